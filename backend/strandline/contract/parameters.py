@@ -42,6 +42,8 @@ class Parameter:
     choices: list[Any]
     minimum: float | None
     maximum: float | None
+    exclusive_minimum: bool
+    exclusive_maximum: bool
     advanced: bool
     pick: dict[str, str] | None
 
@@ -87,6 +89,8 @@ def describe(model: type[BaseModel]) -> list[Parameter]:
                 choices=item.get("enum", []),
                 minimum=item.get("minimum", item.get("exclusiveMinimum")),
                 maximum=item.get("maximum", item.get("exclusiveMaximum")),
+                exclusive_minimum="exclusiveMinimum" in item,
+                exclusive_maximum="exclusiveMaximum" in item,
                 advanced=entry.get("advanced", False),
                 pick=entry.get("pick"),
             )
