@@ -1,6 +1,7 @@
 """`strandline <analysis>`: one command per declaration."""
 
 import argparse
+import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from strandline import catalog
 from strandline.cli.terminal import Commands, print_result, progress_bar
 from strandline.contract.declaration import Analysis
 from strandline.contract.errors import InputError, listing
+from strandline.contract.parallel import available_cores, use_threads
 from strandline.contract.parameters import Parameter
 from strandline.contract.progress import listen_to_progress
 from strandline.results.result import Result
@@ -85,6 +87,7 @@ def _handle(analysis: Analysis, parsed: argparse.Namespace) -> None:
         raise InputError("--project needs --server.", code="bad-parameter")
     for folder in (parsed.out, *(parsed.out / step for step in steps)):
         check_destination(folder)
+    _check_writable(parsed.out)
     inputs = {name: given[name] for name in analysis.inputs if name in given}
     parameters = {p.name: given[p.name] for p in analysis.parameters if p.name in given}
     result = _run_and_save(analysis, inputs, parameters, parsed.out, parsed, exports)
@@ -92,6 +95,14 @@ def _handle(analysis: Analysis, parsed: argparse.Namespace) -> None:
         slot = step.input_for(analysis.name)
         assert slot is not None
         _run_and_save(step, {slot.name: result}, {}, parsed.out / step.name, parsed, [])
+
+
+def _check_writable(folder: Path) -> None:
+    """Before the run, which would be lost."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        message = f"The result cannot be written to {folder}: {existing} is not a folder that you can write in."
+        raise InputError(message, code="output-not-writable", hint="Choose another with --out.")
 
 
 def _chosen(text: str, known: list[str], field: str) -> list[str]:
@@ -121,8 +132,12 @@ def _run_and_save(
                 result = client.run(analysis.name, inputs, parameters)
         else:
             result = run(analysis, inputs, parameters, threads=parsed.threads, progress=progress)
-        result.save(folder, readable=True, exports=exports)
+        with use_threads(parsed.threads or available_cores()):
+            result.save(folder, readable=True, exports=[name for name in exports if name in result.exports])
     print_result(result, quiet=parsed.quiet)
     if not parsed.quiet:
         print(f"Wrote {folder}; open {folder / REPORT} to see the plots.")
+    if absent := [name for name in exports if name not in result.exports]:
+        hint = f"The rest is saved in {folder}. Its exports are {listing(result.exports, 30) or 'none'}."
+        raise InputError(f"This result has no export {listing(absent)}.", code="unknown-export", hint=hint)
     return result

@@ -22,7 +22,8 @@ from strandline.contract.inputs import Input, Source
 from strandline.contract.parameters import validated
 from strandline.contract.progress import report_progress
 from strandline.results.result import Result
-from strandline.running.handles import gather, open_result, provenance
+from strandline.running.handles import gather, open_result
+from strandline.running.provenance import result_digest
 
 _ID = re.compile(r"(file|run)-[0-9a-f]{16}")
 
@@ -95,11 +96,12 @@ class Client:
         An input is paths, folders or globs, ids of files or of a run on the server, or a result that came from it.
         """
         declared = catalog.find(analysis)
-        validated(declared.parameter_model, parameters or {})
+        checked = validated(declared.parameter_model, parameters or {})
         found = {slot: _find(declared, slot, given) for slot, given in (inputs or {}).items() if given is not None}
         body = {
             "inputs": {slot: [*ids, *self._put_on_server(slot, local)] for slot, (ids, local) in found.items()},
-            "parameters": dict(parameters or {}),
+            # Checked values are plain ones, where the caller's may be numpy's.
+            "parameters": {key: checked[key.replace("-", "_")] for key in parameters or {}},
             "name": name,
         }
         started = self._connection.send(
@@ -168,7 +170,7 @@ class Client:
             raise InputError(message, code="wrong-input-type", field=slot, hint="Save it to a file first.")
         if handle.result is None:
             return self._upload(handle.files, f"Uploading {slot}")
-        if not (runs := self._connection.get("/runs", sha256=provenance(handle)[0].sha256)["items"]):
+        if not (runs := self._connection.get("/runs", sha256=result_digest(handle.result))["items"]):
             hint = "Run that analysis on the server too, or give one of its exported files."
             message = f"The result given as {slot} is not on this server."
             raise InputError(message, code="result-not-on-server", field=slot, hint=hint)

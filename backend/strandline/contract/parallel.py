@@ -1,4 +1,4 @@
-"""The one way that a run uses several threads, with the same answer for any number of them.
+"""How a run uses several threads, with the same answer for any number of them.
 
 Chunks are fixed by the data, never by the thread count. A chunk that draws random numbers takes its
 seed from `chunk_seeds`. Results and notices are combined in chunk order.
@@ -6,10 +6,11 @@ seed from `chunk_seeds`. Results and notices are combined in chunk order.
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import TypeVar
 
 from strandline.contract.notices import Notice, collect_notices, notify
@@ -51,28 +52,74 @@ def map_chunks(
         yield answer
 
 
-def _in_threads(work: Callable[[Chunk], Answer], chunks: Sequence[Chunk], threads: int) -> Iterator[Answer]:
-    def alone(chunk: Chunk) -> tuple[Answer, list[Notice]]:
-        with use_threads(1), collect_notices() as notices:
-            return work(chunk), notices
+def map_stream(work: Callable[[Chunk], Answer], blocks: Iterable[Chunk]) -> Iterator[Answer]:
+    """Like `map_chunks`, for blocks that the calling thread reads or makes as they are needed."""
+    threads = _threads.get()
+    return _in_threads(work, blocks, threads) if threads > 1 else map(work, blocks)
 
-    def finish(future: Future[tuple[Answer, list[Notice]]]) -> Answer:
-        answer, notices = future.result()
-        for notice in notices:
-            notify(notice.code, notice.message, count=notice.count, level=notice.level)
-        return answer
 
-    pool = ThreadPoolExecutor(threads)
+def side_by_side(jobs: Sequence[Callable[[], Answer]]) -> list[Answer]:
+    """Do a few unlike jobs at once, such as reading two inputs. Put the longest first.
+
+    Unlike a chunk, a job keeps the run's threads for chunks of its own, so the last to finish can use them all.
+    """
+    threads = min(_threads.get(), len(jobs))
+    if threads < 2:
+        return [job() for job in jobs]
+    with _pool(threads) as pool:
+        return [_finish(started) for started in [_start(pool, job, _threads.get()) for job in jobs]]
+
+
+def consume_behind(consume: Callable[[Chunk], object], blocks: Iterable[Chunk]) -> None:
+    """Pass each block to `consume`, in order, while the next one is being made."""
+    if _threads.get() < 2:
+        for block in blocks:
+            consume(block)
+        return
+    with _pool(1) as pool:
+        previous = None
+        for block in blocks:
+            started = _start(pool, partial(consume, block), 1)
+            if previous:
+                _finish(previous)
+            previous = started
+        if previous:
+            _finish(previous)
+
+
+def _in_threads(work: Callable[[Chunk], Answer], chunks: Iterable[Chunk], threads: int) -> Iterator[Answer]:
     waiting: deque[Future[tuple[Answer, list[Notice]]]] = deque()
-    try:
+    with _pool(threads) as pool:
         for chunk in chunks:
-            waiting.append(pool.submit(copy_context().run, alone, chunk))
+            waiting.append(_start(pool, partial(work, chunk), 1))
             if len(waiting) >= 2 * threads:
-                yield finish(waiting.popleft())
+                yield _finish(waiting.popleft())
         while waiting:
-            yield finish(waiting.popleft())
+            yield _finish(waiting.popleft())
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start(pool: ThreadPoolExecutor, job: Callable[[], Answer], threads: int) -> Future[tuple[Answer, list[Notice]]]:
+    def apart() -> tuple[Answer, list[Notice]]:
+        with use_threads(threads), collect_notices() as notices:
+            return job(), notices
+
+    return pool.submit(copy_context().run, apart)
+
+
+def _finish(started: Future[tuple[Answer, list[Notice]]]) -> Answer:
+    answer, notices = started.result()
+    for notice in notices:
+        notify(notice.code, notice.message, count=notice.count, level=notice.level)
+    return answer
 
 
 def spans(length: int, size: int) -> list[slice]:

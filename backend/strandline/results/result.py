@@ -4,13 +4,15 @@ import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from strandline.contract.declaration import Analysis
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.notices import Notice
+from strandline.contract.parallel import side_by_side
 from strandline.results.manifest import FORMAT_VERSION, GenomeView, Headline, Manifest, Scalar, TableEntry
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ class Result:
         cls,
         *,
         summary: Sequence[Headline],
-        tables: Iterable["Table"],
+        tables: Sequence["Table"],
         methods: str,
         details: Mapping[str, Any] | None = None,
         files: Mapping[str, Callable[[Path], object]] | None = None,
@@ -63,10 +65,13 @@ class Result:
         folder = Path(tempfile.mkdtemp(prefix="strandline-result-"))
         try:
             (folder / "tables").mkdir()
-            entries = [table.write(folder / "tables" / f"{table.name}.parquet") for table in tables]
+            jobs: list[Callable[[], Any]] = [
+                partial(table.write, folder / "tables" / f"{table.name}.parquet") for table in tables
+            ]
             for name, write in (files or {}).items():
                 (folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
-                write(folder / "files" / name)
+                jobs.append(partial(write, folder / "files" / name))
+            written = side_by_side(jobs)
         except BaseException:
             shutil.rmtree(folder)
             raise
@@ -74,7 +79,7 @@ class Result:
             summary={headline.name: headline.value for headline in summary},
             headlines=list(summary),
             methods=methods,
-            tables=entries,
+            tables=written[: len(tables)],
             files=list(files or {}),
             details=json.loads(json.dumps(details or {})),
             genome_view=genome_view,

@@ -3,10 +3,12 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from strandline.contract.errors import InputError
+from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
 from strandline.results.result import MANIFEST, Result
 
@@ -84,13 +86,19 @@ def _write_readable(result: Result, folder: Path) -> None:
     from strandline.results.report import render_report
     from strandline.results.tsv import table_as_tsv
 
-    report_progress("Writing tables and exports")
-    for name, entry in result.tables.items():
-        if not entry.detail:
-            with (folder / f"{name}.tsv").open("wb") as out:
-                out.writelines(table_as_tsv(result, name))
-    for name, export in result.exports.items():
-        if export.ordinary:
-            result.export(name, folder / name)
-    report_progress("Drawing the report")
-    (folder / REPORT).write_text(render_report(result), encoding="utf-8")
+    def write_report() -> None:
+        (folder / REPORT).write_text(render_report(result), encoding="utf-8")
+
+    def write_table(name: str) -> None:
+        with (folder / f"{name}.tsv").open("wb") as out:
+            out.writelines(table_as_tsv(result, name))
+
+    report_progress("Writing tables, exports and the report")
+    exports = [name for name, export in result.exports.items() if export.ordinary]
+    tables = [name for name, entry in result.tables.items() if not entry.detail and f"{name}.tsv" not in exports]
+    # Drawing holds the GIL and writing mostly does not, so they go well together.
+    jobs: list[Callable[[], object]] = [
+        write_report,
+        *(partial(result.export, name, folder / name) for name in exports),
+    ]
+    side_by_side([*jobs, *(partial(write_table, name) for name in tables)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from strandline.contract.parallel import consume_behind
 from strandline.contract.parameters import humanised
 from strandline.results.manifest import ColumnEntry, TableEntry
 
@@ -22,7 +24,8 @@ class Table:
     ----------
     rows
         A data frame (its index is not stored), an Arrow table, or an iterable of at least one block of
-        either, so that a large table is never whole in memory. Tables are written in the order given.
+        either, so that a large table is never whole in memory. A result's tables are written at the same
+        time, so making one's blocks must not change another's.
     columns
         For each column, its description or ``(title, description)``. Unused entries are ignored.
     detail
@@ -47,17 +50,15 @@ class Table:
         blocks = map(_as_arrow, [self.rows] if isinstance(self.rows, pd.DataFrame | pa.Table) else self.rows)
         first = next(blocks)
         columns = [self._entry(field) for field in first.schema]
-        rows = 0
         packing = {"compression": "lz4", "use_dictionary": False} if self.bulk else {"compression": "zstd"}
         with pq.ParquetWriter(path, first.schema, **packing) as writer:
-            for block in chain([first], blocks):
-                writer.write_table(block.cast(first.schema), row_group_size=self.group_rows)
-                rows += len(block)
+            write = partial(writer.write_table, row_group_size=self.group_rows)
+            consume_behind(write, (block.cast(first.schema) for block in chain([first], blocks)))
         return TableEntry(
             name=self.name,
             title=self.title,
             description=self.description,
-            rows=rows,
+            rows=pq.read_metadata(path).num_rows,
             detail=self.detail,
             columns=columns,
         )

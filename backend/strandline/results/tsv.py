@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from strandline.contract.parallel import map_stream
 from strandline.formats.spreadsheet import FORMULA
 from strandline.results.result import Result
 
@@ -26,16 +27,18 @@ def frame_as_tsv(frame: pd.DataFrame) -> Iterator[bytes]:
 
 def blocks_as_tsv(header: list[str], blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
     yield ("\t".join(_quoted(_fields(pa.array(header, pa.string()))).to_pylist()) + "\n").encode()
-    for block in blocks:
-        fields = [_fields(column) for column in block.columns]
-        # Arrow's writer is several times faster than joining, but it quotes all text or none.
-        if not any(_holds(column, _QUOTED) for column in fields):
-            sink = pa.BufferOutputStream()
-            pyarrow.csv.write_csv(pa.record_batch(fields, header), sink, _UNQUOTED)
-            yield sink.getvalue().to_pybytes()
-        else:
-            lines = pc.binary_join_element_wise(*map(_quoted, fields), "\t", null_handling="replace")
-            yield "".join(f"{line}\n" for line in lines.to_pylist()).encode()
+    yield from map_stream(_lines, blocks)
+
+
+def _lines(block: pa.RecordBatch) -> bytes:
+    fields = [_fields(column) for column in block.columns]
+    # Arrow's writer is several times faster than joining, but it quotes all text or none.
+    if any(_holds(column, _QUOTED) for column in fields):
+        lines = pc.binary_join_element_wise(*map(_quoted, fields), "\t", null_handling="replace")
+        return "".join(f"{line}\n" for line in lines.to_pylist()).encode()
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(pa.record_batch(fields, block.column_names), sink, _UNQUOTED)
+    return bytes(sink.getvalue())
 
 
 def _fields(column: pa.Array) -> pa.Array:

@@ -1,7 +1,6 @@
 """From what a caller gives (paths, folders, archives, results, objects) to an analysis's inputs."""
 
 import glob
-import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,9 +10,7 @@ from strandline import catalog
 from strandline.contract.declaration import Analysis, InputSlot
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Input, Source
-from strandline.contract.parallel import map_chunks
 from strandline.formats import archives
-from strandline.results.manifest import InputEntry
 from strandline.results.result import MANIFEST, Result
 
 
@@ -118,18 +115,3 @@ def unpacked(slot: InputSlot, handle: Input, scratch: Path) -> Input:
             hint=slot.description,
         )
     return slot.kind(files=tuple(sorted(files, key=lambda file: file.name)))
-
-
-def provenance(handle: Input) -> list[InputEntry]:
-    if (result := handle.result) is not None:
-        digest = hashlib.sha256(result.manifest.model_dump_json(indent=2).encode()).hexdigest()
-        return [InputEntry(name=result.manifest.title, sha256=digest, analysis=result.analysis)]
-    if handle.loaded is not None:
-        return [InputEntry(name=f"a {type(handle.loaded).__name__} in memory")]
-    return list(map_chunks(_file_entry, handle.files))
-
-
-def _file_entry(file: Source) -> InputEntry:
-    with file.path.open("rb") as stream:
-        digest = file.sha256 or hashlib.file_digest(stream, "sha256").hexdigest()
-    return InputEntry(name=file.name, sha256=digest, size=file.path.stat().st_size)

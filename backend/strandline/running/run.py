@@ -21,7 +21,8 @@ from strandline.contract.parameters import validated
 from strandline.contract.progress import ProgressListener, listen_to_progress, report_progress
 from strandline.results.preview import Preview
 from strandline.results.result import Result
-from strandline.running.handles import gather, provenance, unpacked
+from strandline.running.handles import gather, unpacked
+from strandline.running.provenance import recording
 from strandline.version import __version__
 
 _RECORDED_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "pyarrow", "pysam", "sklearn")
@@ -46,15 +47,11 @@ def run(
     handles = gather(analysis, inputs)
     if threads is not None and threads < 1:
         raise InputError("A run needs at least one thread.", code="bad-parameter", field="threads")
-    with (
-        listen_to_progress(progress),
-        use_threads(threads or available_cores()),
-        collect_notices() as notices,
-    ):
+    threads = threads or available_cores()
+    with listen_to_progress(progress), use_threads(threads), collect_notices() as notices:
         report_progress("Reading the inputs")
-        with _opened(analysis, handles) as arguments, _one_blas_thread():
+        with _opened(analysis, handles) as arguments, _one_blas_thread(), recording(handles, threads) as recorded:
             result = analysis.function(**arguments, **settings)
-        recorded = {name: provenance(handle) for name, handle in handles.items()}
     libraries = {name: sys.modules[name].__version__ for name in _RECORDED_LIBRARIES if name in sys.modules}
     result.declaration = analysis
     result.manifest = result.manifest.model_copy(
