@@ -80,6 +80,7 @@ ROUTES = {
     "GET /runs/{run_id}/tables/{table}": (READS, {}),
     "GET /runs/{run_id}/tables/{table}.tsv": (READS, {}),
     "GET /runs/{run_id}/tables/{table}/values": (READS, {"params": {"column": "word"}}),
+    "GET /runs/{run_id}/tables/{table}/labels": (READS, {"params": {"column": "word", "about": "count"}}),
     "GET /runs/{run_id}/figures/{figure}": (READS, {}),
     "GET /runs/{run_id}/figures/{figure}.tsv": (READS, {}),
     "GET /runs/{run_id}/exports/{name}": (READS, {}),

@@ -34,6 +34,8 @@ def test_tables_page_sort_search_and_filter(fetch):
     assert ok(fetch("tables/counts", search="'; drop"))["rows"] == [[HOSTILE[3], 1]]
     assert ok(fetch("tables/counts", filter=["word:two:parts", "count:<2"]))["rows"] == [["two:parts", 1]]
     assert ok(fetch("tables/counts/values", column="count")) == ["3", "2", "1"]
+    assert ok(fetch("tables/counts/labels", column="count", about="word", search="TWO:")) == [["1", "two:parts"]]
+    assert ok(fetch("tables/counts/labels", column="word", about=["count", "word"], search="2")) == [["b", "2 · b"]]
     refused(fetch("tables/counts", filter="nothing"), 422, "bad-filter")
     refused(fetch("tables/counts", sort='word"; --'), 422, "unknown-column")
 

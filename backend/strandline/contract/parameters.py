@@ -19,9 +19,12 @@ def option(description: str, *, title: str | None = None, advanced: bool = False
     return Field(title=title, description=description, json_schema_extra={"advanced": advanced}, **bounds)
 
 
-def pick(description: str, *, table: str, column: str, title: str | None = None) -> Any:
-    """Describe a figure's control whose values are those of a column of one of the result's tables."""
-    source: dict[str, Any] = {"table": table, "column": column}
+def pick(description: str, *, table: str, column: str, title: str | None = None, about: str = "") -> Any:
+    """Describe a figure's control whose values are those of a column of one of the result's tables.
+
+    Where the values are identifiers, `about` lists, with commas, the columns that the page shows in their place.
+    """
+    source: dict[str, Any] = {"table": table, "column": column} | ({"about": about} if about else {})
     return Field(title=title, description=description, json_schema_extra={"pick": source})
 
 

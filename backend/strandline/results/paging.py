@@ -74,6 +74,24 @@ def distinct_values(result: Result, table: str, column: str, *, search: str = ""
         return [value for (value,) in database.execute(query, [path, search, limit]).fetchall()]
 
 
+def labelled_values(
+    result: Result, table: str, column: str, about: list[str], *, search: str = "", limit: int = 50
+) -> list[tuple[str, str]]:
+    """As `distinct_values`, each with a label made of the columns `about`, which are searched too."""
+    path, columns = str(result.table_path(table)), result.tables[table].columns
+    name, *words = (f"CAST({_quoted(_column(columns, name))} AS VARCHAR)" for name in [column, *about])
+    parts = ", ".join(f"nullif({word}, '')" for word in words)
+    query = (
+        f"SELECT value, arg_min(label, place) FROM (SELECT {name} AS value, concat_ws(' · ', {parts}) AS label, "
+        "file_row_number AS place FROM read_parquet(?, file_row_number = true)) "
+        "WHERE value IS NOT NULL AND contains(lower(label || ' ' || value), lower(?)) "
+        "GROUP BY 1 ORDER BY bool_or(value = ?) DESC, min(place) LIMIT ?"
+    )
+    with _connection() as database:
+        found = database.execute(query, [path, search, search, limit]).fetchall()
+    return [(value, label or value) for value, label in found]
+
+
 @contextmanager
 def _connection() -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="strandline-sort-") as spill:

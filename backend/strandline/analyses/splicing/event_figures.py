@@ -17,7 +17,7 @@ from strandline.results.plotting import GREY, canvas, colour, label, labels, lin
 from strandline.results.result import Result
 from strandline.results.views import figure
 
-Event = Annotated[str | None, pick("The event to show.", table="events", column="event")]
+Event = Annotated[str | None, pick("The event to show.", table="events", column="event", about="gene,type,location")]
 Sample = Annotated[str | None, pick("A sample to add as a track.", table="samples", column="sample")]
 Tracks = Annotated[Literal["groups", "samples"] | None, option("A track per group, or the deepest samples.")]
 Reads = Annotated[Literal["mean", "sum"], option("How a group's samples give an arc's count.")]

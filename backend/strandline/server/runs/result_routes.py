@@ -158,6 +158,26 @@ async def list_column_values(
     return await run_sync(read, limiter=request.app.state.table_readers)
 
 
+@router.get("/tables/{table}/labels")
+async def list_labelled_values(
+    table: str,
+    column: str,
+    about: Annotated[list[str], Query(min_length=1, max_length=5, description="The columns that make a label.")],
+    result: Finished,
+    request: Request,
+    search: Search = "",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> list[tuple[str, str]]:
+    """A column's distinct values, each with a label in words. `search` looks in both."""
+
+    def read() -> list[tuple[str, str]]:
+        from strandline.results.paging import labelled_values
+
+        return labelled_values(result, table, column, about, search=search, limit=limit)
+
+    return await run_sync(read, limiter=request.app.state.table_readers)
+
+
 @router.get("/figures/{figure}.tsv", **TSV)
 async def download_figure_numbers(figure: str, result: Finished, controls: Controls, request: Request) -> Response:
     """The numbers that a figure shows. Controls go in the query."""

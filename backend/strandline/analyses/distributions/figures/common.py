@@ -33,7 +33,7 @@ MOST_POINTS = 100_000
 _MOST_NAMED = 10_000
 _MOST_VECTOR = 2_500
 
-Event = Annotated[str | None, pick("The event to show.", table="measured", column="event")]
+Event = Annotated[str | None, pick("The event to show.", table="measured", column="event", about="gene,event")]
 Group = Annotated[str | None, pick("The group of cells.", table="groups", column="group")]
 
 
