@@ -12,18 +12,41 @@ from pathlib import Path
 
 from benchmarks.measure import Cost, PeerMissingError, Row
 
-AREAS = ("haplotypes", "splicing", "distributions", "tss", "age", "strandseq", "platform")
+AREAS = ("haplotypes", "splicing", "distributions", "tss", "age", "strandseq", "results", "platform")
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+_SHARED_FROM_SECONDS = 10
 
 
 def table_line(case: str, row: Row) -> str:
-    verdict = {True: " (met)", False: " (**missed**)", None: ""}[row.met]
+    ours, two, targets = row.ours, row.ours.two_threads, dict(row.targets)
+    both = ""
+    if two:
+        both = f"{_seconds(two.wall)} ({ours.wall / two.wall:.2f}×)"
+        if ours.wall > _SHARED_FROM_SECONDS:
+            targets["1.6× on two threads"] = ours.wall >= 1.6 * two.wall
+    memory = " / ".join(f"{cost.megabytes:,.0f}" for cost in (ours, two) if cost and cost.megabytes)
     theirs = f"{row.against}: {_cost(row.theirs)}" if row.theirs else row.against
-    return f"| `{case}` | {row.work} | {_cost(row.ours)} | {theirs} | {row.finding} | {row.target}{verdict} |"
+    verdicts = "; ".join(f"{target} ({'met' if met else '**missed**'})" for target, met in targets.items())
+    cells = [
+        f"`{case}`",
+        row.work,
+        _seconds(ours.cpu),
+        _seconds(ours.wall),
+        both,
+        memory,
+        theirs,
+        row.finding,
+        verdicts,
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def _seconds(seconds: float) -> str:
+    return "" if not seconds else f"{seconds:,.0f} s" if seconds >= 100 else f"{seconds:.3g} s"
 
 
 def _cost(cost: Cost) -> str:
-    return f"{cost.cpu:.3g} s" + (f", {cost.megabytes:,.0f} MB" if cost.megabytes else "")
+    return _seconds(cost.cpu or cost.wall) + (f", {cost.megabytes:,.0f} MB" if cost.megabytes else "")
 
 
 def record(case: str, lines: list[str]) -> None:

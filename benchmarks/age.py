@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 import strandline
-from benchmarks.measure import STRANDLINE, Cost, Row, warm, whole_process
+from benchmarks.analyses import Run, analysed, memory_under, tenfold
+from benchmarks.measure import Cost, Row, warm
+from benchmarks.served import slowest_figure
 from strandline.analyses.age import simulate
 from strandline.formats.site_names import POSITION_BITS, positions_of, site_names
 
@@ -72,40 +74,19 @@ def cell(scratch: Path) -> Iterator[Row]:
         "parsing floor",
         floor,
         f"{ours.cpu / floor.cpu:.2f} times the floor; mean error {error:.1f} months",
-        "at most 1.5 times",
-        ours.cpu <= 1.5 * floor.cpu,
+        {"at most 1.5 times": ours.cpu <= 1.5 * floor.cpu},
     )
 
 
 def thousand(scratch: Path) -> Iterator[Row]:
     table, distinct = _write_study(scratch)
-
-    def command(folder: Path, threads: int) -> tuple[Cost, bytes]:
-        out = scratch / "result"
-        words = ["age", "--cells", folder, "--reference", table, "--unit", "months", "--threads", threads, "--out", out]
-        return whole_process([*STRANDLINE, *map(str, words)], repeats=1), (out / "cells.tsv").read_bytes()
-
-    hundred, all_cells = _repeated(distinct, 100), _repeated(distinct, 1000)
-    (small, _), (large, alone), (paired, together) = command(hundred, 1), command(all_cells, 1), command(all_cells, 2)
-    time, memory = large.cpu / small.cpu, (large.megabytes or 0) / (small.megabytes or 1)
-    yield Row(
-        "Age of 1,000 cells of 500,000 rows, 750,000-site reference, whole process",
-        large,
-        "100 cells",
-        small,
-        f"{time:.1f} times the time, {memory:.1f} times the memory",
-        "under 1.5 GB; at most 15 and 10 times",
-        max(large.megabytes or 0, paired.megabytes or 0) < 1500 and time <= 15 and memory <= 10,
+    usual, large = (
+        analysed("age", scratch / f"ages{count}", cells=_repeated(distinct, count), reference=table, unit="months")
+        for count in (100, 1_000)
     )
-    yield Row(
-        "The same on two threads",
-        paired,
-        "one thread",
-        large,
-        f"{large.wall / paired.wall:.2f} times faster (wall); {'identical' if alone == together else 'other'} ages",
-        "at least 1.6 times",
-        large.wall >= 1.6 * paired.wall and alone == together,
-    )
+    work = "Age of 1,000 cells of 500,000 rows, 750,000-site reference"
+    yield tenfold(work, large, "100 cells", usual, targets=memory_under(large.cost, 1_500))
+    yield slowest_figure(large.result)
 
 
 def report(scratch: Path) -> Iterator[Row]:
@@ -124,38 +105,32 @@ def report(scratch: Path) -> Iterator[Row]:
                 [*fields, call, 1 - call, word(np.full(len(part), 2)), word(np.full(len(part), 3))], list("1234567")
             )
             pyarrow.csv.write_csv(rows, out, simulate.TAB_SEPARATED)
-    words: list[str | Path] = [*STRANDLINE, "age", "--reference", table, "--unit", "months"]
-    words += ["--out", scratch / "result", "--cells"]
-    usual, whole = whole_process([*words, distinct[0]]), whole_process([*words, path])
+    usual, whole = (
+        analysed("age", scratch / "result", cells=cell, reference=table, unit="months").cost
+        for cell in (distinct[0], path)
+    )
     yield Row(
         f"Age from a cytosine report of {2 * len(keys):,} rows ({path.stat().st_size / 1e6:.0f} MB), whole process",
         whole,
         "one ordinary cell",
         usual,
-        f"{(whole.megabytes or 0) / (usual.megabytes or 1):.2f} times the memory",
+        f"{whole.megabytes / usual.megabytes:.2f} times the memory",
     )
 
 
 def reference(scratch: Path) -> Iterator[Row]:
-    def cost(sites: int) -> Cost:
+    def run(sites: int) -> Run:
         rng = np.random.default_rng(2)
         genome = simulate.simulate_methylome(sites, rng)
         bulk = simulate.write_bulk(scratch, genome.keys, simulate.simulate_bulk(genome, simulate.BULK_AGES, rng))
-        words = ["--bulk", bulk["bulk"][0], "--samples", bulk["samples"][0], "--unit", "months", "--threads", "1"]
-        return whole_process([*STRANDLINE, "age-reference", *map(str, words), "--out", scratch / "result"])
+        return analysed(
+            "age-reference", scratch / str(sites), bulk=bulk["bulk"][0], samples=bulk["samples"][0], unit="months"
+        )
 
-    cost(300)
-    small, large = cost(REFERENCE_SITES // 10), cost(REFERENCE_SITES)
-    time, memory = large.cpu / small.cpu, (large.megabytes or 0) / (small.megabytes or 1)
-    yield Row(
-        f"Age reference of {REFERENCE_SITES:,} sites and {len(simulate.BULK_AGES)} samples, validated, whole process",
-        large,
-        "a tenth of the sites",
-        small,
-        f"{time:.1f} times the time, {memory:.1f} times the memory",
-        "at most 15 and 10 times",
-        time <= 15 and memory <= 10,
-    )
+    usual, large = run(REFERENCE_SITES // 10), run(REFERENCE_SITES)
+    work = f"Age reference of {REFERENCE_SITES:,} sites and {len(simulate.BULK_AGES)} samples, validated"
+    yield tenfold(work, large, "a tenth of the sites", usual)
+    yield slowest_figure(large.result)
 
 
 CASES = [cell, thousand, report, reference]

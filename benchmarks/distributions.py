@@ -1,7 +1,6 @@
 """Modalities and voyages: beside anchor on the Chen data, and at 100,000 events by 3,000 cells."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import strandline
-from benchmarks.measure import DATA, PEERS, STRANDLINE, Cost, PeerMissingError, Row, warm, whole_process
+from benchmarks.analyses import analysed, memory_under, tenfold
+from benchmarks.measure import DATA, PEERS, Cost, PeerMissingError, Row, warm, whole_process
+from benchmarks.served import slowest_figure
 from strandline.analyses.distributions import bayes
 from strandline.analyses.distributions.labels import MODALITIES
 from strandline.analyses.distributions.ragged import Distributions
@@ -70,20 +70,19 @@ def against_anchor(scratch: Path) -> Iterator[Row]:
     seconds, theirs = json.loads(timed.output)
     ours = [MODALITIES[code].replace("multimodal", "uncategorized") for code in label(slice(None, None, _SAMPLED))]
     agreeing = sum(one == other for one, other in zip(ours, theirs, strict=True))
-    cost, labels = warm(label, 3), len(label())
+    cost, labels = warm(label), len(label())
     scaled = seconds * labels / len(theirs)
     yield Row(
         f"Bayes labels and waypoints of the Chen data ({labels:,} labels), warm",
         cost,
         f"anchor 1.1.1, scaled from {len(theirs):,} labels",
-        Cost(scaled, scaled),
+        Cost(scaled),
         f"{scaled / cost.cpu:,.0f} times faster; {agreeing:,} of {len(theirs):,} labels agree",
-        "2,000 times faster",
-        scaled >= 2000 * cost.cpu and agreeing == len(theirs),
+        {"2,000 times faster": scaled >= 2000 * cost.cpu and agreeing == len(theirs)},
     )
 
 
-def write_study(folder: Path, events: int) -> list[str | Path]:
+def write_study(folder: Path, events: int) -> dict[str, Path]:
     """Three groups of 1,000 cells. A thousand simulated events repeat, each time shifted by three more cells."""
     folder.mkdir()
     simulated = simulate(1000, 1000, [1.2, 1, 0.7], seed=1)
@@ -98,58 +97,23 @@ def write_study(folder: Path, events: int) -> list[str | Path]:
             for at in range(events):
                 *moved, rest = lines[at % len(lines)].split("\t", 3 * (at // len(lines)))
                 out.write("\t".join([f"event{at}", rest, *moved]) + "\n")
-    return [word for name in ("psi", "groups", "reads") for word in (f"--{name}", folder / f"{name}.tsv")]
-
-
-def _run(analysis: str, inputs: list[str | Path], out: Path, threads: int = 1) -> Cost:
-    return whole_process([*STRANDLINE, analysis, *inputs, "--threads", str(threads), "--quiet", "--out", out], 1)
-
-
-def _slowest_figure(results: list[strandline.Result]) -> Row:
-    def draw(result: strandline.Result, name: str) -> Cost:
-        return warm(lambda: result.figure(name).to_json(), 1)
-
-    costs = {name: draw(result, name) for result in results[::-1] for name in result.figures}
-    name, cost = max(costs.items(), key=lambda item: item[1].cpu)
-    return Row("The slowest figure of those results, warm", cost, "", None, f"`{name}`", "under 1 s", cost.cpu < 1)
+    return {name: folder / f"{name}.tsv" for name in ("psi", "groups", "reads")}
 
 
 def large(scratch: Path) -> Iterator[Row]:
     tenth, whole = write_study(scratch / "tenth", 10_000), write_study(scratch / "whole", 100_000)
-    compiled = [*STRANDLINE, "voyages", *write_study(scratch / "few", 100), "--out", scratch / "compiled"]
-    subprocess.run(compiled, check=True, capture_output=True)
-    floor = whole_process([sys.executable, "-c", _PARSE, whole[1], whole[5]], 1)
-    costs = {analysis: _run(analysis, whole, scratch / analysis) for analysis in ("modality", "voyages")}
-    for analysis, cost in costs.items():
-        assert cost.megabytes
-        work = f"`{analysis}`, 100,000 events by 3,000 cells with reads, whole process"
-        finding = f"{cost.cpu / floor.cpu:.1f} times the floor"
-        yield Row(work, cost, "parsing floor", floor, finding, "under 4 GB", cost.megabytes < 4000)
-
-    yield _slowest_figure([strandline.open_result(scratch / analysis) for analysis in costs])
-
-    one, small = costs["voyages"], _run("voyages", tenth, scratch / "small")
-    assert one.megabytes and small.megabytes  # noqa: PT018
-    time, memory = one.cpu / small.cpu, one.megabytes / small.megabytes
-    finding = f"{time:.1f} times the time, {memory:.1f} times the memory"
-    target = "at most 15 and 10 times"
-    yield Row(
-        "`voyages` at ten times the events", one, "10,000 events", small, finding, target, time <= 15 and memory <= 10
-    )
-
-    two = _run("voyages", whole, scratch / "two", threads=2)
-    same = (scratch / "voyages" / "voyages.tsv").read_bytes() == (scratch / "two" / "voyages.tsv").read_bytes()
-    finding = f"{one.wall:.0f} s against {two.wall:.0f} s by the clock: {one.wall / two.wall:.2f} times faster"
-    finding += f", {'identical' if same else 'different'} output"
-    yield Row(
-        "The same on two threads",
-        two,
-        "one thread",
-        one,
-        finding,
-        "1.6 times faster",
-        same and one.wall >= 1.6 * two.wall,
-    )
+    floor = whole_process([sys.executable, "-c", _PARSE, whole["psi"], whole["reads"]], 1)
+    for analysis in ("modality", "voyages"):
+        usual, run = (analysed(analysis, inputs["psi"].with_name(analysis), **inputs) for inputs in (tenth, whole))
+        work = f"`{analysis}`, 100,000 events by 3,000 cells with reads"
+        against_floor = f"{run.cost.cpu / floor.cpu:.1f} times the parsing floor"
+        yield tenfold(work, run, "10,000 events", usual, against_floor, memory_under(run.cost, 4_000))
+        yield slowest_figure(run.result)
 
 
-CASES = [against_anchor, large]
+def simulation(scratch: Path) -> Iterator[Row]:
+    usual, run = (analysed("modality-simulation", scratch / str(repeats), repeats=repeats) for repeats in (100, 1_000))
+    yield tenfold("`modality-simulation`, 1,000 repeats", run, "100", usual)
+
+
+CASES = [against_anchor, large, simulation]

@@ -5,7 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.measure import DATA
+from strandline.analyses.haplotypes.simulate import recombined
 from strandline.contract.arrays import TextArray
+
+TRUTH = DATA / "haplotypes" / "eur503_chr20.truth.vcf.gz"
 
 
 def read_phase(vcf: Path) -> TextArray:
@@ -30,6 +34,13 @@ def write_table(path: Path, chromosomes: TextArray, loci: list[str]) -> Path:
     table = {f"{locus}_{side + 1}": sides[side][:, at] for at, locus in enumerate(loci) for side in (0, 1)}
     pd.DataFrame(table).rename("P{}".format).to_csv(path, sep="\t", index_label="id")
     return path
+
+
+def write_mosaics(path: Path, people: int, loci: int) -> Path:
+    """People whose chromosomes are mosaics of the real ones."""
+    real, rng = read_phase(TRUTH)[:, :, :loci].reshape(-1, loci), np.random.default_rng(1)
+    sources = recombined(rng, np.tile(rng.integers(len(real), size=(people, 2, 1)), loci), np.full(loci, 0.01))
+    return write_table(path, real[sources, np.arange(loci)], [f"snp{at}" for at in range(loci)])
 
 
 def frequency_distance(frequencies: Path, chromosomes: TextArray) -> float:

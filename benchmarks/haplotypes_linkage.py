@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 import strandline
-from benchmarks.measure import DATA, PEERS, STRANDLINE, PeerMissingError, Row, warm, whole_process
+from benchmarks.analyses import analysed, memory_under, tenfold, warm_on_threads
+from benchmarks.measure import DATA, PEERS, PeerMissingError, Row, whole_process
+from benchmarks.served import slowest_figure
 
 PYPOP = PEERS / "pypop" / "bin" / "pypop"
 LOCI = ("DQB", "DRB", "B")
@@ -36,23 +38,26 @@ def linkage(scratch: Path) -> Iterator[Row]:
 
     # PyPop's default is five EM starts for each permutation; it is given one, as we take.
     theirs = whole_process([PYPOP, "-c", "settings.ini", "demo.pop"], cwd=scratch)
-    inside = warm(lambda: strandline.haplotype_linkage(scratch / "demo.pop", permutations=PERMUTATIONS, threads=1))
-    options = ["--permutations", str(PERMUTATIONS), "--threads", "1", "--out", "out"]
-    whole = whole_process([*STRANDLINE, "haplotype-linkage", "--genotypes", "demo.pop", *options], cwd=scratch)
+    typings = scratch / "demo.pop"
+    inside = warm_on_threads(
+        lambda threads: strandline.haplotype_linkage(typings, permutations=PERMUTATIONS, threads=threads)
+    )
+    whole = analysed("haplotype-linkage", scratch / "out", genotypes=typings, permutations=PERMUTATIONS).cost
     for how, ours in (("warm", inside), ("whole process", whole)):
         ratio = theirs.cpu / ours.cpu
         work = f"LD of three HLA loci with {PERMUTATIONS:,} permutations, {how}"
-        yield Row(work, ours, "PyPop", theirs, f"{ratio:.1f} times as fast", "10 times", ratio >= 10)
+        yield Row(work, ours, "PyPop", theirs, f"{ratio:.1f} times as fast", {"10 times": ratio >= 10})
 
 
 def triangle(scratch: Path) -> Iterator[Row]:
     source = DATA / "haplotypes" / "eur503_chr20.unphased.vcf.gz"
-    strandline.haplotype_linkage(source, loci="1-3")
-    ours = whole_process(
-        [*STRANDLINE, "haplotype-linkage", "--genotypes", source, "--threads", "1", "--out", scratch / "out"]
+    usual, large = (
+        analysed("haplotype-linkage", scratch / loci, genotypes=source, loci=loci) for loci in ("1-316", "1-1000")
     )
-    megabytes = ours.megabytes or 0
-    yield Row("LD of 1,000 SNPs, 499,500 pairs, whole process", ours, target="under 1 GB", met=megabytes < 1_024)
+    yield tenfold(
+        "LD of 1,000 SNPs, 499,500 pairs", large, "49,770 pairs", usual, targets=memory_under(large.cost, 1_000)
+    )
+    yield slowest_figure(large.result)
 
 
 CASES = [linkage, triangle]

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 DATA = Path(os.environ.get("STRANDLINE_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -14,13 +14,15 @@ PEERS = Path(os.environ.get("STRANDLINE_PEERS") or Path.home() / ".cache" / "str
 """Peers that need an environment of their own are installed here, outside the checkout."""
 STRANDLINE = (sys.executable, "-m", "strandline")
 REPEATS = int(os.environ.get("STRANDLINE_BENCH_REPEATS", "3"))
+_LONG_SECONDS = 15
 
 # A child's peak memory starts from its parent's, so a small go-between starts it and reports its usage.
 _GO_BETWEEN = """
-import os, subprocess, sys
+import os, subprocess, sys, time
+started = time.perf_counter()
 child = subprocess.Popen(sys.argv[2:])
 _, status, usage = os.wait4(child.pid, 0)
-open(sys.argv[1], "w").write(f"{usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}")
+open(sys.argv[1], "w").write(f"{usage.ru_utime + usage.ru_stime} {time.perf_counter() - started} {usage.ru_maxrss}")
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -31,10 +33,13 @@ class PeerMissingError(Exception):
 
 @dataclass(frozen=True)
 class Cost:
-    cpu: float
-    wall: float
-    megabytes: float | None = None
+    """Seconds on one thread. What was not measured is 0."""
+
+    cpu: float = 0
+    wall: float = 0
+    megabytes: float = 0
     output: str = ""
+    two_threads: "Cost | None" = None
 
 
 @dataclass(frozen=True)
@@ -46,20 +51,29 @@ class Row:
     against: str = ""
     theirs: Cost | None = None
     finding: str = ""
-    """The ratio or size that the target is about, with each side's accuracy."""
-    target: str = ""
-    met: bool | None = None
+    """The ratio or size that the targets are about, with each side's accuracy."""
+    targets: Mapping[str, bool] = field(default_factory=dict)
+    """Whether each was met."""
 
 
-def warm(work: Callable[[], object], repeats: int = REPEATS) -> Cost:
-    """The best of several calls in this process, after one that imports and compiles."""
-    work()
-    costs = []
-    for _ in range(repeats):
+def best(measure: Callable[[], Cost], repeats: int = REPEATS) -> Cost:
+    """The quickest of several measurements. Long ones vary little, and are not repeated."""
+    costs = [measure()]
+    while len(costs) < repeats and sum(cost.wall for cost in costs) < _LONG_SECONDS:
+        costs.append(measure())
+    return min(costs, key=lambda cost: cost.wall)
+
+
+def warm(work: Callable[[], object]) -> Cost:
+    """A call in this process, after one that imports and compiles."""
+
+    def once() -> Cost:
         cpu, wall = time.process_time(), time.perf_counter()
         work()
-        costs.append(Cost(time.process_time() - cpu, time.perf_counter() - wall))
-    return min(costs, key=lambda cost: cost.cpu)
+        return Cost(time.process_time() - cpu, time.perf_counter() - wall)
+
+    work()
+    return best(once)
 
 
 def whole_process(
@@ -69,11 +83,10 @@ def whole_process(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> Cost:
-    """The best of several runs of a command, start-up and outputs included, with its standard output."""
-    costs = []
-    for _ in range(repeats):
+    """A command, start-up and outputs included, with its standard output."""
+
+    def once() -> Cost:
         with tempfile.NamedTemporaryFile("r") as usage:
-            started = time.perf_counter()
             finished = subprocess.run(
                 [sys.executable, "-S", "-c", _GO_BETWEEN, usage.name, *map(str, command)],
                 capture_output=True,
@@ -82,9 +95,9 @@ def whole_process(
                 env=os.environ | dict(env or {}),
                 check=False,
             )
-            wall = time.perf_counter() - started
             if finished.returncode:
                 raise RuntimeError(f"{command[0]} failed:\n{finished.stderr[-2000:]}")
-            cpu, peak = map(float, usage.read().split())
-        costs.append(Cost(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10), finished.stdout))
-    return min(costs, key=lambda cost: cost.cpu)
+            cpu, wall, peak = map(float, usage.read().split())
+        return Cost(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10), finished.stdout)
+
+    return best(once, repeats)

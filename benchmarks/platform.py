@@ -56,7 +56,7 @@ def _timed(work: Callable[[], object]) -> float:
 
 def _elapsed(seconds: float) -> Cost:
     """These cases are about waiting, so their times are by the clock."""
-    return Cost(seconds, seconds)
+    return Cost(wall=seconds)
 
 
 def upload(scratch: Path) -> Iterator[Row]:
@@ -73,10 +73,7 @@ def upload(scratch: Path) -> Iterator[Row]:
                 sender.join(0.05)
             assert [file["size"] for file in site.admin.get("/files").json()["items"]] == [10**10]
             cost = Cost(_cpu(site.server) - before, time.perf_counter() - started, peak)
-        finding = f"{peak:.0f} MB"
-        yield Row(
-            f"Receive and hash a 10 GB upload, {mode}", cost, finding=finding, target="under 300 MB", met=peak < 300
-        )
+        yield Row(f"Receive and hash a 10 GB upload, {mode}", cost, targets={"under 300 MB": peak < 300})
 
 
 def responsiveness(scratch: Path) -> Iterator[Row]:
@@ -98,9 +95,9 @@ def responsiveness(scratch: Path) -> Iterator[Row]:
                     site.admin.post(f"/runs/{working}/cancel")
                     site.admin.when(working, "cancelled")
         ours, floor = (statistics.quantiles(times, n=20)[-1] for times in (busy, idle))
-        work = f"95th percentile of ordinary API calls, by the clock, with every core busy, {mode}"
+        work = f"95th percentile of ordinary API calls, with every core busy, {mode}"
         finding = f"{ours / floor:.2f} times"
-        yield Row(work, _elapsed(ours), "Idle", _elapsed(floor), finding, "at most 3 times", ours <= 3 * floor)
+        yield Row(work, _elapsed(ours), "Idle", _elapsed(floor), finding, {"at most 3 times": ours <= 3 * floor})
 
 
 def _latencies(caller: Any, paths: list[str]) -> list[float]:
@@ -117,8 +114,10 @@ def scaling(scratch: Path) -> Iterator[Row]:
                 done = [site.admin.when(run) for run in runs]
             times.append(max(_seconds(done[0]["created"], run["finished"]) for run in done))
         one, two = times
-        work = f"Eight runs of 3 CPU seconds on two {worker}, by the clock, {mode}"
-        yield Row(work, _elapsed(two), "On one", _elapsed(one), f"{one / two:.2f} times", "1.7 times", one >= 1.7 * two)
+        work = f"Eight runs of 3 CPU seconds on two {worker}, {mode}"
+        yield Row(
+            work, _elapsed(two), "On one", _elapsed(one), f"{one / two:.2f} times", {"1.7 times": one >= 1.7 * two}
+        )
 
 
 def _runs(site: Any) -> Any:
@@ -139,10 +138,7 @@ def _reactions(site: Any, mode: str) -> Iterator[Row]:
     ada = site.admin
 
     def row(work: str, seconds: float, most: float | None = None) -> Row:
-        met = None if most is None else seconds < most
-        return Row(
-            f"{work}, by the clock, {mode}", _elapsed(seconds), target=f"under {most} s" if most else "", met=met
-        )
+        return Row(f"{work}, {mode}", _elapsed(seconds), targets={f"under {most} s": seconds < most} if most else {})
 
     runs = [ada.when(ada.start()) for _ in range(11)]
     yield row(
@@ -153,7 +149,7 @@ def _reactions(site: Any, mode: str) -> Iterator[Row]:
     before = sum(map(_cpu, processes))
     time.sleep(30)
     used = sum(map(_cpu, processes)) - before
-    yield Row(f"Idle for 30 s, {mode}", Cost(used, 30), finding=f"{used / 30:.1%}", target="under 2%", met=used < 0.6)
+    yield Row(f"Idle for 30 s, {mode}", Cost(used, 30), finding=f"{used / 30:.1%}", targets={"under 2%": used < 0.6})
 
     run = ada.start(number=1, desk=str(site.desk), fault="hold-gil")
     site.started(1)
@@ -182,9 +178,9 @@ def chaos(scratch: Path) -> Iterator[Row]:
         with _site(scratch, mode, workers=2, lease_seconds=6) as site:
             started = time.perf_counter()
             repeated = drills.chaos(site, runs=500, clients=16, kills=10)
-        work = f"500 runs from 16 clients, with 10 kills of a worker, by the clock, {mode}"
+        work = f"500 runs from 16 clients, with 10 kills of a worker, {mode}"
         finding = f"500 right results; {repeated} attempts were cut short and repeated"
-        yield Row(work, _elapsed(time.perf_counter() - started), finding=finding, target="each ends once", met=True)
+        yield Row(work, _elapsed(time.perf_counter() - started), finding=finding)
 
 
 CASES = [upload, responsiveness, scaling, reactions, chaos]

@@ -1,7 +1,6 @@
 """Splicing: beside outrigger on real cells, and against the floors for parsing text and for reading a BAM file."""
 
 import gzip
-import os
 import shutil
 import tarfile
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,9 @@ import pyarrow.csv
 import pysam
 
 import strandline
-from benchmarks.measure import DATA, PEERS, REPEATS, STRANDLINE, Cost, PeerMissingError, Row, warm, whole_process
+from benchmarks.analyses import analysed, memory_under, tenfold
+from benchmarks.measure import DATA, PEERS, STRANDLINE, Cost, PeerMissingError, Row, best, warm, whole_process
+from benchmarks.served import slowest_figure
 from benchmarks.splicing_inputs import write_annotation, write_cells
 from strandline.contract.inputs import Source
 from strandline.formats.junction_alignments import Counting, count_junctions
@@ -25,18 +26,14 @@ BAM_COPIES = 10
 
 
 def _index_and_psi(program: Sequence[str | Path], files: Sequence[Path], annotation: Path, output: Path) -> Cost:
-    costs = []
-    for _ in range(REPEATS):
+    def once() -> Cost:
         shutil.rmtree(output, ignore_errors=True)
         steps = (["index", "-j", *files, "-g", annotation], ["psi"])
         env = {"JOBLIB_MULTIPROCESSING": "0"}
         index, psi = (whole_process([*program, *step, "-o", output, "--n-jobs", "1"], 1, env=env) for step in steps)
-        costs.append(Cost(index.cpu + psi.cpu, index.wall + psi.wall, max(index.megabytes or 0, psi.megabytes or 0)))
-    return min(costs, key=lambda cost: cost.cpu)
+        return Cost(index.cpu + psi.cpu, index.wall + psi.wall, max(index.megabytes, psi.megabytes))
 
-
-def _compile(scratch: Path) -> None:
-    strandline.splicing(TASIC / "sj_out_tab.tar.gz", next(TASIC.glob("*.gtf.gz"))).save(scratch / "compiled")
+    return best(once)
 
 
 def outrigger(scratch: Path) -> Iterator[Row]:
@@ -46,7 +43,7 @@ def outrigger(scratch: Path) -> Iterator[Row]:
             "install pysam==0.15.4 biopython==1.76 gffutils==0.9 graphlite pybedtools==0.8.0, "
             "and outrigger==1.1.1 with --no-deps"
         )
-    _compile(scratch)
+    strandline.splicing(TASIC / "sj_out_tab.tar.gz", next(TASIC.glob("*.gtf.gz")))  # compiles
     with tarfile.open(TASIC / "sj_out_tab.tar.gz") as archive:
         archive.extractall(scratch, filter="data")
     files, annotation = sorted(scratch.glob("sj_out_tab/*")), scratch / "genes.gtf"
@@ -61,8 +58,7 @@ def outrigger(scratch: Path) -> Iterator[Row]:
         "outrigger 1.1.1",
         theirs,
         f"{theirs.cpu / ours.cpu:.1f} times faster; {'the same' if same else 'different'} Psi for {len(b)} events",
-        "8 times faster",
-        same and theirs.cpu >= 8 * ours.cpu,
+        {"8 times faster": same and theirs.cpu >= 8 * ours.cpu},
     )
 
 
@@ -75,60 +71,30 @@ def _parse(files: Sequence[Path], annotation: Path) -> None:
         pass
 
 
-def _analyse(cells: Path, annotation: Path, out: Path, threads: int = 1, repeats: int = REPEATS) -> Cost:
-    inputs = ["--junctions", cells, "--annotation", annotation]
-    return whole_process([*STRANDLINE, "splicing", *inputs, "--threads", str(threads), "--out", out], repeats)  # type: ignore[list-item]
-
-
-def _events(result: Path) -> str:
-    return f"{strandline.open_result(result).tables['events'].rows:,} events"
-
-
 def transcriptome(scratch: Path) -> Iterator[Row]:
-    _compile(scratch)
     write_annotation(annotation := scratch / "genes.gtf")
-    write_cells(usual := scratch / "300", 300)
+    write_cells(cells := scratch / "300", 300)
     # Links take no more disk, and each is still read in full.
     (many := scratch / "3000").mkdir()
-    for copy, path in product(range(10), usual.iterdir()):
+    for copy, path in product(range(10), cells.iterdir()):
         (many / f"{copy}{path.name}").hardlink_to(path)
 
-    ours = _analyse(usual, annotation, scratch / "one")
-    rows = strandline.open_result(scratch / "one").samples["junctions"].sum()
-    floor = warm(lambda: _parse(list(usual.iterdir()), annotation))
+    usual = analysed("splicing", scratch / "usual", junctions=cells, annotation=annotation)
+    floor = warm(lambda: _parse(list(cells.iterdir()), annotation))
+    rows, ratio = usual.result.samples["junctions"].sum(), usual.cost.cpu / floor.cpu
     yield Row(
-        f"300 cells, {rows / 1e6:.1f} million junction rows, 2.6 million GTF lines, "
-        f"{_events(scratch / 'one')}, whole process",
-        ours,
+        f"300 cells, {rows / 1e6:.1f} million junction rows, 2.6 million GTF lines, whole process",
+        usual.cost,
         "parsing floor",
         floor,
-        f"{ours.cpu / floor.cpu:.1f} times the floor",
-        "at most 2.5 times, under 1,500 MB",
-        ours.cpu <= 2.5 * floor.cpu and (ours.megabytes or 0) < 1500,
+        f"{ratio:.1f} times the floor; {usual.result.tables['events'].rows:,} events",
+        {"at most 2.5 times": ratio <= 2.5} | memory_under(usual.cost, 1_500),
     )
-    both = _analyse(usual, annotation, scratch / "two", threads=2)
-    same = (scratch / "one" / "psi.tsv").read_bytes() == (scratch / "two" / "psi.tsv").read_bytes()
-    busy = f" (load average {os.getloadavg()[0]:.0f})" if os.getloadavg()[0] > 2 else ""
-    yield Row(
-        "The same on two threads",
-        both,
-        "one thread",
-        ours,
-        f"{ours.wall / both.wall:.2f} times faster by the clock{busy}; {'identical' if same else 'different'} Psi",
-        "1.6 times faster",
-        same and ours.wall >= 1.6 * both.wall,
+    large = analysed("splicing", scratch / "large", junctions=many, annotation=annotation)
+    yield tenfold(
+        "3,000 cells (those 300, ten times over)", large, "300 cells", usual, targets=memory_under(large.cost, 6_000)
     )
-    large = _analyse(many, annotation, scratch / "large", repeats=1)
-    memory = (large.megabytes or 0) / (ours.megabytes or 1)
-    yield Row(
-        f"3,000 cells (those 300, ten times over), {_events(scratch / 'large')}, whole process",
-        large,
-        "300 cells",
-        ours,
-        f"{large.cpu / ours.cpu:.1f} times the time, {memory:.1f} times the memory",
-        "at most 15 and 10 times, under 6,000 MB",
-        large.cpu <= 15 * ours.cpu and memory <= 10 and (large.megabytes or 0) < 6000,
-    )
+    yield slowest_figure(large.result)
 
 
 def _write_bam(path: Path, scratch: Path) -> int:
@@ -156,8 +122,7 @@ def bam(scratch: Path) -> Iterator[Row]:
         "`samtools view -c`",
         floor,
         f"{ours.cpu / floor.cpu:.1f} times the floor",
-        "at most 5 times",
-        ours.cpu <= 5 * floor.cpu,
+        {"at most 5 times": ours.cpu <= 5 * floor.cpu},
     )
 
 

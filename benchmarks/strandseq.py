@@ -1,7 +1,6 @@
 """Strand-seq: counting against samtools, a genome-wide run against the parsing floor, and a thousand cells."""
 
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,19 +11,15 @@ import pyarrow.csv
 from xopen import xopen
 
 import strandline
-from benchmarks.measure import STRANDLINE, Cost, PeerMissingError, Row, warm, whole_process
+from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_threads
+from benchmarks.measure import Cost, PeerMissingError, Row, warm, whole_process
+from benchmarks.served import slowest_figure
 from strandline.analyses.strandseq.inputs import Cells
 from strandline.analyses.strandseq.loading import Alignments
 from strandline.analyses.strandseq.simulation.cells import GRCH38, Experiment, Variant
 from strandline.analyses.strandseq.simulation.reads import Haplotypes, write_bam
 from strandline.contract.inputs import Source
-from strandline.contract.parallel import use_threads
 from strandline.formats.strandseq.bins import Bins
-
-_FLOOR = (
-    "import sys, pyarrow.csv as csv; "
-    "csv.read_csv(sys.argv[1], csv.ReadOptions(use_threads=False), csv.ParseOptions(delimiter='\\t'))"
-)
 
 
 def _experiment(cells: int) -> Experiment:
@@ -54,11 +49,8 @@ def _write_counts(path: Path, experiment: Experiment, *, copies: int = 1, change
     return path
 
 
-def _run(table: Path, repeats: int | None = None, threads: int = 1) -> tuple[Cost, strandline.Result]:
-    out = table.parent / "result"
-    command: list[str | Path] = [*STRANDLINE, "strandseq", "--cells", table, "--threads", str(threads), "--out", out]
-    cost = whole_process(command, repeats) if repeats else whole_process(command)
-    return cost, strandline.open_result(out)
+def _parse(table: Path) -> None:
+    pyarrow.csv.read_csv(table, pyarrow.csv.ReadOptions(use_threads=False), pyarrow.csv.ParseOptions(delimiter="\t"))
 
 
 def _found(result: strandline.Result, experiment: Experiment) -> str:
@@ -78,58 +70,59 @@ def counting(scratch: Path) -> Iterator[Row]:
     haplotypes = Haplotypes.of(experiment, spacing=100_000)
     files = [write_bam(scratch / f"{cell.name}.bam", experiment, cell, haplotypes) for cell in experiment]
 
-    def count(threads: int) -> None:
-        with use_threads(threads):
-            cells = Alignments(Cells(files=tuple(map(Source.of, files))), None, samples=None, chromosomes=None)
-            cells.count(Bins.tiling(cells.lengths, 100_000), 100_000, 10, None)
+    def count(_: int) -> None:
+        cells = Alignments(Cells(files=tuple(map(Source.of, files))), None, samples=None, chromosomes=None)
+        cells.count(Bins.tiling(cells.lengths, 100_000), 100_000, 10, None)
 
-    ours, each = warm(lambda: count(1)), [whole_process([samtools, "view", "-c", file]) for file in files]
+    ours, each = warm_on_threads(count), [whole_process([samtools, "view", "-c", file]) for file in files]
     theirs = Cost(sum(cost.cpu for cost in each), sum(cost.wall for cost in each))
     records, ratio = sum(int(cost.output) for cost in each), ours.cpu / theirs.cpu
     work = f"Counting {records:,} BAM records of 4 cells, warm"
-    yield Row(work, ours, "`samtools view -c`", theirs, f"{ratio:.2f} times", "at most 4 times", ratio <= 4)
+    yield Row(work, ours, "`samtools view -c`", theirs, f"{ratio:.2f} times", {"at most 4 times": ratio <= 4})
 
 
 def genome(scratch: Path) -> Iterator[Row]:
     small, large = _experiment(100), _experiment(1000)
     table = _write_counts(scratch / "counts.txt.gz", small)
-    _run(table, 1)
-    (ours, result), floor = _run(table), whole_process([sys.executable, "-c", _FLOOR, table])
-    ratio, megabytes = ours.cpu / floor.cpu, ours.megabytes or 0
+    usual, floor = analysed("strandseq", scratch / "usual", cells=table), warm(lambda: _parse(table))
+    ratio = usual.cost.cpu / floor.cpu
     yield Row(
-        "100 cells genome-wide at 100 kb from a gzipped count table, whole process with all outputs",
-        ours,
+        "100 cells genome-wide at 100 kb from a gzipped count table, whole process",
+        usual.cost,
         "parsing floor",
         floor,
-        f"{ratio:.1f} times; {_found(result, small)}",
-        "at most 5 times, in under 1 GB",
-        ratio <= 5 and megabytes < 1000,
+        f"{ratio:.1f} times; {_found(usual.result, small)}",
+        {"at most 5 times": ratio <= 5} | memory_under(usual.cost, 1_000),
     )
-    table = _write_counts(table, large)
-    cost, result = _run(table, 1)
-    time, memory, events = cost.cpu / ours.cpu, (cost.megabytes or 0) / megabytes, result.table("sv_calls")
-    yield Row(
-        "1,000 cells, likewise",
-        cost,
-        "100 cells",
-        ours,
-        f"{time:.1f} times the time and {memory:.1f} times the memory; {_found(result, large)}",
-        "at most 15 and 10 times",
-        time <= 15 and memory <= 10,
-    )
-    both, result = _run(table, 1, threads=2)
-    gain, same = cost.wall / both.wall, result.table("sv_calls").equals(events)
-    finding = f"{gain:.2f} times faster by the clock, with {'identical' if same else 'different'} calls"
-    yield Row(
-        "1,000 cells on two threads", both, "one thread", cost, finding, "at least 1.6 times", gain >= 1.6 and same
-    )
+    run = analysed("strandseq", scratch / "large", cells=_write_counts(table, large))
+    yield tenfold("1,000 cells", run, "100 cells", usual, _found(run.result, large))
+    yield slowest_figure(run.result)
 
 
 def copies(scratch: Path) -> Iterator[Row]:
-    for changed, what in ((False, "exact copies"), (True, "copies that differ by one read")):
-        cost, result = _run(_write_counts(scratch / "counts.txt.gz", _experiment(100), copies=10, changed=changed), 1)
-        work = f"1,000 cells that are ten {what} of each of 100, whole process"
-        yield Row(work, cost, finding=f"{result.tables['events'].rows:,} events", target="finishes", met=True)
+    table = _write_counts(scratch / "counts.txt.gz", _experiment(100), copies=10, changed=True)
+    run = analysed("strandseq", scratch / "out", cells=table)
+    work = "1,000 cells that are ten copies, one read apart, of each of 100, whole process"
+    yield Row(work, run.cost, finding=f"{run.result.tables['events'].rows:,} events")
 
 
-CASES = [counting, genome, copies]
+def links(scratch: Path) -> Iterator[Row]:
+    def run(cells: int) -> Run:
+        experiment, states = Experiment(GRCH38, cells, bin_size=1_000_000), scratch / "states.tsv"
+        pd.concat(map(experiment.states, experiment)).to_csv(states, sep="\t", index=False)
+        return analysed("strandseq-links", scratch / str(cells), states=states)
+
+    usual, large = run(100), run(1_000)
+    yield tenfold("Links between the chromosomes of 1,000 cells", large, "100 cells", usual)
+
+
+def power(scratch: Path) -> Iterator[Row]:
+    def run(count: int) -> Run:
+        sizes = ",".join(map(str, np.geomspace(20_000, 2_000_000, count).astype(int)))
+        return analysed("strandseq-power", scratch / str(count), sizes=sizes)
+
+    usual, large = run(3), run(30)
+    yield tenfold("Power for 30 sizes of variant", large, "3 sizes", usual)
+
+
+CASES = [counting, genome, copies, links, power]
