@@ -91,6 +91,22 @@ def test_an_upload_carries_on_through_a_restart(site, ada, tmp_path, monkeypatch
     ]
 
 
+@pytest.mark.parametrize("mishap", [KeyboardInterrupt, ServerError])
+def test_an_upload_that_is_interrupted_or_emptied_stops_and_frees_its_quota(site, ada, tmp_path, monkeypatch, mishap):
+    (tmp_path / "reads.bin").write_bytes(bytes(10**6))
+    monkeypatch.setattr(uploading, "CHUNK_BYTES", 10**5)
+
+    def strike(_, share):
+        if share and mishap is KeyboardInterrupt:
+            raise KeyboardInterrupt
+        if share:
+            (tmp_path / "reads.bin").write_bytes(b"")
+
+    with Client(site.url, ada.token) as client, listen_to_progress(strike), pytest.raises(mishap):
+        client.upload(tmp_path / "reads.bin")
+    assert ada.me["used_bytes"] == 0
+
+
 def test_waiting_reports_progress_and_cancelling(site, ada):
     run_id = site.hold(ada, 1)
     with Client(site.url, ada.token) as client:

@@ -57,7 +57,7 @@ def test_a_put_is_stored_whole_and_served_in_ranges(ada, body):
 def test_a_put_that_is_cut_short_leaves_nothing(site, ada):
     with half_sent(site, ada, "PUT /api/v1/uploads/cut", ["Content-Length: 100"], b"only this"):
         until(lambda: ada.me["used_bytes"] == 100)
-        assert not ok(ada.get("/files"))["total"]
+        assert not ok(ada.get("/files", params={"project": ada.me["project"]}))["total"]
     until(lambda: ada.me["used_bytes"] == 0)
 
 

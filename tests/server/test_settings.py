@@ -36,6 +36,9 @@ def test_flags_beat_variables_and_variables_beat_the_file(tmp_path, monkeypatch)
         ("port = ", "line 1"),
         ('public_url = "https://lab.example/strandline"', "no path"),
         ('database_url = "mysql://ada:hunter2@host/lab"', "database_url is wrong"),
+        ('database_url = "postgresql://ada:hunter2/lab"', "database_url is wrong: its host or port"),
+        ('broker_url = "redis://:hunter2#@host:6379/0"', "broker_url is wrong: its host or port"),
+        ('import_folders = ["~no-such-person/reads"]', "names no home folder"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, text, said):

@@ -53,6 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         print(f"strandline: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("strandline: This needs more memory than the machine has. [memory-limit]", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0

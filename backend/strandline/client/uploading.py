@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -28,9 +29,15 @@ def upload(connection: Connection, source: Source, project: str, on_progress: Ca
         headers = _TUS | {"Upload-Length": str(size), "Upload-Metadata": f"filename {name}"}
         create = partial(connection.send, "POST", "/uploads", params={"project": project}, headers=headers)
         file_id = connection.patiently(create).headers["Location"].rpartition("/")[2]
-        transfer = _Transfer(connection, f"/uploads/{file_id}", stream)
-        while (arrived := connection.patiently(transfer.advance)) < size:
-            on_progress(arrived)
+        transfer = _Transfer(connection, f"/uploads/{file_id}", stream, size)
+        try:
+            while (arrived := connection.patiently(transfer.advance)) < size:
+                on_progress(arrived)
+        except BaseException:
+            # Nothing would resume it, and it counts in full against the quota.
+            with suppress(ServerError, InputError):
+                connection.send("DELETE", f"/uploads/{file_id}", headers=_TUS, timeout=10)
+            raise
     if connection.get(f"/files/{file_id}")["sha256"] != digest:
         connection.send("DELETE", f"/files/{file_id}")
         raise ServerError(f"{source.name} changed while it was being uploaded.")
@@ -38,9 +45,10 @@ def upload(connection: Connection, source: Source, project: str, on_progress: Ca
 
 
 class _Transfer:
-    def __init__(self, connection: Connection, path: str, stream: BinaryIO) -> None:
+    def __init__(self, connection: Connection, path: str, stream: BinaryIO, size: int) -> None:
         self._send = partial(connection.send, path=path)
         self._stream = stream
+        self._size = size
         self._offset: int | None = 0
 
     def advance(self) -> int:
@@ -48,15 +56,15 @@ class _Transfer:
         offset, self._offset = self._offset, None
         response = self._send("HEAD", headers=_TUS) if offset is None else self._append(offset)
         self._offset = int(response.headers["Upload-Offset"])
-        if self._offset == offset and offset:
-            raise ServerError("A file shrank while it was being uploaded.")
         return self._offset
 
     def _append(self, offset: int) -> httpx2.Response:
         self._stream.seek(offset)
+        if not (chunk := self._stream.read(CHUNK_BYTES)) and offset < self._size:
+            raise ServerError("A file shrank while it was being uploaded.")
         headers = _TUS | {"Upload-Offset": str(offset), "Content-Type": "application/offset+octet-stream"}
         try:
-            return self._send("PATCH", headers=headers, content=self._stream.read(CHUNK_BYTES))
+            return self._send("PATCH", headers=headers, content=chunk)
         except InputError as error:
             # The server was still storing the end of a broken request when it was asked for the offset.
             raise UnavailableError(str(error)) if error.code == "wrong-offset" else error from None

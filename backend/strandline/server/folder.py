@@ -3,7 +3,9 @@
 import hashlib
 import os
 import shutil
+import time
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from filelock import FileLock
@@ -63,6 +65,14 @@ def flush(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def is_idle(path: Path, duration: timedelta) -> bool:
+    """Whether nothing was written there for so long."""
+    try:
+        return path.stat().st_mtime < time.time() - duration.total_seconds()
+    except FileNotFoundError:
+        return True
 
 
 def folder_size(folder: Path) -> int:

@@ -1,5 +1,6 @@
 """What every request passes: the host check, the security headers, the log and the metrics."""
 
+import asyncio
 import logging
 import time
 from urllib.parse import urlsplit
@@ -41,10 +42,12 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        started = time.perf_counter()
+        started, answering = time.perf_counter(), False
 
         async def send_guarded(message: Message) -> None:
+            nonlocal answering
             if message["type"] == "http.response.start":
+                answering = True
                 headers = MutableHeaders(scope=message)
                 for name, value in self.headers.items():
                     headers.setdefault(name, value)
@@ -53,7 +56,13 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(scope)
-        return await (problem_response(refusal) if refusal else self.app)(scope, receive, send_guarded)
+        try:
+            await (problem_response(refusal) if refusal else self.app)(scope, receive, send_guarded)
+        except asyncio.CancelledError:
+            # Only stopping the server cancels a request. Clients wait out a 503, where a 500 would make them give up.
+            if not answering:
+                stopping = RefusedError(503, "The server is stopping.", code="stopping", headers={"Retry-After": "2"})
+                await problem_response(stopping)(scope, receive, send_guarded)
 
     def _refusal(self, scope: Scope) -> RefusedError | None:
         headers = Headers(scope=scope)

@@ -12,6 +12,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, StreamingResponse
 from sqlalchemy import exc
+from sqlalchemy.orm.exc import StaleDataError
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -42,6 +43,9 @@ def _explained(error: Exception) -> InputError:
     match error:
         case InputError():
             return error
+        case RequestValidationError() if isinstance(error.body, bytes):
+            hint = "Send it with the header 'Content-Type: application/json', as curl --json does."
+            return InputError("The request's body is not marked as JSON.", code="bad-request", hint=hint)
         case RequestValidationError():
             first = error.errors()[0]
             place = [clipped(part) for part in first["loc"] if isinstance(part, str)]
@@ -54,7 +58,7 @@ def _explained(error: Exception) -> InputError:
             return RefusedError(400, "The request was cut short.", code="cut-short")
         case OSError() if error.errno in FULL_DISK:
             return disk_full()
-        case exc.IntegrityError():
+        case exc.IntegrityError() | exc.NoResultFound() | StaleDataError():
             return RefusedError(409, "Someone else changed this just now.", code="conflict", hint="Try again.")
         case exc.OperationalError() | exc.InternalError() | exc.TimeoutError():
             log.warning("The database is unavailable: %s", str(error).splitlines()[0])

@@ -27,6 +27,7 @@ from strandline.server.worker.worker import Worker
 log = logging.getLogger(__name__)
 
 PURGE_SECONDS = 3600
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class _Server(uvicorn.Server):
@@ -63,13 +64,15 @@ def serve(settings: Settings, *, browser: bool) -> None:
             access_log=False,
             server_header=False,
             ws="none",
+            lifespan="off",
             forwarded_allow_ips=settings.trusted_proxies,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )
         server = _Server(config)
         server.stopping = threading.Event()
-        signal.signal(signal.SIGTERM, server.handle_exit)
+        for number in STOP_SIGNALS:
+            signal.signal(number, server.handle_exit)
         if settings.broker_url is None:
             worker = Worker(lab, broker)
             server.stopping = worker.stopping
@@ -90,7 +93,7 @@ def work(settings: Settings) -> None:
     lab = Lab(settings).prepare()
     limit_idle_transactions(lab.engine, settings.lease_seconds)
     worker = Worker(lab, Broker(settings))
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: worker.stopping.set())
     worker.start()
     log.info("%s is ready, with %d slots and %.3g GB of memory", worker.id, worker.slots, worker.memory / GB)

@@ -87,7 +87,7 @@ class Settings(BaseSettings):
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().resolve()
+        return _expanded(folder).resolve()
 
     @field_validator("import_folders", mode="before")
     @classmethod
@@ -97,9 +97,18 @@ class Settings(BaseSettings):
     @field_validator("import_folders")
     @classmethod
     def _real(cls, folders: list[Path]) -> list[Path]:
-        if not all(folder.expanduser().is_absolute() for folder in folders):
+        if not all(_expanded(folder).is_absolute() for folder in folders):
             raise ValueError("each folder needs its full path")
-        return [folder.expanduser().resolve() for folder in folders]
+        return [_expanded(folder).resolve() for folder in folders]
+
+    @field_validator("database_url", "broker_url", "public_url")
+    @classmethod
+    def _well_formed(cls, url: str | None) -> str | None:
+        try:
+            _ = urlsplit(url or "").port
+        except ValueError:
+            raise ValueError("its host or port is malformed; in a password, write / ? # as %2F %3F %23") from None
+        return url
 
     @field_validator("public_url")
     @classmethod
@@ -110,6 +119,13 @@ class Settings(BaseSettings):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
             raise ValueError("it should be like https://strandline.example.org, with no path")
         return f"{parts.scheme}://{parts.netloc}".removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
+def _expanded(folder: Path) -> Path:
+    try:
+        return folder.expanduser()
+    except RuntimeError:
+        raise ValueError("it starts with ~, but names no home folder") from None
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:

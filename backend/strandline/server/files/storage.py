@@ -1,6 +1,7 @@
 """Files' bytes in the data folder."""
 
 import re
+import shutil
 from pathlib import Path
 
 from sqlalchemy import delete, select, update
@@ -84,13 +85,13 @@ def discard(lab: Lab, file: File) -> None:
 
 
 def keep_example(lab: Lab, account: Account, project_id: str, name: str, path: Path) -> File:
-    """Move a simulated file in, unless the project has it already."""
+    """Copy a simulated file in, unless the project has it already."""
     digest = sha256_of(path)
     with lab.transaction() as db:
         if same := db.scalar(select(File).filter_by(project_id=project_id, name=name, sha256=digest, deleted=None)):
             return same
     file = begin(lab, account, project_id, name, path.stat().st_size, "example")
-    lab.folder.file(file.id).write_bytes(path.read_bytes())
+    shutil.copyfile(path, lab.folder.file(file.id))
     return finish(lab, file, digest)
 
 

@@ -43,6 +43,9 @@ def _raw_body(media_type: str) -> dict[str, Any]:
 @router.put("/{name:path}", status_code=201, openapi_extra=_raw_body("application/octet-stream"))
 async def upload_file(name: str, project: Destination, caller: Caller, lab: TheLab, request: Request) -> FileView:
     """Store the request's body, as from `curl -T`. The name may start with folders."""
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        hint = "Send the file itself as the body: curl -T, or data= in place of files= in Python."
+        raise RefusedError(415, "The file is wrapped in a form.", code="wrong-content-type", hint=hint)
     file = await run_sync(storage.begin, lab, caller, project, name, int(request.headers.get("content-length", 0)))
     digest = hashlib.sha256()
 

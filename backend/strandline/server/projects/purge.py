@@ -13,6 +13,8 @@ from filelock import Timeout
 from sqlalchemy import delete, exists, select
 
 from strandline.server.database import Clock, now
+from strandline.server.files.quota import idle_uploads
+from strandline.server.folder import is_idle
 from strandline.server.lab import Lab
 from strandline.server.runs.models import UNFINISHED
 from strandline.server.tables import Credential, File, Project, Run, RunInput, WorkerRecord
@@ -29,14 +31,14 @@ def purge(lab: Lab) -> None:
     with suppress(Timeout), lab.folder.lock("purge").acquire(timeout=5):
         _purge_trash(lab)
         with lab.transaction() as db:
-            unfinished = list(db.scalars(select(File.id).where(~File.complete, File.created < now() - ABANDONED_AFTER)))
+            abandoned = idle_uploads(lab, db, ABANDONED_AFTER)
             db.execute(delete(Credential).where(Credential.expires < now()))
             db.execute(delete(WorkerRecord).where(WorkerRecord.lease_until < Clock()))
-        for file_id in unfinished:
-            if _is_abandoned(lab.folder.file(file_id)):
-                _erase(lab, File, file_id, lab.folder.file(file_id))
-        for path in filter(_is_abandoned, lab.folder.scratch.iterdir()):
-            _remove(path)
+        for file in abandoned:
+            _erase(lab, File, file.id, lab.folder.file(file.id))
+        for path in lab.folder.scratch.iterdir():
+            if is_idle(path, ABANDONED_AFTER):
+                _remove(path)
 
 
 def _purge_trash(lab: Lab) -> None:
@@ -60,13 +62,6 @@ def _erase(lab: Lab, table: type[File | Run], row_id: str, path: Path) -> None:
     _remove(path)
     with lab.transaction() as db:
         db.execute(delete(table).filter_by(id=row_id))
-
-
-def _is_abandoned(path: Path) -> bool:
-    try:
-        return path.stat().st_mtime < (now() - ABANDONED_AFTER).timestamp()
-    except FileNotFoundError:
-        return True
 
 
 def _remove(path: Path) -> None:

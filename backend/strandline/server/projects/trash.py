@@ -19,8 +19,8 @@ from strandline.server.schema import Listing, Paged, View
 
 router = APIRouter(prefix="/trash", tags=["trash"])
 
-# Erasing is expiring early. The bytes go as soon as no backup or unfinished run needs them.
-_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+# Erasing is expiring early, whatever `trash_days` is. The bytes go once no backup or unfinished run needs them.
+_LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
 
 
 class TrashItem(View):
