@@ -15,7 +15,7 @@ import { cssVariables, theme } from "./theme";
 createRoot(document.getElementById("root") as HTMLElement).render(
   <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
     <QueryClientProvider client={queries}>
-      <Notifications position="top-right" />
+      <Notifications position="top-center" />
       <RouterProvider router={router} />
     </QueryClientProvider>
   </MantineProvider>,

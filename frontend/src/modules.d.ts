@@ -7,3 +7,7 @@ declare module "plotly.js-strict-dist-min" {
 declare module "igv/dist/igv.esm.js" {
   export { default } from "igv";
 }
+
+declare module "changedpi" {
+  export function changeDpiBlob(image: Blob, dpi: number): Promise<Blob>;
+}

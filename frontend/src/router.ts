@@ -69,7 +69,6 @@ export const router = createRouter({
   },
   defaultErrorComponent: Crashed,
   defaultPendingComponent: Loading,
-  defaultNotFoundComponent: NotFound,
 });
 
 declare module "@tanstack/react-router" {

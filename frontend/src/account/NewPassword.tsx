@@ -1,5 +1,6 @@
 import { PasswordInput } from "@mantine/core";
 import { ApiError } from "@/api/fault";
+import type { Fields } from "@/common/ActionForm";
 
 export function NewPasswordFields() {
   return (
@@ -10,7 +11,7 @@ export function NewPasswordFields() {
   );
 }
 
-export function newPassword(field: (name: string) => string): string {
+export function newPassword(field: Fields): string {
   if (field("password") !== field("again")) throw new ApiError({ message: "The two passwords differ." });
   return field("password");
 }

@@ -4,12 +4,11 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
 import { answer, api } from "@/api/client";
-import { faultOf } from "@/api/fault";
 import { FIXED, meQuery, queries, SHOWN_IN_PLACE } from "@/api/queries";
 import type { Me } from "@/api/types";
+import { ActionForm, type Fields, Submit } from "@/common/ActionForm";
 import { Loading } from "@/common/Loaded";
-import { Problem } from "@/common/Problem";
-import { submitted } from "@/common/submitted";
+import { Failure } from "@/common/Problem";
 import { NewPasswordFields, newPassword } from "./NewPassword";
 
 /** Nothing that was fetched for someone else may stay. */
@@ -18,7 +17,7 @@ function enter(me: Me) {
   queries.setQueryData(meQuery.queryKey, me);
 }
 
-function Door({ title, error, children }: { title: string; error: unknown; children: ReactNode }) {
+function Door({ title, error, children }: { title: string; error?: unknown; children: ReactNode }) {
   useDocumentTitle(`${title} · Strandline`);
   return (
     <Center component="main" mih="90vh" p="md">
@@ -32,7 +31,7 @@ function Door({ title, error, children }: { title: string; error: unknown; child
             <Title order={1} size="h2">
               {title}
             </Title>
-            {error ? <Problem fault={faultOf(error)} /> : null}
+            <Failure error={error} />
             {children}
           </Stack>
         </Paper>
@@ -42,31 +41,17 @@ function Door({ title, error, children }: { title: string; error: unknown; child
 }
 
 export function SignIn({ linkError }: { linkError?: unknown }) {
-  const signIn = useMutation({
-    ...SHOWN_IN_PLACE,
-    mutationFn: (body: { username: string; password: string }) => answer(api.POST("/api/v1/session", { body })),
-    onSuccess: enter,
-  });
+  const signIn = async (field: Fields) => {
+    const body = { username: field("username"), password: field("password") };
+    enter(await answer(api.POST("/api/v1/session", { body })));
+  };
   return (
-    <Door title="Sign in" error={signIn.error ?? linkError}>
-      <form
-        onSubmit={submitted((field) => signIn.mutate({ username: field("username"), password: field("password") }))}
-      >
-        <Stack>
-          <TextInput
-            name="username"
-            label="User name"
-            autoComplete="username"
-            autoCapitalize="none"
-            required
-            autoFocus
-          />
-          <PasswordInput name="password" label="Password" autoComplete="current-password" required />
-          <Button type="submit" loading={signIn.isPending}>
-            Sign in
-          </Button>
-        </Stack>
-      </form>
+    <Door title="Sign in" error={linkError}>
+      <ActionForm action={signIn}>
+        <TextInput name="username" label="User name" autoComplete="username" autoCapitalize="none" required autoFocus />
+        <PasswordInput name="password" label="Password" autoComplete="current-password" required />
+        <Submit>Sign in</Submit>
+      </ActionForm>
       <Text size="xs" c="dimmed">
         No password, or forgotten it? Ask your administrator for a link. If you run this server yourself,{" "}
         <Code style={{ whiteSpace: "nowrap" }}>strandline link</Code> prints one.
@@ -95,7 +80,7 @@ export function SignInPage() {
   }, [signedIn, secret, navigate]);
   if (!secret && !signedIn && !me.isPending) return <SignIn linkError={error} />;
   return (
-    <Door title="Signing in" error={null}>
+    <Door title="Signing in">
       <Loading />
     </Door>
   );
@@ -109,14 +94,12 @@ export function SetPasswordPage() {
     queryKey: ["invitation", secret],
     queryFn: () => answer(api.POST("/api/v1/session/invitation", { body: { secret } })),
   });
-  const save = useMutation({
-    ...SHOWN_IN_PLACE,
-    mutationFn: (field: (name: string) => string) =>
-      answer(api.POST("/api/v1/session/password", { body: { secret, password: newPassword(field) } })),
-    onSuccess: () => location.replace("/"),
-  });
+  const save = async (field: Fields) => {
+    await api.POST("/api/v1/session/password", { body: { secret, password: newPassword(field) } });
+    location.replace("/");
+  };
   return (
-    <Door title="Choose your password" error={save.error ?? person.error}>
+    <Door title="Choose your password" error={person.error}>
       {person.isPending && <Loading />}
       {person.error && (
         <Button variant="default" onClick={() => navigate({ to: "/" })}>
@@ -124,15 +107,11 @@ export function SetPasswordPage() {
         </Button>
       )}
       {person.data && (
-        <form onSubmit={submitted(save.mutate)}>
-          <Stack>
-            <TextInput label="User name" autoComplete="username" value={person.data.username} readOnly />
-            <NewPasswordFields />
-            <Button type="submit" loading={save.isPending || save.isSuccess}>
-              Save and sign in
-            </Button>
-          </Stack>
-        </form>
+        <ActionForm action={save}>
+          <TextInput label="User name" autoComplete="username" value={person.data.username} readOnly />
+          <NewPasswordFields />
+          <Submit>Save and sign in</Submit>
+        </ActionForm>
       )}
     </Door>
   );

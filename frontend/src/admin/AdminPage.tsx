@@ -1,15 +1,15 @@
-import { Button, Progress, SimpleGrid, Stack } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { Progress, SimpleGrid, Stack } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 import { answer, api } from "@/api/client";
 import { useTitleOf } from "@/api/queries";
 import type { RunStatus, Schemas } from "@/api/types";
 import { confirm } from "@/common/dialogs";
+import { Facts } from "@/common/Facts";
 import { dateText, sizeText } from "@/common/format";
 import { PageHeading, Section } from "@/common/Heading";
 import { Headlines } from "@/common/Headlines";
-import { List } from "@/common/List";
+import { List, RowButton } from "@/common/List";
 import { Loaded } from "@/common/Loaded";
-import { Facts } from "@/runs/Record";
 import { RunProgress, STATES, StateBadge } from "@/runs/RunState";
 import { People } from "./People";
 
@@ -21,7 +21,7 @@ export function AdminPage() {
   const status = useQuery({
     queryKey: ["status"],
     queryFn: () => answer(api.GET("/api/v1/admin/status")),
-    refetchInterval: ({ state }) => !state.error && 3000,
+    refetchInterval: ({ state }) => (state.error ? 15_000 : 3000),
   });
   const about = status.data;
   return (
@@ -62,7 +62,6 @@ function Workers({ workers }: Pick<Status, "workers">) {
     <Section title="Workers">
       <List
         items={workers}
-        keyOf={({ id }) => id}
         columns={{
           host: ({ host }) => host,
           process: ({ pid }) => pid,
@@ -96,16 +95,14 @@ function Disk({ disk: { total, free, reserve, files, results, trash } }: Pick<St
 
 function Queue({ queue }: Pick<Status, "queue">) {
   const titleOf = useTitleOf();
-  const cancel = useMutation({
-    mutationFn: (run_id: string) => api.POST("/api/v1/admin/runs/{run_id}/cancel", { params: { path: { run_id } } }),
-  });
   const ask = ({ id, name, account }: RunStatus) =>
-    confirm("Cancel this run?", `${account.name} started “${name}”.`, "Cancel the run", () => cancel.mutate(id));
+    confirm("Cancel this run?", `${account.name} started “${name}”.`, "Cancel the run", () =>
+      api.POST("/api/v1/admin/runs/{run_id}/cancel", { params: { path: { run_id: id } } }),
+    );
   return (
     <Section title="Queue">
       <List
         items={queue}
-        keyOf={({ id }) => id}
         columns={{
           name: ({ name }) => name,
           analysis: ({ analysis }) => titleOf(analysis),
@@ -113,11 +110,7 @@ function Queue({ queue }: Pick<Status, "queue">) {
           state: (run) => <StateBadge run={run} />,
           progress: (run) => <RunProgress run={run} />,
           submitted: ({ created }) => dateText(created),
-          "[actions]": (run) => (
-            <Button size="compact-xs" variant="subtle" color="red" onClick={() => ask(run)}>
-              Cancel…
-            </Button>
-          ),
+          "[actions]": (run) => <RowButton onClick={() => ask(run)}>Cancel…</RowButton>,
         }}
         empty="Nothing is running or waiting."
       />

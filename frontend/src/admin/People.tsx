@@ -1,13 +1,12 @@
-import { Badge, Button, Checkbox, Group, Menu, TextInput } from "@mantine/core";
+import { Badge, Checkbox, Group, Menu, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { answer, api } from "@/api/client";
 import type { Schemas } from "@/api/types";
+import { ActionForm, type Fields, Submit } from "@/common/ActionForm";
 import { askText, confirm, showSecret } from "@/common/dialogs";
 import { sizeText } from "@/common/format";
 import { Section } from "@/common/Heading";
-import { Actions, List } from "@/common/List";
-import { Loaded } from "@/common/Loaded";
-import { submitted } from "@/common/submitted";
+import { Actions, LoadedList } from "@/common/List";
 import { useWorkspace } from "@/shell/workspace";
 
 type Account = Schemas["AccountView"];
@@ -17,7 +16,8 @@ const QUOTA = {
   description: "Leave it empty for the server's own quota.",
   required: false,
   inputMode: "decimal",
-  pattern: "\\d*\\.?\\d+",
+  title: "A number above 0, such as 50 or 2.5",
+  pattern: "(?=.*[1-9])\\d*\\.?\\d+",
 } as const;
 
 function showLink({ account, link }: Schemas["PasswordLink"]) {
@@ -27,41 +27,32 @@ function showLink({ account, link }: Schemas["PasswordLink"]) {
 
 export function People() {
   const accounts = useQuery({ queryKey: ["accounts"], queryFn: () => answer(api.GET("/api/v1/accounts")) });
-  const invite = useMutation({
-    mutationFn: (body: Schemas["Invitation"]) => answer(api.POST("/api/v1/accounts", { body })),
-    onSuccess: showLink,
-  });
-  const send = submitted((field) =>
-    invite.mutate({ username: field("username"), name: field("name") || null, admin: Boolean(field("admin")) }),
-  );
+  const invite = async (field: Fields) => {
+    const body = { username: field("username"), name: field("name") || null, admin: Boolean(field("admin")) };
+    showLink(await answer(api.POST("/api/v1/accounts", { body })));
+  };
   return (
     <Section title="People">
-      <Loaded query={accounts}>
-        {(items) => (
-          <List
-            items={items}
-            keyOf={({ id }) => id}
-            columns={{
-              name: ({ name }) => name,
-              "user name": ({ username }) => username,
-              standing: (account) => <Standing account={account} />,
-              storage: ({ used_bytes, quota_gb }) => sizeText(used_bytes) + (quota_gb ? ` of ${quota_gb} GB` : ""),
-              "[actions]": (account) => <AccountActions account={account} />,
-            }}
-            empty="Nobody has an account."
-          />
-        )}
-      </Loaded>
-      <form key={invite.isSuccess ? invite.submittedAt : "open"} onSubmit={send}>
+      <LoadedList
+        query={accounts}
+        columns={{
+          name: ({ name }) => name,
+          "user name": ({ username }) => username,
+          standing: (account) => <Standing account={account} />,
+          storage: ({ used_bytes, quota_gb }) => sizeText(used_bytes) + (quota_gb ? ` of ${quota_gb} GB` : ""),
+          "[actions]": (account) => <AccountActions account={account} />,
+        }}
+        empty="Nobody has an account."
+      />
+
+      <ActionForm action={invite} clears>
         <Group align="end" mt="md" gap="sm">
           <TextInput name="username" label="User name" autoComplete="off" autoCapitalize="none" required />
           <TextInput name="name" label="Full name" autoComplete="off" />
           <Checkbox name="admin" label="Administrator" mb={8} />
-          <Button type="submit" loading={invite.isPending}>
-            Invite
-          </Button>
+          <Submit>Invite</Submit>
         </Group>
-      </form>
+      </ActionForm>
     </Section>
   );
 }
@@ -80,15 +71,12 @@ function AccountActions({ account }: { account: Account }) {
   const { me } = useWorkspace();
   const { name, admin, active, quota_gb } = account;
   const params = { path: { account_id: account.id } };
-  const { mutate: update } = useMutation({
-    mutationFn: (body: Schemas["AccountUpdate"]) => api.PATCH("/api/v1/accounts/{account_id}", { params, body }),
-  });
-  const reset = useMutation({
-    mutationFn: () => answer(api.POST("/api/v1/accounts/{account_id}/reset", { params })),
-    onSuccess: showLink,
-  });
+  const update = (body: Schemas["AccountUpdate"]) => api.PATCH("/api/v1/accounts/{account_id}", { params, body });
+  const { mutate: updateAtOnce } = useMutation({ mutationFn: update });
+  const reset = () => answer(api.POST("/api/v1/accounts/{account_id}/reset", { params })).then(showLink);
   const setQuota = (text: string) => update({ quota_gb: text ? Number(text) : null });
   const resetting = "Their password, sessions and tokens stop working. You get a link that sets a new password.";
+  const promoting = "They will be able to reset anyone's password, yours too, and to change the library.";
   const deactivating = "Their sessions, tokens and unfinished runs end. Their files and results stay.";
   return (
     <Actions name={name}>
@@ -97,12 +85,20 @@ function AccountActions({ account }: { account: Account }) {
       </Menu.Item>
       {account.id !== me.id && (
         <>
-          <Menu.Item onClick={() => update({ admin: !admin })}>
-            {admin ? "Make an ordinary member" : "Make an administrator"}
-          </Menu.Item>
+          {admin ? (
+            <Menu.Item onClick={() => updateAtOnce({ admin: false })}>Make an ordinary member</Menu.Item>
+          ) : (
+            <Menu.Item
+              onClick={() =>
+                confirm(`Make ${name} an administrator?`, promoting, "Promote", () => update({ admin: true }))
+              }
+            >
+              Make an administrator…
+            </Menu.Item>
+          )}
           {active ? (
             <>
-              <Menu.Item onClick={() => confirm(`Reset the password of ${name}?`, resetting, "Reset", reset.mutate)}>
+              <Menu.Item onClick={() => confirm(`Reset the password of ${name}?`, resetting, "Reset", reset)}>
                 Reset the password…
               </Menu.Item>
               <Menu.Item
@@ -115,7 +111,7 @@ function AccountActions({ account }: { account: Account }) {
               </Menu.Item>
             </>
           ) : (
-            <Menu.Item onClick={() => update({ active: true })}>Activate</Menu.Item>
+            <Menu.Item onClick={() => updateAtOnce({ active: true })}>Activate</Menu.Item>
           )}
         </>
       )}

@@ -30,7 +30,8 @@ export const queries: QueryClient = new QueryClient({
   },
   queryCache: new QueryCache({ onError: noticeSignOut }),
   mutationCache: new MutationCache({
-    onSuccess: () => void queries.invalidateQueries(),
+    // After a failure too: an action on many things may have done some of them.
+    onSettled: () => void queries.invalidateQueries(),
     onError: (error, _variables, _before, mutation) => {
       noticeSignOut(error);
       if (!mutation.meta?.shownInPlace) announceFailure(error);
@@ -70,7 +71,7 @@ export function runQuery(run_id: string) {
   return queryOptions({
     queryKey: ["run", run_id],
     queryFn: ({ signal }) => answer(api.GET("/api/v1/runs/{run_id}", { params: { path: { run_id } }, signal })),
-    refetchInterval: ({ state }) => (state.data && isUnfinished(state.data) ? 600 : false),
+    refetchInterval: ({ state }) => state.data && isUnfinished(state.data) && (state.error ? 5000 : 600),
   });
 }
 

@@ -1547,6 +1547,10 @@ export interface components {
             minimum: number | null;
             /** Maximum */
             maximum: number | null;
+            /** Exclusive Minimum */
+            exclusive_minimum: boolean;
+            /** Exclusive Maximum */
+            exclusive_maximum: boolean;
             /** Advanced */
             advanced: boolean;
             /** Pick */

@@ -7,7 +7,7 @@ export function Headlines({ headlines }: { headlines: Headline[] }) {
   return (
     <Paper component="dl" className="headlines">
       {headlines.map(({ name, label, value, description }) => {
-        const text = value === null ? "undefined" : valueText(value);
+        const text = value === null ? "not available" : valueText(value);
         return (
           <Tooltip key={name} label={description} disabled={!description} position="bottom-start">
             <div data-headline={name} className="wraps">

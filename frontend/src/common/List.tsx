@@ -1,17 +1,26 @@
-import { ActionIcon, Menu, Table, Text, VisuallyHidden } from "@mantine/core";
+import { ActionIcon, Button, Menu, Table, Text, VisuallyHidden } from "@mantine/core";
 import { IconDots } from "@tabler/icons-react";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { capitalised } from "./format";
+import { Loaded } from "./Loaded";
+import { Pager, type PagerProps } from "./Pager";
+
+interface Row {
+  id: string;
+}
 
 interface Props<Item> {
   items: Item[];
-  keyOf: (item: Item) => string;
   /** Each column's heading and cell. A heading in brackets is read aloud but not shown. */
   columns: Record<string, ((item: Item) => ReactNode) | false>;
   empty: ReactNode;
 }
 
-export function List<Item>({ items, keyOf, columns, empty }: Props<Item>) {
+// Long names often differ only at their ends, so these columns wrap where others are cut short.
+const FREE_TEXT = ["name", "description"];
+
+export function List<Item extends Row>({ items, columns, empty }: Props<Item>) {
   const shown = Object.entries(columns).flatMap(([title, cell]) =>
     cell ? [{ title, cell, bare: title[0] === "[" }] : [],
   );
@@ -36,9 +45,11 @@ export function List<Item>({ items, keyOf, columns, empty }: Props<Item>) {
         </Table.Thead>
         <Table.Tbody>
           {items.map((item) => (
-            <Table.Tr key={keyOf(item)}>
+            <Table.Tr key={item.id}>
               {shown.map(({ title, cell }) => (
-                <Table.Td key={title}>{cell(item)}</Table.Td>
+                <Table.Td key={title} data-wraps={FREE_TEXT.includes(title) || undefined}>
+                  {cell(item)}
+                </Table.Td>
               ))}
             </Table.Tr>
           ))}
@@ -46,6 +57,33 @@ export function List<Item>({ items, keyOf, columns, empty }: Props<Item>) {
       </Table>
     </div>
   );
+}
+
+interface LoadedProps<Item> extends Omit<Props<Item>, "items"> {
+  /** All the items, or one page of them with its `pager`. */
+  query: UseQueryResult<Item[] | { items: Item[]; total: number }>;
+  pager?: Omit<PagerProps, "total">;
+}
+
+export function LoadedList<Item extends Row>({ query, pager, ...list }: LoadedProps<Item>) {
+  return (
+    <Loaded query={query}>
+      {(data) => {
+        const { items, total } = Array.isArray(data) ? { items: data, total: data.length } : data;
+        return (
+          <>
+            <List {...list} items={items} />
+            {pager && <Pager {...pager} total={total} />}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+/** A row's button that takes something away. */
+export function RowButton(props: { onClick: () => void; children: ReactNode }) {
+  return <Button size="compact-xs" variant="subtle" color="red" {...props} />;
 }
 
 /** The menu of things to do with `name`. */

@@ -1,8 +1,7 @@
-import { Button, Skeleton, Stack } from "@mantine/core";
+import { Skeleton, Stack } from "@mantine/core";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { faultOf } from "@/api/fault";
-import { Problem } from "./Problem";
+import { Failure } from "./Problem";
 
 export function Loading() {
   return (
@@ -20,11 +19,7 @@ export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; child
     <>
       {query.error && (
         <div style={{ marginBottom: "var(--mantine-spacing-md)" }}>
-          <Problem fault={faultOf(query.error)}>
-            <Button size="compact-sm" variant="default" mt="xs" onClick={() => query.refetch()}>
-              Try again
-            </Button>
-          </Problem>
+          <Failure error={query.error} retry={query.refetch} />
         </div>
       )}
       {query.data === undefined ? !query.error && <Loading /> : children(query.data)}

@@ -1,7 +1,8 @@
 import { Group, Pagination, Text } from "@mantine/core";
+import { useEffect } from "react";
 import { valueText } from "./format";
 
-interface Props {
+export interface PagerProps {
   total: number;
   size: number;
   /** From 1. */
@@ -9,8 +10,13 @@ interface Props {
   onPage: (page: number) => void;
 }
 
-export function Pager({ total, size, page, onPage }: Props) {
-  if (total <= size && page === 1) return null;
+export function Pager({ total, size, page, onPage }: PagerProps) {
+  const last = Math.ceil(total / size) || 1;
+  // The last page's items may all have been deleted or moved.
+  useEffect(() => {
+    if (page > last) onPage(last);
+  }, [page, last, onPage]);
+  if (last === 1) return null;
   return (
     <Group justify="space-between" mt="sm">
       <Text size="xs" c="dimmed">
@@ -19,7 +25,7 @@ export function Pager({ total, size, page, onPage }: Props) {
       </Text>
       <Pagination
         size="sm"
-        total={Math.ceil(total / size)}
+        total={last}
         value={page}
         onChange={onPage}
         getControlProps={(control) => ({ "aria-label": `${control} page` })}

@@ -1,15 +1,14 @@
-import { ActionIcon, Button, Group, Menu, Modal, Paper, Skeleton, Text, Tooltip } from "@mantine/core";
+import { ActionIcon, Button, Menu, Modal, Paper, Skeleton, Text, Tooltip } from "@mantine/core";
 import { useIntersection } from "@mantine/hooks";
 import { IconChevronDown, IconLayoutSidebarRight, IconPhoto, IconTable, IconX } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CatchBoundary } from "@tanstack/react-router";
 import { useMemo, useRef, useState } from "react";
-import { faultOf } from "@/api/fault";
 import { figureQuery, runAddress } from "@/api/results";
 import type { FigureEntry } from "@/api/types";
 import { CardHeading } from "@/common/Heading";
-import { Problem } from "@/common/Problem";
-import { ControlField } from "@/result/ControlField";
+import { Failure } from "@/common/Problem";
+import { ControlFields } from "@/result/ControlFields";
 import { valuesFor } from "@/result/controls";
 import type { Dock } from "@/result/dock";
 import type { Selection } from "@/result/selection";
@@ -45,7 +44,6 @@ export function FigureCard({ runId, entry, selection, dock }: Props) {
   const ready = mounted && drawn === figure && !query.isPlaceholderData;
   const docked = dock.figure === entry.name;
   const height = figure?.layout.height ?? DEFAULT_HEIGHT;
-  const { controls: shown, ranges } = figure?.layout.meta ?? {};
 
   const follow = ({ table, control }: Link, value: unknown) => {
     if (table && Number(value) >= 0) selection.chooseRow(table, Number(value));
@@ -86,23 +84,9 @@ export function FigureCard({ runId, entry, selection, dock }: Props) {
           </>
         }
       />
-      {entry.controls.length > 0 && (
-        <Group gap="sm" align="end" mt={-6}>
-          {entry.controls.map((control) => (
-            <ControlField
-              key={control.name}
-              runId={runId}
-              control={control}
-              value={values[control.name]}
-              shown={shown?.[control.name]}
-              range={ranges?.[control.name]}
-              onChange={(value) => selection.set({ [control.name]: value })}
-            />
-          ))}
-        </Group>
-      )}
+      <ControlFields runId={runId} controls={entry.controls} selection={selection} meta={figure?.layout.meta} />
       <div style={{ minHeight: height }}>
-        {query.error && <Problem fault={faultOf(query.error)} />}
+        <Failure error={query.error} retry={query.refetch} />
         {!figure && !query.error && <Skeleton height={height} animate={near} />}
         {mounted && (
           <CatchBoundary getResetKey={() => query.dataUpdatedAt} errorComponent={Crashed}>

@@ -57,7 +57,8 @@ export function Plot({ figure, rings, element, onPoint, onDrawn }: Props) {
 
   useEffect(() => {
     const plot = element.current;
-    return () => void (plot && release(plot));
+    // If Plotly did not load, the drawing has said so, and there is nothing to release.
+    return () => void (plot && release(plot).catch(() => {}));
   }, [element]);
 
   if (failure) throw failure;

@@ -4,10 +4,11 @@ import { IconDownload } from "@tabler/icons-react";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useId, useState } from "react";
 import { faultOf } from "@/api/fault";
+import { FIXED } from "@/api/queries";
 import { Problem } from "@/common/Problem";
 import { save } from "@/common/save";
 import { DEFAULT_HEIGHT, type Figure } from "./figure";
-import { PIXELS_PER_MM, type PrintSize, pngImage, svgImage } from "./images";
+import { fitsInPng, PIXELS_PER_MM, type PrintSize, pngImage, svgImage } from "./images";
 import { SCREEN_FONT } from "./template";
 
 // A journal's full page width, and the smallest type that is easy to read at that size.
@@ -33,12 +34,13 @@ export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
   const [dpi, setDpi] = useState("300");
   const [settled] = useDebouncedValue(size, 400);
   const usable = (tried: PrintSize) => FIELDS.every(({ key, min, max }) => tried[key] >= min && tried[key] <= max);
+  const tooLarge = !fitsInPng(size, Number(dpi));
   const proof = useQuery({
+    ...FIXED,
     queryKey: ["image", useId(), settled],
     queryFn: () => svgImage(figure, settled),
     enabled: usable(settled),
     placeholderData: keepPreviousData,
-    staleTime: Number.POSITIVE_INFINITY,
     gcTime: 0,
   });
   const saving = useMutation({
@@ -49,12 +51,13 @@ export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
   });
   return (
     <Stack>
-      <Group grow>
+      <Group grow align="start">
         {FIELDS.map(({ key, ...field }) => (
           <NumberInput
             key={key}
             {...field}
-            value={size[key] || ""}
+            defaultValue={size[key]}
+            error={!(size[key] >= field.min && size[key] <= field.max) && `From ${field.min} to ${field.max}`}
             onChange={(value) => setSize({ ...size, [key]: Number(value) })}
           />
         ))}
@@ -62,6 +65,7 @@ export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
           label="PNG resolution (dpi)"
           data={["150", "300", "600"]}
           value={dpi}
+          error={tooLarge && "Too many pixels at this size"}
           onChange={(event) => setDpi(event.currentTarget.value)}
         />
       </Group>
@@ -79,7 +83,7 @@ export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
             key={format}
             variant={format === "svg" ? "filled" : "default"}
             leftSection={<IconDownload size={16} />}
-            disabled={!usable(size)}
+            disabled={!usable(size) || (format === "png" && tooLarge)}
             loading={saving.isPending && saving.variables === format}
             onClick={() => saving.mutate(format)}
           >

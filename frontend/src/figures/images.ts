@@ -1,3 +1,4 @@
+import { changeDpiBlob } from "changedpi";
 import type { Data, Layout } from "plotly.js";
 import type { Figure } from "./figure";
 import { loadPlotly } from "./plotly";
@@ -16,6 +17,7 @@ const PIXELS_PER_PT = 96 / 72;
 const SVG = "http://www.w3.org/2000/svg";
 // Drawing programs stall on more than this.
 const MOST_RECTANGLES = 600_000;
+const LONGEST_PNG_SIDE = 16_384;
 
 /** The figure for paper: always light, in a font that every journal has, without the ring of a chosen point. */
 function forPrint(figure: Figure, size: PrintSize) {
@@ -41,10 +43,16 @@ function withFontsScaled(value: unknown, factor: number, key = ""): unknown {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withFontsScaled(item, factor, name)]));
 }
 
+/** Past the size of its largest canvas, a browser gives an empty image and no error. */
+export function fitsInPng({ widthMm, heightMm }: PrintSize, dpi: number): boolean {
+  return (Math.max(widthMm, heightMm) / 25.4) * dpi <= LONGEST_PNG_SIDE;
+}
+
 export async function pngImage(figure: Figure, size: PrintSize, dpi: number): Promise<Blob> {
   const { pixels, ...print } = forPrint(figure, size);
   const address = await (await loadPlotly()).toImage(print, { format: "png", ...pixels, scale: dpi / 96 });
-  return (await fetch(address)).blob();
+  // Without its resolution in it, a journal's check reads the image as 72 dpi.
+  return changeDpiBlob(await (await fetch(address)).blob(), dpi);
 }
 
 /** `bitmaps` counts the parts that could not be made vector, such as the very largest heat maps. */

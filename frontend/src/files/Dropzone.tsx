@@ -5,7 +5,8 @@ import { useDropzone } from "react-dropzone";
 import { counted, sizeText, valueText } from "@/common/format";
 import { announceFailure, Problem } from "@/common/Problem";
 import { relativeName } from "./upload";
-import { type Uploader, useUploadState } from "./uploader";
+import type { Uploader } from "./uploader";
+import { useUploadState } from "./useUploader";
 
 interface Props {
   uploader: Uploader;

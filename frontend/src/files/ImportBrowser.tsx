@@ -5,13 +5,11 @@ import { useState } from "react";
 import { answer, api } from "@/api/client";
 import type { Schemas, StoredFile } from "@/api/types";
 import { counted, sizeText } from "@/common/format";
-import { List } from "@/common/List";
-import { Loaded } from "@/common/Loaded";
-import { Pager } from "@/common/Pager";
+import { LoadedList } from "@/common/List";
 import { usePaging } from "@/common/paging";
 import { useTicks } from "@/common/ticks";
 
-type Entry = Schemas["ImportEntry"];
+type Entry = Schemas["ImportEntry"] & { id: string };
 
 /** Files that are already on the server, in the folders that an administrator has listed. */
 export function ImportBrowser({ project, onImported }: { project: string; onImported: (files: StoredFile[]) => void }) {
@@ -22,8 +20,9 @@ export function ImportBrowser({ project, onImported }: { project: string; onImpo
   const entries = useQuery({
     queryKey: ["imports", query],
     queryFn: () => answer(api.GET("/api/v1/imports", { params: { query } })),
+    select: ({ items, total }) => ({ total, items: items.map((entry) => ({ ...entry, id: entry.path })) }),
   });
-  const ticks = useTicks<Entry>((entry) => entry.path);
+  const ticks = useTicks<Entry>();
   const bring = useMutation({
     mutationFn: (paths: string[]) =>
       answer(api.POST("/api/v1/imports", { params: { query: { project } }, body: { paths } })),
@@ -45,19 +44,13 @@ export function ImportBrowser({ project, onImported }: { project: string; onImpo
   return (
     <>
       <Breadcrumbs my="sm">{["Server", ...trail.map(({ name }) => name)].map(crumb)}</Breadcrumbs>
-      <Loaded query={entries}>
-        {({ items, total }) => (
-          <>
-            <List
-              items={items}
-              keyOf={(entry) => entry.path}
-              columns={{ "[ticked]": ticks.box, name: named, size: ({ size }) => size !== null && sizeText(size) }}
-              empty="This folder is empty."
-            />
-            <Pager {...pager} total={total} />
-          </>
-        )}
-      </Loaded>
+      <LoadedList
+        query={entries}
+        pager={pager}
+        columns={{ "[ticked]": ticks.box, name: named, size: ({ size }) => size !== null && sizeText(size) }}
+        empty="This folder is empty."
+      />
+
       <Group justify="space-between" mt="md">
         <Text size="xs" c="dimmed">
           Imported files are read in place, and do not count against your quota.

@@ -1,4 +1,3 @@
-import { useEffect, useState, useSyncExternalStore } from "react";
 import { type Fault, faultOf } from "@/api/fault";
 import type { Source } from "@/api/types";
 import { upload } from "./upload";
@@ -102,17 +101,4 @@ export class Uploader {
     this.state = { ...this.state, ...changes };
     for (const listener of this.listeners) listener();
   }
-}
-
-export function useUploader(onBatch: Uploader["onBatch"]): Uploader {
-  const [uploader] = useState(() => new Uploader());
-  useEffect(() => {
-    uploader.onBatch = onBatch;
-  });
-  return uploader;
-}
-
-/** Part of an uploader's state. The component draws again only when that part changes. */
-export function useUploadState<T>(uploader: Uploader, part: (state: UploadState) => T): T {
-  return useSyncExternalStore(uploader.subscribe, () => part(uploader.state));
 }

@@ -1,10 +1,13 @@
+import { manualLink } from "@/manual/link";
+import { DataSection } from "./DataSection";
+import { RunBar } from "./RunBar";
+import { inFormWords } from "./values";
 import "./form.css";
-import { Alert, Anchor, Button, Grid, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
-import { IconBook, IconFlask, IconPlayerPlayFilled, IconPlus } from "@tabler/icons-react";
+import { Alert, Button, Grid, Stack } from "@mantine/core";
+import { IconBook, IconFlask } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { Link, useParams, useSearch } from "@tanstack/react-router";
+import { useParams, useSearch } from "@tanstack/react-router";
 import { useState } from "react";
-import type { Fault } from "@/api/fault";
 import { runQuery, useCatalog } from "@/api/queries";
 import type { Analysis } from "@/api/types";
 import { counted } from "@/common/format";
@@ -12,13 +15,11 @@ import { PageHeading, Section } from "@/common/Heading";
 import { Loaded, Loading } from "@/common/Loaded";
 import { Problem } from "@/common/Problem";
 import { NotFound } from "@/shell/Fallbacks";
-import { useWorkspace } from "@/shell/workspace";
 import { type Draft, EMPTY_DRAFT, following, repeating } from "./draft";
-import { InputField } from "./InputField";
 import { Options } from "./Options";
 import { PreviewPanel } from "./PreviewPanel";
 import { Steps } from "./Steps";
-import { useForm } from "./useForm";
+import { type FormState, useForm } from "./useForm";
 
 /** `?again=RUN` starts from that run's inputs and options; `?after=RUN` takes its result as an input. */
 export function FormPage() {
@@ -48,13 +49,12 @@ function FromRun({ analysis, runId, again }: { analysis: Analysis; runId: string
   );
 }
 
-type FormState = ReturnType<typeof useForm>;
-
 function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
   const form = useForm(analysis, draft);
   const [incomplete, setIncomplete] = useState<Record<string, boolean>>({});
   const { preview, shownFault, busy } = form.previewed;
-  const fault = form.refusal ?? shownFault;
+  const objection = form.refusal ?? shownFault;
+  const fault = objection && inFormWords(objection, analysis.parameters);
   const atField = [...analysis.inputs, ...analysis.parameters].some(({ name }) => name === fault?.field);
   const loose = atField ? undefined : fault;
   const absent = analysis.inputs.filter(({ name, required }) => required && !form.inputs[name]?.length);
@@ -80,7 +80,7 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
                 {draft.lost.length > 5 && " and others"}.
               </Alert>
             )}
-            <Data
+            <DataSection
               analysis={analysis}
               form={form}
               fault={fault}
@@ -107,6 +107,7 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
               analysis={analysis}
               preview={preview}
               fault={loose}
+              retry={form.refusal ? undefined : form.previewed.retry}
               outdated={Boolean(shownFault)}
               busy={busy && !absent.length}
               absence={absence}
@@ -127,51 +128,6 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
 
 const NARROW = { maxWidth: "50rem", marginInline: "auto" };
 
-interface DataProps {
-  analysis: Analysis;
-  form: FormState;
-  fault?: Fault;
-  onIncomplete: (slot: string, incomplete: boolean) => void;
-}
-
-/** Rarely needed inputs start folded away. They do not fold again, which would hide files and uploads under way. */
-function Data({ analysis: { inputs }, form, fault, onIncomplete }: DataProps) {
-  const [unfolded, setUnfolded] = useState(false);
-  const folded = unfolded ? [] : inputs.filter(({ advanced, required }) => advanced && !required);
-  if (folded.some(({ name }) => name === fault?.field || form.inputs[name]?.length)) setUnfolded(true);
-  if (!inputs.length) return null;
-  return (
-    <Section title="Data">
-      <Stack>
-        {inputs
-          .filter((slot) => !folded.includes(slot))
-          .map((slot) => (
-            <InputField
-              key={slot.name}
-              slot={slot}
-              sources={form.inputs[slot.name] ?? []}
-              fault={fault?.field === slot.name ? fault : undefined}
-              onChange={(change) => form.changeInput(slot.name, change)}
-              onIncomplete={(is) => onIncomplete(slot.name, is)}
-            />
-          ))}
-        {folded.length > 0 && (
-          <Button
-            variant="subtle"
-            size="compact-sm"
-            w="fit-content"
-            leftSection={<IconPlus size={15} />}
-            data-more-inputs
-            onClick={() => setUnfolded(true)}
-          >
-            More inputs: {folded.map(({ title }) => title).join(", ")}
-          </Button>
-        )}
-      </Stack>
-    </Section>
-  );
-}
-
 function Heading({ analysis, form }: { analysis: Analysis; form: FormState }) {
   return (
     <PageHeading
@@ -191,66 +147,12 @@ function Heading({ analysis, form }: { analysis: Analysis; form: FormState }) {
           <Button
             variant="default"
             leftSection={<IconBook size={16} />}
-            renderRoot={(props) => (
-              <Link {...props} to="/manual/$" params={{ _splat: `analyses/${analysis.name}` }} target="_blank" />
-            )}
+            renderRoot={manualLink(`analyses/${analysis.name}`, "_blank")}
           >
             Read the manual
           </Button>
         </>
       }
     />
-  );
-}
-
-interface RunBarProps {
-  form: FormState;
-  fault?: Fault;
-  /** Titles of the required inputs that are empty. */
-  needs: string[];
-  uploading: boolean;
-}
-
-function RunBar({ form, fault, needs, uploading }: RunBarProps) {
-  const { destination } = useWorkspace();
-  // A preview that merely ran out of time or memory says nothing against the run, and an edited grid may be the cure.
-  const refused = form.previewed.fault?.status === 422 && !form.grids.unsaved.length;
-  const steps = Object.values(form.steps.chosen).filter(Boolean).length;
-  const showProblem = () => document.querySelector("[data-form] [role=alert]")?.scrollIntoView({ block: "center" });
-  return (
-    <Paper className="run-bar" mt="md" px="md" py="xs">
-      <Group gap="sm">
-        <Text size="sm" c="dimmed" flex="1 1 14rem" role="status" lineClamp={2} className="wraps">
-          {uploading ? (
-            "Waiting for the uploads."
-          ) : fault ? (
-            <Anchor component="button" type="button" c="var(--mantine-color-error)" ta="left" onClick={showProblem}>
-              {fault.message}
-            </Anchor>
-          ) : needs.length ? (
-            `Still needed: ${needs.join(", ")}.`
-          ) : (
-            `The result will be kept in ${destination.name}.`
-          )}
-        </Text>
-        <TextInput
-          w="16rem"
-          aria-label="Name of this run"
-          placeholder="Name this run (optional)"
-          maxLength={200}
-          value={form.name}
-          onChange={(event) => form.setName(event.currentTarget.value)}
-        />
-        <Button
-          data-run
-          leftSection={<IconPlayerPlayFilled size={15} />}
-          disabled={uploading || needs.length > 0 || refused}
-          loading={form.starting}
-          onClick={form.start}
-        >
-          {steps ? `Run ${steps + 1} steps` : "Run"}
-        </Button>
-      </Group>
-    </Paper>
   );
 }

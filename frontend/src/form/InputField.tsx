@@ -9,7 +9,7 @@ import { Problem } from "@/common/Problem";
 import { usePaging } from "@/common/paging";
 import { Search } from "@/common/Search";
 import { Dropzone } from "@/files/Dropzone";
-import { useUploader, useUploadState } from "@/files/uploader";
+import { useUploader, useUploadState } from "@/files/useUploader";
 import { useWorkspace } from "@/shell/workspace";
 import { withSources } from "./draft";
 import { type Shelf, SourcePicker } from "./SourcePicker";

@@ -1,8 +1,9 @@
-import { Button, Stack } from "@mantine/core";
+import { Stack } from "@mantine/core";
 import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { useState } from "react";
 import type { Fault } from "@/api/fault";
 import type { Parameter, Preview } from "@/api/types";
+import { FoldButton } from "./FoldButton";
 import { ParameterField } from "./ParameterField";
 import type { Values } from "./values";
 
@@ -22,7 +23,6 @@ export function Options({ parameters, values, onChange, preview, fault, brief }:
   const [unfolded, setUnfolded] = useState(changed > 0);
   // A question must never hide in the fold.
   if (!unfolded && folded.some(({ name }) => name === fault?.field)) setUnfolded(true);
-  const Chevron = unfolded ? IconChevronDown : IconChevronRight;
   const field = (parameter: Parameter) => (
     <ParameterField
       key={parameter.name}
@@ -38,17 +38,14 @@ export function Options({ parameters, values, onChange, preview, fault, brief }:
     <Stack gap="md">
       {parameters.filter((parameter) => !folded.includes(parameter)).map(field)}
       {folded.length > 0 && (
-        <Button
-          variant="subtle"
-          size="compact-sm"
-          w="fit-content"
-          leftSection={<Chevron size={15} />}
+        <FoldButton
+          icon={unfolded ? IconChevronDown : IconChevronRight}
           aria-expanded={unfolded}
           data-fold
           onClick={() => setUnfolded(!unfolded)}
         >
           {brief ? "Options" : "Advanced options"} ({changed ? `${changed} set` : folded.length})
-        </Button>
+        </FoldButton>
       )}
       {unfolded && folded.map(field)}
     </Stack>

@@ -1,7 +1,7 @@
 import { Table } from "@mantine/core";
-import { useState } from "react";
 import type { PreviewTable } from "@/api/types";
 import { Pager } from "@/common/Pager";
+import { usePaging } from "@/common/paging";
 import { type Grid, withPasted } from "./grid";
 
 const PAGE_SIZE = 25;
@@ -13,10 +13,8 @@ interface Props {
 }
 
 export function PreviewGrid({ table, onEdit }: Props) {
-  const [wanted, setPage] = useState(1);
-  const page = Math.min(wanted, Math.ceil(table.rows.length / PAGE_SIZE) || 1);
-  const first = (page - 1) * PAGE_SIZE;
-  const rows = table.rows.map((cells, row) => ({ cells, row })).slice(first, first + PAGE_SIZE);
+  const { window, pager } = usePaging(PAGE_SIZE);
+  const rows = table.rows.map((cells, row) => ({ cells, row })).slice(window.offset, window.offset + PAGE_SIZE);
   const columns = table.columns.map((name, column) => ({ name, column }));
   return (
     <>
@@ -57,7 +55,7 @@ export function PreviewGrid({ table, onEdit }: Props) {
           </Table.Tbody>
         </Table>
       </section>
-      <Pager total={table.rows.length} size={PAGE_SIZE} page={page} onPage={setPage} />
+      <Pager {...pager} total={table.rows.length} />
     </>
   );
 }
@@ -84,7 +82,6 @@ function Cell({ label, value, choices, onText }: CellProps) {
     <input
       {...shared}
       onChange={(event) => onText(event.currentTarget.value)}
-      onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
       onPaste={(event) => {
         const text = event.clipboardData.getData("text");
         if (!/[\t\n]/.test(text)) return;

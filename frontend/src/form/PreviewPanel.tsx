@@ -15,6 +15,7 @@ interface Props {
   preview?: Preview;
   /** An error that belongs to no field. */
   fault?: Fault;
+  retry?: () => void;
   /** The preview is of the form as it stood before an error. */
   outdated: boolean;
   busy: boolean;
@@ -23,7 +24,7 @@ interface Props {
   grids: GridEdits;
 }
 
-export function PreviewPanel({ analysis, preview, fault, outdated, busy, absence, grids }: Props) {
+export function PreviewPanel({ analysis, preview, fault, retry, outdated, busy, absence, grids }: Props) {
   const editable = (name: string) => analysis.inputs.some((slot) => slot.name === name);
   const tables = preview?.tables.filter(({ name }) => !outdated || editable(name)) ?? [];
   const facts = outdated ? undefined : preview;
@@ -31,7 +32,7 @@ export function PreviewPanel({ analysis, preview, fault, outdated, busy, absence
   return (
     <Section id="preview" title="How your data was understood" actions={busy && !empty && <Loader size="xs" />}>
       <Stack data-preview aria-busy={busy}>
-        {fault && <Problem fault={fault} />}
+        {fault && <Problem fault={fault} retry={retry} />}
         {empty &&
           (busy ? <Loading /> : <EmptyState py="xl" size="sm" icon={<IconFileSearch />} description={absence} />)}
         {facts && <Headlines headlines={facts.summary} />}

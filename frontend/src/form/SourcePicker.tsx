@@ -4,16 +4,14 @@ import { useState } from "react";
 import { filesQuery, runsQuery, useTitleOf } from "@/api/queries";
 import type { InputSlot, Source, StoredFile } from "@/api/types";
 import { counted, dateText, sizeText } from "@/common/format";
-import { List } from "@/common/List";
-import { Loaded } from "@/common/Loaded";
-import { Pager } from "@/common/Pager";
+import { LoadedList } from "@/common/List";
 import { usePaging } from "@/common/paging";
 import { Search } from "@/common/Search";
 import { useTicks } from "@/common/ticks";
 import { ImportBrowser } from "@/files/ImportBrowser";
 import { TickAll } from "@/files/TickAll";
 import { StateBadge } from "@/runs/RunState";
-import { useWorkspace } from "@/shell/workspace";
+import { useProjectName, useWorkspace } from "@/shell/workspace";
 import { asSource } from "./draft";
 
 const PAGE_SIZE = 10;
@@ -50,12 +48,13 @@ export function SourcePicker({ shelf, ...props }: Props & { shelf: Shelf }) {
 
 function Files({ slot, onPick }: Props) {
   const { projects } = useWorkspace();
+  const projectName = useProjectName();
   const [search, setSearch] = useState("");
   const [project, setProject] = useState("");
   const filter = { search, project: project || undefined };
   const { window, pager } = usePaging(PAGE_SIZE, filter);
   const files = useQuery(filesQuery({ ...filter, ...window }));
-  const ticks = useTicks<StoredFile>(({ id }) => id);
+  const ticks = useTicks<StoredFile>();
   return (
     <>
       <Group my="sm" gap="xs">
@@ -71,34 +70,28 @@ function Files({ slot, onPick }: Props) {
           <TickAll filter={filter} total={files.data?.total ?? 0} onFound={ticks.tick} />
         )}
       </Group>
-      <Loaded query={files}>
-        {({ items, total }) => (
-          <>
-            <List
-              items={items}
-              keyOf={({ id }) => id}
-              columns={{
-                "[ticked]": slot.many && ticks.box,
-                name: (file) => (
-                  <Anchor
-                    component="button"
-                    type="button"
-                    title={file.description}
-                    onClick={() => onPick([...ticks.items, file].map(asSource))}
-                  >
-                    {file.name}
-                  </Anchor>
-                ),
-                project: (file) => projects.find(({ id }) => id === file.project)?.name,
-                size: ({ size }) => sizeText(size),
-                added: ({ created }) => dateText(created),
-              }}
-              empty={search ? "No file matches." : "No files here yet."}
-            />
-            <Pager {...pager} total={total} />
-          </>
-        )}
-      </Loaded>
+      <LoadedList
+        query={files}
+        pager={pager}
+        columns={{
+          "[ticked]": slot.many && ticks.box,
+          name: (file) => (
+            <Anchor
+              component="button"
+              type="button"
+              title={file.description}
+              onClick={() => onPick([...ticks.items, file].map(asSource))}
+            >
+              {file.name}
+            </Anchor>
+          ),
+          project: (file) => projectName(file.project),
+          size: ({ size }) => sizeText(size),
+          added: ({ created }) => dateText(created),
+        }}
+        empty={search ? "No file matches." : "No files here yet."}
+      />
+
       {slot.many && (
         <Group justify="end" mt="md">
           <Button disabled={!ticks.items.length} onClick={() => onPick(ticks.items.map(asSource))}>
@@ -121,28 +114,21 @@ function Runs({ slot, onPick }: Props) {
       <Group my="sm">
         <Search label="Search runs" onSearch={setSearch} />
       </Group>
-      <Loaded query={runs}>
-        {({ items, total }) => (
-          <>
-            <List
-              items={items}
-              keyOf={({ id }) => id}
-              columns={{
-                name: ({ id, name, size }) => (
-                  <Anchor component="button" type="button" onClick={() => onPick([{ id, name, size, kind: "run" }])}>
-                    {name}
-                  </Anchor>
-                ),
-                analysis: ({ analysis }) => titleOf(analysis),
-                state: (run) => <StateBadge run={run} />,
-                started: ({ created }) => dateText(created),
-              }}
-              empty={`No run of ${slot.results_of.map(titleOf).join(" or ")} was found.`}
-            />
-            <Pager {...pager} total={total} />
-          </>
-        )}
-      </Loaded>
+      <LoadedList
+        query={runs}
+        pager={pager}
+        columns={{
+          name: ({ id, name, size }) => (
+            <Anchor component="button" type="button" onClick={() => onPick([{ id, name, size, kind: "run" }])}>
+              {name}
+            </Anchor>
+          ),
+          analysis: ({ analysis }) => titleOf(analysis),
+          state: (run) => <StateBadge run={run} />,
+          submitted: ({ created }) => dateText(created),
+        }}
+        empty={`No run of ${slot.results_of.map(titleOf).join(" or ")} was found.`}
+      />
     </>
   );
 }

@@ -6,9 +6,9 @@ import { type Fault, faultOf } from "@/api/fault";
 import { FIXED } from "@/api/queries";
 import type { Preview, Schemas } from "@/api/types";
 
-export type Request = Pick<Schemas["RunRequest"], "inputs" | "parameters">;
+type Request = Pick<Schemas["RunRequest"], "inputs" | "parameters">;
 
-export interface PreviewState {
+interface PreviewState {
   /** The last one that worked, so that choices and grids stay while the user cures an error. */
   preview?: Preview;
   /** What is wrong with the form as it stands now. */
@@ -16,6 +16,7 @@ export interface PreviewState {
   /** The last error, kept in view until the next answer so that the form does not jump with each key. */
   shownFault?: Fault;
   busy: boolean;
+  retry: () => void;
 }
 
 export function previewRun(analysis: string, body: Request, signal?: AbortSignal): Promise<Preview> {
@@ -38,5 +39,5 @@ export function usePreview(analysis: string, request: Request, subject: string):
   const now = busy ? kept : { subject, preview: query.data ?? kept.preview, error: query.error };
   if (now.subject !== last.subject || now.preview !== last.preview || now.error !== last.error) setLast(now);
   const shownFault = now.error ? faultOf(now.error) : undefined;
-  return { preview: now.preview, fault: busy ? undefined : shownFault, shownFault, busy };
+  return { preview: now.preview, fault: busy ? undefined : shownFault, shownFault, busy, retry: query.refetch };
 }

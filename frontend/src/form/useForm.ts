@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { useState } from "react";
 import { ApiError, faultOf } from "@/api/fault";
 import { SHOWN_IN_PLACE, useCatalog } from "@/api/queries";
 import type { Analysis, Source } from "@/api/types";
@@ -8,19 +7,23 @@ import { announceFailure } from "@/common/Problem";
 import { createExample, inputFor, startRun } from "@/runs/starting";
 import { useWorkspace } from "@/shell/workspace";
 import { asSource, asValues, type Draft, idsOf } from "./draft";
+import type { Grid } from "./grid";
 import { previewRun, usePreview } from "./preview";
 import type { ChosenSteps } from "./Steps";
 import { useGrids } from "./useGrids";
-import { requested, type Values } from "./values";
+import { useKept } from "./useKept";
+import { inFormWords, requested, type Values } from "./values";
+
+export type FormState = ReturnType<typeof useForm>;
 
 /** The state of an analysis's form, its preview, and the starting of its runs. */
 export function useForm(analysis: Analysis, draft: Draft) {
   const project = useWorkspace().destination.id;
   const navigate = useNavigate();
-  const [inputs, setInputs] = useState(draft.inputs);
-  const [values, setValues] = useState(draft.values);
-  const [steps, setSteps] = useState<ChosenSteps>({});
-  const [name, setName] = useState("");
+  const [inputs, setInputs] = useKept("inputs", draft.inputs);
+  const [values, setValues] = useKept("values", draft.values);
+  const [steps, setSteps] = useKept<ChosenSteps>("steps", {});
+  const [name, setName] = useKept("name", "");
   const offeredSteps = (useCatalog().data ?? []).filter((later) => analysis.then.includes(later.name));
 
   const request = { inputs: idsOf(inputs), parameters: requested(analysis.parameters, values) };
@@ -30,7 +33,7 @@ export function useForm(analysis: Analysis, draft: Draft) {
 
   const start = useMutation({
     ...SHOWN_IN_PLACE,
-    mutationFn: async (_form: string) => {
+    mutationFn: async () => {
       const later = offeredSteps.flatMap((step) => {
         const options = steps[step.name];
         return options ? [{ step, parameters: requested(step.parameters, options) }] : [];
@@ -46,40 +49,60 @@ export function useForm(analysis: Analysis, draft: Draft) {
       return run;
     },
   });
-  const form = JSON.stringify([request, steps]);
+  // A refusal is of the form as it stood.
+  const forgetRefusal = () => start.isError && start.reset();
 
   const example = useMutation({
     mutationFn: () => createExample(analysis.name, project),
     onSuccess: (made) => {
       const files = (ids: string[]) => made.files.filter(({ id }) => ids.includes(id)).map(asSource);
-      setInputs(Object.fromEntries(Object.entries(made.inputs).map(([slot, ids]) => [slot, files(ids)])));
-      setValues(asValues(made.parameters));
+      forgetRefusal();
+      setInputs(() => Object.fromEntries(Object.entries(made.inputs).map(([slot, ids]) => [slot, files(ids)])));
+      setValues(() => asValues(made.parameters));
     },
   });
 
   return {
     inputs,
     changeInput: (slot: string, change: (held: Source[]) => Source[]) => {
+      forgetRefusal();
       grids.discard(slot);
       setInputs((held) => ({ ...held, [slot]: change(held[slot] ?? []) }));
     },
     values,
-    setValue: (option: string, value: Values[string]) => setValues((held) => ({ ...held, [option]: value })),
-    steps: { offered: offeredSteps, chosen: steps, onChange: setSteps },
+    setValue: (option: string, value: Values[string]) => {
+      forgetRefusal();
+      setValues((held) => ({ ...held, [option]: value }));
+    },
+    steps: {
+      offered: offeredSteps,
+      chosen: steps,
+      onChange: (chosen: ChosenSteps) => {
+        forgetRefusal();
+        setSteps(() => chosen);
+      },
+    },
     name,
-    setName,
+    setName: (typed: string) => setName(() => typed),
     previewed,
-    grids,
+    grids: {
+      ...grids,
+      edit: (slot: string, grid: Grid) => {
+        forgetRefusal();
+        grids.edit(slot, grid);
+      },
+    },
     example,
     /** Why the form, as it stands, was refused. */
-    refusal: start.error && start.variables === form ? faultOf(start.error) : undefined,
+    refusal: start.error ? faultOf(start.error) : undefined,
     starting: start.isPending,
-    start: () => start.mutate(form, { onSuccess: ({ id }) => navigate({ to: "/runs/$runId", params: { runId: id } }) }),
+    start: () =>
+      start.mutate(undefined, { onSuccess: ({ id }) => navigate({ to: "/runs/$runId", params: { runId: id } }) }),
   };
 }
 
 async function checkStep(step: Analysis, parameters: Record<string, unknown>) {
   await previewRun(step.name, { inputs: {}, parameters }).catch((error) => {
-    throw new ApiError({ ...faultOf(error), source: step.title, field: null });
+    throw new ApiError({ ...inFormWords(faultOf(error), step.parameters), source: step.title, field: null });
   });
 }

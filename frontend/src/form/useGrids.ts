@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import type { Preview } from "@/api/types";
 import { upload } from "@/files/upload";
 import type { Inputs } from "./draft";
 import { type Grid, gridAsTsv } from "./grid";
+import { useKept } from "./useKept";
 
 interface Edit {
   slot: string;
@@ -23,7 +23,7 @@ export function useGrids(
   preview: Preview | undefined,
   onSaved: (saved: Inputs) => void,
 ) {
-  const [all, setAll] = useState<Edit[]>([]);
+  const [all, setAll] = useKept<Edit[]>("grids", []);
   const edits = all.filter((edit) => edit.subject === subject && (edit.savedOver ?? preview) === preview);
   const unsaved = edits.filter(({ savedOver }) => !savedOver);
   const without = (slot: string) => (held: Edit[]) => held.filter((edit) => edit.slot !== slot);

@@ -1,3 +1,4 @@
+import type { Fault } from "@/api/fault";
 import type { Parameter } from "@/api/types";
 
 /** What the user has put into parameters' fields. A parameter that is absent keeps its default. */
@@ -27,4 +28,12 @@ export function requested(parameters: Parameter[], values: Values): Record<strin
     return [[name, Array.isArray(value) ? value.map(typed) : typed(value)]];
   });
   return Object.fromEntries(entries);
+}
+
+/** The server calls a parameter by the name that scripts use, which a form does not show. */
+export function inFormWords(fault: Fault, parameters: Parameter[]): Fault {
+  const about = parameters.find(({ name }) => name === fault.field);
+  return about
+    ? { ...fault, message: fault.message.replace(`The parameter ${about.name} `, `“${about.title}” `) }
+    : fault;
 }

@@ -1,8 +1,10 @@
+import { manualLink } from "./link";
+import { phrasePattern, useMarks } from "./search";
 import "./manual.css";
 import { Grid, NavLink, Paper, Typography } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { Link, useParams } from "@tanstack/react-router";
-import { useState } from "react";
+import { useMemo, useRef, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import rehypeSlug from "rehype-slug";
 import remarkGfm from "remark-gfm";
@@ -18,39 +20,51 @@ const GITHUB = { singleTilde: false };
 export function ManualPage() {
   const path = useParams({ strict: false })._splat || FIRST_PAGE;
   const page = PAGES.find((known) => known.path === path);
-  useDocumentTitle(`${page?.title ?? "Manual"} · Strandline`);
+  const [search, setSearch] = useState("");
   return (
     <Grid gap="lg">
       <Grid.Col span={{ base: 12, sm: 3 }}>
-        <Contents current={path} />
+        <Contents current={path} search={search} onSearch={setSearch} />
       </Grid.Col>
       <Grid.Col span={{ base: 12, sm: 9 }}>
-        <Paper p="xl" component="article">
-          {page ? (
-            <Typography className="manual">
-              <Markdown
-                skipHtml
-                remarkPlugins={[[remarkGfm, GITHUB]]}
-                rehypePlugins={[rehypeSlug]}
-                components={elements(path)}
-              >
-                {page.text}
-              </Markdown>
-            </Typography>
-          ) : (
-            <NotFound />
-          )}
-        </Paper>
+        {page ? <Article key={path} page={page} search={search} /> : <NotFound />}
       </Grid.Col>
     </Grid>
   );
 }
 
-function Contents({ current }: { current: string }) {
+function Article({ page: { path, title, text }, search }: { page: Page; search: string }) {
+  useDocumentTitle(`${title} · Strandline`);
+  const article = useRef<HTMLDivElement>(null);
+  useMarks(article, search);
+  // Drawing it again would replace the text that is marked.
+  const content = useMemo(
+    () => (
+      <Markdown skipHtml remarkPlugins={[[remarkGfm, GITHUB]]} rehypePlugins={[rehypeSlug]} components={elements(path)}>
+        {text}
+      </Markdown>
+    ),
+    [path, text],
+  );
+  return (
+    <Paper p="xl" component="article">
+      <Typography className="manual" ref={article}>
+        {content}
+      </Typography>
+    </Paper>
+  );
+}
+
+interface ContentsProps {
+  current: string;
+  search: string;
+  onSearch: (phrase: string) => void;
+}
+
+function Contents({ current, search, onSearch }: ContentsProps) {
   const order = [FIRST_PAGE, ...(useCatalog().data ?? []).map(({ name }) => `analyses/${name}`)];
   const place = (page: Page) => (order.includes(page.path) ? order.indexOf(page.path) : order.length);
-  const [search, setSearch] = useState("");
-  const found = PAGES.filter(({ text }) => text.toLowerCase().includes(search.toLowerCase()));
+  const found = PAGES.filter(({ text }) => phrasePattern(search).test(text));
   const pages = found.toSorted((one, other) => place(one) - place(other));
   const parts = {
     "Start here": pages.filter((page) => page.path === FIRST_PAGE),
@@ -58,8 +72,8 @@ function Contents({ current }: { current: string }) {
     Reference: pages.filter((page) => page.path !== FIRST_PAGE && !page.path.startsWith("analyses/")),
   };
   return (
-    <nav aria-label="Manual pages">
-      <Search label="Find a word or an error code" onSearch={setSearch} />
+    <nav aria-label="Manual pages" className="manual-contents">
+      <Search label="Find a word or an error code" onSearch={onSearch} />
       {!pages.length && <p>No page has this.</p>}
       {Object.entries(parts)
         .filter(([, members]) => members.length)
@@ -75,7 +89,7 @@ function Contents({ current }: { current: string }) {
                 active={path === current}
                 py={4}
                 bdrs="md"
-                renderRoot={(props) => <Link {...props} to="/manual/$" params={{ _splat: path }} />}
+                renderRoot={manualLink(path)}
               />
             ))}
           </div>
@@ -103,6 +117,8 @@ function elements(path: string): Components {
         </a>
       );
     },
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    table: ({ children }) => <table tabIndex={0}>{children}</table>,
     img: ({ src = "", alt }) => {
       const { image } = follow(path, src);
       return image && <img src={image} alt={alt} />;

@@ -7,8 +7,8 @@ import { runAddress } from "@/api/results";
 import type { Parameter, Result, Run } from "@/api/types";
 import { Section } from "@/common/Heading";
 import { save } from "@/common/save";
-import { ControlField } from "./ControlField";
-import { valuesFor } from "./controls";
+import { ControlFields } from "./ControlFields";
+import { distinct, valuesFor } from "./controls";
 import type { Selection } from "./selection";
 
 interface Props {
@@ -20,29 +20,11 @@ interface Props {
 export function Downloads({ run, exports, selection }: Props) {
   const all = exports.flatMap(({ controls }) => controls);
   const isShared = ({ name }: Parameter) => all.filter((other) => other.name === name).length > 1;
-  const shared = [...new Map(all.filter(isShared).map((control) => [control.name, control])).values()];
-  const fields = (controls: Parameter[]) => {
-    const values = valuesFor(controls, selection.controls);
-    return (
-      controls.length > 0 && (
-        <Group gap="sm" align="end">
-          {controls.map((control) => (
-            <ControlField
-              key={control.name}
-              runId={run.id}
-              control={control}
-              value={values[control.name]}
-              onChange={(value) => selection.set({ [control.name]: value })}
-            />
-          ))}
-        </Group>
-      )
-    );
-  };
+  const fields = (controls: Parameter[]) => <ControlFields runId={run.id} controls={controls} selection={selection} />;
   return (
     <Section id="downloads" title="Downloads">
       <Stack gap="sm">
-        {fields(shared)}
+        {fields(distinct(all.filter(isShared)))}
         {exports.map(({ controls, ...about }) => (
           <Download
             key={about.name}

@@ -12,7 +12,8 @@ import { ContinueWith } from "./ContinueWith";
 import { withUsableControls } from "./controls";
 import { Downloads } from "./Downloads";
 import { useDock } from "./dock";
-import { Methods, Provenance } from "./Methods";
+import { Methods } from "./Methods";
+import { Provenance } from "./Provenance";
 import { SelectionBar } from "./SelectionBar";
 import { goTo, useSelection } from "./selection";
 

@@ -1,6 +1,7 @@
 import { Button, CloseButton, Group, Paper, Text } from "@mantine/core";
 import { IconLayoutSidebarRight } from "@tabler/icons-react";
 import type { FigureEntry, Parameter, Result } from "@/api/types";
+import { distinct } from "./controls";
 import type { Dock } from "./dock";
 import { cellOf, goTo, type Selection } from "./selection";
 
@@ -18,8 +19,7 @@ interface Props {
 export function SelectionBar({ result: { figures, manifest }, declared, selection, dock }: Props) {
   const { controls, row } = selection;
   const isSet = ({ name }: Parameter) => controls[name] !== undefined;
-  const set = [...new Map(declared.filter(isSet).map((control) => [control.name, control])).values()];
-  const choices = set.map(({ name, title }) => [title, controls[name]]);
+  const choices = distinct(declared.filter(isSet)).map(({ name, title }) => [title, controls[name]]);
   const genome = manifest.genome_view;
   const place = genome && row?.table === genome.table && row.cells && genome;
   if (place)

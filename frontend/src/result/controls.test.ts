@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { controlsOfRow, sliderStep, valuesFor } from "./controls";
+import { accepts, controlsOfRow, ruleOf, sliderScale, valuesFor } from "./controls";
 
 const control = (name, type, more) => ({ name, type, choices: [], minimum: null, maximum: null, ...more });
 const DECLARED = [
@@ -21,6 +21,16 @@ test("a row sets the controls named like its columns, and unsets them where it i
   expect(changes).toStrictEqual({ event: "PKM:9", top: "0", measure: undefined, log: "false" });
 });
 
-test("slider steps are round", () => {
-  expect([sliderStep(0, 1, false), sliderStep(-3.2, 41, false), sliderStep(1, 50, true)]).toEqual([0.01, 0.1, 1]);
+test("a slider's steps are round, and cover the range", () => {
+  expect(sliderScale(control("q", "number"), [-3.24, 40.95])).toEqual({ min: -3.3, max: 41, step: 0.1 });
+  expect(sliderScale(DECLARED[1])).toEqual({ min: 1, max: 50, step: 1 });
+  expect(sliderScale(control("q", "number", { minimum: 0 }))).toBeUndefined();
+});
+
+test("a slider stops short of what its control does not take", () => {
+  const level = control("q", "number", { minimum: 0, maximum: 1, exclusive_minimum: true, exclusive_maximum: true });
+  expect(sliderScale(level)).toEqual({ min: 0.01, max: 0.99, step: 0.01 });
+  expect(["0", "1e-9", "1"].map((value) => accepts(level, value))).toEqual([false, true, false]);
+  expect(ruleOf(level)).toBe("A number, above 0, below 1");
+  expect(sliderScale(control("q", "number", { minimum: 0.005, maximum: 1.005 }))).toMatchObject({ min: 0.01, max: 1 });
 });

@@ -1,6 +1,6 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useNavigate, useSearch } from "@tanstack/react-router";
-import { useRef } from "react";
+import { useEffect, useRef } from "react";
 import { rowQuery } from "@/api/results";
 import type { Parameter, TablePage } from "@/api/types";
 import { announceFailure } from "@/common/Problem";
@@ -25,8 +25,12 @@ export function useSelection(runId: string, declared: Parameter[]): Selection {
   const latest = useRef(0);
   const chosen = table !== undefined && /^\d+$/.test(number ?? "");
   const { data: cells } = useQuery({ ...rowQuery(runId, table ?? "", Number(number)), enabled: chosen });
-  const go = (search: (before: Controls) => Controls) =>
+  const go = (search: (before: Controls) => Controls) => {
+    latest.current++;
     navigate({ to: ".", search, replace: true, resetScroll: false });
+  };
+  // A row that is still on its way must not undo a later choice, or land in another page's address.
+  useEffect(() => () => void latest.current++, []);
 
   const chooseRow = async (from: string, at: number, known?: TablePage) => {
     const click = ++latest.current;

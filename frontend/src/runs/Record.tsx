@@ -5,24 +5,12 @@ import { request } from "@/api/client";
 import { isUnfinished, useCatalog } from "@/api/queries";
 import { runAddress } from "@/api/results";
 import type { Run } from "@/api/types";
+import { Facts } from "@/common/Facts";
 import { counted, sizeText } from "@/common/format";
 import { Loaded } from "@/common/Loaded";
 import { RunLink } from "./RunState";
 
 const MOST_NAMED = 3;
-
-export function Facts({ facts }: { facts: [string, ReactNode][] }) {
-  return (
-    <dl className="facts">
-      {facts.map(([label, value]) => (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd className="wraps">{value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
-}
 
 /** A run's inputs and options, under the titles that its form gives them. */
 export function Settings({ run, parameters }: { run: Run; parameters: Record<string, unknown> }) {

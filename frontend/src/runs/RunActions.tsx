@@ -7,7 +7,8 @@ import { isUnfinished } from "@/api/queries";
 import type { RunStatus, Schemas } from "@/api/types";
 import { askText, confirm } from "@/common/dialogs";
 import { Actions } from "@/common/List";
-import { announceDeleted, askProject, useOtherProjects } from "@/projects/moving";
+import { useMove } from "@/projects/moving";
+import { announceDeleted } from "@/projects/trash";
 import { useCanEdit } from "@/shell/workspace";
 
 export function useCancel({ id }: RunStatus) {
@@ -29,23 +30,20 @@ interface Props {
 
 export function RunActions({ run, large, onDeleted }: Props) {
   const editable = useCanEdit(run.project);
-  const elsewhere = useOtherProjects(run.project);
+  const move = useMove(run.project);
   const params = { path: { run_id: run.id } };
   const cancel = useCancel(run);
-  const change = useMutation({
-    mutationFn: (body: Schemas["RunChange"]) => api.PATCH("/api/v1/runs/{run_id}", { params, body }),
-  });
-  const remove = useMutation({
-    mutationFn: () => api.DELETE("/api/v1/runs/{run_id}", { params }),
-    onSuccess: () => {
-      announceDeleted(`“${run.name}”`, [run.id]);
-      onDeleted?.();
-    },
-  });
+  const change = (body: Schemas["RunChange"]) => api.PATCH("/api/v1/runs/{run_id}", { params, body });
+  const remove = async () => {
+    await api.DELETE("/api/v1/runs/{run_id}", { params });
+    announceDeleted(`“${run.name}”`, [run.id]);
+    onDeleted?.();
+  };
+  const { mutate: removeAtOnce } = useMutation({ mutationFn: remove });
   const askToDelete = () =>
     isUnfinished(run)
-      ? confirm("Delete this run?", `“${run.name}” has not finished, and will be cancelled.`, "Delete", remove.mutate)
-      : remove.mutate();
+      ? confirm("Delete this run?", `“${run.name}” has not finished, and will be cancelled.`, "Delete", remove)
+      : removeAtOnce();
   return (
     <Actions name={run.name} large={large}>
       <Menu.Item leftSection={<IconRepeat size={16} />} renderRoot={againLink(run)}>
@@ -55,14 +53,14 @@ export function RunActions({ run, large, onDeleted }: Props) {
         <>
           <Menu.Item
             leftSection={<IconPencil size={16} />}
-            onClick={() => askText("Rename this run", run.name, (name) => change.mutate({ name }))}
+            onClick={() => askText("Rename this run", run.name, (name) => change({ name }))}
           >
             Rename…
           </Menu.Item>
-          {elsewhere.length > 0 && (
+          {move && (
             <Menu.Item
               leftSection={<IconFolderShare size={16} />}
-              onClick={() => askProject("Move this run", elsewhere, (project) => change.mutate({ project }))}
+              onClick={() => move(`“${run.name}”`, (project) => change({ project }))}
             >
               Move…
             </Menu.Item>

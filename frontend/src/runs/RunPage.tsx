@@ -3,6 +3,7 @@ import { IconRepeat } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate, useParams } from "@tanstack/react-router";
 import { useEffect } from "react";
+import { faultOf } from "@/api/fault";
 import { isUnfinished, runQuery, useTitleOf } from "@/api/queries";
 import { resultQuery } from "@/api/results";
 import type { Run } from "@/api/types";
@@ -13,7 +14,8 @@ import { Notices } from "@/common/Notices";
 import { Problem } from "@/common/Problem";
 import { loadPlotly } from "@/figures/plotly";
 import { ResultView } from "@/result/ResultView";
-import { useCanEdit } from "@/shell/workspace";
+import { NotFound } from "@/shell/Fallbacks";
+import { useCanEdit, useProjectName } from "@/shell/workspace";
 import { LaterRuns } from "./LaterRuns";
 import { Log, Settings } from "./Record";
 import { againLink, RunActions, useCancel } from "./RunActions";
@@ -23,12 +25,22 @@ export function RunPage() {
   const runId = useParams({ strict: false }).runId ?? "";
   // The plotting library loads while the run works. A figure reports it if that fails.
   useEffect(() => void loadPlotly().catch(() => {}), []);
-  return <Loaded query={useQuery(runQuery(runId))}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
+  const query = useQuery(runQuery(runId));
+  if (faultOf(query.error).status === 404) {
+    return (
+      <NotFound
+        title="There is no such run"
+        description="It may be in the trash, or in a project that is not shared with you."
+      />
+    );
+  }
+  return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
 }
 
 function RunView({ run }: { run: Run }) {
   const navigate = useNavigate();
   const titleOf = useTitleOf();
+  const projectName = useProjectName();
   return (
     <div data-run-state={run.state} data-search={useLocation().searchStr}>
       <PageHeading
@@ -37,7 +49,7 @@ function RunView({ run }: { run: Run }) {
         actions={
           <>
             <Text size="xs" c="dimmed">
-              {dateText(run.created)} · {run.account.name}
+              {[dateText(run.created), run.account.name, projectName(run.project)].filter(Boolean).join(" · ")}
             </Text>
             <StateBadge run={run} />
             <Button

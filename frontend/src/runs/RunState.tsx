@@ -21,7 +21,7 @@ export function StateBadge({ run }: { run: RunStatus }) {
 }
 
 /** What an unfinished run is doing. */
-export function stageText({ state, stage, queue_position, cancel_requested }: RunStatus): string {
+function stageText({ state, stage, queue_position, cancel_requested }: RunStatus): string {
   if (cancel_requested) return "Stopping";
   if (state === "waiting") return "Waiting for an earlier run to finish";
   if (state === "running") return stage || "Starting";

@@ -7,9 +7,7 @@ import { isUnfinished, runsQuery, useCatalog, useTitleOf } from "@/api/queries";
 import type { RunStatus, Schemas } from "@/api/types";
 import { dateText, durationText } from "@/common/format";
 import { PageHeading } from "@/common/Heading";
-import { List } from "@/common/List";
-import { Loaded } from "@/common/Loaded";
-import { Pager } from "@/common/Pager";
+import { LoadedList } from "@/common/List";
 import { usePaging } from "@/common/paging";
 import { Search } from "@/common/Search";
 import { useWorkspace } from "@/shell/workspace";
@@ -60,37 +58,30 @@ export function RunsPage() {
             onChange={(event) => setStates(event.currentTarget.value)}
           />
         </Group>
-        <Loaded query={runs}>
-          {({ items, total }) => (
-            <>
-              <List
-                items={items}
-                keyOf={({ id }) => id}
-                columns={{
-                  name: (run) => <RunLink run={run} />,
-                  analysis: (run) => titleOf(run.analysis),
-                  state: (run) => <StateBadge run={run} />,
-                  progress: (run) => <Outcome run={run} />,
-                  started: ({ created }) => dateText(created),
-                  by: project.kind !== "personal" && (({ account }) => account.name),
-                  "[actions]": (run) => <RunActions run={run} />,
-                }}
-                empty={
-                  search || analysis || filter.state ? (
-                    "No run matches."
-                  ) : (
-                    <EmptyState
-                      icon={<IconChartDots />}
-                      title="No runs yet"
-                      description="Choose an analysis and give it your files, or try one of the examples."
-                    />
-                  )
-                }
+        <LoadedList
+          query={runs}
+          pager={pager}
+          columns={{
+            name: (run) => <RunLink run={run} />,
+            analysis: (run) => titleOf(run.analysis),
+            state: (run) => <StateBadge run={run} />,
+            progress: (run) => <Outcome run={run} />,
+            submitted: ({ created }) => dateText(created),
+            by: project.kind !== "personal" && (({ account }) => account.name),
+            "[actions]": (run) => <RunActions run={run} />,
+          }}
+          empty={
+            search || analysis || filter.state ? (
+              "No run matches."
+            ) : (
+              <EmptyState
+                icon={<IconChartDots />}
+                title="No runs yet"
+                description="Choose an analysis and give it your files, or try one of the examples."
               />
-              <Pager {...pager} total={total} />
-            </>
-          )}
-        </Loaded>
+            )
+          }
+        />
       </Paper>
     </>
   );

@@ -1,17 +1,17 @@
 import { Button, EmptyState } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
 import { IconMapOff } from "@tabler/icons-react";
 import { Link } from "@tanstack/react-router";
 import { faultOf } from "@/api/fault";
 import { Problem } from "@/common/Problem";
 
-export function NotFound() {
+export function NotFound({
+  title = "There is no such page",
+  description = "The link may be mistyped, or made for another release.",
+}) {
+  useDocumentTitle("Not found · Strandline");
   return (
-    <EmptyState
-      py="xl"
-      icon={<IconMapOff />}
-      title="There is no such page"
-      description="The link may be mistyped, or made for another release."
-    >
+    <EmptyState py="xl" icon={<IconMapOff />} title={title} description={description}>
       <Button component={Link} to="/" variant="default">
         See the analyses
       </Button>

@@ -23,14 +23,12 @@ import { useWorkspace } from "./workspace";
 export function ProjectMenu() {
   const { project, projects, openProject } = useWorkspace();
   const navigate = useNavigate();
-  const create = useMutation({
-    mutationFn: (name: string) => answer(api.POST("/api/v1/projects", { body: { name, description: "" } })),
-    onSuccess: (made) => {
-      queries.setQueryData(projectsQuery.queryKey, [...projects, made]);
-      openProject(made.id);
-      navigate({ to: "/project" });
-    },
-  });
+  const create = async (name: string) => {
+    const made = await answer(api.POST("/api/v1/projects", { body: { name, description: "" } }));
+    queries.setQueryData(projectsQuery.queryKey, [...projects, made]);
+    openProject(made.id);
+    navigate({ to: "/project" });
+  };
   return (
     <Menu width={270}>
       <Menu.Target>
@@ -62,7 +60,7 @@ export function ProjectMenu() {
         <Menu.Item leftSection={<IconUsers size={16} />} component={Link} to="/project">
           Members and settings
         </Menu.Item>
-        <Menu.Item leftSection={<IconPlus size={16} />} onClick={() => askText("New project", "", create.mutate)}>
+        <Menu.Item leftSection={<IconPlus size={16} />} onClick={() => askText("New project", "", create)}>
           New project…
         </Menu.Item>
       </Menu.Dropdown>

@@ -23,6 +23,12 @@ export function useWorkspace(): Workspace & { destination: Project } {
   return { ...workspace, destination: canEdit(project) ? project : own };
 }
 
+/** Gives a project's name, if the user can see that project. */
+export function useProjectName(): (id: string) => string | undefined {
+  const { projects } = useWorkspace();
+  return (wanted) => projects.find(({ id }) => id === wanted)?.name;
+}
+
 export function useCanEdit(projectId: string): boolean {
   return canEdit(useWorkspace().projects.find(({ id }) => id === projectId));
 }

@@ -2,13 +2,12 @@ import { Button, Group, Pill, Table, Text } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type KeyboardEvent, useState } from "react";
-import { faultOf } from "@/api/fault";
 import { runAddress, type TableView, tableQuery } from "@/api/results";
 import type { ColumnEntry, TableEntry } from "@/api/types";
 import { counted, valueText } from "@/common/format";
 import { Loading } from "@/common/Loaded";
 import { Pager } from "@/common/Pager";
-import { Problem } from "@/common/Problem";
+import { Failure } from "@/common/Problem";
 import { Search } from "@/common/Search";
 import type { Selection } from "@/result/selection";
 import { ColumnHeader, isNumeric } from "./ColumnHeader";
@@ -61,7 +60,7 @@ export function ResultTable({ runId, table, selection }: Props) {
         </Group>
       </Group>
       <Filters columns={table.columns} filters={view.filters} onRemove={(name) => setFilter(name, undefined)} />
-      {query.error && <Problem fault={faultOf(query.error)} />}
+      <Failure error={query.error} retry={query.refetch} />
       <div className="scroll">
         <Table className="data-table" highlightOnHover verticalSpacing={5} aria-label={table.title}>
           <Table.Thead>
@@ -109,12 +108,14 @@ export function ResultTable({ runId, table, selection }: Props) {
           {table.rows ? `None of the ${counted(table.rows, "row")} matches.` : "This table has no rows."}
         </Text>
       )}
-      <Pager
-        total={page?.total ?? 0}
-        size={PAGE_SIZE}
-        page={view.offset / PAGE_SIZE + 1}
-        onPage={(number) => change({ offset: (number - 1) * PAGE_SIZE })}
-      />
+      {page && (
+        <Pager
+          total={page.total}
+          size={PAGE_SIZE}
+          page={view.offset / PAGE_SIZE + 1}
+          onPage={(number) => change({ offset: (number - 1) * PAGE_SIZE })}
+        />
+      )}
     </div>
   );
 }

@@ -1,11 +1,10 @@
 import { Group, Input, MultiSelect, Select, Slider, Switch, TextInput, Tooltip } from "@mantine/core";
 import { useId, useState } from "react";
 import type { Parameter } from "@/api/types";
+import type { Figure } from "@/figures/figure";
 import { ValuePicker } from "@/tables/ValuePicker";
-import { accepts, sliderStep } from "./controls";
-
-// Past this, one pixel of a slider is too coarse a step for whole numbers.
-const WIDEST_SLIDER = 10_000;
+import { accepts, ruleOf, type SliderScale, sliderScale, valuesFor } from "./controls";
+import type { Selection } from "./selection";
 
 // A width that followed the value would shift the plot under the pointer with each click.
 const ROOM_FOR_NAMES = { flex: "1 1 9rem", maxWidth: "22rem" };
@@ -22,7 +21,35 @@ interface Props {
   onChange: (value: string | undefined) => void;
 }
 
-export function ControlField(props: Props) {
+interface GroupProps {
+  runId: string;
+  controls: Parameter[];
+  selection: Selection;
+  /** What the figure that has these controls says of them. */
+  meta?: Figure["layout"]["meta"];
+}
+
+export function ControlFields({ runId, controls, selection, meta }: GroupProps) {
+  if (!controls.length) return null;
+  const values = valuesFor(controls, selection.controls);
+  return (
+    <Group gap="sm" align="end">
+      {controls.map((control) => (
+        <ControlField
+          key={control.name}
+          runId={runId}
+          control={control}
+          value={values[control.name]}
+          shown={meta?.controls?.[control.name]}
+          range={meta?.ranges?.[control.name]}
+          onChange={(value) => selection.set({ [control.name]: value })}
+        />
+      ))}
+    </Group>
+  );
+}
+
+function ControlField(props: Props) {
   return (
     <Tooltip
       label={props.control.description}
@@ -69,18 +96,16 @@ function Field({ runId, control, value, shown, range, onChange }: Props) {
       />
     );
   }
-  const [low, high] = range ?? [control.minimum, control.maximum];
-  const slides = low !== null && high !== null && low < high && high - low <= WIDEST_SLIDER && !control.is_list;
-  return <Typed control={control} current={current} ends={slides ? [low, high] : undefined} onChange={onChange} />;
+  return <Typed control={control} current={current} scale={sliderScale(control, range)} onChange={onChange} />;
 }
 
 interface TypedProps extends Pick<Props, "control" | "onChange"> {
   current: string;
-  ends?: [number, number];
+  scale?: SliderScale;
 }
 
 /** Text or a number, sent when the user has finished: on Enter, on leaving, or on letting go of the slider. */
-function Typed({ control, current, ends, onChange }: TypedProps) {
+function Typed({ control, current, scale, onChange }: TypedProps) {
   const id = useId();
   const [draft, setDraft] = useState<string>();
   const valid = !draft?.trim() || accepts(control, draft);
@@ -89,17 +114,14 @@ function Typed({ control, current, ends, onChange }: TypedProps) {
     setDraft(undefined);
     onChange(text.trim() || undefined);
   };
-  const step = ends ? sliderStep(...ends, control.type === "integer") : 1;
   return (
-    <Input.Wrapper id={id} label={control.title} size="xs" error={!valid && rule(control)}>
+    <Input.Wrapper id={id} label={control.title} size="xs" error={!valid && ruleOf(control)}>
       <Group gap="xs" wrap="nowrap">
-        {ends && (
+        {scale && (
           <Slider
             w="7.5rem"
             size="sm"
-            min={Math.floor(ends[0] / step) * step}
-            max={ends[1]}
-            step={step}
+            {...scale}
             label={null}
             thumbLabel={`${control.title} slider`}
             value={Number(valid ? (draft ?? current) : current)}
@@ -121,9 +143,4 @@ function Typed({ control, current, ends, onChange }: TypedProps) {
       </Group>
     </Input.Wrapper>
   );
-}
-
-function rule({ type, minimum, maximum }: Parameter): string {
-  const ends = [minimum !== null && `from ${minimum}`, maximum !== null && `up to ${maximum}`];
-  return [type === "integer" ? "A whole number" : "A number", ...ends].filter(Boolean).join(" ");
 }
