@@ -6,7 +6,8 @@ Every cell is read as text, so ``007`` and ``NA`` stay what they are until a cal
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, dropwhile, islice
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats import spreadsheet
 from strandline.formats.numbers import NotANumberError, parse_numbers
+from strandline.formats.plain_rows import SEPARATORS, plain_rows
 from strandline.formats.table_layout import (
     Layout,
     Row,
@@ -33,6 +35,7 @@ from strandline.formats.text import read_lines
 
 BLOCK_CELLS = 1_000_000
 _SAMPLE_ROWS = 200
+_LARGE_BYTES = 200_000
 TOTALS = frozenset(
     form(word) + end
     for word in ("total", "totals", "grand total", "sum", "mean", "average")
@@ -211,18 +214,27 @@ def stream_table(
     if layout.titles:
         message = f"{source.name}: skipped {counted(layout.titles, 'line')} above the table."
         notify("title-lines", message, count=layout.titles)
-    later = _without_totals(chain((row for row in sample if row[0] >= layout.first_line), rows), source.name)
-    data = islice(_data_rows(later, layout, source.name), max_rows)
-    size = max(1, BLOCK_CELLS // len(layout.header))
-    block = list(islice(data, size))
-    while True:
-        cells = pa.array([field for _, fields in block for field in fields], pa.large_string())
-        lines = np.array([line for line, _ in block], dtype=np.int64)
-        yield TextTable(
-            source.name, layout.header, layout.header_line, lines, _cleaned(cells), dialect, layout.row_names
-        )
-        if not (block := list(islice(data, size))):
+    table = partial(
+        TextTable, source.name, layout.header, layout.header_line, dialect=dialect, row_names=layout.row_names
+    )
+    done = 0
+    if max_rows is None and dialect in SEPARATORS and source.path.stat().st_size > _LARGE_BYTES:
+        for plain in plain_rows(source, layout, dialect, TOTALS):
+            if plain is None:
+                break
+            yield table(plain[0], _unguarded(plain[1]))
+            done = plain[0][-1]
+        else:
             return
+    later = _without_totals(chain((row for row in sample if row[0] >= layout.first_line), rows), source.name)
+    data = islice(dropwhile(lambda row: row[0] <= done, _data_rows(later, layout, source.name)), max_rows)
+    size = max(1, BLOCK_CELLS // len(layout.header))
+    while (block := list(islice(data, size))) or not done:
+        cells = pa.array([field for _, fields in block for field in fields], pa.large_string())
+        yield table(np.array([line for line, _ in block], dtype=np.int64), _cleaned(cells))
+        if len(block) < size:
+            return
+        done = block[-1][0]
 
 
 def _rows(source: Source, separator: Separator | None, skip_lines: int) -> tuple[str, Iterator[Row]]:
@@ -306,8 +318,11 @@ def _data_rows(rows: Iterable[Row], layout: Layout, source: str) -> Iterator[Row
 
 
 def _cleaned(cells: pa.Array) -> pa.Array:
-    """Strip spaces, and the apostrophe that keeps a spreadsheet from running a cell."""
-    cells = pc.utf8_trim_whitespace(cells)
+    return _unguarded(pc.utf8_trim_whitespace(cells))
+
+
+def _unguarded(cells: pa.Array) -> pa.Array:
+    """Remove the apostrophe that keeps a spreadsheet from running a cell."""
     if pc.any(pc.starts_with(cells, "'")).as_py():
         return pc.replace_substring_regex(cells, r"^'([-+=@])", r"\1")
     return cells

@@ -107,9 +107,13 @@ def locus_calls(marker: Marker, written: Sequence[Any] | TextArray, parse: Calla
 def paired_calls(marker: Marker, first: TextArray, second: TextArray, parse: Callable[[str], Copy]) -> LocusCalls:
     """A locus written as one field for each chromosome."""
     numbers, names = pd.factorize(np.concatenate([first, second]))
-    copies = [parse(name) for name in names]
-    codes, pairs = pd.factorize(numbers[: len(first)] * len(names) + numbers[len(first) :])
-    calls: list[Call] = [((copies[pair // len(names)], copies[pair % len(names)]),) for pair in pairs.tolist()]
+    return numbered_calls(marker, numbers[: len(first)], numbers[len(first) :], [parse(name) for name in names])
+
+
+def numbered_calls(marker: Marker, first: IntArray, second: IntArray, copies: Sequence[Copy]) -> LocusCalls:
+    """Like `paired_calls`, from each chromosome's number in `copies`."""
+    codes, pairs = pd.factorize(first.astype(np.int64) * len(copies) + second)
+    calls: list[Call] = [((copies[pair // len(copies)], copies[pair % len(copies)]),) for pair in pairs.tolist()]
     return LocusCalls(marker, calls, codes.astype(np.int32))
 
 

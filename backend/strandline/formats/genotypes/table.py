@@ -11,6 +11,7 @@ from strandline.contract.arrays import FloatArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks
 from strandline.formats.genotypes import columns as kinds
 from strandline.formats.genotypes.calls import (
     MISSING_TOKENS,
@@ -24,7 +25,7 @@ from strandline.formats.genotypes.calls import (
     PhaseCall,
     dosage_call,
     locus_calls,
-    paired_calls,
+    numbered_calls,
 )
 from strandline.formats.genotypes.choice import LocusChoice, locus_key
 from strandline.formats.genotypes.columns import Coding, LocusColumns, find_loci
@@ -64,7 +65,12 @@ def read_genotype_table(
             offered.append((Marker(locus.name, null="0" if presence else None, presence=presence), locus))
     _check_loci(table, [marker for marker, _ in offered])
     chosen, available = choice.take(offered, table.source)
-    loci = [how if isinstance(how, LocusCalls) else _read_locus(table, how, marker, missing) for marker, how in chosen]
+
+    def read(offer: tuple[Marker, LocusColumns | LocusCalls]) -> LocusCalls:
+        marker, how = offer
+        return how if isinstance(how, LocusCalls) else _read_locus(table, how, marker, missing)
+
+    loci = list(map_chunks(read, chosen))
 
     used = {column for locus in found for column in locus.columns}
     others = [column for column in range(len(table.header)) if column not in used]
@@ -132,13 +138,14 @@ def _counts(rest: TextTable) -> FloatArray:
 
 
 def _read_locus(table: TextTable, locus: LocusColumns, marker: Marker, missing: frozenset[str]) -> LocusCalls:
-    cells = table.text(locus.columns)
+    coded = table.arrow(locus.columns).dictionary_encode()
+    texts, numbers = coded.dictionary.to_pylist(), coded.indices.to_numpy().reshape(len(table), -1)
 
     def refuse(text: str, expected: str) -> InputError:
         return table.error(
             f"{clipped(text)!r} at {locus.name} is not {expected}.",
             code="bad-genotype",
-            row=int(np.argmax((cells == text).any(axis=1))),
+            row=int(np.argmax((numbers == texts.index(text)).any(axis=1))),
             hint="Correct it, or leave the cell empty. If a spreadsheet made it a date, format the column as text.",
         )
 
@@ -169,8 +176,9 @@ def _read_locus(table: TextTable, locus: LocusColumns, marker: Marker, missing: 
         return dosage_call(2 * (word in kinds.PRESENT), "0", "1")
 
     if locus.style == "pair":
-        return paired_calls(marker, cells[:, 0], cells[:, 1], copy)
-    return locus_calls(marker if locus.style == "genotype" else replace(marker, alleles=("0", "1")), cells[:, 0], call)
+        return numbered_calls(marker, numbers[:, 0], numbers[:, 1], [copy(text) for text in texts])
+    marker = marker if locus.style == "genotype" else replace(marker, alleles=("0", "1"))
+    return LocusCalls(marker, [call(text) for text in texts], numbers[:, 0].copy())
 
 
 def _written_out(names: Copy) -> Copy:
