@@ -12,6 +12,7 @@ import duckdb
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.results.manifest import ColumnEntry
 from strandline.results.result import Result
+from strandline.results.sorting import Keys, sorted_places
 
 _COMPARISONS = (">=", "<=", ">", "<")
 
@@ -41,9 +42,7 @@ def page(
     path = str(result.table_path(table))
     entry = result.tables[table]
     conditions, values = _conditions(entry.columns, search, filters or {})
-    order = "file_row_number"
-    if sort is not None:
-        order = f"{_quoted(_column(entry.columns, sort))} {'DESC' if descending else 'ASC'} NULLS LAST, {order}"
+    key = "file_row_number" if sort is None else _quoted(_column(entry.columns, sort))
     stored = "read_parquet(?, file_row_number = true)"
     with _connection() as database:
         total = entry.rows
@@ -51,8 +50,10 @@ def page(
             (total,) = database.execute(f"SELECT count(*) FROM {stored} {conditions}", [path, *values]).fetchall()[0]
         if conditions or sort is not None:
             # Sorting row numbers alone, and then fetching those rows, moves far less than sorting whole rows.
-            query = f"SELECT file_row_number FROM {stored} {conditions} ORDER BY {order} LIMIT ? OFFSET ?"
-            numbers = [number for (number,) in database.execute(query, [path, *values, limit, offset]).fetchall()]
+            keys = Keys(
+                database, f"SELECT {key} AS key, file_row_number AS place FROM {stored} {conditions}", [path, *values]
+            )
+            numbers = sorted_places(keys, range(total)[offset : offset + limit], total, descending and sort is not None)
         else:
             numbers = list(range(offset, min(offset + limit, total)))
         wanted = ", ".join(map(str, numbers or [-1]))
