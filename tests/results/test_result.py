@@ -1,6 +1,7 @@
 """The result folder: saving, opening, paging and TSV."""
 
 import json
+import os
 
 import numpy as np
 import pandas as pd
@@ -107,3 +108,10 @@ def test_a_figures_numbers_carry_the_names_on_its_axes():
     figure.add_bar(x=[5, 6, 7], y=[0, 1, 2], error_x={"array": [1, 1, 2]})
     numbers = plotting.plotted_numbers(figure)
     assert (list(numbers.y), list(numbers.x_upper)) == (["01", "1", "<b>"], [6, 7, 9])
+
+
+def test_saving_into_a_folder_writes_nothing_beside_it_and_ignores_a_killed_save(result, tmp_path):
+    (tmp_path / "out" / ".strandline-saving-abc").mkdir(parents=True)
+    os.utime(tmp_path, ns=(0, 0))
+    assert Result.open(result.save(tmp_path / "out")).summary == result.summary
+    assert tmp_path.stat().st_mtime_ns == 0

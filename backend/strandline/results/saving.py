@@ -14,13 +14,16 @@ from strandline.results.result import MANIFEST, Result
 
 REPORT = "report.html"
 _INVENTORY = ".strandline-files"
+_STAGING = ".strandline-saving-"
 
 
 def save(result: Result, folder: Path, *, readable: bool, exports: Sequence[str]) -> Path:
     check_destination(folder)
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent) as scratch:
+    # A folder that exists may be a mount point, or lie in one that the user cannot write to.
+    near = target if target.exists() else target.parent
+    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=near) as scratch:
         staged = Path(scratch) / "new"
         staged.mkdir()
         for part in ("tables", "files"):
@@ -52,7 +55,9 @@ def check_destination(folder: Path) -> None:
     """Refuse a folder in which saving could destroy something that no analysis wrote."""
     if not folder.exists():
         return
-    if not folder.is_dir() or (any(folder.iterdir()) and not (folder / _INVENTORY).exists()):
+    # What a killed save left behind is nobody's work.
+    in_use = not folder.is_dir() or any(not path.name.startswith(_STAGING) for path in folder.iterdir())
+    if in_use and not (folder / _INVENTORY).exists():
         raise InputError(
             f"{folder} already exists and is neither empty nor an earlier result.",
             code="output-exists",

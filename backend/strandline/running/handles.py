@@ -70,7 +70,7 @@ def _find(slot: InputSlot, item: Any) -> list[Source | Result]:
             field=slot.name,
             hint=f"Give {' or a '.join(['a path', *slot.kind.loadable])}.",
         )
-    path = Path(item).expanduser()
+    path = Path(os.path.expanduser(item))  # noqa: PTH111 (Path's own raises on Excel's ~$name.xlsx)
     if (path / MANIFEST).is_file():
         return [open_result(path)]
     if path.is_dir():
