@@ -49,7 +49,7 @@ def test_an_odd_line_anywhere_is_read_the_same(tmp_path, monkeypatch, odd, place
 
 def test_a_plain_table_is_not_read_row_by_row(tmp_path, monkeypatch):
     (tmp_path / "table.csv").write_text("id,x\n" + "".join(f"p{at},{at}\n" for at in range(40_000)))
-    monkeypatch.setattr(tables, "_data_rows", None)
+    monkeypatch.setattr(tables, "data_rows", None)
     table = tables.read_table(Source.of(tmp_path / "table.csv"))
     assert table.numbers(1).tolist() == list(range(40_000))
     assert table.lines[-1] == 40_001

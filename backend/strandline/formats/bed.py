@@ -1,5 +1,6 @@
 """Plain BED intervals. Frames keep BED's own coordinates: `start` counts from 0 and `end` is excluded."""
 
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from strandline.formats.tables import TextTable, read_table
 from strandline.formats.text import read_lines
 
 COLUMNS = ("chrom", "start", "end", "name", "score", "strand")
+CHROM = ("chrom", "chr", "chromosome", "seqnames")
+START, END = ("start", "chromStart"), ("end", "chromEnd", "stop")
 
 
 def preamble_lines(source: Source) -> int:
@@ -27,16 +30,30 @@ def preamble_lines(source: Source) -> int:
 
 
 def read_bed(source: Source | pd.DataFrame) -> pd.DataFrame:
-    """The columns of `COLUMNS` and each row's `line`. A header row is allowed.
+    """The columns of `COLUMNS` and each row's `line`. A header row is allowed, and may give another order.
 
     `name`, `score` and `strand` are text, and empty where the file stops short of them.
     """
     skipped = preamble_lines(source) if isinstance(source, Source) else 0
     table = read_table(source, header=False, skip_lines=skipped)
+    first = replace(table, header=table.cells[: len(table.header)].to_pylist())
     # Only the coordinates can tell a header: a name such as X may well stand above names that are numbers.
-    if len(table) and len(table.header) >= 3 and all(cell[:1].isalpha() for cell in table.text([1, 2])[0]):
-        table = table.take(np.arange(1, len(table)))
-    return bed_intervals(table)
+    if len(first.header) >= 3 and (_names_place(first) or all(name[:1].isalpha() for name in first.header[1:3])):
+        table = table.under_first_row()
+    return bed_intervals(_in_bed_order(table) if _names_place(table) else table)
+
+
+def _names_place(table: TextTable) -> bool:
+    return all(table.matches(*names) for names in (CHROM, START, END))
+
+
+def _in_bed_order(table: TextTable) -> TextTable:
+    """Columns past the coordinates that have other names keep their order, so the first of them is the name."""
+    place = [table.require(*names) for names in (CHROM, START, END)]
+    known = [table.find(name) for name in COLUMNS[3:]]
+    rest = (at for at in range(len(table.header)) if at not in place and at not in known)
+    order = [*place, *takewhile(lambda at: at >= 0, (next(rest, -1) if at is None else at for at in known))]
+    return replace(table, header=[table.header[at] for at in order], cells=table.arrow(order))
 
 
 def bed_intervals(table: TextTable) -> pd.DataFrame:

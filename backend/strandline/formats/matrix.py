@@ -13,11 +13,10 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.inputs import Source
 from strandline.contract.parallel import map_chunks, spans
 from strandline.formats.columns import TextBlock, text_blocks
-from strandline.formats.table_layout import MISSING
+from strandline.formats.table_layout import DELIMITERS, MISSING, SINGLE_DELIMITERS
 from strandline.formats.tables import BLOCK_CELLS, TextTable, stream_table
 
 _HEAD_ROWS = 100
-_SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";"}
 _WORTH_COMPILING = 200_000
 """Bytes of a file below which the general reader is as quick as loading the compiled one."""
 _BLOCKS_AT_ONCE = 8
@@ -49,24 +48,32 @@ def column_contents(head: TextTable) -> tuple[BoolArray, BoolArray]:
     empty = by_column(pc.equal(distinct, "").take(coded.indices))
     missing = by_column(pc.is_in(pc.utf8_lower(distinct), pa.array(sorted(MISSING), distinct.type)).take(coded.indices))
     numeric = by_column(
-        pc.match_substring_regex(distinct, r"^[-+−]?[\d.,]*\d(?:[eE][-+]?\d+)? ?%?$").take(coded.indices)
+        pc.match_substring_regex(distinct, r"^[-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?\pZ?%?$").take(coded.indices)
     )
     words = ~numeric.any(axis=0) & (2 * (~missing).sum(axis=0) > len(head))
     return np.asarray(empty.all(axis=0)), words
 
 
 def number_blocks(
-    source: Source | pd.DataFrame, head: TextTable, labels: Sequence[int], numbers: Sequence[int], *, ahead: bool = True
+    source: Source | pd.DataFrame,
+    head: TextTable,
+    labels: Sequence[int],
+    numbers: Sequence[int],
+    *,
+    ahead: bool = True,
+    hundred_percent: float | None = 1,
 ) -> Iterator[NumberBlock]:
     """The columns `labels` as text and the columns `numbers` as numbers.
 
     With `ahead`, several blocks are parsed at once on the run's threads.
+    `hundred_percent` is the number that ``100%`` stands for.
     """
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.DataFrame) and _holds_numbers(source, head, numbers):
         yield from _frame_blocks(source, head, labels, numbers)
         return
     next_line = 0
-    if head.dialect in _SEPARATORS and len(head) and source.path.stat().st_size > _WORTH_COMPILING:
+    scannable = head.dialect in SINGLE_DELIMITERS and len(head)
+    if isinstance(source, Source) and scannable and source.path.stat().st_size > _WORTH_COMPILING:
         for block in _scanned_blocks(source, head, labels, numbers, _BLOCKS_AT_ONCE if ahead else 1):
             if block is None:
                 break
@@ -76,11 +83,16 @@ def number_blocks(
             return
     for table in stream_table(source):
         if len(unread := np.flatnonzero(table.lines >= next_line)):
-            yield _from_text(table if len(unread) == len(table) else table.take(unread), labels, numbers)
+            rows = table if len(unread) == len(table) else table.take(unread)
+            values = rows.numbers(numbers, hundred_percent=hundred_percent)
+            yield NumberBlock([rows.arrow(column) for column in labels], values, rows.lines)
 
 
-def _from_text(table: TextTable, labels: Sequence[int], numbers: Sequence[int]) -> NumberBlock:
-    return NumberBlock([table.arrow(column) for column in labels], table.numbers(numbers), table.lines)
+def _holds_numbers(frame: pd.DataFrame, head: TextTable, numbers: Sequence[int]) -> bool:
+    columns = np.array(numbers, dtype=np.int64) - (len(head.header) - frame.shape[1])
+    return (
+        len(columns) > 0 and columns.min() >= 0 and all(map(pd.api.types.is_numeric_dtype, frame.dtypes.iloc[columns]))
+    )
 
 
 def _frame_blocks(
@@ -89,9 +101,6 @@ def _frame_blocks(
     """Columns that are already numbers are not turned into text and back."""
     shift = len(head.header) - frame.shape[1]
     number_columns = [column - shift for column in numbers]
-    if min(number_columns) < 0 or not all(map(pd.api.types.is_numeric_dtype, frame.dtypes.iloc[number_columns])):
-        yield from (_from_text(table, labels, numbers) for table in stream_table(frame))
-        return
     kept = [column for column in labels if column >= shift]
     text = next(stream_table(frame.iloc[:, [column - shift for column in kept]]))
     positions = [shift + kept.index(column) if column >= shift else 0 for column in labels]
@@ -118,7 +127,7 @@ def _scanned_blocks(
             *above, text = text.split(b"\n", line - 1)
             if len(above) < line - 1 or any(b"\r" in part[:-1] for part in above):
                 return None
-        if (scanned := scan(text, _SEPARATORS[head.dialect], slots)) is None:
+        if (scanned := scan(text, DELIMITERS[head.dialect], slots)) is None:
             return None
         fields, values = scanned
         starts = np.arange(len(values)) * len(labels)

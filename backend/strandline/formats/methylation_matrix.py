@@ -14,7 +14,8 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArra
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
-from strandline.formats.matrix import NumberBlock, number_blocks
+from strandline.formats.matrix import NumberBlock, column_contents, number_blocks
+from strandline.formats.scales import look_like_fractions
 from strandline.formats.site_names import Chromosomes, Keys, parse_site_names, positions_of
 from strandline.formats.tables import TextTable, stream_table
 
@@ -22,6 +23,8 @@ from strandline.formats.tables import TextTable, stream_table
 _SITE = r"(?i)^((chr|scaffold|contig)\S*|\d+[a-z]?|[xyzwm]|mt|[ivx]+|\S+\.\d)[_:]\d+$|^\S+[_:]\d{5,}$"
 _SURE_SITE = r"(?i)^((chr|scaffold|contig)\S*[_:]\d+|(\d+|[xy]|\S+\.\d)[_:]\d{5,})$"
 _SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median")
+_ABOUT_SITES = ("chr", "chrom", "chromosome", "pos", "position", "start", "end", "strand")
+_MOST_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -46,17 +49,23 @@ class _Read(NamedTuple):
 def read_level_matrix(source: Source | pd.DataFrame, head: TextTable, *, start_only: bool = False) -> LevelMatrix:
     """`head` is the table's `read_head`."""
     header = pa.array(head.header, pa.large_string())
-    across, down = _likeness_to_sites(header), _likeness_to_sites(head.arrow(0))
+    _, words = column_contents(head)
+    likeness = {at: _likeness_to_sites(head.arrow(at)) for at in [0, *np.flatnonzero(words)[:_MOST_LABELS].tolist()]}
+    site = max(likeness, key=likeness.__getitem__)
+    across, down = _likeness_to_sites(header), likeness[site]
     if not len(head) or max(across, down)[1] < 0:
         raise head.error(
-            "Neither the header nor the first column names sites like chr9_85324737."
+            "Neither the header nor any column names sites like chr9_85324737."
             if len(head)
             else "The table has a header but no rows.",
             code="not-a-matrix",
             hint="Give a matrix of samples and sites, or one methylation file for each sample with a sheet of ages.",
         )
     most = 1 if start_only else None
-    read = _site_rows(source, head, most) if down > across else _site_columns(source, head, header, most)
+    if down > across:
+        read = _site_rows(source, head, site, _sample_columns(head, site, words), most)
+    else:
+        read = _site_columns(source, head, header, most)
     read = _without_summaries(read)
     chromosomes = Chromosomes()
     keys = parse_site_names(read.names, chromosomes)
@@ -111,16 +120,27 @@ def _site_columns(source: Source | pd.DataFrame, head: TextTable, header: pa.Arr
     return _Read(header.filter(is_site), levels, samples, whole=next(stream, None) is None)
 
 
-def _site_rows(source: Source | pd.DataFrame, head: TextTable, most: int | None) -> _Read:
-    columns = [column for column, name in enumerate(head.header) if column and name]
+def _sample_columns(head: TextTable, site: int, words: BoolArray) -> list[int]:
+    named = [column for column, name in enumerate(head.header) if name and column != site]
+    about = {*head.matches(*_ABOUT_SITES), *np.flatnonzero(words).tolist()}
+    if skipped := [head.header[column] for column in named if column in about]:
+        notify("other-columns", f"{head.source}: not read as samples: {listing(skipped)}.", count=len(skipped))
+    if not (samples := [column for column in named if column not in about]):
+        raise head.error("There are no levels beside the sites.", code="not-a-matrix", hint="Add a column per sample.")
+    return samples
+
+
+def _site_rows(
+    source: Source | pd.DataFrame, head: TextTable, site: int, columns: list[int], most: int | None
+) -> _Read:
     try:
-        blocks = number_blocks(source, head, [0], columns, ahead=most is None)
+        blocks = number_blocks(source, head, [site], columns, ahead=most is None)
         return _joined(map(_apart_from_numbers, blocks), head, columns, most)
     except InputError as error:
         if error.code != "not-a-number":
             raise
     # Words are no fault in a row that describes the samples, such as their tissue.
-    return _joined((_apart_from_text(table, columns) for table in stream_table(source)), head, columns, most)
+    return _joined((_apart_from_text(table, site, columns) for table in stream_table(source)), head, columns, most)
 
 
 class _Rows(NamedTuple):
@@ -138,12 +158,11 @@ def _apart_from_numbers(block: NumberBlock) -> _Rows:
     return _Rows(sites, others.astype(str).astype(object), block.lines[~is_site])
 
 
-def _apart_from_text(table: TextTable, columns: list[int]) -> _Rows:
-    is_site = _are_sites(table.arrow(0))
+def _apart_from_text(table: TextTable, site: int, columns: list[int]) -> _Rows:
+    is_site = _are_sites(table.arrow(site))
     sites, others = table.take(np.flatnonzero(is_site)), table.take(np.flatnonzero(~is_site))
-    return _Rows(
-        NumberBlock([sites.arrow(0)], sites.numbers(columns), sites.lines), others.text([0, *columns]), others.lines
-    )
+    levels = NumberBlock([sites.arrow(site)], sites.numbers(columns, hundred_percent=1), sites.lines)
+    return _Rows(levels, others.text([site, *columns]), others.lines)
 
 
 def _joined(stream: Iterator[_Rows], head: TextTable, columns: list[int], most: int | None) -> _Read:
@@ -195,6 +214,13 @@ def _as_fractions(levels: FloatArray, source: str) -> None:
             code="mixed-scales",
             source=source,
             hint="Correct those levels, or put all samples on one scale.",
+        )
+    if look_like_fractions(highest, np.count_nonzero(levels > 0, axis=0)).any():
+        raise InputError(
+            f"Most samples are in percent, but no level exceeds 1 in sample number {listing(low + 1)}.",
+            code="mixed-scales",
+            source=source,
+            hint="Put all samples on one scale. If these are in percent too, divide the whole matrix by 100.",
         )
     levels /= 100
     notify("percent-levels", f"{source}: some levels exceed 1, so all were read as percent.")

@@ -18,12 +18,24 @@ _MISSING = pa.array(sorted({form(token) for token in MISSING for form in (str, s
 
 
 class NotANumberError(ValueError):
-    """The cell at `index` is no number or, if `ambiguous`, could be either of two."""
+    """The cell at `index` cannot be read as one number."""
 
-    def __init__(self, index: int, *, ambiguous: bool = False) -> None:
+    code, reason = "not-a-number", "is not a number"
+    hint = "Write the number alone, or leave the cell empty if it is unknown."
+
+    def __init__(self, index: int) -> None:
         super().__init__(index)
         self.index = index
-        self.ambiguous = ambiguous
+
+
+class _DoubtfulMarkError(NotANumberError):
+    code, reason = "ambiguous-number", "could have a decimal mark or a thousands separator"
+    hint = "Write numbers with a decimal point and no thousands separators."
+
+
+class _DoubtfulScaleError(NotANumberError):
+    code, reason = "ambiguous-number", "has no percent sign, unlike others there, so its scale is unclear"
+    hint = "Write every value of the column with the sign, or none."
 
 
 def parse_numbers(cells: pa.Array) -> FloatArray:
@@ -40,6 +52,23 @@ def parse_numbers(cells: pa.Array) -> FloatArray:
     if len(endless := np.flatnonzero(np.isinf(numbers))):
         raise NotANumberError(int(endless[0]))
     return numbers
+
+
+def parse_percentages(cells: pa.Array, width: int, hundred_percent: float) -> FloatArray:
+    """Like `parse_numbers`, for rows of `width` cells in which some columns are written like ``45%``."""
+    signed = np.asarray(pc.match_substring_regex(cells, r"\d[ \x{a0}\x{202f}]?%$")).reshape(-1, width)
+    numbers = parse_numbers(pc.replace_substring_regex(cells, r"(\d)[ \x{a0}\x{202f}]?%$", r"\1")).reshape(-1, width)
+    if len(bare := np.flatnonzero(signed.any(axis=0) & ~signed & (np.abs(numbers) > 0))):
+        raise _DoubtfulScaleError(int(bare[0]))
+    return np.where(signed, numbers / (100 / hundred_percent), numbers).ravel()
+
+
+def doubtful_thousands(cells: pa.Array) -> NotANumberError | None:
+    """Among counts that all stay below 1000 and have no other decimals, ``1.250`` is likely to be 1250."""
+    grouped = pc.match_substring_regex(cells, _POINT_GROUPED)
+    others = pc.match_substring_regex(cells.filter(pc.invert(grouped)), r"[.,]\d|\d{4}")
+    first = pc.index(grouped, True).as_py()
+    return None if first < 0 or pc.any(others).as_py() else _DoubtfulMarkError(first)
 
 
 def _with_decimal_points(cells: pa.Array) -> pa.Array:
@@ -62,7 +91,7 @@ def _with_decimal_points(cells: pa.Array) -> pa.Array:
         # With both marks in use, or neither proven, 1,234 could be about one or about a thousand.
         doubtful = first(either if says_comma >= 0 else pc.and_(either, by_comma))
         if doubtful >= 0:
-            raise NotANumberError(doubtful, ambiguous=True)
+            raise _DoubtfulMarkError(doubtful)
     comma_reading = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
     point_reading = pc.if_else(by_comma, pc.replace_substring(cells, ",", ""), cells)
     return pc.if_else(as_comma if says_point < 0 <= says_comma else only_comma, comma_reading, point_reading)

@@ -16,9 +16,7 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.inputs import Source
 from strandline.contract.parallel import map_stream
 from strandline.formats.columns import TextBlock, text_blocks
-from strandline.formats.table_layout import Layout
-
-SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ","}
+from strandline.formats.table_layout import DELIMITERS, Layout
 
 PlainRows = tuple[IntArray, pa.Array]
 """Line numbers, and those lines' stripped cells row after row."""
@@ -27,7 +25,7 @@ PlainRows = tuple[IntArray, pa.Array]
 def plain_rows(source: Source, layout: Layout, dialect: str, not_data: Collection[str]) -> Iterator[PlainRows | None]:
     """The data rows, block by block; None for a block that is not plain, or has a row that starts with `not_data`."""
     starts = pa.array(["", *layout.header[layout.row_names :][:1], *not_data], pa.large_string())
-    return map_stream(partial(_split, layout, SEPARATORS[dialect], starts), _filled_blocks(source))
+    return map_stream(partial(_split, layout, DELIMITERS[dialect], starts), _filled_blocks(source))
 
 
 def _filled_blocks(source: Source) -> Iterator[TextBlock]:

@@ -56,7 +56,7 @@ def read_sites(source: Source | pd.DataFrame) -> ListedSites:
             return _from_gff(source)
     skipped = preamble_lines(source)
     top = read_table(source, header=False, skip_lines=skipped, max_rows=1)
-    if len(top.header) >= 3 and all(cell.isdigit() for cell in top.text([1, 2])[0]):
+    if len(top.header) >= 3 and len(top) and all(cell.removesuffix(".0").isdigit() for cell in top.text([1, 2])[0]):
         return _from_bed(read_table(source, header=False, skip_lines=skipped))
     table = read_table(source, skip_lines=skipped)
     if table.matches("SuperPos") and table.matches("detected"):

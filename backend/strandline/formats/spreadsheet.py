@@ -1,12 +1,18 @@
-"""What spreadsheets do to text, and how workbooks are read."""
+"""How workbooks are read, and which text a spreadsheet would run."""
 
 import datetime
+import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from strandline.contract.errors import InputError, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 FORMULA = r"^(?:[=@].|[-+](?:[\pL=@$(]|.*[(|!]|[\d.]+[-+*/^&]))"
 """Text that a spreadsheet would run (RE2 syntax). A strand sign, ``-12`` and ``-~A`` are left alone."""
@@ -14,6 +20,8 @@ FORMULA = r"^(?:[=@].|[-+](?:[\pL=@$(]|.*[(|!]|[\d.]+[-+*/^&]))"
 MAX_WORKBOOK_BYTES = 1 << 30
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_NOTES = re.compile(r"(?i)read\W?me|notes?|info(rmation)?|about|legend|key|cover|contents|description|instructions")
+_SAMPLED_ROWS = 100
 
 
 def is_workbook(source: Source) -> bool:
@@ -21,37 +29,20 @@ def is_workbook(source: Source) -> bool:
         return stream.read(4) in (_ZIP, _OLE)
 
 
-def workbook_rows(source: Source) -> Iterator[list[str]]:
-    """The first sheet that holds anything, as text. Dates and times come out in ISO form."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        _check_size(source)
-        with source.path.open("rb") as stream:
-            workbook = CalamineWorkbook.from_filelike(stream)
-            sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names]
-    except (CalamineError, zipfile.BadZipFile):
-        raise InputError(
-            "This looks like a workbook or an archive, but it cannot be read as a workbook.",
-            code="unreadable-workbook",
-            source=source.name,
-            hint="Save the table again as .xlsx or as tab-separated text.",
-        ) from None
-    filled = [sheet for sheet in sheets if sheet.height]
-    if len(filled) > 1:
-        notify(
-            "other-sheets",
-            f"{source.name}: read the sheet {filled[0].name!r} and left out "
-            f"{listing(repr(sheet.name) for sheet in filled[1:])}.",
-            count=len(filled) - 1,
-            level="warning",
-        )
-    for sheet in filled[:1]:
-        for row in sheet.to_python(skip_empty_area=False):
-            yield [cell_text(value) for value in row]
+def read_workbook(source: Source) -> tuple[str, Iterator[list[str]]]:
+    """The first visible sheet that holds a table: what to call it in messages, and its rows as text."""
+    filled = _filled_sheets(source)
+    if not filled:
+        return source.name, iter(())
+    sheet = next((sheet for sheet in filled if not _holds_notes(sheet)), filled[0])
+    if others := [repr(other.name) for other in filled if other is not sheet]:
+        message = f"{source.name}: read the sheet {sheet.name!r} and left out {listing(others)}."
+        notify("other-sheets", message, count=len(others), level="warning")
+    return f"{source.name} (sheet {sheet.name!r})" if others else source.name, _rows(sheet)
 
 
 def cell_text(value: object) -> str:
+    """Dates and times come out in ISO form."""
     match value:
         case float() if value.is_integer():
             return str(int(value))
@@ -62,14 +53,68 @@ def cell_text(value: object) -> str:
             return str(value)
 
 
+def _filled_sheets(source: Source) -> list["CalamineSheet"]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        _check_size(source)
+        with source.path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+            shown = [about.name for about in workbook.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
+            sheets = [workbook.get_sheet_by_name(name, load_merged_cells=True) for name in shown]
+    # zipfile raises the last two for a damaged name or version number.
+    except (CalamineError, zipfile.BadZipFile, UnicodeDecodeError, NotImplementedError) as error:
+        if "Cell limit" in str(error):
+            message = "A sheet spans more than 100 million cells, counting the empty ones, which is the limit."
+            raise _too_large(source, message, "Delete any stray cell far from the table, or save it as text.") from None
+        raise InputError(
+            "This looks like a workbook or an archive, but it cannot be read as a workbook.",
+            code="unreadable-workbook",
+            source=source.name,
+            hint="Save the table again as .xlsx without a password, or as tab-separated text. Unpack an archive.",
+        ) from None
+    return [sheet for sheet in sheets if sheet.height]
+
+
+def _holds_notes(sheet: "CalamineSheet") -> bool:
+    """A sheet that is named so, or has nothing but a column of sentences."""
+    top = sheet.to_python(nrows=_SAMPLED_ROWS) if sheet.width == 1 else []
+    lines = [str(row[0]).strip() for row in top if row[0] != ""]
+    return bool(_NOTES.fullmatch(sheet.name.strip())) or 2 * sum(" " in line for line in lines) > len(lines)
+
+
+def _rows(sheet: "CalamineSheet") -> Iterator[list[str]]:
+    """A cell merged downwards, such as a group's name beside its samples, counts for each of its rows."""
+    from python_calamine import CalamineError, CellError
+
+    def text(value: object) -> str:
+        if isinstance(value, float):  # Spreadsheets keep 15 digits; the rest is what made 9.3 9.300000000000001.
+            return cell_text(float(f"{value:.15g}"))
+        return value.value if isinstance(value, CellError) else cell_text(value)
+
+    merges: dict[int, list[tuple[int, int]]] = {}
+    with suppress(CalamineError):  # OpenDocument files do not report them.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            merges.setdefault(top, []).append((left, bottom))
+    first_column = sheet.start[1] if sheet.start else 0
+    held: list[tuple[int, int, str]] = []
+    for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        row = [""] * first_column + [value if isinstance(value, str) else text(value) for value in values]
+        held = [merge for merge in held if merge[1] >= number]
+        for column, _, value in held:
+            row[column] = value
+        held += [(column, bottom, row[column]) for column, bottom in merges.get(number, ()) if column < len(row)]
+        yield row
+
+
 def _check_size(source: Source) -> None:
     if zipfile.is_zipfile(source.path):
         with zipfile.ZipFile(source.path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         if size > MAX_WORKBOOK_BYTES:
-            raise InputError(
-                f"This workbook expands to {size >> 20:,} MB; the limit is {MAX_WORKBOOK_BYTES >> 20:,} MB.",
-                code="workbook-too-large",
-                source=source.name,
-                hint="Save the table as tab-separated text.",
-            )
+            message = f"This workbook expands to {size >> 20:,} MB; the limit is {MAX_WORKBOOK_BYTES >> 20:,} MB."
+            raise _too_large(source, message, "Save the table as tab-separated text.")
+
+
+def _too_large(source: Source, message: str, hint: str) -> InputError:
+    return InputError(message, code="workbook-too-large", source=source.name, hint=hint)

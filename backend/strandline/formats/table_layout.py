@@ -5,19 +5,26 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from strandline.contract.errors import InputError
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 Separator = Literal["tab", "semicolon", "comma", "spaces"]
 Row = tuple[int, list[str]]
 """A line number and that line's fields."""
 
-MISSING = frozenset({"", "na", "n/a", "nan", "#n/a", "<na>", "null", "none", ".", "?", "-"})
+MISSING = frozenset({"", "na", "n/a", "nan", "#n/a", "#div/0!", "<na>", "null", "none", ".", "?", "-"})
 """Spellings of an absent number, in lower case."""
+YES, NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 
-_DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "spaces": " "}
-_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,:/]*(?:[eE][-+]?\d+)?")
+SINGLE_DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ","}
+"""Those that stand once between two fields, so that a line can be cut at each."""
+DELIMITERS = SINGLE_DELIMITERS | {"spaces": " "}
+_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,:/]*(?:[eE][-+]?\d+)?(?:\s?%)?")
+CELL_ERROR = re.compile(r"#N/A|#NAME\?|#[A-Z/0]+!")
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,14 @@ class Layout:
     """The header was one name short, as R writes it."""
 
 
-def split_lines(lines: Iterable[str], separator: Separator, source: str) -> Iterator[Row]:
+def _reader(lines: Iterable[str], separator: Separator, *, strict: bool) -> "Reader":
     if separator == "spaces":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=_DELIMITERS[separator], skipinitialspace=True, strict=True)
+    return csv.reader(lines, delimiter=DELIMITERS[separator], skipinitialspace=True, strict=strict)
+
+
+def split_lines(lines: Iterable[str], separator: Separator, source: str) -> Iterator[Row]:
+    reader = _reader(lines, separator, strict=True)
     start = 1
     try:
         for fields in reader:
@@ -57,8 +68,9 @@ def split_lines(lines: Iterable[str], separator: Separator, source: str) -> Iter
 
 
 def is_comment(fields: list[str]) -> bool:
-    """``# note`` is a comment; ``#12`` is somebody's identifier."""
-    return bool(fields) and fields[0].startswith("#") and not fields[0][1:2].isdigit()
+    """``# note`` is a comment; ``#12`` is somebody's identifier, and ``#N/A`` a formula that failed."""
+    first = fields[0] if fields else ""
+    return first.startswith("#") and not first[1:2].isdigit() and not CELL_ERROR.fullmatch(first)
 
 
 def is_blank(fields: list[str]) -> bool:
@@ -70,7 +82,7 @@ def choose_separator(lines: list[str]) -> Separator:
     unexplained: dict[Separator, int] = {}
     for separator in ("tab", "semicolon", "comma", "spaces"):
         rows = _sample(lines, separator)
-        widths = [len(fields) for _, fields in rows]
+        widths = list(map(len, rows))
         split = [width for width in widths if width > 1]
         if not split or len(split) < min(2, len(widths)):
             continue
@@ -79,19 +91,16 @@ def choose_separator(lines: list[str]) -> Separator:
         # Tabs are never part of a value, so a stray space in their place is a fault and not a dialect.
         if separator == "tab":
             return separator
-        if separator == "spaces" and unexplained and any(f[-1:] in (",", ";") for f in rows[-1][1]):
+        if separator == "spaces" and unexplained and any(f[-1:] in (",", ";") for f in rows[-1]):
             continue
         unexplained[separator] = len(widths) - split.count(_commonest(split))
     return min(unexplained, key=unexplained.__getitem__, default="tab")
 
 
-def _sample(lines: list[str], separator: Separator) -> list[Row]:
+def _sample(lines: list[str], separator: Separator) -> list[list[str]]:
     """Split leniently: the wrong separator, or the sample's end, may fall inside quotes."""
-    if separator == "spaces":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=_DELIMITERS[separator], skipinitialspace=True)
     try:
-        return [(reader.line_num, row) for row in reader if not is_blank(row) and not is_comment(row)]
+        return [row for row in _reader(lines, separator, strict=False) if not is_blank(row) and not is_comment(row)]
     except csv.Error:
         return []
 

@@ -4,7 +4,7 @@ Every cell is read as text, so ``007`` and ``NA`` stay what they are until a cal
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, dropwhile, islice
@@ -19,30 +19,14 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats import spreadsheet
-from strandline.formats.numbers import NotANumberError, parse_numbers
-from strandline.formats.plain_rows import SEPARATORS, plain_rows
-from strandline.formats.table_layout import (
-    Layout,
-    Row,
-    Separator,
-    choose_separator,
-    find_layout,
-    is_blank,
-    is_comment,
-    split_lines,
-)
-from strandline.formats.text import read_lines
+from strandline.formats.numbers import NotANumberError, doubtful_thousands, parse_numbers, parse_percentages
+from strandline.formats.plain_rows import plain_rows
+from strandline.formats.table_layout import SINGLE_DELIMITERS, Separator, find_layout, is_comment
+from strandline.formats.table_rows import TOTALS as TOTALS
+from strandline.formats.table_rows import all_rows, data_rows, first_rows
 
 BLOCK_CELLS = 1_000_000
-_SAMPLE_ROWS = 200
 _LARGE_BYTES = 200_000
-TOTALS = frozenset(
-    form(word) + end
-    for word in ("total", "totals", "grand total", "sum", "mean", "average")
-    for form in (str, str.upper, str.title, str.capitalize)
-    for end in ("", ":")
-)
-_SAMPLE_CHARACTERS = 4_000_000
 
 
 def name_key(name: str) -> str:
@@ -113,34 +97,41 @@ class TextTable:
         text: TextArray = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
         return text.reshape(len(self), *np.shape(columns))
 
-    def numbers(self, columns: int | Sequence[int]) -> FloatArray:
-        """Like `text`, as float64 with NaN for missing. Decimal commas are understood."""
+    def numbers(self, columns: int | Sequence[int], *, hundred_percent: float | None = None) -> FloatArray:
+        """Like `text`, as float64 with NaN for missing. Decimal commas are understood.
+
+        Percent signs are too, if `hundred_percent` says which number ``100%`` stands for.
+        """
         cells = self.arrow(columns)
         try:
+            if hundred_percent and pc.any(pc.ends_with(cells, "%")).as_py():
+                return parse_percentages(cells, int(np.size(columns)), hundred_percent).reshape(-1, *np.shape(columns))
             return parse_numbers(cells).reshape(len(self), *np.shape(columns))
         except NotANumberError as fault:
-            row, at = divmod(fault.index, np.size(columns))
-            column = int(np.atleast_1d(columns)[at])
-            name = repr(clipped(self.header[column])) if self.header[column] else column + 1
-            place = f"{clipped(cells[fault.index].as_py())!r} in column {name}"
-            if fault.ambiguous:
-                raise self.error(
-                    f"{place} could have a decimal mark or a thousands separator.",
-                    code="ambiguous-number",
-                    row=row,
-                    hint="Write numbers with a decimal point and no thousands separators.",
-                ) from None
-            raise self.error(
-                f"{place} is not a number.",
-                code="not-a-number",
-                row=row,
-                hint="Write the number alone, or leave the cell empty if it is unknown.",
-            ) from None
+            raise self._not_a_number(fault, columns) from None
+
+    def check_counts(self, columns: Sequence[int]) -> None:
+        """Refuse counts that seem to have points between their thousands."""
+        if fault := doubtful_thousands(self.arrow(columns)):
+            raise self._not_a_number(fault, columns)
+
+    def _not_a_number(self, fault: NotANumberError, columns: int | Sequence[int]) -> InputError:
+        row, at = divmod(fault.index, np.size(columns))
+        column = int(np.atleast_1d(columns)[at])
+        name = repr(clipped(self.header[column])) if self.header[column] else column + 1
+        text = clipped(self.arrow(column)[row].as_py())
+        return self.error(f"{text!r} in column {name} {fault.reason}.", code=fault.code, row=row, hint=fault.hint)
 
     def take(self, rows: IntArray) -> "TextTable":
         width = len(self.header)
         kept = (np.asarray(rows, dtype=np.int64)[:, None] * width + np.arange(width)).ravel()
         return replace(self, lines=self.lines[rows], cells=self.cells.take(kept))
+
+    def under_first_row(self) -> "TextTable":
+        """For a table that was read without a header and turns out to have one, perhaps again further down."""
+        rows = self.text(range(len(self.header)))
+        body = self.take(np.flatnonzero((rows != rows[0]).any(axis=1)))
+        return replace(body, header=list(rows[0]), header_line=int(self.lines[0]))
 
     def error(
         self,
@@ -204,21 +195,17 @@ def stream_table(
     if isinstance(source, pd.DataFrame):
         yield _from_frame(source.iloc[:max_rows])
         return
-    dialect, rows = _rows(source, separator, skip_lines)
-    sample = _first_rows(rows)
+    name, dialect, rows = all_rows(source, separator, skip_lines)
+    sample = first_rows(rows)
     if all(is_comment(fields) for _, fields in sample):
-        raise InputError(
-            "There is no table in this file.", code="empty-file", source=source.name, hint="Check the export."
-        )
+        raise InputError("There is no table in this file.", code="empty-file", source=name, hint="Check the export.")
     layout = find_layout(sample, header=header)
     if layout.titles:
-        message = f"{source.name}: skipped {counted(layout.titles, 'line')} above the table."
+        message = f"{name}: skipped {counted(layout.titles, 'line')} above the table."
         notify("title-lines", message, count=layout.titles)
-    table = partial(
-        TextTable, source.name, layout.header, layout.header_line, dialect=dialect, row_names=layout.row_names
-    )
+    table = partial(TextTable, name, layout.header, layout.header_line, dialect=dialect, row_names=layout.row_names)
     done = 0
-    if max_rows is None and dialect in SEPARATORS and source.path.stat().st_size > _LARGE_BYTES:
+    if max_rows is None and dialect in SINGLE_DELIMITERS and source.path.stat().st_size > _LARGE_BYTES:
         for plain in plain_rows(source, layout, dialect, TOTALS):
             if plain is None:
                 break
@@ -226,8 +213,8 @@ def stream_table(
             done = plain[0][-1]
         else:
             return
-    later = _without_totals(chain((row for row in sample if row[0] >= layout.first_line), rows), source.name)
-    data = islice(dropwhile(lambda row: row[0] <= done, _data_rows(later, layout, source.name)), max_rows)
+    later = chain((row for row in sample if row[0] >= layout.first_line), rows)
+    data = islice(dropwhile(lambda row: row[0] <= done, data_rows(later, layout, name)), max_rows)
     size = max(1, BLOCK_CELLS // len(layout.header))
     while (block := list(islice(data, size))) or not done:
         cells = pa.array([field for _, fields in block for field in fields], pa.large_string())
@@ -235,86 +222,6 @@ def stream_table(
         if len(block) < size:
             return
         done = block[-1][0]
-
-
-def _rows(source: Source, separator: Separator | None, skip_lines: int) -> tuple[str, Iterator[Row]]:
-    if spreadsheet.is_workbook(source):
-        return "workbook", islice(enumerate(spreadsheet.workbook_rows(source), 1), skip_lines, None)
-    # Comments may hold stray quotes, which would swallow the lines after them.
-    lines = (
-        "" if number < skip_lines else line.replace('"', "") if line.startswith("# ") else line
-        for number, line in enumerate(read_lines(source))
-    )
-    head: list[str] = []
-    filled = characters = 0
-    for line in lines:
-        head.append(line)
-        filled += bool(line.strip()) and not line.startswith("#")
-        if filled >= _SAMPLE_ROWS or ((characters := characters + len(line)) > _SAMPLE_CHARACTERS and filled > 4):
-            break
-    separator = separator or choose_separator(head)
-    return separator, split_lines(chain(head, lines), separator, source.name)
-
-
-def _first_rows(rows: Iterator[Row]) -> list[Row]:
-    sample: list[Row] = []
-    filled = cells = 0
-    for line, fields in rows:
-        if not is_blank(fields):
-            sample.append((line, [field.strip() for field in fields]))
-            filled += not is_comment(fields)
-            if filled >= _SAMPLE_ROWS or ((cells := cells + len(fields)) > BLOCK_CELLS and filled > 4):
-                break
-    return sample
-
-
-def _without_totals(rows: Iterable[Row], source: str) -> Iterator[Row]:
-    """Drop the totals under a spreadsheet. The same word above further data is somebody's name."""
-    held: list[Row] = []
-    any_data = False
-    for row in rows:
-        if any_data and row[1] and (row[1][0] in TOTALS or (held and is_blank(row[1]))):
-            held.append(row)
-        elif row[1]:
-            yield from held
-            yield row
-            held, any_data = [], True
-    if held:
-        notify("total-row", f"{source}: left out the row {held[0][1][0]!r} at the end, line {held[0][0]}.")
-
-
-def _data_rows(rows: Iterable[Row], layout: Layout, source: str) -> Iterator[Row]:
-    """Rows of exactly the header's width. Reading goes on past a ragged row, to name several at once."""
-    width = len(layout.header)
-    names = layout.header[layout.row_names :] if layout.header_line else None
-    ragged: list[tuple[int, int]] = []
-    skipped = []
-    for line, fields in rows:
-        if len(fields) != width or fields[0][:1] in "# " or fields == names:
-            if is_blank(fields):
-                continue
-            if is_comment(fields) or fields == names:
-                skipped.append(line)
-                continue
-            if len(fields) < width or not is_blank(fields[width:]):
-                ragged.append((line, len(fields)))
-                if len(ragged) > 20:
-                    break
-            fields = fields[:width]
-        if not ragged:
-            yield line, fields
-    if ragged:
-        found = listing(f"line {line} has {count}" for line, count in ragged)
-        raise InputError(
-            f"Each row should have {counted(width, 'field')}, but {found}.",
-            code="ragged-row",
-            source=source,
-            line=ragged[0][0],
-            hint="Look for a space in place of a separator, or a value that is left out; keep its field, empty.",
-        )
-    if skipped:
-        message = f"{source}: skipped comments or repeated headers at line {listing(skipped)}."
-        notify("skipped-lines", message, count=len(skipped))
 
 
 def _cleaned(cells: pa.Array) -> pa.Array:

@@ -12,7 +12,7 @@ from strandline.formats.tables import name_key, read_table
 from strandline.inputs.groups import GROUP_NAMES, Groups
 from strandline.inputs.psi import PsiOptions
 from strandline.inputs.psi_sources import Found
-from strandline.inputs.sheet_table import SheetTable, read_sheet
+from strandline.inputs.sheet_table import SheetTable, filtered_columns, read_sheet
 
 EVERY_CELL = "all cells"
 MOST_GROUPS = 500
@@ -81,8 +81,7 @@ def group_cells(found: Found, groups: Groups | None, options: PsiOptions) -> Gro
 
 def _own_sheet(about_cells: pd.DataFrame, source: str, options: PsiOptions) -> SheetTable:
     """Measurements of the cells are no groups, and there may be hundreds of them."""
-    mentioned = {name_key(rule.partition("=")[0]) for rule in [*(options.keep or ()), options.group_by or ""]}
-    mentioned.update(map(name_key, GROUP_NAMES))
+    mentioned = set(map(name_key, [*filtered_columns(options.keep), options.group_by or "", *GROUP_NAMES]))
     kept = [
         not pd.api.types.is_float_dtype(kind) or name_key(str(name)) in mentioned
         for name, kind in about_cells.dtypes.items()

@@ -7,6 +7,9 @@ import numpy as np
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
+from strandline.contract.parallel import spans
+from strandline.formats.autocorrected import warn_of_dates
+from strandline.formats.scales import look_like_fractions
 from strandline.inputs.groups import Groups
 from strandline.inputs.psi import Psi, PsiOptions, Reads
 from strandline.inputs.psi_groups import Grouping, group_cells, sheet_text
@@ -15,8 +18,7 @@ from strandline.inputs.psi_values import SLACK, Values
 
 _PERCENT_SHARE = 0.25
 """Of the values above 0, the share that must also be above 1 before a matrix is taken for percentages."""
-_MANY_FRACTIONS = 50
-"""So many values above 0 in a cell, with none above 1, are no percentages."""
+_BLOCK_VALUES = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ def read_psi(
             "The min-reads option needs read counts.", code="no-reads", field="reads", hint="Give the reads input too."
         )
     genes = [found.genes.get(event, "") for event in events] if any(found.genes.values()) else None
+    for kind, names in (("event", events), ("gene", genes or ()), ("cell", cells)):
+        warn_of_dates(names, kind, values.source)
     absent = _absent_value(found, options.absent, counts is not None)
     return PsiMatrix(
         events, genes, cells, grouping, found.layout, found.complete, values, counts, options.min_reads, percent, absent
@@ -111,10 +115,10 @@ def _is_percent(values: Values, scale: str) -> bool:
             field="scale",
             choices=["percent"],
         )
-    if in_fractions := _cells_in_fractions(values):
+    if in_fractions := _parts_in_fractions(values):
         raise InputError(
-            f"Psi for {entry}, yet it never exceeds 1 in {counted(len(in_fractions), 'cell')}: "
-            f"{listing(in_fractions)}. The matrix seems to mix fractions with percentages or read counts.",
+            f"Psi for {entry}, yet it never exceeds 1 in {in_fractions}. "
+            "The matrix seems to mix fractions with percentages or read counts.",
             code="psi-out-of-range",
             source=values.source,
             hint="Keep only Psi, on one scale. If all of it is in percent, set the scale option to percent.",
@@ -126,12 +130,24 @@ def _is_percent(values: Values, scale: str) -> bool:
     return True
 
 
-def _cells_in_fractions(values: Values) -> list[str]:
-    """The first events suffice to show a batch on another scale."""
-    cells = list(values.cells.codes)
-    psi = values.block(slice(0, min(len(values.events.codes), 5_000_000 // len(cells))), np.nan)
-    fractions = ((psi > 0).sum(axis=0) >= _MANY_FRACTIONS) & ~(psi > 1 + SLACK).any(axis=0)
-    return [cells[at] for at in np.flatnonzero(fractions)]
+def _parts_in_fractions(values: Values) -> str:
+    """Names the cells, or else the events, that seem to be on another scale."""
+    cells, events = list(values.cells.codes), list(values.events.codes)
+    of_cell, positive, of_event = np.zeros(len(cells)), np.zeros(len(cells), np.int64), np.zeros(len(events))
+    for part in spans(len(events), max(1, _BLOCK_VALUES // len(cells))):
+        psi = values.block(part, np.nan)
+        of_event[part] = np.fmax.reduce(psi, axis=1, initial=0)
+        # An event that is nearly always skipped says nothing about a cell's scale.
+        telling = psi[of_event[part] > 1 + SLACK]
+        of_cell = np.fmax(of_cell, np.fmax.reduce(telling, axis=0, initial=0))
+        positive += (telling > 0).sum(axis=0)
+    for kind, names, low in (
+        ("cell", cells, look_like_fractions(of_cell, positive)),
+        ("event", events, look_like_fractions(of_event, np.ones(len(events), np.int64), above=0.5)),
+    ):
+        if low.any():
+            return f"{counted(int(low.sum()), kind)}: {listing(names[at] for at in np.flatnonzero(low))}"
+    return ""
 
 
 def _check_reads(reads: Values, events: list[str], cells: list[str]) -> None:

@@ -21,6 +21,7 @@ from strandline.inputs import psi_layout
 from strandline.inputs.psi import PsiOptions
 from strandline.inputs.psi_layout import GENE_NAMES, PSI_NAMES, READ_NAMES, LongLayout, WideLayout
 from strandline.inputs.psi_values import Names, Quantity, Values
+from strandline.inputs.sheet_table import filtered_columns
 from strandline.results.result import Result
 
 _BLOCK_VALUES = 4_000_000
@@ -54,8 +55,18 @@ class Request:
 
     @property
     def wanted_columns(self) -> list[str]:
-        filtered = [rule.partition("=")[0].rstrip("! ") for rule in self.options.keep or ()]
-        return [name for name in (self.options.group_by, *filtered) if name]
+        return [name for name in (self.options.group_by, *filtered_columns(self.options.keep)) if name]
+
+    def number_blocks(
+        self, source: Source | pd.DataFrame, head: TextTable, labels: list[int], numbers: list[int], found: Found
+    ) -> Iterator[NumberBlock]:
+        if self.quantity == "reads":
+            head.check_counts(numbers)
+        hundred_percent = None if self.quantity == "reads" else 100 if self.options.scale == "percent" else 1
+        blocks = number_blocks(
+            source, head, labels, numbers, ahead=not self.start_only, hundred_percent=hundred_percent
+        )
+        return map(_filled_rows, self.blocks(blocks, found))
 
     def blocks(self, blocks: Iterable[Block], found: Found) -> Iterator[Block]:
         for number, block in enumerate(blocks):
@@ -115,8 +126,7 @@ def _from_wide(source: Source | pd.DataFrame, head: TextTable, layout: WideLayou
     columns = across.add([head.header[column] for column in layout.values], [head.header_line] * len(layout.values))
     labels = [layout.name, *layout.about_rows]
     described = []
-    blocks = number_blocks(source, head, labels, layout.values, ahead=not request.start_only)
-    for block in map(_filled_rows, request.blocks(blocks, found)):
+    for block in request.number_blocks(source, head, labels, layout.values, found):
         rows = down.add(block.labels[0].to_pylist(), block.lines.tolist())
         if by_cell:
             values.add_grid(columns, rows, block.numbers.T, cell_lines=block.lines)
@@ -172,8 +182,7 @@ def _from_long(source: Source | pd.DataFrame, head: TextTable, layout: LongLayou
     labels = [layout.event, layout.cell, *layout.about_cells, *genes]
     about_names = [head.header[column] for column in layout.about_cells]
     described = []
-    blocks = number_blocks(source, head, labels, list(stores), ahead=not request.start_only)
-    for block in map(_filled_rows, request.blocks(blocks, found)):
+    for block in request.number_blocks(source, head, labels, list(stores), found):
         events, first_rows = _coded(block.labels[0], values.events, block.lines)
         cells, _ = _coded(block.labels[1], values.cells, block.lines)
         for column, store in enumerate(stores.values()):

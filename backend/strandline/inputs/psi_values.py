@@ -14,6 +14,7 @@ import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
+from strandline.formats.autocorrected import DATE
 
 SLACK = 1e-6
 """How far outside its range rounding may have put a Psi."""
@@ -43,7 +44,9 @@ class Names:
                     code="repeated-id",
                     source=self.source,
                     line=line,
-                    hint=f"Give each {self.kind} a name of its own, or remove the copy.",
+                    hint="A spreadsheet may have turned two names into one date, as it does with MARCH1 and MARC1."
+                    if DATE.match(name)
+                    else f"Give each {self.kind} a name of its own, or remove the copy.",
                 )
             self.seen[name] = line
             self.codes.setdefault(name, len(self.codes))

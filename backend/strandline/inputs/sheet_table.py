@@ -14,6 +14,7 @@ from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+from strandline.formats.autocorrected import warn_of_dates
 from strandline.formats.tables import TextTable, read_table
 
 ID_NAMES = (
@@ -51,6 +52,11 @@ class SheetTable:
         fitting = [column for column in self.table.matches(*names) if column != self.id_column]
         if required and not fitting:
             fitting = [column for column in range(len(self.table.header)) if column != self.id_column]
+            if len(fitting) == 1:
+                taken = self.table.header[fitting[0]]
+                notify(
+                    "only-column", f"{self.table.source}: took the {names[0]} from its only other column, {taken!r}."
+                )
         if len(fitting) == 1 or not (fitting or required):
             return fitting[0] if fitting else None
         offered = [self.table.header[column] for column in fitting]
@@ -79,7 +85,11 @@ class SheetTable:
 
 def label_key(name: str) -> str:
     """Equal for two spellings of what is surely one word."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    return " ".join(_as_seen(name).casefold().split()).rstrip(".")
+
+
+def _as_seen(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)
 
 
 def group_labels(table: TextTable, column: int) -> TextArray:
@@ -90,8 +100,12 @@ def group_labels(table: TextTable, column: int) -> TextArray:
         key = label_key(name)
         if key in _UNKNOWN:
             labels[labels == name] = ""
+        # A no-break space, or an accent stored apart from its letter, cannot be seen and so cannot be meant.
+        elif _as_seen(spellings.setdefault(key, name)) == _as_seen(name):
+            if name != spellings[key]:
+                labels[labels == name] = spellings[key]
         # Single letters in both cases are codes, such as alleles A and a.
-        elif spellings.setdefault(key, name) != name and len(key) > 2:
+        elif len(key) > 2:
             raise table.error(
                 f"{clipped(name)!r} and {clipped(spellings[key])!r} differ only in case, spacing or a full stop.",
                 code="inconsistent-label",
@@ -104,7 +118,9 @@ def group_labels(table: TextTable, column: int) -> TextArray:
 def owner(file_name: str, ids: Collection[str]) -> str | None:
     """The longest id that is a prefix of a file's name, ending at ``.`` or ``_``."""
     ends = [len(file_name), *reversed([cut.start() for cut in re.finditer(r"[._]", file_name)])]
-    return next((file_name[:end] for end in ends if end and file_name[:end] in ids), None)
+    # macOS stores an accent apart from its letter in a file's name, but not in what is typed.
+    starts = (form for end in ends if end for form in (file_name[:end], unicodedata.normalize("NFC", file_name[:end])))
+    return next((start for start in starts if start in ids), None)
 
 
 def read_sheet(
@@ -121,6 +137,7 @@ def read_sheet(
     if not len(table):
         raise table.error("The sheet has a header but no rows.", code="empty-sheet", hint="Check the export.")
     column = _id_column(table, names, file_names) if id_column is None else table.require(id_column, field="id_column")
+    warn_of_dates(table.text(column), "sample", table.source)
     kept = table.take(kept_rows(table, keep))
     kept = kept.take(_distinct_rows(kept, column))
     return SheetTable(kept, column, frozenset(table.text(column)) - {*kept.text(column), ""})
@@ -152,7 +169,8 @@ def _id_column(table: TextTable, names: Collection[str], file_names: Collection[
                 f"No column holds the data's sample names ({listing([*names, *file_names], 3)}); "
                 f"the first holds {listing(table.text(0), 3)}.",
                 code="sheet-matches-nothing",
-                hint="Spell the names exactly as the data does, with the same case and leading zeros.",
+                hint="Spell the names exactly as the data does, with the same case and leading zeros. "
+                "A spreadsheet changes names such as 007, 1E5 and 1-2 unless their column is formatted as text.",
             )
         fitting = [column for column in fitting if scores[column] == max(scores)]
     named = [column for column in table.matches(*ID_NAMES) if column in fitting]
@@ -169,6 +187,10 @@ def _id_column(table: TextTable, names: Collection[str], file_names: Collection[
         field="id_column",
         choices=offered,
     )
+
+
+def filtered_columns(keep: Sequence[str] | None) -> list[str]:
+    return [rule.partition("=")[0].rstrip("! ") for rule in keep or ()]
 
 
 def kept_rows(table: TextTable, keep: Sequence[str]) -> IntArray:

@@ -72,6 +72,10 @@ Coding = Annotated[
 LoneAllele = Annotated[
     Literal["auto", "unknown", "homozygous"], option("What one allele beside an empty cell means.", advanced=True)
 ]
+EmptyCells = Annotated[
+    Literal["auto", "untyped", "absent"],
+    option("What an empty cell means at a gene that can be absent: DRB3/4/5, KIR or a null locus.", advanced=True),
+]
 CopyNumberKnown = Annotated[bool, option("At null loci, an allele written twice is surely two copies.", advanced=True)]
 UsePhase = Annotated[bool, option("Keep the phase that a VCF gives.", advanced=True)]
 FoundersOnly = Annotated[bool, option("In PLINK files, leave out people with a listed parent.", advanced=True)]
@@ -102,12 +106,17 @@ class Reading:
     resolution: int | None = None
     coding: Literal["auto", "presence", "dosage"] = "auto"
     lone_allele: Literal["auto", "unknown", "homozygous"] = "auto"
+    empty_cells: Literal["auto", "untyped", "absent"] = "auto"
     copy_number_known: bool = False
     use_phase: bool = False
     founders_only: bool = True
     complete_cases: bool = False
     id_column: str | None = None
     keep: Sequence[str] | None = None
+
+    @property
+    def missing_tokens(self) -> frozenset[str]:
+        return frozenset(token.lower() for token in self.missing or ())
 
     @classmethod
     def of(cls, arguments: dict[str, Any]) -> "Reading":

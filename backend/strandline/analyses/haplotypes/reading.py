@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.allele_names import Interpreted, NameRules, interpret
+from strandline.analyses.haplotypes.allele_names import Interpreted, interpret
 from strandline.analyses.haplotypes.coding import code_typings
 from strandline.analyses.haplotypes.inputs import Genotypes, Reading
+from strandline.analyses.haplotypes.population_column import population_column
 from strandline.analyses.haplotypes.typings import Typings
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
@@ -19,9 +20,9 @@ from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.genotypes.arlequin import read_arlequin
 from strandline.formats.genotypes.calls import UNTYPED, GenotypeCalls, LocusCalls
 from strandline.formats.genotypes.choice import LocusChoice, locus_key
-from strandline.formats.genotypes.columns import POPULATION_NAMES
 from strandline.formats.genotypes.detect import detect_format
 from strandline.formats.genotypes.from_vcf import read_vcf_genotypes
+from strandline.formats.genotypes.headings import POPULATION_NAMES
 from strandline.formats.genotypes.plink import read_bed, read_ped
 from strandline.formats.genotypes.table import read_genotype_table
 from strandline.formats.tables import TextTable, name_key
@@ -120,12 +121,11 @@ def read_cohort(reading: Reading, *, traits: Sequence[str] | None = None, max_ro
     _warn_if_not_diploid(calls)
     calls = replace(calls, people=_distinct(calls.people))
     cohort = Cohort(calls, sheet, sheet_rows, None, read.missing_tokens, read.null_tokens, reading.copy_number_known)
-    return cohort if reading.pool else replace(cohort, labels=_populations(cohort, reading.population, traits))
+    return cohort if reading.pool else replace(cohort, labels=_populations(cohort, reading, traits))
 
 
 def _read_calls(reading: Reading, traits: Sequence[str], max_rows: int | None) -> Interpreted:
     choice = LocusChoice(reading.loci or (), reading.region, traits)
-    missing = frozenset(token.lower() for token in reading.missing) if reading.missing else None
     loaded = reading.genotypes.loaded
     form, files = ("table", {"": loaded}) if loaded is not None else detect_format(reading.genotypes.files)
     if form == "vcf":
@@ -142,15 +142,14 @@ def _read_calls(reading: Reading, traits: Sequence[str], max_rows: int | None) -
             files[""],
             choice,
             coding=reading.coding,
-            missing=missing or frozenset(),
+            missing=reading.missing_tokens,
             null_loci=frozenset(map(locus_key, reading.null_loci or ())),
             skip_lines=2 if form == "pypop" else 0,
             max_rows=max_rows,
         )
     if not len(calls.people):
         raise InputError("There is nobody to analyse.", code="no-people", source=calls.source, hint="Check the file.")
-    codes = reading.nmdp_codes.file if reading.nmdp_codes else None
-    return interpret(calls, NameRules(missing, reading.null_loci, reading.resolution, reading.lone_allele, codes))
+    return interpret(calls, reading)
 
 
 def untyped_rows(locus: LocusCalls) -> BoolArray:
@@ -199,14 +198,13 @@ def _distinct(people: TextArray) -> TextArray:
     return _distinct(np.where(repeats, numbered, names))
 
 
-def _populations(cohort: Cohort, chosen: str | None, traits: Sequence[str] | None) -> TextArray | None:
-    own = cohort.calls.columns
+def _populations(cohort: Cohort, reading: Reading, traits: Sequence[str] | None) -> TextArray | None:
+    own, chosen = cohort.calls.columns, reading.population
     if chosen is None and own and (found := own.find(*POPULATION_NAMES)) is not None:
         in_sheet = cohort.sheet and cohort.sheet.table.matches(*POPULATION_NAMES)
         chosen = None if in_sheet else own.header[found]
     if chosen is None and cohort.sheet and cohort.sheet.columns:
-        found = cohort.sheet.role("population", None, POPULATION_NAMES, required=traits is None)
-        chosen = None if found is None else cohort.sheet.table.header[found]
+        chosen = population_column(cohort.sheet, reading.keep or (), expected=traits is None)
     if chosen is None or name_key(chosen) in map(name_key, traits or ()):
         return None
     table, column, rows = cohort.column(chosen, "population")

@@ -10,11 +10,11 @@ from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+from strandline.formats.table_layout import NO, YES
 from strandline.formats.tables import TextTable, name_key, read_table
 
 _NAME_HEADERS = ("cell", "cells", "cellid", "cellname", "name", "id", "file", "filename", "library")
 _VERDICT_HEADERS = ("prediction", "pass1", "pass", "selected", "include", "keep", "use")
-_YES, _NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n", "na", "nan", "")
 _PROCESSING_STEPS = (".bam", ".sam", ".cram", ".mdup", ".markdup", ".dedup", ".sort", ".sorted")
 
 
@@ -29,7 +29,8 @@ def included(
     column = max(range(rows.shape[1]), key=lambda at: sum(_is_known(name, known) for name in rows[:, at]))
     verdicts = [at for at, key in enumerate(keys) if key in _VERDICT_HEADERS and at != column]
     if not any(table.header) and not _is_known(rows[0, column], known) and (verdicts or keys[column] in _NAME_HEADERS):
-        table, rows = table.take(np.arange(1, len(table))), rows[1:]
+        table = table.under_first_row()
+        rows = table.text(range(len(keys)))
     has_samples = "sample" in keys and keys[column] != "sample"
     of_sample = rows[:, keys.index("sample")] if has_samples else np.full(len(rows), "", dtype=object)
     good = np.all([rows[:, column] != "", *(_says_yes(table, at) for at in verdicts)], axis=0)
@@ -66,10 +67,10 @@ def included(
 
 def _says_yes(table: TextTable, column: int) -> BoolArray:
     words = [cell.casefold().removesuffix(".0") for cell in table.text(column)]
-    if wrong := [row for row, word in enumerate(words) if word not in _YES + _NO]:
+    if wrong := [row for row, word in enumerate(words) if word not in (*YES, *NO, "na", "nan", "")]:
         message = f"{clipped(table.text(column)[wrong[0]])!r} does not say whether to include this cell."
         raise table.error(message, code="bad-verdict", row=wrong[0], hint="Write 1 or 0, or yes or no.")
-    return np.array([word in _YES for word in words], dtype=bool)
+    return np.array([word in YES for word in words], dtype=bool)
 
 
 def _is_known(name: str, known: set[str]) -> bool:

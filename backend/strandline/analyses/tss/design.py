@@ -17,6 +17,7 @@ from strandline.formats.chromosomes import natural_key
 from strandline.formats.grp import grp_columns
 from strandline.formats.site_lists import STRANDS
 from strandline.formats.tables import TextTable, read_table
+from strandline.inputs.sheet_table import label_key
 
 MOST_TRACKS = 1000
 _AUTOMATIC = "auto"
@@ -107,7 +108,7 @@ def entries_of(files: Sequence[Source], sheet: Source | pd.DataFrame | None) -> 
     proposed = [Entry(*track, **vars(role)) for track, role in zip(tracks, roles, strict=True)]
     entries = _prefer_coverage(proposed) if sheet is None else _from_sheet(read_table(sheet), proposed)
     spelling: dict[str, str] = {}
-    return [replace(one, condition=spelling.setdefault(one.condition.casefold(), one.condition)) for one in entries]
+    return [replace(one, condition=spelling.setdefault(label_key(one.condition), one.condition)) for one in entries]
 
 
 def _prefer_coverage(entries: list[Entry]) -> list[Entry]:

@@ -1,72 +1,26 @@
 """Which columns of a genotype table are loci, and how each is written."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from strandline.contract.errors import clipped, listing
 from strandline.contract.notices import notify
+from strandline.formats.autocorrected import RETYPE, is_date_or_time
 from strandline.formats.genotypes.calls import MISSING_TOKENS
 from strandline.formats.genotypes.choice import LocusChoice
+from strandline.formats.genotypes.contents import HLA_NAME, KIR, SNP, Contents, whole
+from strandline.formats.genotypes.headings import HLA_GENE, MARKER, NEVER_LOCI, SIDE
+from strandline.formats.genotypes.pairs import find_pairs
 from strandline.formats.tables import TextTable, name_key
 
 Coding = Literal["auto", "presence", "dosage"]
 Style = Literal["pair", "genotype", "gl", "presence", "dosage"]
 
-ID_NAMES = (
-    "id",
-    "sample id",
-    "iid",
-    "sample",
-    "person",
-    "individual",
-    "subject",
-    "individual id",
-    "subject id",
-    "patient id",
-    "donor id",
-    "person id",
-    "participant id",
-    "sample name",
-    "name",
-)
-COUNT_NAMES = ("count", "counts", "n", "freq")
-POPULATION_NAMES = ("population", "pop", "populat")
-PRESENT, ABSENT = frozenset({"1", "+", "pos", "true", "yes"}), frozenset({"0", "-", "neg", "false", "no"})
-
-_NEVER_PAIRS = {
-    "id", "name", "parent", "pc", "date", "visit", "address", "note", "comment", "trait", "phenotype", "pheno", "age",
-    "weight", "height", "bmi", "dose", "score", "time", "cov", "covariate", "diagnosis", "treatment", "phone", "race",
-    "ethnicity", "ancestry", "outcome", "status", "batch",
-}  # fmt: skip
-_NEVER_LOCI = {name_key(name) for name in (*ID_NAMES, *COUNT_NAMES, *POPULATION_NAMES, *_NEVER_PAIRS)} | {
-    "fid", "family", "pat", "mat", "father", "mother", "sex", "gender", "male", "female", "y", "case", "control",
-    "casecontrol", "affected", "disease", "response", "group", "cohort", "site", "state", "country", "smoker",
-    "notes", "comments", "bp", "bloodpressure",
-}  # fmt: skip
-_SIDE = re.compile(
-    r"(?i)(.+?)(?<!^hla)"
-    r"(?:([\s_.\-(\[]+)(?:(?:allele|al|hap)[\s_.#]*|[ah#])?([123abc])[)\]]?|(?:allele[\s_.]*)?([123]))"
-)
-"""A locus and which of its columns this is. The A of ``HLA-A`` is neither "allele" nor "first"."""
-GENOTYPE = re.compile(r"([^/|,;\s]+)(?:\s*[/|,;]\s*|\s+)([^/|,;\s]+)|([ACGTNIDBacgtnidb0-])([ACGTNIDBacgtnidb0-])?")
-"""Two alleles in one cell: ``A/G``, ``120 124``, ``AG``, or ``A`` for a homozygote."""
-HLA_NAME = re.compile(r"(?:[\w-]+\*)?\d+(?::\w+)+")
-_TWO_HLA_NAMES = r"\d+:[\w:]+[ ,;]+\d+:[\w:]+"
-_CLEAR_GENOTYPE = re.compile(rf"(?i)[^/|\s]+\s*[/|]\s*[^/|\s]+|[ACGTIDB-][ ,;]?[ACGTIDB-]|{_TWO_HLA_NAMES}")
-_TWO_ALLELES = re.compile(rf"(?i)[ACGTIDB-][/| ,;]?[ACGTIDB-]|[^:/|]+[/|][^:/|]+|.+\+.+|{_TWO_HLA_NAMES}")
-_HLA_GENE = re.compile(r"(?i)hla|(?:[abc]|cw|d[rqp][ab]?)(?:[\W\d_]|[ab]?$)")
-_GL = re.compile(r".*[\w*?]\s*[+^]\s*[\w*?].*|[\w-]+\*\d.*")
-_MEASUREMENT = re.compile(r"-?\d*[.,]\d{2,}(?:[eE]-?\d+)?")
-_SNP, _KIR = re.compile(r"(?i)rs\d"), re.compile(r"(?i)(kir)?[-_ ]?[23]d[lsp]")
-_NUMBERED_LOCI = re.compile(r"(?i)rs\d*|snp|gene|locus|marker")
-_SAMPLED_ROWS = 2_000
-_FEWEST_SERIALS = 20
+_SMALL_GENOTYPE = re.compile(r"\d\d?/\d\d?")
+_FEWEST_TO_COMPARE = 20
 
 
 @dataclass(frozen=True)
@@ -76,75 +30,54 @@ class LocusColumns:
     columns: tuple[int, ...]
 
 
-class _Contents:
-    """What each column holds, from rows spread over the table."""
-
-    def __init__(self, table: TextTable, missing: frozenset[str]) -> None:
-        rows = np.arange(0, len(table), -(-len(table) // _SAMPLED_ROWS))
-        cells = table.take(rows).text(range(len(table.header)))
-        self.values = [
-            Counter({text: count for text, count in Counter(column).items() if text.lower() not in missing})
-            for column in cells.T.tolist()
-        ]
-
-    def share(self, column: int, test: Callable[[str], object]) -> float:
-        values = self.values[column]
-        return sum(count for text, count in values.items() if test(text)) / max(1, values.total())
-
-    def is_counts(self, column: int) -> bool:
-        return self.share(column, lambda text: whole(text) in PRESENT | ABSENT | {"2"}) > 0.9
-
-
-def whole(text: str) -> str:
-    """``1`` for the ``1.0`` that a column with gaps turns into."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", text.lower())
-
-
 def find_loci(table: TextTable, choice: LocusChoice, coding: Coding, missing: frozenset[str]) -> list[LocusColumns]:
     """Every locus of a table that has rows, in the order of its columns."""
-    contents = _Contents(table, MISSING_TOKENS | missing)
+    contents = Contents(table, MISSING_TOKENS | missing)
     taken = set(table.matches(*filter(None, choice.never)))
-    loci = [locus for locus in _pairs(table, contents) if taken.isdisjoint(locus.columns)]
+    loci = [LocusColumns(name, "pair", both) for name, both in find_pairs(table, contents) if taken.isdisjoint(both)]
     taken.update(*(locus.columns for locus in loci))
     lone = [
         column
         for column, name in enumerate(table.header)
-        if name and column not in taken and (name_key(name) not in _NEVER_LOCI or choice.names(name))
+        if name and column not in taken and (name_key(name) not in NEVER_LOCI or choice.names(name))
     ]
     counts = []
     for column in lone:
-        if _holds_gl_strings(contents, column):
+        if contents.holds_gl_strings(column):
             loci.append(LocusColumns(table.header[column], "gl", (column,)))
-        elif contents.is_counts(column):
+        elif contents.is_counts(column, 0.5 if _is_snp_or_kir(table.header[column]) else 0.9):
             counts.append(column)
-        elif _holds_genotypes(contents, column):
+        elif contents.holds_genotypes(column):
             loci.append(LocusColumns(table.header[column], "genotype", (column,)))
     # Beside real genotypes or KIR genes, a column of 0 and 1 is sex or disease unless the user says otherwise.
-    if (loci and coding == "auto") or 2 * sum(bool(_KIR.match(table.header[c])) for c in counts) > len(counts):
+    if (loci and coding == "auto") or 2 * sum(bool(KIR.match(table.header[c])) for c in counts) > len(counts):
         counts = [
             column for column in counts if choice.names(table.header[column]) or _is_snp_or_kir(table.header[column])
         ]
-    elif 2 * sum(bool(_SNP.match(table.header[c])) for c in counts) > len(counts):
+    elif 2 * sum(bool(SNP.match(table.header[c])) for c in counts) > len(counts):
         counts = [c for c in counts if _could_be_snp(table.header[c], contents, c) or choice.names(table.header[c])]
     if counts:
         style = _count_style(table, counts) if coding == "auto" else coding
         loci += [LocusColumns(table.header[column], style, (column,)) for column in counts]
+    unused = sorted(set(lone).difference(*(locus.columns for locus in loci)))
+    _check_damage(table, contents, [at for at in unused if not choice.loci or choice.names(_stem(table.header[at]))])
     if not choice.loci:
-        _check_partners(table, contents, set(lone).difference(*(locus.columns for locus in loci)))
+        _check_partners(table, contents, unused)
+        _check_measurements(table, contents, loci)
     return sorted(loci, key=lambda locus: min(locus.columns))
 
 
-def _could_be_snp(name: str, contents: _Contents, column: int) -> bool:
+def _could_be_snp(name: str, contents: Contents, column: int) -> bool:
     """Among rs numbers, ``diabetes`` in 0 and 1 is a trait, but ``6:31239_A`` or anything in 0, 1 and 2 is not."""
     return bool(re.search(r"(?i)^rs\d|snp|\d{3}", name)) or {"0", "2"} <= set(map(whole, contents.values[column]))
 
 
-def _check_partners(table: TextTable, contents: _Contents, unused: set[int]) -> None:
+def _check_partners(table: TextTable, contents: Contents, unused: list[int]) -> None:
     """A slip in one column's name must not cost a locus."""
-    for column in sorted(unused):
+    for column in unused:
         name = table.header[column]
-        hla = _HLA_GENE.match(name) and contents.share(column, HLA_NAME.match) > 0.5
-        if hla or (_SIDE.fullmatch(name) and contents.share(column, set("ACGT").__contains__) > 0.9):
+        hla = HLA_GENE.match(name) and contents.share(column, HLA_NAME.match) > 0.5
+        if hla or (SIDE.fullmatch(name) and contents.share(column, set("ACGT").__contains__) > 0.9):
             raise table.error(
                 f"The column {clipped(name)!r} holds one allele for each person, and no other column is its partner.",
                 code="unpaired-column",
@@ -152,33 +85,66 @@ def _check_partners(table: TextTable, contents: _Contents, unused: set[int]) -> 
             )
 
 
+def _stem(name: str) -> str:
+    return parts[1] if (parts := SIDE.fullmatch(name)) and not _is_snp_or_kir(name) else name
+
+
+def _check_damage(table: TextTable, contents: Contents, unused: list[int]) -> None:
+    """A spreadsheet makes ``1/2`` a date and ``02:01`` a time, and the column then no longer looks like a locus."""
+    for column in unused:
+        name = table.header[column]
+        named = HLA_GENE.match(name) or re.match(r"(?i)rs\d|snp|locus|marker|d\d+s\d", name)
+        if (named or contents.share(column, _SMALL_GENOTYPE.fullmatch)) and contents.share(
+            column, is_date_or_time
+        ) > 0.3:
+            text = next(text for text in contents.values[column] if is_date_or_time(text))
+            raise table.error(
+                f"{clipped(text)!r} in the column {clipped(name)!r} looks like a typing that a spreadsheet turned into "
+                "a time or date.",
+                code="spreadsheet-damage",
+                row=int(np.argmax(table.text(column) == text)),
+                hint=f"{RETYPE} If the column is no locus, name the loci to analyse.",
+            )
+
+
+def _check_measurements(table: TextTable, contents: Contents, loci: list[LocusColumns]) -> None:
+    """``x_1 x_2`` in whole numbers may be repeat lengths, or something measured twice."""
+    number = re.compile(r"-?\d+(?:[.,]\d+)?").fullmatch
+    pairs = [locus for locus in loci if locus.style == "pair"]
+    numeric = [locus for locus in pairs if all(contents.share(column, number) > 0.9 for column in locus.columns)]
+    named = re.compile(rf"[ACGT-]|{HLA_NAME.pattern}").fullmatch
+    beside_names = len(pairs) < len(loci) or any(contents.share(locus.columns[0], named) == 1 for locus in pairs)
+    doubtful = {
+        locus.name
+        for locus in numeric
+        if (beside_names and not MARKER.match(locus.name)) or _unlike_alleles(contents, locus)
+    }
+    if doubtful:
+        raise table.error(
+            f"The paired columns of {listing(sorted(doubtful))} hold plain numbers. Are they alleles or measurements?",
+            code="choose-loci",
+            hint="Name the loci to analyse.",
+            field="loci",
+            choices=[locus.name for locus in sorted(loci, key=lambda locus: min(locus.columns))[:200]],
+        )
+
+
+def _unlike_alleles(contents: Contents, locus: LocusColumns) -> bool:
+    """No allele is negative, and both columns draw on the same alleles."""
+    first, second = (contents.values[column] for column in locus.columns)
+    negative = sum(text.startswith("-") and len(text) > 1 for text in first | second) > 1
+    varied = first.total() >= _FEWEST_TO_COMPARE and len(first | second) > 4
+    return negative or (varied and first.keys().isdisjoint(second))
+
+
 def _is_snp_or_kir(name: str) -> bool:
-    return bool(_SNP.match(name) or _KIR.match(name))
-
-
-def _holds_gl_strings(contents: _Contents, column: int) -> bool:
-    """A homozygote may be written as one bare allele."""
-    clear = contents.share(column, _GL.fullmatch)
-    return clear > 0 and clear + contents.share(column, re.compile(r"\d+(:\w+)+").fullmatch) > 0.5
-
-
-def _holds_genotypes(contents: _Contents, column: int) -> bool:
-    if _holds_serial_numbers(contents.values[column]):
-        return False
-    clear = contents.share(column, _CLEAR_GENOTYPE.fullmatch)
-    return clear > 0.5 or (clear > 0 and contents.share(column, lambda t: len(t) < 3 and GENOTYPE.fullmatch(t)) > 0.9)
-
-
-def _holds_serial_numbers(values: Counter[str]) -> bool:
-    """In laboratory numbers such as ``123/19``, one part never repeats."""
-    parts = [text.split("/") for text in values if re.fullmatch(r"[\w-]+/[\w-]+", text)]
-    return len(parts) >= _FEWEST_SERIALS and any(len(set(side)) == values.total() for side in zip(*parts, strict=True))
+    return bool(SNP.match(name) or KIR.match(name))
 
 
 def _count_style(table: TextTable, columns: list[int]) -> Style:
     names = [table.header[column] for column in columns]
     with_two = [table.header[c] for c in columns if "2" in map(whole, table.arrow(c).unique().to_pylist())]
-    named_as_snps = any(map(_SNP.match, names))
+    named_as_snps = any(map(SNP.match, names))
     if with_two and 4 * len(with_two) < len(names) and not named_as_snps:
         raise table.error(
             f"Only {listing(with_two)} holds a 2. Do the columns say that a gene is present, or count an allele?",
@@ -192,81 +158,3 @@ def _count_style(table: TextTable, columns: list[int]) -> Style:
         return "dosage"
     notify("read-as-presence", f"Read {listing(names)} as genes that are present (1) or absent (0).", count=len(names))
     return "presence"
-
-
-def _pairs(table: TextTable, contents: _Contents) -> list[LocusColumns]:
-    """Two columns are one locus if their names say so and they hold single alleles."""
-    header = table.header
-    free = set(range(len(header)))
-    found = []
-    _check_repeated_sides(table)
-    named = _named_pairs(header)
-    loose = set(free).difference(*((first, second) for _, first, second, _ in named))
-    other_counts = any(contents.is_counts(c) and name_key(header[c]) not in _NEVER_LOCI and header[c] for c in loose)
-    for name, first, second, firm in named:
-        both = (first, second)
-        if not free.issuperset(both) or name_key(name) in _NEVER_PAIRS:
-            continue
-        if all(contents.share(column, _TWO_ALLELES.fullmatch) > 0.5 for column in both):
-            continue
-        if _are_separate(contents, both, name, other_counts) if not firm else _are_signed(contents, both):
-            continue
-        free.difference_update(both)
-        found.append(LocusColumns(name, "pair", both))
-    return found
-
-
-def _check_repeated_sides(table: TextTable) -> None:
-    """Under ``Allele 1, Allele 2, Allele 1, Allele 2`` the columns of one name belong to different loci."""
-    neighbours = Counter(pairwise(table.header))
-    for (first, second), count in neighbours.items():
-        if count > 1 and first.endswith("1") and second == first[:-1] + "2":
-            raise table.error(
-                f"The columns {clipped(first)!r} and {clipped(second)!r} occur {count} times.",
-                code="repeated-locus",
-                hint="Give one header row that names each locus in its own columns: A_1, A_2, B_1, B_2.",
-            )
-
-
-def _are_signed(contents: _Contents, both: tuple[int, int]) -> bool:
-    """``EV_1 EV_2`` with negative fractions are measurements, whatever their names suggest."""
-    return any(contents.share(column, re.compile(r"-\d*[.,]\d*[1-9].*").fullmatch) > 0.1 for column in both)
-
-
-def _are_separate(contents: _Contents, both: tuple[int, int], name: str, other_counts: bool) -> bool:
-    """``A1 A2`` is a locus, but ``KIR2DL1 KIR2DL2`` is two genes and ``dose1 dose2`` two measurements."""
-    if all(map(contents.is_counts, both)):
-        return other_counts or bool(_KIR.fullmatch(name) or _NUMBERED_LOCI.fullmatch(name))
-    if _NUMBERED_LOCI.fullmatch(name) and all(_holds_genotypes(contents, column) for column in both):
-        return True
-    if not all(contents.values[column] for column in both):
-        return True
-    return all(contents.share(column, _MEASUREMENT.fullmatch) > 0.5 for column in both)
-
-
-def _named_pairs(header: list[str]) -> list[tuple[str, int, int, bool]]:
-    """Name, both columns, and whether the names leave no doubt. The surest kinds of pair come first."""
-    same: defaultdict[str, list[int]] = defaultdict(list)
-    sides: defaultdict[tuple[str, bool], dict[int, int]] = defaultdict(dict)
-    stems = {}
-    for column, name in enumerate(header):
-        same[re.sub(r"\.\.\.\d+$", "", name).casefold()].append(column)
-        if parts := _SIDE.fullmatch(name):
-            stems[column] = parts[1]
-            side = "1a2b3c".index((parts[3] or parts[4]).lower()) // 2
-            sides[parts[1].casefold(), bool(parts[2])][side] = column
-    pairs = [
-        (re.sub(r"\.\.\.\d+$", "", header[found[0]]), found[0], found[1], True)
-        for name, found in same.items()
-        if name and len(found) == 2
-    ]
-    # These come before the sides, or SNP_1 SNP_1.1 SNP_2 SNP_2.1 would pair SNP_1 with SNP_2.
-    for (stem, firm), found in sides.items():
-        if firm and len(found) == 1 and len(same.get(stem, ())) == 1:
-            pairs.append((header[same[stem][0]], same[stem][0], min(found.values()), True))
-    # A name merged over two cells of a spreadsheet leaves the second without one.
-    merged = {at: name for at, name in enumerate(header[:-1]) if name and not header[at + 1]}
-    for (stem, firm), found in sorted(sides.items(), key=lambda item: not item[0][1]):
-        if found.keys() == {0, 1} and not merged.keys() >= set(found.values()):
-            pairs.append((stems[found[0]], found[0], found[1], firm and stem not in ("snp", "gene")))
-    return pairs + [(name, at, at + 1, False) for at, name in merged.items()]

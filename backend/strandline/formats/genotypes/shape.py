@@ -6,7 +6,9 @@ import numpy as np
 
 from strandline.contract.errors import clipped
 from strandline.contract.notices import notify
-from strandline.formats.genotypes.columns import HLA_NAME, ID_NAMES, LocusColumns
+from strandline.formats.genotypes.columns import LocusColumns
+from strandline.formats.genotypes.contents import HLA_NAME
+from strandline.formats.genotypes.headings import ID_NAMES
 from strandline.formats.tables import TextTable, name_key
 
 _LOCUS_COLUMNS = ("locus", "marker", "gene", "snp", "snp name", "snp id", "rsid", "assay", "assay name")
@@ -16,6 +18,8 @@ _SAMPLED_ROWS, _SAMPLED_COLUMNS = 500, 200
 def without_subheader(table: TextTable) -> TextTable:
     """Drop a second header row that only numbers each locus's two columns."""
     first = [name_key(cell) for cell in table.cells[: len(table.header)].to_pylist()]
+    # A heading that is merged over both rows stands in each.
+    first = ["" if cell == name_key(name) else cell for cell, name in zip(first, table.header, strict=True)]
     numbered = [cell for cell in first if re.fullmatch(r"(allele|al|a)?[12]", cell)]
     in_pairs = [cell[-1] for cell in numbered] == ["1", "2"] * max(1, len(numbered) // 2)
     if len(table) < 2 or not in_pairs:

@@ -12,7 +12,7 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.formats.genotypes import columns as kinds
+from strandline.formats.autocorrected import DATE
 from strandline.formats.genotypes.calls import (
     MISSING_TOKENS,
     NULL,
@@ -29,7 +29,9 @@ from strandline.formats.genotypes.calls import (
 )
 from strandline.formats.genotypes.choice import LocusChoice, locus_key
 from strandline.formats.genotypes.columns import Coding, LocusColumns, find_loci
+from strandline.formats.genotypes.contents import ABSENT, GENOTYPE, HLA_NAME, PRESENT, whole
 from strandline.formats.genotypes.gl_string import OPTIONAL_GENES, GlStringError, parse_gl_string
+from strandline.formats.genotypes.headings import COUNT_NAMES, ID_NAMES, POPULATION_NAMES
 from strandline.formats.genotypes.shape import check_shape, without_subheader
 from strandline.formats.tables import TextTable, name_key, read_table
 
@@ -76,7 +78,7 @@ def read_genotype_table(
     others = [column for column in range(len(table.header)) if column not in used]
     rest = replace(table, header=[table.header[column] for column in others], cells=table.arrow(others))
     people, id_column = _people(rest, first_is_free=0 in others)
-    roles = {id_column, *rest.matches(*kinds.COUNT_NAMES, *kinds.POPULATION_NAMES)}
+    roles = {id_column, *rest.matches(*COUNT_NAMES, *POPULATION_NAMES)}
     if unused := [name for column, name in enumerate(rest.header) if name and column not in roles]:
         notify("other-columns", f"These columns are not loci: {listing(unused, 12)}.", count=len(unused))
     form = f"table ({table.dialect})"
@@ -100,11 +102,11 @@ def _check_loci(table: TextTable, markers: list[Marker]) -> None:
 
 
 def _people(rest: TextTable, *, first_is_free: bool) -> tuple[TextArray, int | None]:
-    column = rest.find(*kinds.ID_NAMES)
+    column = rest.find(*ID_NAMES)
     if column is None:
         named = (at for at, name in enumerate(rest.header) if re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", name))
         column = next((at for at in named if len(rest.arrow(at).unique()) == len(rest)), None)
-    if column is None and first_is_free and 0 not in rest.matches(*kinds.COUNT_NAMES, *kinds.POPULATION_NAMES):
+    if column is None and first_is_free and 0 not in rest.matches(*COUNT_NAMES, *POPULATION_NAMES):
         column = 0 if 2 * len(rest.arrow(0).unique()) > len(rest) else None
     people = np.full(len(rest), "", dtype=object) if column is None else rest.text(column)
     unnamed = np.flatnonzero(people == "")
@@ -113,7 +115,7 @@ def _people(rest: TextTable, *, first_is_free: bool) -> tuple[TextArray, int | N
 
 
 def _counts(rest: TextTable) -> FloatArray:
-    if (column := rest.find(*kinds.COUNT_NAMES)) is None:
+    if (column := rest.find(*COUNT_NAMES)) is None:
         return np.ones(len(rest))
     name = rest.header[column]
     # N, N° and N. also head a column that only numbers the rows.
@@ -150,7 +152,8 @@ def _read_locus(table: TextTable, locus: LocusColumns, marker: Marker, missing: 
         )
 
     def copy(text: str) -> Copy:
-        if text.lower() in MISSING_TOKENS:
+        # Whole, a date is refused later as a spreadsheet's damage; split at its slashes it would pass for alleles.
+        if text.lower() in MISSING_TOKENS or DATE.match(text):
             return (text,)
         names = tuple(name.strip() for name in text.split("/"))
         if any(sign in text[1:-1] for sign in "+|^~") or not all(names):
@@ -158,22 +161,22 @@ def _read_locus(table: TextTable, locus: LocusColumns, marker: Marker, missing: 
         return _written_out(names)
 
     def call(text: str) -> Call:
-        word = kinds.whole(text)
+        word = whole(text)
         if word in MISSING_TOKENS or word in missing:
             return (((text,), (text,)),)
         if locus.style == "genotype":
             if word == NULL.lower():
                 return (((text,), (text,)),)
-            if not (parts := kinds.GENOTYPE.fullmatch(text)):
+            if not (parts := GENOTYPE.fullmatch(text)):
                 raise refuse(text, "two alleles, such as A/G")
             return (((parts[1] or parts[3],), (parts[2] or parts[4] or parts[3],)),)
         if locus.style == "dosage":
             if word not in ("0", "1", "2"):
                 raise refuse(text, "0, 1 or 2 copies")
             return dosage_call(int(word), "0", "1")
-        if word not in kinds.PRESENT | kinds.ABSENT:
+        if word not in PRESENT | ABSENT:
             raise refuse(text, "1 (present) or 0 (absent)")
-        return dosage_call(2 * (word in kinds.PRESENT), "0", "1")
+        return dosage_call(2 * (word in PRESENT), "0", "1")
 
     if locus.style == "pair":
         return numbered_calls(marker, numbers[:, 0], numbers[:, 1], [copy(text) for text in texts])
@@ -185,7 +188,7 @@ def _written_out(names: Copy) -> Copy:
     """``02:01/09`` is short for ``02:01/02:09``."""
     full = [names[0]]
     for name in names[1:]:
-        short = kinds.HLA_NAME.fullmatch(full[-1]) and re.fullmatch(r"\d+[NLSCAQ]?", name)
+        short = HLA_NAME.fullmatch(full[-1]) and re.fullmatch(r"\d+[NLSCAQ]?", name)
         full.append(f"{full[-1].rpartition(':')[0]}:{name}" if short else name)
     return tuple(full)
 

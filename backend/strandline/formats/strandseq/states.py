@@ -1,5 +1,6 @@
 """Strand states as MosaiCatcher writes them, and the strands of extra copies as TranslocatoR takes them."""
 
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -9,15 +10,14 @@ from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
-from strandline.formats.bed import coordinates
+from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.strandseq.bins import UNNAMED_SAMPLE, chromosome_order
-from strandline.formats.strandseq.count_table import CHROM, END, START
-from strandline.formats.table_layout import MISSING
+from strandline.formats.table_layout import MISSING, NO, YES
 from strandline.formats.tables import TextTable, read_table
 
 CLASSES = ("WW", "WC", "CW", "CC", "W", "C")
-_YES, _NO = ("TRUE", "T", "YES", "1"), ("FALSE", "F", "NO", "0")
+_YES, _NO = ([word.upper() for word in words] for words in (YES, NO))
 _TOO_MANY_FOR_CHANCE = 10
 
 
@@ -88,16 +88,19 @@ def read_extra_copies(source: Source | pd.DataFrame) -> pd.DataFrame:
     if cells.duplicated().any():
         row = int(cells.duplicated().argmax())
         raise table.error("This cell has an earlier row.", code="repeated-cell", row=row, hint="Give each cell once.")
-    names = [name for at, name in enumerate(table.header) if name and at not in (cell, sample)]
-    if notes := [name for name in names if not {"W", "C", "w", "c"} & set(table.text(table.require(name)))]:
+    columns = {name: at for at, name in enumerate(table.header) if name and at not in (cell, sample)}
+    if repeated := [name for name, count in Counter(table.header).items() if name and count > 1]:
+        message = f"Several columns are called {listing(repeated)}."
+        raise table.error(message, code="repeated-column", hint="Rename or remove all but one.")
+    if notes := {name: at for name, at in columns.items() if not {"W", "C", "w", "c"} & set(table.text(at))}:
         notify(
             "skipped-columns", f"{table.source}: {listing(notes)} holds no W or C, and is not used.", count=len(notes)
         )
-    if not (names := [name for name in names if name not in notes]):
+    if not (names := [name for name in columns if name not in notes]):
         hint = "Add a column named after the copy, with W or C for each cell."
         raise table.error("There is no column for an extra copy.", code="missing-column", hint=hint)
     copies = pd.concat(
-        [cells.assign(unit=name, strand=_one_of(table, table.require(name), ("W", "C"), "a strand")) for name in names]
+        [cells.assign(unit=name, strand=_one_of(table, columns[name], ("W", "C"), "a strand")) for name in names]
     )
     return copies[copies["strand"] != ""].reset_index(drop=True)
 

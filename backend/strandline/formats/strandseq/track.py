@@ -8,10 +8,10 @@ import pandas as pd
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
-from strandline.formats.bed import coordinates
+from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.strandseq.bins import Bins, place
-from strandline.formats.strandseq.count_table import CHROM, END, START, from_zero
+from strandline.formats.strandseq.count_table import from_zero
 from strandline.formats.tables import read_table
 
 _SMALLEST_SCALAR = 0.01

@@ -85,13 +85,13 @@ def _column(cohort: Cohort, name: str, field: str, missing: Sequence[str]) -> Co
     if field != "trait" or set(text.str.lower()) - unknown - {"-9"} != {"1", "2"}:
         unknown.discard("0")
     given = np.flatnonzero(~text.str.lower().isin(unknown))
-    if 2 * text[given].str.fullmatch(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?").sum() <= len(given):
+    if 2 * text[given].str.fullmatch(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?(?:\s?%)?").sum() <= len(given):
         labels = np.full(len(table) + 1, "", dtype=object)
         # Case and case are one class.
         labels[given] = text[given].groupby(text[given].map(label_key)).transform("first")
         return Column(table.header[column], labels[rows])
     numbers = np.full(len(table) + 1, np.nan)
-    numbers[given] = table.take(given).numbers(column)
+    numbers[given] = table.take(given).numbers(column, hundred_percent=1)
     sentinel = np.isin(numbers, _SENTINELS)
     if sentinel.any() and not (numbers[~sentinel] < 0).any():
         message = (

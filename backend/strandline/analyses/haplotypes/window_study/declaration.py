@@ -39,6 +39,7 @@ def haplotype_windows(
     resolution: inputs.Resolution = None,
     coding: inputs.Coding = "auto",
     lone_allele: inputs.LoneAllele = "auto",
+    empty_cells: inputs.EmptyCells = "auto",
     copy_number_known: inputs.CopyNumberKnown = False,
     use_phase: inputs.UsePhase = False,
     founders_only: inputs.FoundersOnly = True,
