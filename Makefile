@@ -4,7 +4,8 @@ INTERFACE_SOURCES := $(shell find frontend docs -type f -not -path '*/node_modul
 
 .PHONY: install run test lint format bench constraints
 
-install: .venv/installed frontend/dist/index.html
+# Node's step comes first: it is short, so whatever is missing is said at once.
+install: frontend/node_modules/.package-lock.json .venv/installed frontend/dist/index.html
 
 run: install
 	$(BIN)/strandline serve $(ARGS)
@@ -33,13 +34,15 @@ constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo "Strandline needs Python 3.11 or newer. Name one with: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { echo "Strandline needs Python 3.11 or newer. Install it, or name it: make PYTHON=python3.12"; exit 1; }
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv || { echo "Python's venv module is missing. On Debian or Ubuntu: apt-get install python3-venv"; exit 1; }
+	@echo "Installing Python packages into .venv. The first time, this takes a few minutes."
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
 frontend/node_modules/.package-lock.json: frontend/package-lock.json
-	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2019 ? 1 : 0)' || { echo "Building the web interface needs Node.js 20.19 or newer, with npm."; exit 1; }
+	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2019 ? 1 : 0)' 2>/dev/null || { echo "Building the web interface needs Node.js 20.19 or newer. Install it, with npm."; exit 1; }
+	@command -v npm >/dev/null || { echo "Building the web interface needs npm. On Debian or Ubuntu: apt-get install npm"; exit 1; }
 	npm --prefix frontend ci --include=dev --ignore-scripts --no-audit --no-fund
 
 frontend/dist/index.html: frontend/node_modules/.package-lock.json $(INTERFACE_SOURCES)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -11,7 +12,7 @@ import venv
 import httpx2
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, program
 
 
 def test_locks_hold_no_addresses():
@@ -19,13 +20,44 @@ def test_locks_hold_no_addresses():
     assert '"resolved"' not in (ROOT / "frontend" / "package-lock.json").read_text()
 
 
+@pytest.mark.parametrize(
+    ("absent", "said"), [("node", "needs Node.js 20.19"), ("npm", "needs npm"), ("python3", "needs Python 3.11")]
+)
+def test_make_says_what_is_missing(absent, said, tmp_path):
+    (tmp_path / "frontend").mkdir()
+    (tmp_path / "docs").mkdir()
+    for name in ("Makefile", "pyproject.toml", "constraints.txt", "frontend/package-lock.json"):
+        shutil.copy(ROOT / name, tmp_path / name)
+    # This npm installs nothing, so that the next step is reached at once.
+    programs = {"find": program("find"), "node": program("node"), "npm": program("true"), "python3": sys.executable}
+    for name in programs.keys() - {absent}:
+        (tmp_path / name).symlink_to(programs[name])
+    make = subprocess.run(
+        [program("make"), "run"], cwd=tmp_path, env={"PATH": tmp_path}, capture_output=True, text=True
+    )
+    assert make.returncode
+    assert said in make.stdout
+
+
+def wheel(folder):
+    """Built from the source archive, as a release is."""
+    subprocess.run(["git", "clone", "--quiet", ROOT, folder / "clone"], check=True)
+    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, folder / "clone"], check=True)
+    shutil.rmtree(folder / "clone")
+    return next(folder.glob("*.whl"))
+
+
+def git_url(_):
+    return f"git+{ROOT.as_uri()}"
+
+
 @pytest.mark.skipif(os.environ.get("CI") != "true", reason="builds the last commit from the registries; set CI=true")
-def test_a_wheel_built_from_a_git_url_serves_the_interface_and_finishes_a_run(tmp_path):
-    pip = [sys.executable, "-m", "pip"]
-    subprocess.run([*pip, "wheel", "--quiet", "--no-deps", f"git+{ROOT.as_uri()}"], cwd=tmp_path, check=True)
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_an_install_serves_the_interface_and_finishes_a_run(package, tmp_path):
     venv.create(tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"
-    subprocess.run([*pip, "--python", python, "install", "--quiet", "--no-deps", *tmp_path.glob("*.whl")], check=True)
+    install = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-deps", package(tmp_path)]
+    subprocess.run(install, cwd=tmp_path, check=True)
     # The dependencies are borrowed. A folder named in a .pth file brings no editable install with it.
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
