@@ -52,11 +52,28 @@ export function rowQuery(runId: string, table: string, number: number) {
   return tableQuery(runId, table, { offset: number, limit: 1, filters: {} });
 }
 
-export function columnValuesQuery(run_id: string, table: string, column: string, search: string) {
-  const params = { path: { run_id, table }, query: { column, search, limit: 100 } };
+/** Where a picker's values come from. `about` names the columns, with commas between, that put a value into words. */
+export interface ValueSource {
+  runId: string;
+  table: string;
+  column: string;
+  about?: string;
+}
+
+export function labelledValuesQuery({ runId, table, column, about }: ValueSource, search: string, limit: number) {
+  const path = { run_id: runId, table };
+  const query = { column, search, limit };
   return queryOptions({
     ...FIXED,
-    queryKey: ["values", params],
-    queryFn: ({ signal }) => answer(api.GET("/api/v1/runs/{run_id}/tables/{table}/values", { params, signal })),
+    queryKey: ["values", path, query, about],
+    queryFn: async ({ signal }) => {
+      if (!about) {
+        const values = api.GET("/api/v1/runs/{run_id}/tables/{table}/values", { params: { path, query }, signal });
+        return (await answer(values)).map((value) => ({ value, label: value }));
+      }
+      const params = { path, query: { ...query, about: about.split(",") } };
+      const pairs = await answer(api.GET("/api/v1/runs/{run_id}/tables/{table}/labels", { params, signal }));
+      return pairs.map(([value = "", label = value]) => ({ value, label }));
+    },
   });
 }

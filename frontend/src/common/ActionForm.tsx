@@ -1,8 +1,9 @@
 import { Button, type ButtonProps, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { createContext, type ReactNode, use, useState } from "react";
+import { faultOf } from "@/api/fault";
 import { SHOWN_IN_PLACE } from "@/api/queries";
-import { Failure } from "./Problem";
+import { Problem } from "./Problem";
 
 /** Gives what a form's field of that name holds. */
 export type Fields = (name: string) => string;
@@ -33,7 +34,7 @@ export function ActionForm({ action, clears, children }: Props) {
       }}
     >
       <Stack>
-        <Failure error={sending.error} />
+        {sending.error && <Problem fault={{ ...faultOf(sending.error), code: undefined }} />}
         <Pending value={sending.isPending}>{children}</Pending>
       </Stack>
     </form>

@@ -33,8 +33,11 @@ export function Problem({ fault, title, retry, children }: Props) {
         </Button>
       )}
       {fault.code && (
-        <Text size="xs" ff="monospace" mt={6}>
-          {fault.code}
+        <Text size="xs" mt={6}>
+          Error code:{" "}
+          <Text span inherit ff="monospace">
+            {fault.code}
+          </Text>
         </Text>
       )}
     </Alert>

@@ -31,7 +31,7 @@ export function DataSection({ analysis: { inputs }, form, fault, onIncomplete }:
               key={slot.name}
               slot={slot}
               sources={form.inputs[slot.name] ?? []}
-              fault={fault?.field === slot.name ? fault : undefined}
+              fault={fault}
               onChange={(change) => form.changeInput(slot.name, change)}
               onIncomplete={(is) => onIncomplete(slot.name, is)}
             />

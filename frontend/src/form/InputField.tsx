@@ -1,6 +1,6 @@
 import { Badge, Button, CloseButton, Group, Modal, Stack, Text } from "@mantine/core";
 import { IconChartDots, IconFile, IconFiles } from "@tabler/icons-react";
-import { useEffect, useEffectEvent, useId, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useId, useState } from "react";
 import type { Fault } from "@/api/fault";
 import type { InputSlot, Source } from "@/api/types";
 import { counted, sizeText } from "@/common/format";
@@ -20,6 +20,7 @@ const PAGE_SIZE = 8;
 interface Props {
   slot: InputSlot;
   sources: Source[];
+  /** The form's error, wherever it belongs. */
   fault?: Fault;
   onChange: (change: (held: Source[]) => Source[]) => void;
   /** Files are on their way, or did not arrive: a run now would silently lack them. */
@@ -29,7 +30,7 @@ interface Props {
 export function InputField({ slot, sources, fault, onChange, onIncomplete }: Props) {
   const { destination } = useWorkspace();
   const [shelf, setShelf] = useState<Shelf>();
-  const add = (added: Source[]) => onChange((held) => withSources(held, added, slot.many));
+  const add = (added: Source[]) => onChange((held) => withSources(held, added, slot.many, fault?.source));
   const uploader = useUploader(add);
   const incomplete = useUploadState(uploader, ({ files, failures }) => files + failures.length > 0);
   const report = useEffectEvent(onIncomplete);
@@ -72,7 +73,7 @@ export function InputField({ slot, sources, fault, onChange, onIncomplete }: Pro
       >
         {sources.length > 0 && <Held sources={sources} onChange={onChange} />}
       </Dropzone>
-      {fault && <Problem fault={fault} />}
+      {fault?.field === slot.name && <Problem fault={fault} />}
       <Modal opened={Boolean(shelf)} onClose={() => setShelf(undefined)} title={`Choose: ${slot.title}`} size="52rem">
         {shelf && (
           <SourcePicker
@@ -141,7 +142,7 @@ interface LineProps {
   name: string;
   note: string;
   onRemove: () => void;
-  children?: React.ReactNode;
+  children?: ReactNode;
 }
 
 function Line({ icon: Icon, name, note, onRemove, children }: LineProps) {

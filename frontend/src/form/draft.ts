@@ -39,12 +39,14 @@ export function following(run: Run, analysis: Analysis): Draft {
 
 /**
  * An input holds one run or some files. Two files of one name both stay: they may be two samples, and the analysis
- * says so if it cannot tell them apart.
+ * says so if it cannot tell them apart. But a file named like `blamed`, the one that an error is about, is its corrected copy.
  */
-export function withSources(held: Source[], added: Source[], many: boolean): Source[] {
+export function withSources(held: Source[], added: Source[], many: boolean, blamed?: string | null): Source[] {
   if (!added.length) return held;
   const kept = many && [...held, ...added].every(({ kind }) => kind === "file") ? held : [];
-  const byId = new Map([...kept, ...added].map((source) => [source.id, source]));
+  const corrected = added.some(({ name }) => name === blamed);
+  const sound = kept.filter(({ name }) => !corrected || name !== blamed);
+  const byId = new Map([...sound, ...added].map((source) => [source.id, source]));
   return [...byId.values()].sort((one, other) => BY_NAME.compare(one.name, other.name));
 }
 

@@ -56,13 +56,13 @@ function AnalysisCard({ analysis }: { analysis: Analysis }) {
       return startRun(analysis.name, destination.id, { inputs, parameters, name: "Simulated example" });
     },
   });
-  const formats = analysis.inputs[0]?.formats.join(" · ");
+  const needed = analysis.inputs.find(({ required }) => required);
   return (
     <Paper component="article" p="md" className="analysis-card" data-analysis={analysis.name}>
       <Title order={3}>{analysis.title}</Title>
       <Text size="sm">{analysis.question}</Text>
-      <Text size="xs" c="dimmed" lineClamp={2} title={formats}>
-        {analysis.inputs.length ? formats : "Needs no files"}
+      <Text size="xs" c="dimmed">
+        {needed ? `Reads ${needed.formats.join(" · ")}` : "Needs no files"}
       </Text>
       <Group gap="xs" mt="auto" pt="xs">
         <Button
@@ -71,7 +71,7 @@ function AnalysisCard({ analysis }: { analysis: Analysis }) {
           rightSection={<IconArrowRight size={14} />}
           renderRoot={(props) => <Link {...props} to="/analyses/$analysis" params={{ analysis: analysis.name }} />}
         >
-          {analysis.inputs.some(({ required }) => required) ? "Use my data" : "Set it up"}
+          {needed ? "Use my data" : "Set it up"}
         </Button>
         <Button
           size="xs"

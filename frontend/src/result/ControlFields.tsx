@@ -3,7 +3,7 @@ import { useId, useState } from "react";
 import type { Parameter } from "@/api/types";
 import type { Figure } from "@/figures/figure";
 import { ValuePicker } from "@/tables/ValuePicker";
-import { accepts, ruleOf, type SliderScale, sliderScale, valuesFor } from "./controls";
+import { accepts, ruleOf, type SliderScale, sliderScale, sourceOf, valuesFor } from "./controls";
 import type { Selection } from "./selection";
 
 // A width that followed the value would shift the plot under the pointer with each click.
@@ -67,9 +67,11 @@ function ControlField(props: Props) {
 function Field({ runId, control, value, shown, range, onChange }: Props) {
   const current = value ?? String(shown ?? control.default ?? "");
   const shared = { label: control.title, size: "xs" };
-  if (control.pick && !control.is_list) {
-    const source = { runId, table: control.pick.table ?? "", column: control.pick.column ?? "" };
-    return <ValuePicker {...shared} {...source} value={current} clearable={value !== undefined} onChange={onChange} />;
+  const source = sourceOf(runId, control);
+  if (source && !control.is_list) {
+    return (
+      <ValuePicker {...shared} source={source} value={current} clearable={value !== undefined} onChange={onChange} />
+    );
   }
   if (control.type === "boolean") {
     const flip = () => onChange(String(current !== "true"));

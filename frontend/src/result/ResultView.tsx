@@ -67,7 +67,7 @@ export function ResultView({ run, result: declaredResult }: { run: Run; result: 
         <Methods manifest={manifest} />
       </SimpleGrid>
       <Provenance run={run} manifest={manifest} />
-      <SelectionBar result={result} declared={declared} selection={selection} dock={dock} />
+      <SelectionBar runId={run.id} result={result} declared={declared} selection={selection} dock={dock} />
     </Stack>
   );
 }

@@ -1,3 +1,4 @@
+import type { ValueSource } from "@/api/results";
 import type { Parameter, Result } from "@/api/types";
 
 /** The page's controls by name, as they stand in its address. */
@@ -46,6 +47,10 @@ export function withUsableControls(result: Result): Result {
     controls: view.controls.filter(usable),
   });
   return { ...result, figures: result.figures.map(trimmed), exports: result.exports.map(trimmed) };
+}
+
+export function sourceOf(runId: string, { pick }: Parameter): ValueSource | undefined {
+  return pick ? { runId, table: pick.table ?? "", column: pick.column ?? "", about: pick.about } : undefined;
 }
 
 /** The values to send to a figure or an export that declares these controls. */

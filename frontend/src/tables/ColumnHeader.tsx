@@ -70,7 +70,7 @@ function FilterField({ runId, table, column, filter = "", onFilter }: FilterProp
   const label = `Keep rows where ${column.title} is`;
   if (column.type === "text") {
     const source = { runId, table, column: column.name };
-    return <ValuePicker {...source} label={label} value={filter} clearable inPopover onChange={onFilter} />;
+    return <ValuePicker source={source} label={label} value={filter} clearable inPopover onChange={onFilter} />;
   }
   if (column.type === "boolean") {
     return (

@@ -2,12 +2,10 @@ import { Select } from "@mantine/core";
 import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { columnValuesQuery } from "@/api/results";
+import { labelledValuesQuery, type ValueSource } from "@/api/results";
 
 interface Props {
-  runId: string;
-  table: string;
-  column: string;
+  source: ValueSource;
   label: string;
   value: string;
   clearable: boolean;
@@ -16,31 +14,44 @@ interface Props {
   onChange: (value: string | undefined) => void;
 }
 
+const MOST_LISTED = 100;
+
+/** A value in words, where its source has them; until they arrive, the value itself. */
+export function useLabel(source: ValueSource | undefined, value: string): string {
+  const { data } = useQuery({
+    ...labelledValuesQuery(source ?? { runId: "", table: "", column: "" }, value, 1),
+    enabled: Boolean(source?.about && value),
+  });
+  return data?.find((found) => found.value === value)?.label ?? value;
+}
+
 /** One of a column's values. There may be millions, so the server searches them. */
-export function ValuePicker({ runId, table, column, value, inPopover, onChange, ...field }: Props) {
+export function ValuePicker({ source, value, inPopover, onChange, ...field }: Props) {
   const [typed, setTyped] = useState("");
-  const [search] = useDebouncedValue(typed === value ? "" : typed, 200);
+  const label = useLabel(source, value);
+  const [search] = useDebouncedValue(typed === label ? "" : typed, 200);
   const [opened, { open, close }] = useDisclosure();
   const values = useQuery({
-    ...columnValuesQuery(runId, table, column, search),
+    ...labelledValuesQuery(source, search, MOST_LISTED),
     enabled: opened,
     placeholderData: keepPreviousData,
   });
   const found = values.data ?? [];
+  const listed = (wanted: string) => found.some((option) => option.value === wanted);
   return (
     <Select
       {...field}
       size="xs"
       miw="9rem"
-      title={value}
+      title={label === value ? value : `${label}\n${value}`}
       searchable
       allowDeselect={false}
       placeholder="Type to search"
       nothingFoundMessage={values.isFetching ? "Searching…" : (values.error?.message ?? "Nothing matches")}
       comboboxProps={{ withinPortal: !inPopover, width: "max-content", position: "bottom-start" }}
       styles={{ dropdown: { minWidth: "11rem", maxWidth: "min(40rem, 90vw)" } }}
-      data={[...new Set([...found, value])].filter(Boolean)}
-      filter={({ options }) => options.filter((option) => "value" in option && found.includes(option.value))}
+      data={(listed(value) ? found : [...found, { value, label }]).filter((option) => option.value)}
+      filter={({ options }) => options.filter((option) => "value" in option && listed(option.value))}
       value={value || null}
       onSearchChange={setTyped}
       onFocus={(event) => event.currentTarget.select()}
