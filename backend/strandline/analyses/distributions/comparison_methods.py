@@ -10,6 +10,7 @@ from strandline.analyses.distributions.ragged import Distributions
 from strandline.analyses.distributions.waypoints import histograms, jensen_shannon_divergence
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.ranges import ranges
 
 # The ideal three-bin histogram of each modality, in the order of the labels, which also settles ties.
 _IDEALS = np.array([[1, 0, 0], [1, 0, 1], [0, 0, 1], [0, 1, 0], [1, 1, 1]])
@@ -87,8 +88,7 @@ def _jittered(distributions: Distributions) -> FloatArray:
     for exact, (start, stop) in ((0, (0.0001, 0.02)), (1, (0.98, 0.9999))):
         moved = distributions.psi == exact
         counts = distributions.sums(moved).astype(np.int64)
-        rank = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        psi[moved] = start + (stop - start) * (rank + 0.5) / np.repeat(counts, counts)
+        psi[moved] = start + (stop - start) * (ranges(0, counts) + 0.5) / np.repeat(counts, counts)
     return psi
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.ranges import ranges
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Distributions:
         """From `groups` distributions for each event, one for each union of them."""
         rows = (np.arange(0, len(self), groups)[:, None] + np.concatenate(unions)).ravel()
         ends = np.concatenate([[0], np.cumsum(self.sizes[rows])])
-        values = np.repeat(self.starts[rows] - ends[:-1], self.sizes[rows]) + np.arange(ends[-1])
+        values = ranges(self.starts[rows], self.sizes[rows])
         starts = ends[np.cumsum([0, *list(map(len, unions)) * (len(self) // groups)])]
         return self._taken(values, starts)
 

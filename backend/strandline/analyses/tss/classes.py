@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.ranges import ranges
 
 CLASSES = ("primary", "secondary", "internal", "antisense", "orphan")
 PRIMARY, SECONDARY, INTERNAL, ANTISENSE, ORPHAN = range(5)
@@ -74,5 +75,4 @@ def _within(at: IntArray, low: IntArray, high: IntArray) -> tuple[IntArray, IntA
     order = np.argsort(at)
     first = np.searchsorted(at[order], low)
     count = np.maximum(np.searchsorted(at[order], high, side="right") - first, 0)
-    interval = np.repeat(np.arange(len(low)), count)
-    return order[np.arange(count.sum()) + (first - np.cumsum(count) + count)[interval]], interval
+    return order[ranges(first, count)], np.repeat(np.arange(len(low)), count)

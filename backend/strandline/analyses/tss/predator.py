@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.tss.axis import Axis
+from strandline.analyses.tss.classes import strongest
 from strandline.analyses.tss.signals import value_at_rank
 from strandline.analyses.tss.study import NEAR, Library, Study
 from strandline.contract.arrays import FloatArray, IntArray
@@ -136,5 +137,4 @@ def _highest_of_chains(steps: pd.DataFrame) -> pd.DataFrame:
 
 def _highest(steps: pd.DataFrame, group: IntArray) -> pd.DataFrame:
     """The highest step of each group (the most upstream of equals), in the order of the groups."""
-    order = np.lexsort((steps["at"], -steps["height"], group))
-    return steps.iloc[order[np.flatnonzero(np.diff(group[order], prepend=-1))]]
+    return steps.iloc[strongest(group, steps["height"].to_numpy(), steps["at"].to_numpy())]

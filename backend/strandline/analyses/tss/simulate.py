@@ -10,6 +10,7 @@ from strandline.analyses.tss.axis import Axis
 from strandline.analyses.tss.signals import Coverage
 from strandline.analyses.tss.study import Condition, Library, Study
 from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.ranges import ranges
 from strandline.formats.wiggle import write_wiggle
 
 _CONDITIONS = ("exponential", "stationary", "heat", "cold", "salt", "starved")
@@ -94,5 +95,4 @@ def write_tracks(study: Study, folder: Path) -> list[Path]:
 def _every_base(axis: Axis, coverage: Coverage, *, reverse: bool) -> Iterator[tuple[str, IntArray, IntArray]]:
     for name, (start, end, value) in zip(axis.names, coverage.by_replicon(axis, reverse=reverse), strict=True):
         widths = end - start
-        positions = np.arange(1, widths.sum() + 1) + np.repeat(end - np.cumsum(widths), widths)
-        yield name, positions, np.repeat(value.astype(np.int32) * (-1 if reverse else 1), widths)
+        yield name, ranges(start + 1, widths), np.repeat(value.astype(np.int32) * (-1 if reverse else 1), widths)

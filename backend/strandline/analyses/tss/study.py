@@ -9,6 +9,7 @@ from strandline.analyses.tss.axis import Axis
 from strandline.analyses.tss.signals import Coverage, Starts
 from strandline.analyses.tss.units import Signal
 from strandline.contract.arrays import BoolArray, IntArray
+from strandline.contract.ranges import ranges
 
 NEAR = 3
 """Positions this close on one strand are one site."""
@@ -32,8 +33,7 @@ class Library:
         if self.signal == "coverage":
             return Starts(at, count)
         widths = track.widths[rows]
-        within = np.arange(widths.sum()) - np.repeat(np.cumsum(widths) - widths, widths)
-        return Starts((np.repeat(at, widths) + within).astype(np.int32), np.repeat(count, widths))
+        return Starts(ranges(at, widths).astype(np.int32), np.repeat(count, widths))
 
 
 @dataclass(frozen=True)
