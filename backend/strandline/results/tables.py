@@ -1,6 +1,6 @@
 """A table on its way into a result folder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -35,6 +35,9 @@ class Table:
         key and make its groups small if its rows are wide.
     bulk
         The table is hundreds of megabytes of numbers: write it twice as fast, and somewhat larger.
+    grouped_by
+        The table is tens of millions of rows of numbers and dictionary-coded text, in runs of this column.
+        It is written four times as fast, and only a filter on this column can skip row groups.
     """
 
     name: str
@@ -45,13 +48,14 @@ class Table:
     detail: bool = False
     group_rows: int = 100_000
     bulk: bool = False
+    grouped_by: str | None = None
 
     def write(self, path: Path) -> TableEntry:
-        blocks = map(_as_arrow, [self.rows] if isinstance(self.rows, pd.DataFrame | pa.Table) else self.rows)
+        given = [self.rows] if isinstance(self.rows, pd.DataFrame | pa.Table) else self.rows
+        blocks: Iterator[pa.Table] = iter(given) if self.grouped_by else map(_as_arrow, given)
         first = next(blocks)
         columns = [self._entry(field) for field in first.schema]
-        packing = {"compression": "lz4", "use_dictionary": False} if self.bulk else {"compression": "zstd"}
-        with pq.ParquetWriter(path, first.schema, **packing) as writer:
+        with pq.ParquetWriter(path, first.schema, **self._packing(first.schema)) as writer:
             write = partial(writer.write_table, row_group_size=self.group_rows)
             consume_behind(write, (block.cast(first.schema) for block in chain([first], blocks)))
         return TableEntry(
@@ -63,10 +67,23 @@ class Table:
             columns=columns,
         )
 
+    def _packing(self, schema: pa.Schema) -> dict[str, Any]:
+        if not self.grouped_by:
+            return {"compression": "lz4", "use_dictionary": False} if self.bulk else {"compression": "zstd"}
+        return {
+            "compression": "lz4",
+            "use_dictionary": [field.name for field in schema if pa.types.is_dictionary(field.type)],
+            "column_encoding": {
+                field.name: "DELTA_BINARY_PACKED" for field in schema if _kind(field.type) == "integer"
+            },
+            "write_statistics": [self.grouped_by],
+            "store_schema": False,  # So the coded columns are read back as plain text.
+        }
+
     def _entry(self, field: pa.Field) -> ColumnEntry:
         about = self.columns[field.name]
         title, description = (humanised(field.name), about) if isinstance(about, str) else about
-        return ColumnEntry(name=field.name, title=title, description=description, type=_kind(field.type))
+        return ColumnEntry(name=field.name, title=title, description=description, type=_kind(_stored(field.type)))
 
 
 def _as_arrow(block: Any) -> pa.Table:

@@ -26,8 +26,13 @@ def frame_as_tsv(frame: pd.DataFrame) -> Iterator[bytes]:
 
 
 def blocks_as_tsv(header: list[str], blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
-    yield ("\t".join(_quoted(_fields(pa.array(header, pa.string()))).to_pylist()) + "\n").encode()
+    yield ("\t".join(as_fields(pa.array(header, pa.string())).to_pylist()) + "\n").encode()
     yield from map_stream(_lines, blocks)
+
+
+def as_fields(column: pa.Array) -> pa.Array:
+    """Each value as it stands in a line, for a writer that knows a quicker way to make the lines."""
+    return _quoted(_fields(column))
 
 
 def _lines(block: pa.RecordBatch) -> bytes:

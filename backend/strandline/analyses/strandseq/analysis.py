@@ -43,7 +43,7 @@ StatusName = Literal[
 @analysis(
     title="Strand-seq structural variants",
     area=AREA,
-    version=1,
+    version=2,
     cite=[STRAND_SEQ, TRI_CHANNEL, PHASING],
     example="simulation.examples:write_cells_example",
     figures="figures:FIGURES",

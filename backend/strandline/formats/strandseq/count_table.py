@@ -18,6 +18,7 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks, map_stream
 from strandline.formats import spreadsheet
 from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.columns import TextBlock, text_blocks
@@ -89,7 +90,8 @@ class _TidyRows:
     table: pa.Table
 
     def arrow(self, columns: int) -> pa.Array:
-        return self.table[str(columns)].combine_chunks()
+        column = self.table[str(columns)]
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
     def numbers(self, columns: Sequence[int]) -> FloatArray:
         return np.array([self.arrow(column).to_numpy() for column in columns]).T
@@ -132,7 +134,8 @@ def _tidy_blocks(source: Source, top: TextTable, layout: Layout) -> Iterator[_Ro
     kinds |= dict.fromkeys([*layout.crick, *layout.watson], pa.float32())
     kinds |= dict.fromkeys([layout.chrom, layout.sample, layout.cell], _CODED)
     columns = {str(at): kinds.get(at) for at in range(len(top.header))}
-    for block in text_blocks(source, skip_lines=1):
+
+    def parse(block: TextBlock) -> _Rows:
         if b'"' in block.text or b"'" in block.text:
             raise _UntidyError
         try:
@@ -141,7 +144,9 @@ def _tidy_blocks(source: Source, top: TextTable, layout: Layout) -> Iterator[_Ro
             raise _UntidyError from None
         if TOTALS.intersection(rows.arrow(0).dictionary.to_pylist() if kinds.get(0) == _CODED else ()):
             raise _UntidyError
-        yield rows
+        return rows
+
+    return map_stream(parse, text_blocks(source, skip_lines=1))
 
 
 class _Numbering:
@@ -243,19 +248,22 @@ def _collect(blocks: Callable[[], Iterator[_Rows]], layout: Layout, source: str,
         (sample_names[key // FURTHEST], cells.names[key % FURTHEST]) for key in cell_numbers.keys
     ]
     bins, column = _sorted_bins(chromosomes.names, bin_numbers.keys.to_numpy(), ends, source)
-    if sum(part.watson.size for part in parts.values()) < len(named) * len(bins):
+    if (rows_read := sum(part.watson.size for part in parts.values())) < len(named) * len(bins):
         raise _missing_row(list(parts.values()), named, bins, column, source)
     watson, crick = np.full((2, len(named), len(bins)), -1, dtype=np.float32)
-    for part in parts.values():
+
+    def put(part: _Part) -> bool:
+        """Put a block's counts in their places, and say whether any is not a whole number."""
         if part.cell is None:
             watson[:, column[part.bin]], crick[:, column[part.bin]] = part.watson.T, part.crick.T
         else:
             at = part.cell.astype(np.int64) * len(bins) + column[part.bin]
             watson.ravel()[at], crick.ravel()[at] = part.watson[:, 0], part.crick[:, 0]
-    if np.count_nonzero(watson >= 0) != sum(part.watson.size for part in parts.values()):
+        return any((reads != np.floor(reads)).any() for reads in (part.watson, part.crick))
+
+    normalised = sum(map_chunks(put, list(parts.values()))) > 0
+    if rows_read > watson.size or watson.min() < 0:
         raise _repeated_row(blocks(), parts)
-    normalised = any((part.watson != np.floor(part.watson)).any() or (part.crick != np.floor(part.crick)).any()
-                     for part in parts.values())  # fmt: skip
     return Counts(bins, [sample for sample, _ in named], [cell for _, cell in named], watson, crick, normalised)
 
 

@@ -7,7 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.parallel import map_chunks, spans
 from strandline.formats.strandseq.bins import Bins
+
+_CELLS_AT_ONCE = 16
+
+
+def some_cells(cells: int) -> list[slice]:
+    """Chunks for the run's threads, each small enough for the processor's cache."""
+    return spans(cells, _CELLS_AT_ONCE)
+
+
+def in_bins(reads: FloatArray, kept: IntArray) -> FloatArray:
+    """`reads[:, kept]`, row by row in memory."""
+    taken = np.empty((len(reads), len(kept)), reads.dtype)
+    list(map_chunks(lambda span: reads[span].take(kept, axis=1, out=taken[span], mode="clip"), some_cells(len(reads))))
+    return taken
 
 
 class Runs(NamedTuple):
@@ -51,7 +66,7 @@ class Coverage:
         return self.copies[self.edges[:-1]].astype(np.int64)
 
     def take(self, kept: IntArray) -> "Coverage":
-        watson, crick = self.watson.take(kept, axis=1), self.crick.take(kept, axis=1)
+        watson, crick = in_bins(self.watson, kept), in_bins(self.crick, kept)
         per_bin = self.exposure[kept], self.stretch[kept], self.copies[kept]
         return Coverage(self.bins.take(kept), self.index[kept], self.bin_size, watson, crick, *per_bin)
 
@@ -61,17 +76,23 @@ class Coverage:
         return first, np.add.reduceat(self.exposure, first) / max(1, size / self.bin_size)
 
     def strand_sums(self, first: IntArray) -> tuple[FloatArray, FloatArray]:
-        watson, crick = (np.add.reduceat(reads, first, axis=1).astype(float) for reads in (self.watson, self.crick))
+        watson, crick = map_chunks(
+            lambda reads: np.add.reduceat(reads, first, axis=1).astype(float), (self.watson, self.crick)
+        )
         return watson, crick
 
     def runs(self, values: IntArray, cuts: tuple[IntArray, IntArray] | None = None) -> Runs:
         """The runs in `values` (cells, bins). A run also begins at each (cell, bin) of `cuts`."""
-        begins = np.ones(values.shape, dtype=bool)
-        np.not_equal(values[:, 1:], values[:, :-1], out=begins[:, 1:])
-        begins[:, self.edges[:-1]] = True
+
+        def beginnings(span: slice) -> IntArray:
+            begins = np.ones(values[span].shape, dtype=bool)
+            np.not_equal(values[span, 1:], values[span, :-1], out=begins[:, 1:])
+            begins[:, self.edges[:-1]] = True
+            return np.flatnonzero(begins) + span.start * values.shape[1]
+
+        flat = np.concatenate(list(map_chunks(beginnings, some_cells(len(values)))))
         if cuts:
-            begins[cuts] = True
-        flat = np.flatnonzero(begins)
+            flat = np.union1d(flat, cuts[0] * values.shape[1] + cuts[1])
         cell, first = np.divmod(flat, max(1, values.shape[1]))
         after = first + np.diff(flat, append=values.size)
         stretch = np.searchsorted(self.edges, first, side="right") - 1

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.coverage import Coverage, Runs
+from strandline.analyses.strandseq.model.coverage import Coverage, Runs, some_cells
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
     FULL,
@@ -18,6 +18,8 @@ from strandline.analyses.strandseq.model.likelihood import (
     log_likelihoods,
     quick_best,
     refine,
+    remove_bins,
+    running_totals,
 )
 from strandline.analyses.strandseq.model.paths import LONG_RUN_MB
 from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
@@ -71,7 +73,10 @@ class Genome:
         self.cells = np.column_stack([fit.depth, fit.p, fit.background, fit.drift])
         self.weights = st.quick_weights(fit.p, fit.background)
         self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
-        departing = fit.path != st.GROUND_CLASS.astype(np.int8)[fit.ground]
+        normal = st.GROUND_CLASS.astype(np.int8)
+        departing = np.concatenate(
+            list(map_chunks(lambda span: fit.path[span] != normal.take(fit.ground[span]), some_cells(len(fit.path))))
+        )
         self.departures = [coverage.runs(departing * (fit.path + 1)), coverage.runs(departing)]
 
     def _aneuploid_switches(self, path: Runs) -> tuple[IntArray, IntArray]:
@@ -98,13 +103,11 @@ class Stretch:
         self.offset, end = coverage.edges[number : number + 2].tolist()
         self.bins, self.ploidy = end - self.offset, int(coverage.ploidy[number])
         exposure = np.append(0, np.cumsum(coverage.exposure[self.offset : end]))
-        sums = np.zeros((len(genome.cells), self.bins + 1, 3))
-        for column, reads in enumerate((coverage.watson, coverage.crick)):
-            np.cumsum(reads[:, self.offset : end], axis=1, dtype=float, out=sums[:, 1:, column])
-        np.multiply.outer(genome.fit.depth, exposure, out=sums[:, :, 2])
+        sums = np.empty((len(genome.cells), self.bins + 1, 3))
         runs = genome.pieces
         pieces = np.column_stack([runs.cell, runs.first - self.offset, runs.after - self.offset, runs.value])
         self.evidence = Evidence(sums, exposure, pieces[runs.stretch == number], genome.cells, genome.weights)
+        running_totals(coverage.watson, coverage.crick, self.offset, self.evidence)
         self.phased = bool(np.isin(self.evidence.pieces[:, 3], (st.WC, st.CW)).any())
         self.unphased = statuses_for(self.ploidy)
 
@@ -168,11 +171,7 @@ class Stretch:
 
     def _take(self, first: int, after: int, carriers: BoolArray) -> None:
         """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
-        first, after = max(0, first - 1), min(self.bins, after + 1)
-        for cell in np.flatnonzero(carriers):
-            sums = self.evidence.sums[cell]
-            sums[after + 1 :] -= sums[after] - sums[first]
-            sums[first : after + 1] = sums[first]
+        remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
 
     def assess(self, first: int, after: int, statuses: IntArray) -> Event:
         """The best of `statuses` on an interval, by the full model."""

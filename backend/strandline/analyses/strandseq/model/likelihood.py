@@ -44,6 +44,28 @@ class Evidence(NamedTuple):
 
 
 @kernel
+def running_totals(watson: FloatArray, crick: FloatArray, first: int, evidence: Evidence) -> None:
+    """Fill `evidence.sums` from the bins that begin at `first`."""
+    sums, exposure = evidence.sums, evidence.exposure
+    for cell in range(len(sums)):
+        w = c = 0.0
+        for at in range(len(exposure)):
+            if at:
+                w, c = w + watson[cell, first + at - 1], c + crick[cell, first + at - 1]
+            sums[cell, at, 0], sums[cell, at, 1], sums[cell, at, 2] = w, c, evidence.cells[cell, 0] * exposure[at]
+
+
+@kernel
+def remove_bins(sums: FloatArray, cells: IntArray, first: int, after: int) -> None:
+    """Change some cells' running totals, as if these bins were empty and masked."""
+    for cell in cells:
+        for column in range(3):
+            before, inside = sums[cell, first, column], sums[cell, after, column] - sums[cell, first, column]
+            for at in range(first, sums.shape[1]):
+                sums[cell, at, column] = sums[cell, at, column] - inside if at > after else before
+
+
+@kernel
 def depth_log_likelihood(reads: float, mean: float, p: float, drift: float) -> float:
     size = 1 / ((1 - p) / (mean * p) + drift * drift)
     ways = math.lgamma(reads + size) - math.lgamma(size) - math.lgamma(reads + 1)

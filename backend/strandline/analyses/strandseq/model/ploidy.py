@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from strandline.analyses.strandseq.model.coverage import Coverage
@@ -102,12 +103,14 @@ def _ploidy(copies: IntArray, scores: FloatArray, chromosome: IntArray) -> int:
 def strand_scores(watson: FloatArray, crick: FloatArray) -> FloatArray:
     """Shape (windows, 6): the log-likelihood of 1 to 6 copies, from reads of shape (cells, windows)."""
     # Few of the pairs of counts are distinct, and the gamma functions are the whole cost.
-    pairs, which = np.unique(
-        np.rint(watson).astype(np.int64) << 32 | np.rint(crick).astype(np.int64), return_inverse=True
-    )
+    keys = np.rint(watson).astype(np.int64) << 32 | np.rint(crick).astype(np.int64)
+    which, pairs = pd.factorize(keys.ravel(), sort=True)
     chunks = [pairs[span] for span in spans(len(pairs), _PAIRS_AT_ONCE)]
     by_pair = np.concatenate(list(map_chunks(_pair_scores, chunks)))
-    return np.stack([column[which.reshape(watson.shape)].sum(axis=0) for column in by_pair.T], axis=1)
+    scores = np.zeros((watson.shape[1], MOST_COPIES))
+    for cell in which.reshape(watson.shape):
+        scores += by_pair.take(cell, axis=0)
+    return scores
 
 
 def _pair_scores(pairs: IntArray) -> FloatArray:

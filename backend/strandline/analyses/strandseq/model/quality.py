@@ -1,12 +1,12 @@
-"""Which cells can be used, which are copies of others, and which have uneven coverage."""
+"""Which cells can be used, and which have uneven coverage."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.coverage import Coverage, some_cells
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
+from strandline.contract.parallel import map_chunks
 
 LOW_COVERAGE, NOT_STRAND_SPECIFIC = "low coverage", "not strand-specific"
 LEAST_PURITY = 0.05
@@ -27,12 +27,17 @@ class Quality:
 
 def check_cells(watson: FloatArray, crick: FloatArray, usable: IntArray, chromosomes: int, min_reads: float) -> Quality:
     median, purity = np.zeros(len(watson)), np.full(len(watson), np.nan)
-    for cell in range(len(watson) if len(usable) else 0):
-        w, c = watson[cell, usable].astype(float), crick[cell, usable].astype(float)
-        reads, lean = w + c, w - c
-        median[cell] = np.median(reads)
-        if (pairs := reads @ reads - reads.sum()) > 0:
-            purity[cell] = (lean @ lean - reads.sum()) / pairs
+
+    def measure(span: slice) -> None:
+        for cell in range(span.start, span.stop):
+            w, c = watson[cell].take(usable).astype(float), crick[cell].take(usable).astype(float)
+            reads, lean = w + c, w - c
+            # Among so many ties, sorting is several times faster than `np.median`.
+            median[cell] = np.sort(reads)[[(len(reads) - 1) // 2, len(reads) // 2]].mean()
+            if (pairs := reads @ reads - reads.sum()) > 0:
+                purity[cell] = (lean @ lean - reads.sum()) / pairs
+
+    list(map_chunks(measure, some_cells(len(watson) if len(usable) else 0)))
     thin, mixed = (median < min_reads) | (median == 0), ~(purity >= LEAST_PURITY)
     # On a few chromosomes a good cell may be WC throughout by chance, but a whole sample will not be.
     telling = chromosomes >= _ENOUGH_CHROMOSOMES or (
@@ -40,13 +45,6 @@ def check_cells(watson: FloatArray, crick: FloatArray, usable: IntArray, chromos
     )
     reason = np.select([thin, mixed & telling], [LOW_COVERAGE, NOT_STRAND_SPECIFIC], "").astype(object)
     return Quality(median, purity, reason)
-
-
-def originals(watson: FloatArray, crick: FloatArray) -> IntArray:
-    """For each cell, the first one with exactly its counts."""
-    seen: dict[bytes, int] = {}
-    digests = (hashlib.sha256(w.tobytes() + c.tobytes()).digest() for w, c in zip(watson, crick, strict=True))
-    return np.array([seen.setdefault(digest, cell) for cell, digest in enumerate(digests)])
 
 
 def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.copied_cells import originals
+from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.events import Event, Genome, Rules
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import Mask, Prior, mask_bins, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, orient_by_snvs
 from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number
-from strandline.analyses.strandseq.model.quality import Quality, check_cells, originals, waviness
+from strandline.analyses.strandseq.model.quality import Quality, check_cells, waviness
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
 from strandline.formats.strandseq.bins import Counts, place
@@ -88,7 +89,8 @@ def analyse_sample(
 ) -> Sample:
     """`states` are the user's, for this sample. `alleles` has each cell's bases at the `snvs`."""
     counts, mask = checked.counts, checked.mask.copy()
-    distinct, row = np.unique(originals(counts.watson, counts.crick)[checked.passed], return_inverse=True)
+    original = originals(counts, checked.passed, np.flatnonzero(mask == Mask.NONE))
+    distinct, row = np.unique(original, return_inverse=True)
     everywhere = _coverage(checked, distinct)
     report_progress("Estimating copy number")
     numbers = copy_number(everywhere)
@@ -119,7 +121,7 @@ def _coverage(checked: Checked, cells: IntArray) -> Coverage:
         np.flatnonzero(np.isin(checked.mask, (Mask.NONE, Mask.ACROCENTRIC_ARM))),
     )
     bins = counts.bins.take(usable)
-    watson, crick = counts.watson.take(usable, axis=1), counts.crick.take(usable, axis=1)
+    watson, crick = in_bins(counts.watson, usable), in_bins(counts.crick, usable)
     copies = np.full(len(usable), 2)
     return Coverage(bins, usable, counts.bins.size, watson, crick, checked.exposure[usable], bins.chromosome, copies)
 

@@ -1,10 +1,7 @@
 """Tables about cells and bins: quality, counts, strand states, exchanges, copy number and masks."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.masks import REASONS
@@ -116,23 +113,3 @@ def masked_runs(checked: Checked, mask: IntArray) -> pd.DataFrame:
 
 def bins_of(checked: Checked, mask: IntArray) -> pd.DataFrame:
     return checked.counts.bins.frame().assign(sample=checked.name, exposure=checked.exposure, masked=mask != 0)
-
-
-def count_blocks(checked: Checked, sample: Sample | None) -> Iterator[pa.Table]:
-    """One block for each cell, in the order of the table of cells, so that a figure can read one cell alone."""
-    counts, names = checked.counts, pa.array([*st.STATE_NAMES, "None"], pa.string())
-    bins = counts.bins
-    where = {
-        "chrom": pa.array(bins.chromosomes, pa.string()).take(bins.chromosome),
-        "start": bins.start,
-        "end": bins.end,
-    }
-    where["sample"] = pa.repeat(checked.name, len(bins))
-    rows = dict(zip(checked.passed.tolist(), sample.row.tolist(), strict=True)) if sample else {}
-    kind = np.float32 if counts.normalised else np.int32
-    for cell, name in enumerate(counts.cells):
-        state = np.full(len(bins), len(names) - 1, dtype=np.int8)
-        if sample and cell in rows:
-            state[sample.genome.coverage.index] = sample.genome.fit.ground[rows[cell]]
-        reads = {"c": counts.crick[cell].astype(kind), "w": counts.watson[cell].astype(kind)}
-        yield pa.table(where | {"cell": pa.repeat(name, len(bins))} | reads | {"class": names.take(state)})

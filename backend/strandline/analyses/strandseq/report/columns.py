@@ -87,7 +87,7 @@ TABLES = {
             "tau": ("Drift", "The relative spread of depth over 5 Mb that calls allow for, beyond counting noise."),
             "waviness": "How much neighbouring 2 Mb windows differ, beyond noise and the other cells' pattern.",
             "wavy": "Far wavier than the other cells.",
-            "copy_of": "An earlier cell with exactly the same counts.",
+            "copy_of": "The cell whose library this is too, and whose calls it gets.",
         },
     ),
     "subclones": About(

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model.events import DEPTH_ONLY, NO_CARRIER, SINGLE_CELL_INVERSION
+from strandline.analyses.strandseq.report.counts import count_lines
 from strandline.formats.bed import write_bed
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 from strandline.results.result import Result
-from strandline.results.tsv import blocks_as_tsv, frame_as_tsv
+from strandline.results.tsv import frame_as_tsv
 from strandline.results.views import export
 
 _ALLELES = {"del": "DEL", "dup": "DUP", "inv": "INV", "idup": "DUP:INV", "gain": "DUP", "amp": "DUP"}
@@ -147,15 +148,20 @@ def masked_bed(result: Result, path: Path) -> None:
     write_bed(path, result.table("masked", ["chrom", "start", "end", "reason"]).drop_duplicates())
 
 
+@export("counts.tsv", "Counts (TSV)")
+def counts_tsv(result: Result, path: Path) -> None:
+    """Each cell's reads in each bin."""
+    with path.open("wb") as out:
+        out.writelines(count_lines(result))
+
+
 @export("mosaicatcher_counts.txt.gz", "Counts (MosaiCatcher)", ordinary=False)
 def mosaicatcher_counts(result: Result, path: Path) -> None:
     """The count table, compressed, as MosaiCatcher's scripts read it."""
     from xopen import xopen
 
     with xopen(path, "wb", format="gz", threads=0) as out:
-        out.writelines(
-            blocks_as_tsv([column.name for column in result.tables["counts"].columns], result.blocks("counts"))
-        )
+        out.writelines(count_lines(result))
 
 
 @export("mosaicatcher_strand_states.txt", "Strand states (MosaiCatcher)", when=_analysed, ordinary=False)
@@ -175,6 +181,6 @@ def mosaicatcher_sv_calls(result: Result, path: Path) -> None:
 
 
 EXPORTS = [
-    events_vcf, phased_vcf, events_bed, sce_bed, masked_bed,
+    events_vcf, phased_vcf, events_bed, sce_bed, masked_bed, counts_tsv,
     mosaicatcher_counts, mosaicatcher_strand_states, mosaicatcher_sv_calls,
 ]  # fmt: skip

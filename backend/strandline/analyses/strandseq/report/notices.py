@@ -106,12 +106,13 @@ def about_sample(sample: Sample, cells: pd.DataFrame, recurrent: pd.DataFrame, *
     elif single:
         message = f"The cells have one copy of {listing(single)}. That is taken as their karyotype, not as a deletion."
         say("single-sex-chromosome", message)
-    if copies := int(cells["copy_of"].notna().sum()):
+    if len(copies := cells[cells["copy_of"].notna()]):
         message = (
-            f"{counted(copies, 'cell has', 'cells have')} exactly the counts of another. "
-            "A copy gets its original's calls, but adds no evidence."
+            f"{counted(len(copies), 'cell has', 'cells have')} the reads of another, as when a library is given or "
+            f"sequenced twice: {listing(copies['cell'] + ' of ' + copies['copy_of'], 3)}. A copy gets the calls of "
+            "the one with the most reads, but adds no evidence. Merge a library's files to use all its reads."
         )
-        say("copied-cells", message, copies, warn=True)
+        say("copied-cells", message, len(copies), warn=True)
     if len(wavy := cells["cell"][cells["wavy"].eq(True).fillna(False)]):
         say(
             "wavy-cells",

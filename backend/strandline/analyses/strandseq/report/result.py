@@ -15,6 +15,7 @@ from strandline.analyses.strandseq.model.masks import Mask
 from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.analyses.strandseq.report import cells, notices, variants
 from strandline.analyses.strandseq.report.columns import TABLES
+from strandline.analyses.strandseq.report.counts import count_blocks
 from strandline.analyses.strandseq.report.phase import phase_tables
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
@@ -59,7 +60,7 @@ def build_result(run: Run) -> Result:
         notices.about_limits(phased=phased)
 
     bins = run.checked[0].counts.bins
-    counts = (block for checked in run.checked for block in cells.count_blocks(checked, analysed.get(checked.name)))
+    counts = (block for checked in run.checked for block in count_blocks(checked, analysed.get(checked.name)))
     rows = {name: frame for name, frame in frames.items() if len(frame) or name not in _ONLY_IF_FOUND}
     content = {**rows, "counts": counts} | ({"posteriors": pa.concat_tables(posteriors)} if analysed else {})
     return Result.create(
@@ -67,7 +68,7 @@ def build_result(run: Run) -> Result:
         tables=[
             Table(
                 name, about.title, about.description, content[name], about.columns, about.detail,
-                group_rows=len(bins) if name == "counts" else 100_000,
+                group_rows=len(bins) if name == "counts" else 100_000, grouped_by="cell" if name == "counts" else None,
             )
             for name, about in TABLES.items()
             if name in content
