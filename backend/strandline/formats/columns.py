@@ -1,4 +1,4 @@
-"""Large files that programs write: fixed columns, no quoting, parsed by Arrow a block at a time.
+"""Large files that programs write: fixed columns, no quoting, parsed a block at a time.
 
 Tables that people type or save go through `formats.tables` instead.
 """
@@ -13,11 +13,16 @@ import pyarrow.csv
 
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
+from strandline.formats.column_scan import scan_columns
 from strandline.formats.text import MAX_LINE_CHARACTERS, line_too_long, open_bytes
 
 BLOCK_BYTES = 2 << 20
 HEADERS = (b"#", b"track ", b"track\t", b"browser ")
 """Starts of the lines that are not data."""
+
+# glibc hands freed memory back to the system beyond twice the largest block that it has freed. Each block of text
+# would then be paged in anew, which costs a third of the reading time. This one is never touched, so it is free.
+bytes(15 * BLOCK_BYTES)
 
 Columns = Mapping[str, pa.DataType | None]
 """Every column of a row, in order, with its type; None for one that need not be parsed."""
@@ -52,7 +57,7 @@ class TextBlock:
         # A commented-out row could parse as data. Looking for the single byte first is several times faster.
         if b"#" not in text or b"\n#" not in text:
             try:
-                return _parse(text, columns, separator)
+                return scan_columns(text, columns, separator) or _parse(text, columns, separator)
             except pa.ArrowInvalid:
                 pass
         rows = [self._fields(row, len(columns), separator, expected) for row in range(len(self.data_lines))]
@@ -110,7 +115,8 @@ def text_blocks(source: Source, *, skip_lines: int = 0) -> Iterator[TextBlock]:
             rest = stream.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
                 raise line_too_long(source, line + text.count(b"\n"))
-            previous = (text + rest).removeprefix(b"\xef\xbb\xbf")
+            # Unlike +, joining large texts lets other threads run meanwhile.
+            previous = b"".join([text, rest] if rest else [text]).removeprefix(b"\xef\xbb\xbf")
             yield TextBlock(source, previous, line)
 
 

@@ -8,89 +8,28 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.inputs import Source
-from strandline.contract.kernels import kernel
-from strandline.formats.columns import TextBlock, text_blocks
+from strandline.formats.columns import text_blocks
 from strandline.formats.junctions import NAME, JunctionRows, coded, require_between
 from strandline.formats.text import read_lines
 
 _NUMBERS = ("start", "end", "strand", "motif", "annotated", "unique_reads", "multi_mapped_reads", "overhang")
 _COLUMNS = {"chromosome": NAME} | dict.fromkeys(_NUMBERS, pa.int32())
-_SHORTEST_LINE = 18
-_PLAIN_NAME = re.compile(rb"(?!#|track$|browser$)[!-~]+")
-_TAB, _NEWLINE, _SPACE, _ZERO, _NINE = b"\t\n 09"
 _ENTRY = dict.fromkeys(("junction_number", "barcode_number", "count"), pa.int32())
 
 
 def read_star(source: Source) -> Iterator[JunctionRows]:
     for block in text_blocks(source):
-        chroms, chrom, numbers = _as_star_wrote_it(block.text) or _in_any_spelling(block)
-        start, end, strand, motif, annotated, unique, multi, overhang = numbers
+        table = block.parse(_COLUMNS, expected="STAR's SJ.out.tab")
+        chroms, chrom = coded(table["chromosome"])
+        start, end, strand, motif, annotated, unique, multi, overhang = (table[name].to_numpy() for name in _NUMBERS)
         require_between(strand, 0, 2, "strand code", block.error)
         require_between(motif, 0, 6, "motif code", block.error)
         require_between(annotated, 0, 1, "annotated flag", block.error)
         rows = JunctionRows(chroms, chrom, start, end, strand, unique, multi, overhang, motif, annotated)
         if len(chrom):
             yield rows.checked(block.error)
-
-
-def _in_any_spelling(block: TextBlock) -> tuple[list[str], IntArray, IntArray]:
-    table = block.parse(_COLUMNS, expected="STAR's SJ.out.tab")
-    return *coded(table["chromosome"]), np.array([table[name].to_numpy() for name in _NUMBERS])
-
-
-def _as_star_wrote_it(text: bytes) -> tuple[list[str], IntArray, IntArray] | None:
-    """Three times as fast as Arrow, on the files that are most of a study. None for anything unusual."""
-    numbers = np.empty((len(_NUMBERS) + 1, len(text) // _SHORTEST_LINE + 1), np.int32)
-    runs = np.empty((numbers.shape[1], 2), np.int64)
-    rows = _parse_lines(np.frombuffer(text, np.uint8), numbers, runs) if text.endswith(b"\n") else 0
-    if not rows:
-        return None
-    run = numbers[0, :rows]
-    names: dict[bytes, int] = {}
-    chroms = np.array([names.setdefault(text[first:stop], len(names)) for first, stop in runs[: run[-1] + 1].tolist()])
-    if not all(_PLAIN_NAME.fullmatch(name) for name in names):
-        return None
-    return [name.decode() for name in names], chroms[run], numbers[1:, :rows]
-
-
-@kernel
-def _parse_lines(text: IntArray, numbers: IntArray, runs: IntArray) -> int:
-    """Per line, the number of its run of equal names, and its eight numbers; per run, where its name is.
-
-    The text ends with a newline, which stops every loop. Returns the number of lines, or 0 at any surprise.
-    """
-    at, row, run = 0, 0, -1
-    while at < len(text):
-        first = at
-        while text[at] > _SPACE:
-            at += 1
-        same = run >= 0 and at - first == runs[run, 1] - runs[run, 0]
-        for letter in range(at - first):
-            same = same and text[first + letter] == text[runs[run, 0] + letter]
-        if not same:
-            run += 1
-            runs[run, 0], runs[run, 1] = first, at
-        numbers[0, row] = run
-        if at == first:
-            return 0
-        for column in range(1, len(numbers)):
-            if text[at] != _TAB:
-                return 0
-            at += 1
-            first, value = at, 0
-            while text[at] >= _ZERO and text[at] <= _NINE:
-                value = 10 * value + (text[at] - _ZERO)
-                at += 1
-            if at == first or at - first > 9:
-                return 0
-            numbers[column, row] = value
-        if text[at] != _NEWLINE:
-            return 0
-        at, row = at + 1, row + 1
-    return row
 
 
 @dataclass(frozen=True)
