@@ -1,6 +1,5 @@
 """Exons, transcripts and genes from a GTF or GFF3 file. Exon lines suffice, in any order."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -13,12 +12,15 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_stream
 from strandline.formats.gff import Features, attribute, feature_blocks, percent_decoded
 from strandline.formats.junctions import MAX_VALUE, STRAND_CODES, UNTOLD, require_between
 
 _NEVER_PARENTS = ("exon", "CDS", "UTR", "five_prime_UTR", "three_prime_UTR", "start_codon", "stop_codon", "intron")
 _PLACE = ["chrom", "strand"]
 _MAX_DEPTH = 8
+_ARROW_TEXT = {pa.string(): pd.StringDtype("pyarrow", na_value=np.nan)}
+"""Python's own strings would take several times as long to make and to group."""
 
 
 @dataclass
@@ -28,15 +30,18 @@ class PackedTexts:
     blocks: list[tuple[int, pa.Buffer]] = field(default_factory=list)
     count: int = 0
 
-    def add(self, texts: pa.Array) -> IntArray:
-        """Keep the texts and return their numbers."""
+    @staticmethod
+    def pack(texts: pa.Array) -> pa.Buffer:
         sink, batch = pa.BufferOutputStream(), pa.record_batch({"text": texts})
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         with pa.ipc.new_stream(sink, batch.schema, options=options) as stream:
             stream.write(batch)
-        self.count += len(texts)
-        self.blocks.append((self.count, sink.getvalue()))
-        return np.arange(self.count - len(texts), self.count, dtype=np.int32)
+        return sink.getvalue()
+
+    def add(self, packed: pa.Buffer, count: int) -> None:
+        """The texts get the next `count` numbers."""
+        self.count += count
+        self.blocks.append((self.count, packed))
 
     def take(self, numbers: IntArray) -> pa.ChunkedArray:
         """The texts of ascending numbers."""
@@ -67,8 +72,8 @@ class GeneModels:
 
 def read_gene_models(source: Source, *, most_blocks: int | None = None) -> GeneModels:
     reader = _Reader()
-    for features in islice(feature_blocks(source), most_blocks):
-        reader.add(features)
+    for part in map_stream(_part, islice(feature_blocks(source), most_blocks)):
+        reader.add(part)
     if not reader.attributes.count:
         raise InputError(
             f"The annotation has no exon with a strand; its features are {listing(sorted(reader.types), 8)}.",
@@ -82,6 +87,83 @@ def read_gene_models(source: Source, *, most_blocks: int | None = None) -> GeneM
     return reader.models(source.name)
 
 
+@dataclass(frozen=True)
+class _Part:
+    """What one block adds. Its chromosomes, runs and attributes are numbered from 0."""
+
+    gff3: bool
+    types: list[str]
+    chroms: list[str]
+    unstranded: int
+    exons: pa.Table
+    runs: pa.Table
+    """The first of each run of exons that share a transcript."""
+    parents: pa.Table
+    attributes: pa.Buffer
+    exon_lines: int
+
+
+def _part(features: Features) -> _Part:
+    gff3, table = features.gff3, features.table
+    require_between(table["end"].to_numpy(), 1, MAX_VALUE, "end", features.block.error)
+    names = percent_decoded(table["sequence"].dictionary) if gff3 else table["sequence"].dictionary
+    strands = np.array([STRAND_CODES[name] for name in table["strand"].dictionary.to_pylist()], np.int8)
+    placed = pa.record_batch(
+        {
+            "chrom": table["sequence"].indices,
+            "strand": (strand := strands[table["strand"].indices.to_numpy()]),
+            "start": table["start"].to_numpy().astype(np.int32),
+            "end": table["end"].to_numpy().astype(np.int32),
+            "attributes": table["attributes"],
+        }
+    )
+    if gff3:
+        parents = placed.take(np.setdiff1d(np.arange(len(table)), features.rows_of(_NEVER_PARENTS)))
+        keys = ["ID", "Parent", "Name", "gene_id", "geneID", "gene_name", "transcript_id"]
+    else:
+        parents, keys = placed.take(features.rows_of(["gene"])), ["gene_id", "gene_name"]
+    rows = features.rows_of(["exon"])
+    exons = placed.take(rows[strand[rows] != UNTOLD])
+    return _Part(
+        gff3,
+        table["type"].dictionary.to_pylist(),
+        names.to_pylist(),
+        len(rows) - len(exons),
+        *_exons_and_runs(exons, gff3=gff3),
+        _with_keys(parents, keys, gff3=gff3),
+        PackedTexts.pack(exons["attributes"]),
+        len(exons),
+    )
+
+
+def _with_keys(rows: pa.RecordBatch, keys: list[str], *, gff3: bool) -> pa.Table:
+    values = [attribute(rows["attributes"], key, gff3=gff3) for key in keys]
+    return pa.table([*rows.columns, *values], [*rows.schema.names, *keys])
+
+
+def _exons_and_runs(exons: pa.RecordBatch, *, gff3: bool) -> tuple[pa.Table, pa.Table]:
+    """The gene is looked up once for each run of lines that share a transcript."""
+    numbers = np.arange(len(exons), dtype=np.int32)
+    if gff3:
+        listed = pc.split_pattern(attribute(exons["attributes"], "Parent", gff3=True, decoded=False), ",")
+        rows = pc.list_parent_indices(listed).to_numpy()
+        exons, numbers, ids = exons.take(rows), numbers[rows], percent_decoded(listed.flatten())
+    else:
+        ids = attribute(exons["attributes"], "transcript_id", gff3=False)
+    opens = pc.equal(ids, "").to_numpy(zero_copy_only=False, writable=True)
+    opens[:1] = True
+    for column in (ids, exons["chrom"], exons["strand"]):
+        opens[1:] |= pc.not_equal(column[1:], column[:-1]).to_numpy(zero_copy_only=False)
+    first, run = np.flatnonzero(opens), np.cumsum(opens, dtype=np.int32) - 1
+    runs = _with_keys(exons.take(first), ["gene_id", "gene_name"], gff3=gff3).drop_columns("attributes")
+    places = {name: exons[name] for name in (*_PLACE, "start", "end")}
+    return pa.table(places | {"run": run, "attributes": numbers}), runs.append_column("transcript_id", ids.take(first))
+
+
+def _replaced(table: pa.Table, **columns: IntArray) -> pa.Table:
+    return pa.table({name: columns.get(name, table[name]) for name in table.column_names})
+
+
 class _Reader:
     """Gathers exons, the runs of exons that share a transcript, and the features that may be their parents."""
 
@@ -89,67 +171,28 @@ class _Reader:
         self.chroms: dict[str, int] = {}
         self.exons: list[pa.Table] = []
         self.runs: list[pa.Table] = []
+        self.run_count = 0
         self.parents: list[pa.Table] = []
         self.attributes = PackedTexts()
         self.types: set[str] = set()
         self.unstranded = 0
         self.gff3 = False
 
-    def add(self, features: Features) -> None:
-        self.gff3, table = features.gff3, features.table
-        self.types.update(table["type"].dictionary.to_pylist())
-        require_between(table["end"].to_numpy(), 1, MAX_VALUE, "end", features.block.error)
-        names = percent_decoded(table["sequence"].dictionary) if self.gff3 else table["sequence"].dictionary
-        chroms = np.array([self.chroms.setdefault(name, len(self.chroms)) for name in names.to_pylist()], np.int32)
-        strands = np.array([STRAND_CODES[name] for name in table["strand"].dictionary.to_pylist()], np.int8)
-        placed = pa.record_batch(
-            {
-                "chrom": chroms[table["sequence"].indices.to_numpy()],
-                "strand": (strand := strands[table["strand"].indices.to_numpy()]),
-                "start": table["start"].cast(pa.int32()),
-                "end": table["end"].cast(pa.int32()),
-                "attributes": table["attributes"],
-            }
-        )
-        exons = features.rows_of(["exon"])
-        self.unstranded += int(np.count_nonzero(strand[exons] == UNTOLD))
-        self._add_exons(placed.take(exons[strand[exons] != UNTOLD]))
-        if self.gff3:
-            parents = placed.take(np.setdiff1d(np.arange(len(table)), features.rows_of(_NEVER_PARENTS)))
-            keys = ["ID", "Parent", "Name", "gene_id", "geneID", "gene_name", "transcript_id"]
-        else:
-            parents, keys = placed.take(features.rows_of(["gene"])), ["gene_id", "gene_name"]
-        self.parents.append(pa.table(dict(self._with_keys(parents, keys))))
-
-    def _with_keys(self, rows: pa.RecordBatch, keys: list[str]) -> Iterator[tuple[str, pa.Array]]:
-        yield from zip(rows.schema.names, rows.columns, strict=True)
-        yield from ((key, attribute(rows["attributes"], key, gff3=self.gff3)) for key in keys)
-
-    def _add_exons(self, exons: pa.RecordBatch) -> None:
-        if not len(exons):
-            return
-        numbers = self.attributes.add(exons["attributes"])
-        if self.gff3:
-            listed = pc.split_pattern(attribute(exons["attributes"], "Parent", gff3=True, decoded=False), ",")
-            rows = pc.list_parent_indices(listed).to_numpy()
-            exons, numbers, ids = exons.take(rows), numbers[rows], percent_decoded(listed.flatten())
-        else:
-            ids = attribute(exons["attributes"], "transcript_id", gff3=False)
-        # The gene is looked up once for each run of lines that share a transcript.
-        opens = pc.equal(ids, "").to_numpy(zero_copy_only=False, writable=True)
-        opens[0] = True
-        for column in (ids, exons["chrom"], exons["strand"]):
-            opens[1:] |= pc.not_equal(column[1:], column[:-1]).to_numpy(zero_copy_only=False)
-        run = np.cumsum(opens, dtype=np.int32) + (sum(map(len, self.runs)) - 1)
-        runs = dict(self._with_keys(exons.filter(opens), ["gene_id", "gene_name"]))
-        self.runs.append(pa.table(runs | {"transcript_id": ids.filter(opens)}).drop_columns("attributes"))
-        self.exons.append(
-            pa.table({name: exons[name] for name in (*_PLACE, "start", "end")} | {"run": run, "attributes": numbers})
-        )
+    def add(self, part: _Part) -> None:
+        self.gff3 = part.gff3
+        self.types.update(part.types)
+        self.unstranded += part.unstranded
+        chroms = np.array([self.chroms.setdefault(name, len(self.chroms)) for name in part.chroms], np.int32)
+        run, attributes = part.exons["run"].to_numpy(), part.exons["attributes"].to_numpy()
+        exons = _replaced(part.exons, run=run + self.run_count, attributes=attributes + self.attributes.count)
+        for tables, table in ((self.exons, exons), (self.runs, part.runs), (self.parents, part.parents)):
+            tables.append(_replaced(table, chrom=chroms[table["chrom"].to_numpy()]))
+        self.run_count += len(part.runs)
+        self.attributes.add(part.attributes, part.exon_lines)
 
     def models(self, source: str) -> GeneModels:
         exons, runs, parents = (
-            pa.concat_tables(parts).to_pandas(use_threads=False, deduplicate_objects=False)
+            pa.concat_tables(parts).combine_chunks().to_pandas(use_threads=False, types_mapper=_ARROW_TEXT.get)
             for parts in (self.exons, self.runs, self.parents)
         )
         transcript = runs.groupby([*_PLACE, "transcript_id"], sort=False).ngroup().to_numpy()

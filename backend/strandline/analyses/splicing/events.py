@@ -1,13 +1,16 @@
 """Find splicing events among junctions and exons (Song et al. 2017). Gene membership plays no part."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.splicing.sites import Intervals, among, between, distinct, matching, strand_of
 from strandline.contract.arrays import BoolArray, IntArray
+from strandline.contract.parallel import side_by_side
 from strandline.formats.junctions import MINUS
 
 
@@ -129,15 +132,23 @@ def find_events(
     limit
         A splice site that no exon has must lie closer than this to one that an exon has.
     """
-    found = [_plain(*[np.empty((0, 2), np.int64)] * 2)]
-    if {"SE", "MXE"} & set(types):
-        found += _cassettes(junctions, exons, exclusive="MXE" in types)
-    if set(types) - {"SE", "MXE"}:
-        far, near = _rivals(junctions.left, junctions.right, exons.left, exons.right, first_exon_ends, limit)
+
+    def cassettes() -> list[Events]:
+        return list(_cassettes(junctions, exons, exclusive="MXE" in types)) if {"SE", "MXE"} & set(types) else []
+
+    def rivals(*sites: IntArray) -> list[Events]:
+        if not set(types) - {"SE", "MXE"}:
+            return []
+        pairs = np.column_stack(_rivals(*sites, limit=limit))
+        return [_plain(junctions.left[pairs], junctions.right[pairs])]
+
+    jobs: list[Callable[[], list[Events]]] = [
+        cassettes,
+        partial(rivals, junctions.left, junctions.right, exons.left, exons.right, first_exon_ends),
         # Negated sites are the mirror image, in which the right end of a junction is its left.
-        mirrored = _rivals(-junctions.right, -junctions.left, -exons.right, -exons.left, -last_exon_starts, limit)
-        pairs = np.concatenate([np.column_stack([far, near]), np.column_stack(mirrored)])
-        found.append(_plain(junctions.left[pairs], junctions.right[pairs]))
+        partial(rivals, -junctions.right, -junctions.left, -exons.right, -exons.left, -last_exon_starts),
+    ]
+    found = [_plain(*[np.empty((0, 2), np.int64)] * 2), *chain.from_iterable(side_by_side(jobs))]
     events = Events(*map(np.concatenate, zip(*(vars(part).values() for part in found), strict=True)))
     events = events[np.isin(np.array(list(TYPES))[events.types], list(types))]
     return events[np.lexsort((*events.exon_left.T, *events.right.T, *events.left.T, events.left.min(axis=1)))]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from strandline.contract.arrays import BoolArray, IntArray
 
 ORIGINS = ("annotation", "de novo", "inferred")
 ANNOTATED, DE_NOVO, INFERRED = range(3)
+
+
+class Members(NamedTuple):
+    """A row for every exon that can stand anywhere in an event."""
+
+    event: IntArray
+    number: IntArray
+    exon: IntArray
 
 
 @dataclass(frozen=True)
@@ -73,15 +82,13 @@ class Exons:
                 found[numbers[1]] = np.arange(len(events)), exon
         return dict(sorted(found.items()))
 
-    def members(self, events: Events) -> tuple[IntArray, IntArray, IntArray]:
-        """Event, exon number and exon, for every exon that can stand anywhere in an event."""
+    def members(self, events: Events) -> Members:
         parts, types = [], events.types
         for code, kind in enumerate(TYPES):
             rows = np.flatnonzero(types == code)
             for number, (event, exon) in self.candidates(events[rows], kind).items():
                 parts.append((rows[event], np.full(len(exon), number), exon))
-        event, numbers, exon = map(np.concatenate, zip(*parts, strict=True))
-        return event, numbers, exon
+        return Members(*map(np.concatenate, zip(*parts, strict=True)))
 
     def configurations(self, events: Events, kind: str) -> tuple[IntArray, IntArray]:
         """Every choice of flanking exons for events of one type: the event, and its exons in shape (rows, exons)."""

@@ -15,6 +15,7 @@ from strandline.analyses.splicing.outrigger import index_files as tree
 from strandline.analyses.splicing.outrigger.psi_files import PsiFiles
 from strandline.analyses.splicing.psi import Measures, block_events, measure_blocks
 from strandline.analyses.splicing.stored import as_matrix, stored_index, stored_rules
+from strandline.contract.parallel import map_stream
 from strandline.contract.parameters import option
 from strandline.results.result import Result
 from strandline.results.views import export
@@ -24,8 +25,8 @@ def _write_matrix(result: Result, path: Path, column: str) -> None:
     samples = result.details["samples"]
     with path.open("wb") as out:
         out.write(TSV.header(["event", *samples]))
-        for block in result.blocks("psi", ["event", column], rows=block_events(len(samples))):
-            out.write(TSV.matrix(block["event"], as_matrix(block[column])))
+        blocks = result.blocks("psi", ["event", column], rows=block_events(len(samples)))
+        out.writelines(map_stream(lambda block: TSV.matrix(block["event"], as_matrix(block[column])), blocks))
 
 
 @export("psi.tsv", "Psi matrix")

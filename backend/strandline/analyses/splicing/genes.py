@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.splicing.events import Events
-from strandline.analyses.splicing.exons import ANNOTATED, Exons
+from strandline.analyses.splicing.exons import ANNOTATED, Exons, Members
 from strandline.analyses.splicing.reading import Chromosomes
 from strandline.analyses.splicing.sites import Intervals, between, distinct, matching, site
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
+from strandline.contract.parallel import side_by_side
 from strandline.formats.gene_models import GeneModels
 
 
@@ -54,8 +54,10 @@ class Genes:
         ends, starts = right[order[:-1]], left[order[1:]]
         spliced = joined & (starts - ends > 1)
         first, last = (joined & ~np.roll(np.append(joined, False), step)[:-1] for step in (1, -1))
-        introns = Intervals(ends[spliced] + 1, starts[spliced] - 1)
-        return cls(models, chroms, lines, Intervals(left, right), introns, ends[first], starts[last])
+        exons, introns = side_by_side(
+            [lambda: Intervals(left, right), lambda: Intervals(ends[spliced] + 1, starts[spliced] - 1)]
+        )
+        return cls(models, chroms, lines, exons, introns, ends[first], starts[last])
 
     def _transcripts(self, exons: Exons, chosen: IntArray) -> tuple[IntArray, IntArray]:
         """Pairs of an annotated exon among `chosen` and a row of `models.exons`, in order of row."""
@@ -73,9 +75,9 @@ class Genes:
         gene, exon = map(np.concatenate, zip(starts_inside, reaches_into, strict=True))
         return novel[exon], genes[gene]
 
-    def of_events(self, events: Events, exons: Exons) -> pd.DataFrame:
+    def of_events(self, members: Members, exons: Exons, count: int) -> pd.DataFrame:
         """Each event's gene and gene_id: of the genes that hold most of its exons, joined by commas."""
-        event, number, exon = exons.members(events)
+        event, number, exon = members
         used = distinct(exon)[0]
         known, lines = self._transcripts(exons, used)
         novel, overlapped = self._overlapping(exons, used)
@@ -88,28 +90,32 @@ class Genes:
         best = held[held == held.groupby("event").transform("max")].reset_index()
         return pd.DataFrame(
             {
-                column: _listed(best["event"], self.models.genes[key].to_numpy()[best["gene"]], len(events))
+                column: _listed(best["event"], self.models.genes[key].to_numpy()[best["gene"]], count)
                 for column, key in (("gene", "gene_name"), ("gene_id", "gene_id"))
             }
         )
 
-    def attributes(self, events: Events, exons: Exons) -> pa.Table:
+    def attributes(self, members: Members, exons: Exons) -> pa.Table:
         """The annotation's lines for each exon of an event; for a novel exon, those of the genes it overlaps."""
-        known, rows = self._transcripts(exons, distinct(exons.members(events)[2])[0])
+        known, rows = self._transcripts(exons, distinct(members.exon)[0])
         novel, overlapped = self._overlapping(exons, np.flatnonzero(exons.origin != ANNOTATED))
         transcript = self.models.exons["transcript"].to_numpy()[rows]
         gene = np.concatenate([self.models.transcripts["gene"].to_numpy()[transcript], overlapped])
-        ids = pa.array([*self.models.transcripts["transcript_id"], ""], pa.string())
+        ids = _texts(self.models.transcripts["transcript_id"]).take(transcript)
         texts = self.models.attributes.take(self.models.exons["attributes"].to_numpy()[rows])
-        gene_texts = pa.array(self.models.genes["attributes"].to_numpy()[overlapped], pa.string())
+        gene_texts = _texts(self.models.genes["attributes"]).take(overlapped)
         return pa.table(
             {
                 "exon": np.concatenate([known, novel]),
-                **{key: pa.array(self.models.genes[key], pa.string()).take(gene) for key in ("gene_id", "gene_name")},
-                "transcript_id": ids.take(np.concatenate([transcript, np.full(len(novel), len(ids) - 1)])),
-                "attributes": pa.chunked_array([*texts.chunks, gene_texts]),
+                **{key: _texts(self.models.genes[key]).take(gene) for key in ("gene_id", "gene_name")},
+                "transcript_id": pa.chunked_array([*ids.chunks, pa.repeat("", len(novel))]),
+                "attributes": pa.chunked_array([*texts.chunks, *gene_texts.chunks]),
             }
         )
+
+
+def _texts(column: "pd.Series[str]") -> pa.ChunkedArray:
+    return pa.table({"text": column})["text"].cast(pa.string())
 
 
 def _placed(features: pd.DataFrame, chroms: IntArray) -> tuple[IntArray, IntArray, IntArray]:

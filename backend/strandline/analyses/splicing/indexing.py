@@ -11,7 +11,7 @@ import pyarrow as pa
 from strandline.analyses.splicing.design import Design
 from strandline.analyses.splicing.earlier import EarlierEvents
 from strandline.analyses.splicing.events import TYPES, Events, de_novo_exons, find_events
-from strandline.analyses.splicing.exons import ANNOTATED, DE_NOVO, Exons
+from strandline.analyses.splicing.exons import ANNOTATED, DE_NOVO, Exons, Members
 from strandline.analyses.splicing.genes import Genes
 from strandline.analyses.splicing.matrix import JunctionMatrix, assemble
 from strandline.analyses.splicing.motifs import genome_motifs
@@ -49,6 +49,7 @@ class Index:
     """For each junction: whether one sample has enough reads on it, and whether it is an annotated intron."""
     exons: Exons
     events: Events
+    members: Members
     ids: pa.Array
     attributes: pa.Table
     """Lines of the annotation: exon, gene_id, gene_name, transcript_id and the text of all attributes."""
@@ -107,16 +108,21 @@ def build_index(
             ends = {"first_exon_ends": genes.first_exon_ends, "last_exon_starts": genes.last_exon_starts}
             events = find_events(junctions, exons.at, **ends, limit=limit, types=types)
             exons = exons.with_inferred(events)
-            ids = names.events(events, exons)
         else:
             wanted = np.isin(np.array(list(TYPES))[earlier.events.types], list(types))
             exons, events = Exons.of(known | {DE_NOVO: earlier.exons}), earlier.events[wanted]
-            ids = earlier.ids.filter(wanted)
-        touched = among(exons.at.right + 1, junctions.left) | among(exons.at.left - 1, junctions.right)
-        touched[exons.members(events)[2]] = True
-        exons = exons.part(touched)
-        attributes = genes.attributes(events, exons)
-    return Index(names, matrix, kept, annotated, exons, events, ids, attributes, genes.models.gff3)
+        exons, members = _exons_in_use(exons, events, junctions)
+        attributes = genes.attributes(members, exons)
+    ids = names.events(events, exons) if earlier is None else earlier.ids.filter(wanted)
+    return Index(names, matrix, kept, annotated, exons, events, members, ids, attributes, genes.models.gff3)
+
+
+def _exons_in_use(exons: Exons, events: Events, junctions: Intervals) -> tuple[Exons, Members]:
+    """Those that take part in an event or touch a junction."""
+    members = exons.members(events)
+    used = among(exons.at.right + 1, junctions.left) | among(exons.at.left - 1, junctions.right)
+    used[members.exon] = True
+    return exons.part(used), members._replace(exon=(np.cumsum(used) - 1)[members.exon])
 
 
 @contextmanager

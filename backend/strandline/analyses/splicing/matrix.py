@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 from strandline.analyses.splicing.sites import Intervals
 from strandline.contract.arrays import IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.parallel import map_chunks
 
 ENTRY = np.dtype([("sample", "<u2"), ("unique", "<i4"), ("multi", "<i4"), ("overhang", "<u2"), ("annotated", "u1")])
 """One sample's reads on one junction. Results store these bytes, so the layout is fixed."""
 MAX_SAMPLES = 50_000
 _MOST_READS = 2**30 - 1
+_SHARES = 4
 
 Entries = NDArray[np.void]
 
@@ -76,15 +79,29 @@ def assemble(blocks: Iterable[Counts], samples: IntArray, junctions: IntArray, s
     """Offsets and entries of `size` junctions. Rows that the two renumberings make equal are added up."""
     parts = sorted((part for block in blocks for part in block.by_sample(samples) if part[0] >= 0), key=lambda p: p[0])
     junctions = np.require(junctions, np.int32, ["C", "W"])
-    counts, latest = np.zeros(size, np.int64), np.full(size, -1, np.int32)
-    for sample, rows in parts:
-        _count(sample, junctions, rows.junction.astype(np.int32), latest, counts)
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    entries, filled = np.zeros(offsets[-1], ENTRY), offsets[:-1].copy()
-    latest[:] = -1
-    for sample, rows in parts:
-        columns = np.array([rows.junction, rows.unique, rows.multi, rows.overhang, rows.annotated], np.int32)
-        _scatter(sample, junctions, columns, latest, filled, entries)
+    # Each share of the samples fills its own stretch of every junction's entries, so the shares can run side by side.
+    owners = [sample for sample, _ in parts]
+    cuts = np.searchsorted(owners, np.linspace(0, max(owners, default=0) + 1, _SHARES + 1))
+    shares = [parts[start:stop] for start, stop in pairwise(cuts)]
+
+    def count(share: list[tuple[int, Counts]]) -> IntArray:
+        counts, latest = np.zeros(size, np.int64), np.full(size, -1, np.int32)
+        for sample, rows in share:
+            _count(sample, junctions, rows.junction.astype(np.int32), latest, counts)
+        return counts
+
+    def scatter(number: int) -> None:
+        filled, latest = offsets[:-1] + sum(counts[:number]), np.full(size, -1, np.int32)
+        for sample, rows in shares[number]:
+            columns = np.array([rows.junction, rows.unique, rows.multi, rows.overhang, rows.annotated], np.int32)
+            _scatter(sample, junctions, columns, latest, filled, entries)
+
+    counts = list(map_chunks(count, shares))
+    offsets = np.concatenate([[0], np.cumsum(sum(counts))])
+    entries = np.empty(offsets[-1], ENTRY)
+    # Threads that first touch the same page of memory would wait for each other.
+    list(map_chunks(lambda part: part.fill(0), np.array_split(entries.view(np.uint8)[::4096], _SHARES)))
+    list(map_chunks(scatter, range(_SHARES)))
     return offsets, entries
 
 

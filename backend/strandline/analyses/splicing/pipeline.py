@@ -22,7 +22,7 @@ from strandline.analyses.splicing.survey import Survey, survey
 from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.contract.parallel import map_chunks
+from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
 from strandline.formats.gene_models import GeneModels, read_gene_models
 from strandline.formats.junction_alignments import Counting
@@ -64,7 +64,7 @@ def analyse(
     files = sort_files(junctions.files, ColumnNames())
     index, design, genes = _index(files, annotation, genome, groups, events, settings)
     with runaways_explained(index.names.chroms):
-        gene_names = genes.of_events(index.events, index.exons)
+        gene_names = genes.of_events(index.members, index.exons, len(index.events))
     del genes
     motifs = _motifs(index, genome, settings)
     valid = np.ones(len(index.events), bool) if motifs is None else passing(motifs, allowed)
@@ -137,14 +137,12 @@ def _index(
 
 
 def _read(annotation: Annotation, files: list[JunctionFile], counting: Counting) -> tuple[GeneModels, Reads]:
-    """Side by side where the two take about as long. Otherwise the junction files need all threads."""
     report_progress("Reading the annotation")
     jobs: list[Callable[[], Any]] = [
         lambda: read_gene_models(annotation.file),
         lambda: read_junctions(files, counting, ColumnNames()),
     ]
-    light = len(files) <= 1000 and all(file.kind != "alignments" for file in files)
-    models, reads = (map_chunks if light else map)(lambda job: job(), jobs)
+    models, reads = side_by_side(jobs)
     return models, reads
 
 
@@ -228,14 +226,19 @@ def _summary(index: Index, design: Design, found: Survey, *, failed: int | None)
         Headline("events_quantified", "Events quantified", quantified, "Events with a Psi in at least one sample."),
         Headline(
             "events_never_measured",
-            "Indexed, never measured",
+            "Events without Psi",
             len(found.measured) - quantified,
             "Events that the pooled junctions form, but for which no sample has a Psi.",
         ),
         Headline("samples", "Pools" if design.pooled else "Samples", len(design.samples)),
         Headline("junctions", "Junctions", len(index.kept), "Distinct junctions in all samples."),
         Headline("junctions_kept", "Junctions kept", kept, "Junctions with enough reads in at least one sample."),
-        Headline("percent_annotated", "Annotated (%)", annotated, "Kept junctions that are introns of the annotation."),
+        Headline(
+            "percent_annotated",
+            "Junctions annotated (%)",
+            annotated,
+            "Kept junctions that are introns of the annotation.",
+        ),
         Headline("de_novo_exons", "De novo exons", np.count_nonzero(index.exons.origin == DE_NOVO)),
     ]
     if failed is not None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.contract.arrays import BoolArray, IntArray
+from strandline.contract.ranges import ranges
 from strandline.formats.junctions import MINUS, PLUS
 
 MAX_LOCUS_PAIRS = 2_000_000
@@ -111,7 +112,7 @@ def between(
         if by_locus.max() > MAX_LOCUS_PAIRS or counts.sum() > MAX_PAIRS:
             raise RunawayLocusError(int(by_locus.index[int(by_locus.argmax())]), int(counts.sum()))
     rows = np.repeat(np.arange(len(low)), counts)
-    return rows, order[np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]]
+    return rows, order[ranges(first, counts)]
 
 
 def matching(keys: IntArray, sites: IntArray, *, places: IntArray | None = None) -> tuple[IntArray, IntArray]:

@@ -110,6 +110,7 @@ def stored_index(result: Result) -> Index:
     events = parse_events(ids.combine_chunks(), chroms)
     flags = junctions["kept"].to_numpy(), junctions["annotated"].to_numpy()
     exons = Exons(at, origin[np.argsort(at.numbers)])
+    names, members = Names(list(chroms)), exons.members(events)
     return Index(
-        Names(list(chroms)), matrix, *flags, exons, events, ids.combine_chunks(), attributes, result.details["gff3"]
+        names, matrix, *flags, exons, events, members, ids.combine_chunks(), attributes, result.details["gff3"]
     )

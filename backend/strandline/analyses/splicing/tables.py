@@ -158,7 +158,7 @@ def psi_table(index: Index, described: pd.DataFrame, rows: IntArray, rules: Rule
 def index_tables(index: Index) -> list[Table]:
     """What the event view and outrigger's tree need."""
     in_event = np.zeros(len(index.exons.at), bool)
-    in_event[index.exons.members(index.events)[2]] = True
+    in_event[index.members.exon] = True
     exons = index.names.columns(index.exons.at.left, index.exons.at.right)
     exons |= {"origin": pa.array(ORIGINS).take(index.exons.origin), "in_event": in_event}
     exon_columns = {

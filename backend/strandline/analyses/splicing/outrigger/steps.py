@@ -103,7 +103,9 @@ def index(
     return [
         Headline("samples", "Samples", len(design.samples)),
         Headline("junctions_kept", "Junctions kept", kept),
-        Headline("percent_annotated", "Annotated (%)", 100 * built.annotated[built.kept].mean() if kept else None),
+        Headline(
+            "percent_annotated", "Junctions annotated (%)", 100 * built.annotated[built.kept].mean() if kept else None
+        ),
         *(Headline(kind.lower(), f"{kind} events", len(tree.of_type(built.events, kind))) for kind in types),
     ]
 
@@ -143,7 +145,7 @@ def psi(junctions: JunctionInput, index_folder: Path, output: Path, rules: Rules
     return [
         Headline("samples", "Samples", len(design.samples)),
         Headline("events_quantified", "Events quantified", measured.sum()),
-        Headline("events_never_measured", "Indexed, never measured", (~measured).sum()),
+        Headline("events_never_measured", "Events without Psi", (~measured).sum()),
     ]
 
 
