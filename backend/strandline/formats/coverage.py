@@ -102,10 +102,10 @@ def _check_values(source: str, runs: Runs) -> None:
 
 
 def _sorted(source: str, names: list[str], runs: Runs) -> Runs:
-    place = runs.replicon.astype(np.int64) << 32
-    if np.all((place + runs.start)[1:] >= (place + runs.end)[:-1]):
+    before, after = runs.replicon[:-1], runs.replicon[1:]
+    if np.all((after > before) | ((after == before) & (runs.start[1:] >= runs.end[:-1]))):
         return runs
-    runs = runs.take(np.argsort(place + runs.start, kind="stable"))
+    runs = runs.take(np.argsort((runs.replicon.astype(np.int64) << 32) + runs.start, kind="stable"))
     overlaps = (runs.start[1:] < runs.end[:-1]) & (runs.replicon[1:] == runs.replicon[:-1])
     if overlaps.any():
         at = np.argmax(overlaps) + 1

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,9 +13,11 @@ _SAFE_IN_VALUES = " !\"#$'()*+/:<>?@[\\]^`{|}"
 _SAFE_IN_NAMES = ":^*$@!+?|"
 
 
-def escaped_values(values: Iterable[str]) -> str:
-    """A list as one attribute's value."""
-    return ",".join(quote(value, _SAFE_IN_VALUES) for value in values)
+def escaped_values(lists: pa.Array) -> pa.Array:
+    """Each list of texts as one attribute's value."""
+    values = lists.values.dictionary_encode()
+    escaped = pa.array([quote(value, _SAFE_IN_VALUES) for value in values.dictionary.to_pylist()], pa.string())
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, escaped.take(values.indices)), ",")
 
 
 def write_site_features(
@@ -29,7 +32,7 @@ def write_site_features(
     position = pa.array(sites["position"]).cast(pa.string())
     # Rounded down, so that a filter on this column agrees with the threshold.
     score = pa.array((sites["score"] * 1000 // 1) / 1000, from_pandas=True).cast(pa.string()).fill_null(".")
-    ninth = pc.binary_join_element_wise("ID=TSS_", pa.array(range(1, len(sites) + 1), pa.int64()).cast(pa.string()), "")
+    ninth = pc.binary_join_element_wise("ID=TSS_", pa.array(np.arange(len(sites)) + 1).cast(pa.string()), "")
     for key, values in attributes.items():
         value = pa.array(values, pa.string())
         ninth = pc.if_else(pc.equal(value, ""), ninth, pc.binary_join_element_wise(ninth, value, f";{key}="))
@@ -40,4 +43,4 @@ def write_site_features(
     with path.open("w", encoding="utf-8", newline="\n") as out:
         out.write("##gff-version 3\n")
         out.writelines(f"##sequence-region {quote(name, _SAFE_IN_NAMES)} 1 {end}\n" for name, end in lengths.items())
-        out.writelines(line + "\n" for line in lines.to_pylist())
+        out.write("\n".join([*lines.to_numpy(zero_copy_only=False), ""]))

@@ -21,13 +21,14 @@ from strandline.formats.site_features import write_site_features
 from strandline.results.manifest import GenomeView
 
 Files = dict[str, Callable[[Path], object]]
+CoverageTracks = tuple[Files, list[dict[str, Any]]]
 
 _FORWARD, _REVERSE, _CONTROL, _GENE = "#0072B2", "#D55E00", "#555555", "#009E73"
 _FLANK = 600
 
 
 def genome_browser(
-    chosen: Selection, shown: pa.Table, sequences: Mapping[str, bytes], conditions: Sequence[Condition] = ()
+    chosen: Selection, shown: pa.Table, sequences: Mapping[str, bytes], coverage: CoverageTracks | None = None
 ) -> tuple[Files, GenomeView]:
     """`shown` are the candidates that a lower threshold can bring into view."""
     files, reference = _reference(chosen.axis, sequences)
@@ -35,7 +36,7 @@ def genome_browser(
     tracks: list[dict[str, Any]] = [
         {"id": "sites", "name": "Start sites", "type": "annotation", "format": "gff3", "url": "sites.gff3"}
         | {"color": _FORWARD, "altColor": _REVERSE, "displayMode": "EXPANDED", "height": 60, "indexed": False}
-        | ({"minScoreControl": "threshold", "minScore": chosen.threshold} if conditions else {})
+        | ({"minScoreControl": "threshold", "minScore": chosen.threshold} if coverage else {})
     ]
     if chosen.genes is not None:
         files["genes.bed"] = partial(_write_genes, chosen.genes)
@@ -43,8 +44,8 @@ def genome_browser(
             {"name": "Genes", "type": "annotation", "format": "bed", "url": "genes.bed", "indexed": False}
             | {"color": _GENE, "displayMode": "EXPANDED", "height": 70, "searchable": True}
         )
-    bigwigs, coverage = _coverage_tracks(chosen.axis, conditions)
-    igv = {"reference": reference, "locus": _first_view(chosen), "tracks": tracks + coverage}
+    bigwigs, layers = coverage or ({}, [])
+    igv = {"reference": reference, "locus": _first_view(chosen), "tracks": tracks + layers}
     return files | bigwigs, GenomeView(igv=igv, table="sites", sequence_column="replicon", position_column="position")
 
 
@@ -99,10 +100,10 @@ def _bigwigs(axis: Axis, libraries: Sequence[Library]) -> dict[str, bytes]:
     return made
 
 
-def _coverage_tracks(axis: Axis, conditions: Sequence[Condition]) -> tuple[Files, list[dict[str, Any]]]:
+def coverage_tracks(axis: Axis, conditions: Sequence[Condition]) -> CoverageTracks:
     """One track for each condition, with the enriched libraries drawn over the controls."""
     groups = [libraries for condition in conditions for libraries in (condition.controls, condition.enriched)]
-    made = iter(list(map_chunks(partial(_bigwigs, axis), groups, stage="Making the genome browser's tracks")))
+    made = iter(list(map_chunks(partial(_bigwigs, axis), groups)))
     files: Files = {}
     tracks = []
     for number, condition in enumerate(conditions, 1):

@@ -9,12 +9,12 @@ import pandas as pd
 from strandline.analyses.tss.controls import Threshold, has_genome, has_table, without
 from strandline.analyses.tss.inputs import SCORER_FILE
 from strandline.analyses.tss.master_table import master_table
-from strandline.analyses.tss.selection import Selection, bases_around, chosen_names, lengths_of, select
+from strandline.analyses.tss.selection import PLACE, Selection, bases_around, chosen_names, lengths_of, select
 from strandline.formats.bed import write_bed
 from strandline.formats.fasta import write_fasta
 from strandline.formats.site_features import escaped_values, write_site_features
 from strandline.results.result import Result
-from strandline.results.tsv import frame_as_tsv
+from strandline.results.tsv import blocks_as_tsv, frame_as_tsv
 from strandline.results.views import export
 
 _PROMOTER = np.arange(-50, 1)
@@ -25,7 +25,9 @@ def _names(chosen: Selection) -> list[str]:
 
 
 def _promoters(result: Result, chosen: Selection) -> list[bytes]:
-    return [row.tobytes() for row in bases_around(result, chosen.axis, chosen.at, _PROMOTER)]
+    letters = np.ascontiguousarray(bases_around(result, chosen.axis, chosen.at, _PROMOTER))
+    sequences: list[bytes] = letters.view(f"S{len(_PROMOTER)}").ravel().tolist()
+    return sequences
 
 
 def _write_tsv(path: Path, frame: pd.DataFrame) -> None:
@@ -39,11 +41,11 @@ def gff3(result: Result, path: Path, *, threshold: Threshold = None) -> None:
     chosen = select(result, threshold)
     attributes = {
         "height": ["" if np.isnan(height) else f"{height:.7g}" for height in chosen.sites["height"].tolist()],
-        "conditions": list(map(escaped_values, chosen_names(chosen.detected, chosen.conditions))),
+        "conditions": escaped_values(chosen_names(chosen.detected, chosen.conditions)),
     }
     if chosen.genes is not None:
-        attributes["class"] = list(map(escaped_values, chosen.per_site("class")))
-        attributes["associated_gene"] = list(map(escaped_values, chosen.per_site("gene")))
+        attributes["class"] = escaped_values(chosen.per_site("class"))
+        attributes["associated_gene"] = escaped_values(chosen.per_site("gene"))
         attributes["utr_length"] = chosen.site_table["utr_length"].astype("string").fillna("").tolist()
     sites = chosen.sites if "starts" in chosen.sites else chosen.sites.assign(score=np.nan)
     write_site_features(path, sites, attributes, lengths_of(chosen.axis) if has_genome(result) else {})
@@ -63,8 +65,8 @@ def bed(result: Result, path: Path, *, threshold: Threshold = None) -> None:
 def promoters(result: Result, path: Path, *, threshold: Threshold = None) -> None:
     """The 50 bases before each site and the site itself, on its own strand: ready for motif finders."""
     chosen = select(result, threshold)
-    places = chosen.sites[["replicon", "position", "strand"]].itertuples(index=False)
-    names = [f"{name} {':'.join(map(str, place))}" for name, place in zip(_names(chosen), places, strict=True)]
+    places = zip(_names(chosen), *(chosen.sites[column].tolist() for column in PLACE), strict=True)
+    names = [f"{name} {replicon}:{position}:{strand}" for name, replicon, position, strand in places]
     write_fasta(path, dict(zip(names, _promoters(result, chosen), strict=True)))
 
 
@@ -74,7 +76,9 @@ def master(result: Result, path: Path, *, threshold: Threshold = None) -> None:
     chosen = select(result, threshold)
     sequences = list(map(bytes.decode, _promoters(result, chosen))) if has_genome(result) else ["NA"] * len(chosen)
     details = result.details
-    _write_tsv(path, master_table(chosen, sequences, details.get("replicates", []), details.get("least_ratio", 0)))
+    table = master_table(chosen, sequences, details.get("replicates", []), details.get("least_ratio", 0))
+    with path.open("wb") as out:
+        out.writelines(blocks_as_tsv(table.column_names, table.to_batches(20_000)))
 
 
 @export("sites_at_threshold.tsv", "Site table at the threshold", ordinary=False)

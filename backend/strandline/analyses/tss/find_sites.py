@@ -1,13 +1,15 @@
 """The `tss` analysis, from its inputs to its result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from strandline.analyses.tss import predator, promoter, site_tables, three_step
-from strandline.analyses.tss.browser import genome_browser
+from strandline.analyses.tss.browser import coverage_tracks, genome_browser
 from strandline.analyses.tss.calling import THRESHOLDS, Callers
 from strandline.analyses.tss.comparison import Reference, agreement_table, threshold_grid
 from strandline.analyses.tss.design import entries_of, libraries_of
@@ -22,6 +24,7 @@ from strandline.analyses.tss.study_tables import stored_candidates, study_tables
 from strandline.analyses.tss.trained import Scorer
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
+from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
 from strandline.formats.site_lists import ListedSites
 from strandline.inputs.annotation import Annotation
@@ -66,6 +69,18 @@ class Settings:
         return preset if self.threshold is None else self.threshold
 
 
+@dataclass(frozen=True)
+class _Findings:
+    summary: list[Headline]
+    tables: list[Table]
+    methods: str
+    details: dict[str, Any]
+    chosen: Selection
+    shown: pa.Table
+    """The candidates that the slider can reach."""
+    model: Scorer | None
+
+
 def find_sites(
     settings: Settings,
     tracks: Tracks,
@@ -89,12 +104,23 @@ def find_sites(
         needs_unit=settings.method != "tsspredator",
     )
     loaded = load_study(pairs, read_genome(genome), annotated, how)
-    known = _reference(listed, loaded) if listed else None
-    callers = Callers(loaded.study)
-    pooled, model = _call(callers, settings, known, model)
-    _report_limits(callers, settings)
-    report_progress("Classifying the sites")
-    return _result(callers, pooled, loaded, known, model, settings, held_out=scorer is None)
+    study = loaded.study
+    jobs: list[Callable[[], Any]] = [
+        lambda: _findings(loaded, listed, model, settings),
+        lambda: coverage_tracks(study.axis, study.conditions),
+    ]
+    found, coverage = side_by_side(jobs)
+    files, view = genome_browser(found.chosen, found.shown, study.sequences, coverage)
+    if found.model:
+        files[SCORER_FILE] = lambda path: path.write_text(found.model.model_dump_json(), encoding="utf-8")
+    return Result.create(
+        summary=found.summary,
+        tables=found.tables,
+        methods=found.methods,
+        details=found.details,
+        files=files,
+        genome_view=view,
+    )
 
 
 def _check_settings(settings: Settings, *, has_reference: bool, has_scorer: bool) -> None:
@@ -166,24 +192,20 @@ def _report_limits(callers: Callers, settings: Settings) -> None:
     for condition, found in zip(study.conditions, callers.evidence, strict=True):
         if not (found.promoters and found.promoters.found):
             why = (
-                f"gain {found.promoters.gain:.2f}, where it takes 1"
+                f"the best one has a gain of {found.promoters.gain:.2f}, and 1 is needed"
                 if found.promoters
-                else f"{counted(found.seeds, 'strong site')}, where it takes {promoter.FEWEST_SEEDS}"
+                else f"{counted(found.seeds, 'strong site')} to learn from, and {promoter.FEWEST_SEEDS} are needed"
             )
-            notify("no-promoter", f"No promoter motif found in {condition.name} ({why}), so sequence was not scored.")
+            message = f"Condition “{condition.name}” shows no clear promoter motif ({why})."
+            notify("no-promoter", f"{message} Its sites were called from the reads alone.")
 
 
-def _result(
-    callers: Callers,
-    pooled: Pooled,
-    loaded: Loaded,
-    reference: Reference | None,
-    model: Scorer | None,
-    settings: Settings,
-    *,
-    held_out: bool,
-) -> Result:
-    study, like_predator = loaded.study, settings.method == "tsspredator"
+def _findings(loaded: Loaded, listed: ListedSites | None, given: Scorer | None, settings: Settings) -> _Findings:
+    study, like_predator, held_out = loaded.study, settings.method == "tsspredator", given is None
+    reference, callers = _reference(listed, loaded) if listed else None, Callers(study)
+    pooled, model = _call(callers, settings, reference, given)
+    _report_limits(callers, settings)
+    report_progress("Classifying the sites")
     candidates = stored_candidates(callers, pooled, like_predator=like_predator)
     rules = Rules(settings.max_utr, settings.antisense_reach, settings.tolerance)
     names = [condition.name for condition in study.conditions]
@@ -203,18 +225,13 @@ def _result(
     if reference and not held_out:
         notify("scorer-reused", "If the scorer was trained on this reference, precision and recall are flattered.")
     shown, slider = _slider(candidates, chosen)
-    files, view = genome_browser(chosen, shown, study.sequences, study.conditions)
-    if model:
-        files[SCORER_FILE] = lambda path: path.write_text(model.model_dump_json(), encoding="utf-8")
     details = site_tables.common_details(chosen, study.sequences, height) | {
         "slider": slider,
         "replicates": [len(condition.enriched) for condition in study.conditions],
         "least_ratio": predator.PRESETS[settings.preset].ratio if like_predator else 0,
     }
     methods = _methods(callers, chosen, settings, compared=reference is not None, trained_here=held_out)
-    return Result.create(
-        summary=summary, tables=tables, methods=methods, details=details, files=files, genome_view=view
-    )
+    return _Findings(summary, tables, methods, details, chosen, shown, model)
 
 
 def _slider(candidates: pa.Table, chosen: Selection) -> tuple[pa.Table, list[float]]:

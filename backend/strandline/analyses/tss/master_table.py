@@ -2,13 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from strandline.analyses.tss import classes
 from strandline.analyses.tss.selection import Selection
-from strandline.contract.arrays import FloatArray, TextArray
+from strandline.contract.arrays import FloatArray
+
+_LEAST_WITH_EXPONENT = 1e10
 
 
-def master_table(chosen: Selection, sequences: list[str], replicates: list[int], least_ratio: float) -> pd.DataFrame:
+def master_table(chosen: Selection, sequences: list[str], replicates: list[int], least_ratio: float) -> pa.Table:
     """`replicates` counts each condition's enriched libraries; a list that was only classified has none."""
     by_class = _class_columns(chosen)
     row, condition = np.divmod(np.arange(len(by_class) * len(chosen.conditions)), len(chosen.conditions))
@@ -16,22 +20,22 @@ def master_table(chosen: Selection, sequences: list[str], replicates: list[int],
     replicon, position, _ = chosen.axis.locate(chosen.at[site])
     # The program joins the replicons end to end; the last two columns undo that.
     joined = (np.cumsum(chosen.axis.lengths) - chosen.axis.lengths)[replicon] + position
-    strand, detected = chosen.sites["strand"].to_numpy()[site], chosen.detected[site, condition]
+    strand, detected = chosen.stored["strand"].take(site), chosen.detected[site, condition]
     (_, each_height), (factor, each_factor), (ratio, each_ratio) = (
         _measures(chosen, name, replicates) for name in ("heights", "factors", "ratios")
     )
     best_ratio = np.fmax.reduce(np.where(chosen.detected, ratio, np.nan), axis=1, keepdims=True)
     enriched = chosen.detected & ~(ratio < np.minimum(least_ratio, best_ratio))
 
-    def where_detected(cells: TextArray, otherwise: str) -> TextArray:
-        return np.where(detected, cells[site, condition], otherwise)
+    def where_detected(cells: pa.Array, otherwise: str) -> pa.Array:
+        return pc.if_else(detected, cells.take(condition * len(chosen) + site), otherwise)
 
     columns = {
         "SuperPos": joined,
         "SuperStrand": strand,
-        "mapCount": len(chosen.conditions),
+        "mapCount": np.full(len(row), len(chosen.conditions)),
         "detCount": chosen.detected.sum(axis=1)[site],
-        "Condition": np.array(chosen.conditions, object)[condition],
+        "Condition": pa.array(chosen.conditions, pa.string()).take(condition),
         "detected": detected.astype(int),
         "enriched": enriched[site, condition].astype(int),
         "stepHeight": where_detected(_text(chosen.matrix("heights")), "NA"),
@@ -43,29 +47,31 @@ def master_table(chosen: Selection, sequences: list[str], replicates: list[int],
         "classCount": by_class.pop("classCount").to_numpy()[row],
         "Pos": joined,
         "Strand": strand,
-        **{name: column.to_numpy()[row] for name, column in by_class.items()},
-        "Sequence -50 nt upstream + TSS (51nt)": np.array(sequences, object)[site],
+        **{name: pa.array(column, from_pandas=True).take(row) for name, column in by_class.items()},
+        "Sequence -50 nt upstream + TSS (51nt)": pa.array(sequences, pa.string()).take(site),
         "contigPos": position,
-        "contigID": chosen.sites["replicon"].to_numpy()[site],
+        "contigID": chosen.stored["replicon"].take(site),
     }
-    return pd.DataFrame(columns)
+    return pa.table(columns)
 
 
-def _text(values: FloatArray, most: float = np.inf) -> TextArray:
-    spelled = {"nan": "NA", "inf": "Infinity"}
-    cells = [f">{most:g}" if value > most else str(round(value, 3)) for value in values.ravel().tolist()]
-    return np.array([spelled.get(cell, cell) for cell in cells], object).reshape(values.shape)
+def _text(values: FloatArray, most: float = np.inf) -> pa.Array:
+    """Column after column, to three decimals and with at least one."""
+    flat = values.ravel(order="F").astype(np.float64)
+    rounded = flat.round(3)
+    texts = pa.array(rounded).cast(pa.string())
+    whole = (rounded == np.rint(rounded)) & (np.abs(rounded) < _LEAST_WITH_EXPONENT)
+    rules = pa.StructArray.from_arrays([flat > most, np.isnan(flat), flat == np.inf, whole], names=list("1234"))
+    return pc.case_when(rules, f">{most:g}", "NA", "Infinity", pc.binary_join_element_wise(texts, ".0", ""), texts)
 
 
-def _measures(chosen: Selection, name: str, replicates: list[int]) -> tuple[FloatArray, TextArray]:
+def _measures(chosen: Selection, name: str, replicates: list[int]) -> tuple[FloatArray, pa.Array]:
     """For each site and condition, the largest value among the replicates, and all of them as ``a/b``."""
     if not replicates:
-        return np.full(chosen.detected.shape, np.nan), np.full(chosen.detected.shape, "", object)
+        return np.full(chosen.detected.shape, np.nan), pa.repeat("", chosen.detected.size)
     values, first = chosen.matrix(f"replicate_{name}", sum(replicates)), np.cumsum([0, *replicates[:-1]])
-    cells = _text(values)
-    later = np.setdiff1d(np.arange(sum(replicates)), first)
-    cells[:, later] = "/" + cells[:, later]
-    return np.fmax.reduceat(values, first, axis=1), np.add.reduceat(cells, first, axis=1)
+    cells = [pc.binary_join_element_wise(*map(_text, own), "/") for own in np.split(values.T, first[1:])]
+    return np.fmax.reduceat(values, first, axis=1), pa.concat_arrays(cells)
 
 
 def _class_columns(chosen: Selection) -> pd.DataFrame:

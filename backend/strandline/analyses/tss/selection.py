@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from strandline.analyses.tss import classes
 from strandline.analyses.tss.axis import Axis
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError
 from strandline.formats.fasta import reverse_complement, written_bases
 from strandline.formats.site_lists import ListedSites
@@ -40,10 +40,15 @@ def list_column(matrix: FloatArray, kind: type[np.floating[Any]] = np.float32) -
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), matrix.astype(kind).ravel())
 
 
-def place_frame(axis: Axis, at: IntArray) -> pd.DataFrame:
+def place_columns(axis: Axis, at: IntArray) -> dict[str, Any]:
     replicon, position, reverse = axis.locate(at)
-    strand = np.array(["+", "-"], object)[reverse.astype(np.intp)]
-    return pd.DataFrame({"replicon": np.array(axis.names, object)[replicon], "position": position, "strand": strand})
+    names, strands = pa.array(axis.names, pa.string()), pa.array(["+", "-"])
+    return {"replicon": names.take(replicon), "position": position, "strand": strands.take(reverse.astype(np.int8))}
+
+
+def place_frame(axis: Axis, at: IntArray) -> pd.DataFrame:
+    frame: pd.DataFrame = pa.table(place_columns(axis, at)).to_pandas(use_threads=False)
+    return frame
 
 
 def places_of(axis: Axis, sites: pd.DataFrame) -> IntArray:
@@ -122,7 +127,7 @@ class Selection:
         }
         return table.assign(**columns)
 
-    def _strongest_in(self) -> list[str | None]:
+    def _strongest_in(self) -> TextArray:
         """A gene's primary site is chosen over all conditions, so in one of them another site may lead."""
         leading = np.flatnonzero(self.links["kind"] <= classes.SECONDARY)
         site, gene = (self.links[name].to_numpy()[leading] for name in ("site", "gene"))
@@ -132,15 +137,13 @@ class Selection:
             on = np.flatnonzero(self.detected[site, condition])
             best = classes.strongest(gene[on], heights[site[on], condition], position[site[on]])
             leads[leading[on[best]], condition] = True
-        return [", ".join(names) or None for names in chosen_names(leads, self.conditions)]
+        return _with_commas(chosen_names(leads, self.conditions))
 
-    def per_site(self, column: str) -> list[list[str]]:
-        """Each site's values in a column of the class table, in the order of its classes."""
-        found: list[list[str]] = [[] for _ in range(len(self))]
-        for site, value in zip(self.links["site"].tolist(), self.class_table[column].tolist(), strict=True):
-            if isinstance(value, str):
-                found[site].append(value)
-        return found
+    def per_site(self, column: str, *, distinct: bool = False) -> pa.Array:
+        """A list of each site's values in a column of the class table, in the order of its classes."""
+        rows = pd.DataFrame({"site": self.links["site"], "value": self.class_table[column]}).dropna()
+        rows = rows.drop_duplicates() if distinct else rows
+        return _lists(rows["site"].to_numpy(), pa.array(rows["value"].to_numpy(object), pa.string()), len(self))
 
     @cached_property
     def site_table(self) -> pd.DataFrame:
@@ -148,8 +151,8 @@ class Selection:
         table = self.sites[[*PLACE, *(["score"] if has_evidence else []), "height"]]
         if self.genes is not None:
             table = table.assign(
-                classes=np.array([", ".join(dict.fromkeys(names)) for names in self.per_site("class")], object),
-                genes=np.array([", ".join(dict.fromkeys(names)) or None for names in self.per_site("gene")], object),
+                classes=_with_commas(self.per_site("class", distinct=True)),
+                genes=_with_commas(self.per_site("gene", distinct=True)),
                 utr_length=self.class_table["utr_length"].groupby(self.links["site"]).first(),
             )
         columns: dict[str, Any] = {name: self.sites[name] for name in _EVIDENCE if has_evidence}
@@ -168,9 +171,22 @@ class Selection:
         return ListedSites("the earlier result", sites, self.conditions, self.matrix("heights"), self.detected)
 
 
-def chosen_names(chosen: BoolArray, names: list[str]) -> list[list[str]]:
-    """For each row, the names of its true columns."""
-    return [[name for name, on in zip(names, row, strict=True) if on] for row in chosen.tolist()]
+def chosen_names(chosen: BoolArray, names: list[str]) -> pa.Array:
+    """For each row, a list of the names of its true columns."""
+    row, column = np.nonzero(chosen)
+    return _lists(row, pa.array(names, pa.string()).take(column), len(chosen))
+
+
+def _lists(rows: IntArray, values: pa.Array, count: int) -> pa.Array:
+    """`count` lists, from values and the ascending row of each."""
+    return pa.ListArray.from_arrays(np.searchsorted(rows, np.arange(count + 1)).astype(np.int32), values)
+
+
+def _with_commas(lists: pa.Array) -> TextArray:
+    """None for an empty list."""
+    texts = pc.binary_join(lists, ", ")
+    joined: TextArray = pc.if_else(pc.equal(texts, ""), None, texts).to_numpy(zero_copy_only=False)
+    return joined
 
 
 def axis_of(result: Result) -> Axis:

@@ -8,6 +8,9 @@ import numpy as np
 
 from strandline.analyses.tss.axis import Axis
 from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.kernels import kernel
+
+_BEYOND = 2**31 - 1
 
 
 def _index(known: IntArray, at: IntArray) -> IntArray:
@@ -29,22 +32,21 @@ class Coverage:
     @classmethod
     def of_runs(cls, start: IntArray, end: IntArray, value: FloatArray) -> "Coverage":
         """From sorted stretches that do not overlap."""
-        at, level = np.zeros(2 * len(start) + 1, np.int32), np.zeros(2 * len(start) + 1, np.float32)
-        at[1::2], at[2::2], level[1::2] = start, end, value
-        lasting = np.flatnonzero(np.r_[at[1:] != at[:-1], True])
-        return cls(at[lasting], level[lasting])
+        start, end = (np.require(edge, np.int32, ["C", "W"]) for edge in (start, end))
+        at, level = np.empty(2 * len(start) + 1, np.int32), np.empty(2 * len(start) + 1, np.float32)
+        count = _changes(start, end, np.require(value, np.float32, ["C", "W"]), at, level)
+        return cls(at[:count], level[:count])
 
     @classmethod
     def total(cls, parts: Sequence["Coverage"]) -> "Coverage":
         if len(parts) == 1:
             return parts[0]
-        at = np.concatenate([part.at for part in parts])
-        order = np.argsort(at, kind="stable")
-        last = np.r_[_first_of_each(at[order])[1:], len(at)] - 1
-        steps = np.concatenate([np.diff(part.value.astype(np.float64), prepend=0) for part in parts])
-        # Differences of 32-bit values sum all but exactly in 64 bits; what is left over must not pass for coverage.
-        value = np.cumsum(steps[order])[last]
-        return cls(at[order[last]], np.where(value > 1e-9 * value.max(), value, 0).astype(np.float32))
+        at = np.concatenate([piece for part in parts for piece in (part.at, [_BEYOND])], dtype=np.int32)
+        value = np.concatenate([piece for part in parts for piece in (part.value, [0])], dtype=np.float32)
+        first = np.cumsum([0, *(len(part.at) + 1 for part in parts[:-1])])
+        places, sums = np.empty_like(at), np.empty_like(value)
+        count = _add_up(at, value, first, places, sums)
+        return cls(places[:count], sums[:count])
 
     def __getitem__(self, at: IntArray) -> FloatArray:
         return self.value[_index(self.at, at) - 1]
@@ -72,6 +74,35 @@ class Coverage:
         edges = np.searchsorted(start, axis.offsets.astype(start.dtype))
         for offset, low, high in zip(axis.offsets.tolist(), edges, edges[1:], strict=False):
             yield start[low:high] - offset, end[low:high] - offset, value[low:high]
+
+
+@kernel
+def _changes(start: IntArray, end: IntArray, value: FloatArray, at: IntArray, level: FloatArray) -> int:
+    """A stretch that begins where the last one ended takes the place of its return to 0."""
+    last = at[0] = level[0] = 0
+    for run in range(len(start)):
+        last += start[run] != at[last]
+        at[last], level[last] = start[run], value[run]
+        last += 1
+        at[last], level[last] = end[run], 0
+    return last + 1
+
+
+@kernel
+def _add_up(at: IntArray, value: FloatArray, following: IntArray, places: IntArray, sums: FloatArray) -> int:
+    """Merge tracks that lie end to end, each from its row in `following` to a row at `_BEYOND`.
+
+    Every track starts at 0, so the row before its following one always holds its present value.
+    """
+    count, place = 0, 0
+    while place < _BEYOND:
+        total, next_place = 0.0, _BEYOND
+        for track in range(len(following)):
+            row = following[track] = following[track] + (at[following[track]] == place)
+            total, next_place = total + value[row - 1], min(next_place, at[row])
+        places[count], sums[count] = place, total
+        count, place = count + 1, next_place
+    return count
 
 
 def value_at_rank(values: FloatArray, weights: IntArray, rank: int) -> float:

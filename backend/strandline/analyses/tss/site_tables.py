@@ -11,9 +11,10 @@ import pyarrow as pa
 from strandline.analyses.tss import classes
 from strandline.analyses.tss.axis import Axis
 from strandline.analyses.tss.comparison import Reference, match
-from strandline.analyses.tss.selection import Selection, place_frame
+from strandline.analyses.tss.selection import Selection, place_columns, place_frame
 from strandline.contract.arrays import IntArray
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks
 from strandline.results.manifest import Headline
 from strandline.results.tables import Table
 
@@ -57,20 +58,12 @@ COLUMNS: dict[str, str | tuple[str, str]] = {
 
 def candidate_table(axis: Axis, at: IntArray, columns: Mapping[str, Any]) -> pa.Table:
     """Candidates best first, each numbered along the genome. `columns` has at least a score."""
-    rank = np.empty(len(at), np.int64)
-    rank[np.lexsort((at, axis.unstranded(at)))] = np.arange(len(at))
-    places = place_frame(axis, at)
-    text = {name: pa.array(places[name].to_numpy(object), pa.string()) for name in ("replicon", "strand")}
-    table = pa.table(
-        {
-            "candidate": rank,
-            "replicon": text["replicon"],
-            "position": places["position"].to_numpy(),
-            "strand": text["strand"],
-            **columns,
-        }
-    )
-    return table.take(np.lexsort((rank, -np.asarray(columns["score"]))))
+    # The two strands are already sorted, one of them backwards, which a stable sort makes use of.
+    along = np.argsort(2 * axis.unstranded(at) + (at >= axis.size // 2), kind="stable")
+    rank = np.argsort(-np.asarray(columns["score"])[along], kind="stable")
+    order = along[rank]
+    ordered = map_chunks(lambda column: column.take(order), pa.table(dict(columns)).columns)
+    return pa.table({"candidate": rank, **place_columns(axis, at[order]), **dict(zip(columns, ordered, strict=True))})
 
 
 def common_tables(chosen: Selection, candidates: pa.Table, reference: Reference | None, height: str) -> list[Table]:
@@ -133,7 +126,8 @@ def class_headlines(chosen: Selection) -> list[Headline]:
 
 def common_details(chosen: Selection, sequences: Mapping[str, bytes], height_title: str) -> dict[str, Any]:
     """What `select` and the figures need. Base counts are of both strands, in the order ACGT."""
-    counts = np.array([sum(bases.count(letter) for bases in sequences.values()) for letter in b"ACGT"])
+    letters = [np.frombuffer(bases, np.uint8) for bases in sequences.values()]
+    counts = np.array([sum(np.count_nonzero(bases == letter) for bases in letters) for letter in b"ACGT"])
     return {
         "threshold": chosen.threshold,
         "conditions": chosen.conditions,
