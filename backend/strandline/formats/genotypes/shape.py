@@ -45,7 +45,8 @@ def check_shape(table: TextTable, loci: list[LocusColumns]) -> None:
         )
     used = {column for locus in loci for column in locus.columns}
     for column in sorted({0, *table.matches(*_LOCUS_COLUMNS, *ID_NAMES)} - used):
-        values = table.arrow(column).unique()
+        if len(values := sample.arrow(column).unique()) < _SAMPLED_ROWS:
+            values = table.arrow(column).unique()
         snps = sum(bool(re.fullmatch(r"rs\d+", text)) for text in values[:_SAMPLED_ROWS].to_pylist())
         long = len(loci) == 1 and column in table.matches(*_LOCUS_COLUMNS)
         if len(values) > 1 and (long or 2 * snps > min(len(values), _SAMPLED_ROWS)):

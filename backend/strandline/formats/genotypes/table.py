@@ -108,7 +108,7 @@ def _people(rest: TextTable, *, first_is_free: bool) -> tuple[TextArray, int | N
         column = next((at for at in named if len(rest.arrow(at).unique()) == len(rest)), None)
     if column is None and first_is_free and 0 not in rest.matches(*COUNT_NAMES, *POPULATION_NAMES):
         column = 0 if 2 * len(rest.arrow(0).unique()) > len(rest) else None
-    people = np.full(len(rest), "", dtype=object) if column is None else rest.text(column)
+    people = np.full(len(rest), "", object) if column is None else rest.arrow(column).to_numpy(zero_copy_only=False)
     unnamed = np.flatnonzero(people == "")
     people[unnamed] = [f"row {row + 1}" for row in unnamed]
     return people, column
