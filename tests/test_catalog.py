@@ -13,6 +13,7 @@ import strandline
 from docs.generate import parameter_table
 from strandline import catalog
 from strandline.running.run import preview
+from tests.figure_checks import identifiers, unnamed_axes
 from tests.support import ROOT, strandline_command
 
 
@@ -79,6 +80,8 @@ def test_every_figure_builds_and_gives_its_numbers(result):
         drawn = json.loads(result.figure(name).to_json())
         assert drawn["data"], f"the example leaves {name} empty"
         assert declared.description
+        assert not unnamed_axes(drawn), name
+        assert not identifiers([drawn, {"text": [declared.title, declared.description]}]), name
         assert len(result.figure_numbers(name))
         for control in declared.controls:
             assert not control.required
@@ -103,6 +106,7 @@ def test_preview_describes_the_example(analysis, example):
 
 
 def test_result_explains_itself(analysis, result):
+    assert not identifiers([headline.label for headline in result.manifest.headlines], shown=True)
     assert analysis.question.endswith("?")
     assert all(parameter.description for parameter in analysis.parameters)
     assert result.manifest.citations

@@ -24,22 +24,22 @@ def test_three_whole_cells_against_the_liver_reference(app):
 
     ages = {row["cell"]: float(row["age"]) for row in app.table("cells")}
     assert ages == pytest.approx({"SRR3136652": 25.936, "SRR3136657": 1.399, "SRR3136659": 6.695}, abs=0.01)
-    assert "robust 25.9" in curve_names(app)
+    assert "robust: 25.9" in curve_names(app)
 
     app.click_point("ages_by_group", trace=1, point=1)
     assert "SRR3136657" in app.figure("likelihood")["layout"]["xaxis"]["title"]["text"]
     names = curve_names(app)
-    assert {"robust 1.4", "Feasible interval"} <= names
-    assert {"robust", "strict", "observed", "grid"} <= {name.split()[0] for name in names}
+    assert {"robust: 1.4", "Feasible interval"} <= names
+    assert {"robust", "strict", "observed", "grid"} <= {name.split(":")[0] for name in names}
 
     app.click_row("cells", 2)
-    assert "robust 6.7" in curve_names(app)
+    assert "robust: 6.7" in curve_names(app)
 
 
 def test_a_new_reference_feeds_a_run_that_says_why_no_cell_has_an_age(app, site):
     run_id = app.try_example("age-reference")
     chosen = app.click_row("reference", 3)["ChrPos"]
-    assert chosen in app.figure("site_line")["layout"]["yaxis"]["title"]["text"]
+    assert chosen.replace("_", ":") in app.figure("site_line")["layout"]["yaxis"]["title"]["text"]
 
     app.open_form("age")
     app.upload("cells", CASES / "age" / "wrong_build.cov", CASES / "age" / "empty.cov")

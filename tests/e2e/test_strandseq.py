@@ -31,7 +31,7 @@ def test_the_17q21_inversion_is_in_the_table_and_on_a_karyogram(app):
     app.click_row("cells", search="PE20311")
     assert "BM510x04_PE20311" in axis_title(app, "karyogram")
     (marks,) = [trace for trace in app.figure("karyogram")["data"] if trace.get("name") == "Inversion"]
-    at = marks["hovertext"].index(f"{inversion['event']}: inv_het at chr17:45.7–46.0 Mb")
+    at = marks["hovertext"].index(f"{inversion['event']}: Heterozygous inversion at chr17:45.7–46.0 Mb")
     assert marks["y"][at] == pytest.approx(45.85)
 
 

@@ -1,4 +1,4 @@
-"""What all figures share: colours, safe labels, and links to tables.
+"""What all figures share: colours, safe labels, common parts, and links to tables.
 
 A figure sets only its data's colours. The page or the report supplies the light or dark template.
 """
@@ -11,17 +11,23 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import InputError, clipped
 
 # Okabe and Ito's colours, then three of Tol's: told apart with any colour vision, on white and on black.
+# The blue is lighter than theirs, so that thin lines and text show on a dark page.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#DDCC33",
+    "#147DC2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#DDCC33",
 )  # fmt: skip
 GREY = "#8C8C8C"
 FAINT = "rgba(140, 140, 140, 0.25)"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, "#AA4499", "#999933", "#44AA99")
-SEQUENTIAL = "Viridis"
-DIVERGING = ((0, BLUE), (0.5, "#F2F2F2"), (1, RED))
+# Viridis without its darkest end, which on a dark page would pass for a missing value.
+SEQUENTIAL = ("#46408A", "#365C8D", "#2A788E", "#21918C", "#22A884", "#44BF70", "#7AD151", "#BDDF26", "#FDE725")
+
+LEGEND_ABOVE: dict[str, Any] = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+NO_GRID: dict[str, Any] = {"showgrid": False, "zeroline": False}
+P_AXIS: dict[str, Any] = {"title": "−log₁₀ p", "rangemode": "tozero"}
 
 
 def colour(index: int) -> str:
@@ -32,6 +38,19 @@ def translucent(hex_colour: str, opacity: float) -> str:
     """A tint that works on a light and on a dark page."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red}, {green}, {blue}, {opacity})"
+
+
+# Weak correlations are noise, so they fade into the page.
+CORRELATIONS = (
+    (0, BLUE), (0.35, translucent(BLUE, 0.15)), (0.5, translucent(GREY, 0.08)),
+    (0.65, translucent(RED, 0.15)), (1, RED),
+)  # fmt: skip
+
+
+def categories(colours: Sequence[str]) -> dict[str, Any]:
+    """Heat map settings that give the values 0, 1, 2, ... these colours."""
+    steps = [[(at + end) / len(colours), shade] for at, shade in enumerate(colours) for end in (0, 1)]
+    return {"colorscale": steps, "zmin": -0.5, "zmax": len(colours) - 0.5, "showscale": False}
 
 
 def label(text: object, most: int = 200) -> str:
@@ -61,15 +80,70 @@ def name_axis(
     Names are cut to `most` characters, and at most `ticks` of them are written.
     """
     ends = [-0.5, max(len(names), 1) - 0.5]
-    every = -(-len(names) // ticks) or 1
+    every = stride(len(names), ticks)
     return {
         "title": title,
         "tickvals": list(range(0, len(names), every)),
         "ticktext": labels(names[::every], most),
         "range": ends[::-1] if top_down else ends,
-        "showgrid": False,
-        "zeroline": False,
+        **NO_GRID,
     }
+
+
+def count_axis(title: str, highest: float) -> dict[str, Any]:
+    """An axis of counts, on which Plotly would tick halves if they are few."""
+    return {"title": title, "tickformat": ",d", "dtick": 1 if highest <= 6 else None}
+
+
+def guide(*, x: float | None = None, y: float | None = None, colour: str = GREY, dash: str = "dot") -> dict[str, Any]:
+    """A shape: the line across the whole plot at one x, or at one y."""
+    along, across, at = ("y", "x", x) if y is None else ("x", "y", y)
+    ends = {f"{along}ref": "paper", f"{along}0": 0, f"{along}1": 1, f"{across}0": at, f"{across}1": at}
+    return {"type": "line", "line": {"color": colour, "dash": dash, "width": 1.5}, **ends}
+
+
+def heading(text: str, **place: Any) -> dict[str, Any]:
+    """An annotation above the plot, at its left unless `place` says otherwise."""
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
+    return {"text": text, "showarrow": False, **corner, **place}
+
+
+def cell_numbers(grid: FloatArray, number_format: str) -> list[dict[str, Any]]:
+    """Annotations for a translucent heat map. Unlike its own text, they take the page's colour."""
+    return [
+        {"x": x, "y": y, "text": format(value, number_format).replace("-", "−"), "showarrow": False}
+        for (y, x), value in np.ndenumerate(grid)
+        if not np.isnan(value)
+    ]
+
+
+def point_names(x: FloatArray, y: FloatArray, names: Sequence[str], *, width: float) -> list[dict[str, Any]]:
+    """Annotations above points, the first ones first, leaving out those that would collide. `width` is the x range."""
+    notes: list[dict[str, Any]] = []
+    for across, up, name in zip(x, y, labels(names, 14), strict=True):
+        if name and all(abs(across - n["x"]) > 0.16 * width or abs(up - n["y"]) > 0.06 * y.max() for n in notes):
+            notes.append({"x": across, "y": up, "text": name, "showarrow": False, "yshift": 11, "font": {"size": 11}})
+    return notes
+
+
+def error_bars(value: Any, lower: Any, upper: Any, colour: str = GREY, **style: Any) -> dict[str, Any]:
+    above, below = np.asarray(upper - value, dtype=float), np.asarray(value - lower, dtype=float)
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1, "width": 0, **style}
+
+
+def minus_log10(p: Any) -> FloatArray:
+    """Finite even where p underflowed to 0."""
+    return np.asarray(np.abs(np.log10(np.asarray(p, dtype=float).clip(min=1e-300))))
+
+
+def spread(count: int) -> FloatArray:
+    """Offsets from -1 to 1 that keep points apart. Golden-ratio steps are even, and the same on every drawing."""
+    return np.asarray((np.arange(count) * 0.618034 + 0.5) % 1 * 2 - 1)
+
+
+def stride(count: int, most: int) -> int:
+    """The step that thins `count` things evenly to at most `most`."""
+    return int(-(-count // most)) or 1
 
 
 def link_rows(table: str, rows: Any) -> dict[str, Any]:

@@ -7,12 +7,25 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.age.drawing import LEGEND_ABOVE, diagonal, dodged, intervals, spread
+from strandline.analyses.age.drawing import diagonal, dodged
 from strandline.analyses.age.settings import ESTIMATORS, Estimator
 from strandline.analyses.age.stored import Cell, age_title, cell_row, curves, evidence_of
 from strandline.contract.parameters import option
 from strandline.results import plotting
-from strandline.results.plotting import BLUE, FAINT, GREEN, GREY, PALETTE, PURPLE, RED, canvas, label, link_rows
+from strandline.results.plotting import (
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    LEGEND_ABOVE,
+    PALETTE,
+    PURPLE,
+    RED,
+    canvas,
+    label,
+    link_rows,
+    spread,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
 
@@ -28,6 +41,7 @@ _LINES: dict[str, dict[str, Any]] = {
 }
 _NO_GROUP = "No group"
 _CURVE_DEPTH = 12
+_MOST_COUNTED = 6
 
 
 def _has_ages(result: Result) -> bool:
@@ -92,8 +106,11 @@ def ages_by_group(result: Result, *, ages_from: AgesFrom = None) -> go.Figure:
     cells, estimator = _dated(result, ages_from)
     groups = _groups(result, cells)
     place = cells.group.map({name: at for at, name in enumerate(groups)})
-    drawn = canvas(x=plotting.name_axis("Group", groups, most=24), y=age_title(result))
-    box = {"line": {"color": GREY, "width": 1.5}, "fillcolor": "rgba(140, 140, 140, 0.1)", "width": 0.7}
+    axis = plotting.name_axis("Group", groups, most=24)
+    if len(groups) <= _MOST_COUNTED:
+        axis["ticktext"] = [f"{label(name, 24)}<br>n = {(cells.group == name).sum():,}" for name in groups]
+    drawn = canvas(x=axis, y=age_title(result))
+    box = {"line": {"color": GREY, "width": 1.5}, "fillcolor": plotting.translucent(GREY, 0.1), "width": 0.7}
     drawn.add_box(x=place.to_numpy(), y=cells.age.to_numpy(), boxpoints=False, showlegend=False, hoverinfo="y", **box)
     if "animal" in cells:
         # Each animal has its own lane, so that a difference carried by one of them shows.
@@ -114,8 +131,9 @@ def ages_by_group(result: Result, *, ages_from: AgesFrom = None) -> go.Figure:
 
 @figure("One cell's likelihood", when=lambda result: result.tables["lines"].rows > 0)
 def likelihood(result: Result, *, cell: Cell = None) -> go.Figure:
-    """How well each age explains the cell's calls, with each estimator's peak marked. The strict estimator cannot
-    leave the feasible interval: where its curve ends while the others still rise, its age is an artefact.
+    """How well each age explains the cell's calls, by four estimators; the legend gives the age at each peak. The
+    strict one cannot leave the feasible interval, where every site's line predicts 0 to 100% methylation: if its curve
+    ends while the others still rise, its age is an artefact.
     """
     row = cell_row(result, cell)
     evidence = evidence_of(result, row.cell)
@@ -130,9 +148,13 @@ def likelihood(result: Result, *, cell: Cell = None) -> go.Figure:
         legend=LEGEND_ABOVE,
     )
     feasible = (row.feasible_lower, row.feasible_upper)
-    _band(drawn, feasible, (-_CURVE_DEPTH, 1), "Feasible interval", "rgba(213, 94, 0, 0.15)")
+    _band(drawn, feasible, (-_CURVE_DEPTH, 1), "Feasible interval", plotting.translucent(RED, 0.15))
     _band(
-        drawn, about["training_ages"], (-_CURVE_DEPTH, 0.5 - _CURVE_DEPTH), "Training ages", "rgba(140, 140, 140, 0.6)"
+        drawn,
+        about["training_ages"],
+        (-_CURVE_DEPTH, 0.5 - _CURVE_DEPTH),
+        "Training ages",
+        plotting.translucent(GREY, 0.6),
     )
     for estimator, curve in curves(evidence, row, about["search_range"], window).groupby("estimator", sort=False):
         peak, colour = row[f"{estimator}_age"], _COLOURS[str(estimator)]
@@ -140,7 +162,7 @@ def likelihood(result: Result, *, cell: Cell = None) -> go.Figure:
             x=curve.age.to_numpy(),
             y=(curve.log_likelihood - curve.log_likelihood.max()).clip(lower=-100 * _CURVE_DEPTH).to_numpy(),
             mode="lines",
-            name=f"{estimator} {peak:.1f}",
+            name=f"{estimator}: {peak:.1f}",
             legendgroup=estimator,
             line={"color": colour, **_LINES[str(estimator)]},
             hovertemplate="Age %{x:.1f}: %{y:.2f}",
@@ -159,7 +181,7 @@ def likelihood(result: Result, *, cell: Cell = None) -> go.Figure:
         line = {"color": _COLOURS[row.estimator], "width": 2}
         ends = {"symbol": "line-ns-open", "size": 8}
         drawn.add_scatter(
-            x=[row.lower, row.upper], y=[0.55] * 2, line=line, marker=ends, name="Interval", hoverinfo="x"
+            x=[row.lower, row.upper], y=[0.55] * 2, line=line, marker=ends, name="Interval of the age", hoverinfo="x"
         )
     drawn.update_xaxes(title_text=f"{age_title(result)} of {label(row.cell, 40)}")
     return plotting.showing(drawn, cell=row.cell)
@@ -196,18 +218,20 @@ def known_age(result: Result, *, ages_from: AgesFrom = None) -> go.Figure:
     diagonal(drawn, cells.known_age.to_numpy(), "Equal ages")
     x = pd.Series(dodged(cells.known_age), index=cells.index)
     for members, style in _coloured(cells, "group", groups):
-        bars = intervals(members, style["marker"]["color"] if len(cells) < 100 else FAINT)
+        bars = plotting.error_bars(
+            members.age, members.lower, members.upper, style["marker"]["color"] if len(cells) < 100 else FAINT
+        )
         _add_cells(drawn, members, x[members.index], error_y=bars, **style)
     return plotting.showing(drawn, ages_from=estimator)
 
 
 @figure("Do the estimators agree?", when=_has_ages)
 def estimator_agreement(result: Result) -> go.Figure:
-    """Each cell's age by the other estimators, against the run's own. A flat row of strict ages is the edge of the
-    feasible interval, not biology.
+    """Each cell's age by the other estimators, against the run's own; grid is scAge's. A flat row of strict ages is the
+    edge of the feasible interval, not biology.
     """
     cells, own = _dated(result, None)
-    x, y = age_title(result, f"Age by {own}"), age_title(result, "Age by the other estimators")
+    x, y = age_title(result, f"Age by the {own} estimator"), age_title(result, "Age by the other estimators")
     drawn = canvas(x=x, y=y, legend=LEGEND_ABOVE)
     diagonal(drawn, cells.age.to_numpy(), "Agreement")
     for estimator, symbol in zip(ESTIMATORS, ("circle", "square", "diamond", "x-thin-open"), strict=True):

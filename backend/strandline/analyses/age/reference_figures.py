@@ -7,11 +7,22 @@ import pandas as pd
 import plotly.graph_objects as go
 import pyarrow.compute as pc
 
-from strandline.analyses.age.drawing import LEGEND_ABOVE, diagonal, dodged, intervals
+from strandline.analyses.age.drawing import diagonal, dodged
 from strandline.analyses.age.stored import age_title
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parameters import pick
-from strandline.results.plotting import BLUE, FAINT, ORANGE, canvas, label, labels, link_rows, showing
+from strandline.results.plotting import (
+    BLUE,
+    FAINT,
+    LEGEND_ABOVE,
+    ORANGE,
+    canvas,
+    error_bars,
+    label,
+    labels,
+    link_rows,
+    showing,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
 
@@ -35,7 +46,7 @@ def validation(result: Result) -> go.Figure:
     drawn.add_scatter(
         x=dodged(draws.known_age),
         y=draws.age.to_numpy(),
-        error_y=intervals(draws, FAINT),
+        error_y=error_bars(draws.age, draws.lower, draws.upper, FAINT),
         mode="markers",
         marker={"color": BLUE, "size": 6, "opacity": 0.8},
         name="Simulated cells",
@@ -73,6 +84,7 @@ def best_sites(result: Result) -> go.Figure:
     """Up to 1,000 sites with the largest |r|. Steep lines tell most about a cell's age. Click one to see its line."""
     numbers = result.table("reference", ["PearsonR", "Coef"])
     best = numbers.loc[numbers.PearsonR.abs().nlargest(_SHOWN_SITES).index]
+    names = result.arrow("reference", ["ChrPos"])["ChrPos"].take(best.index.to_numpy())
     unit = (result.details["reference"]["unit"] or "unit of age").removesuffix("s")
     drawn = canvas(
         x={"title": f"Change in methylation per {unit}", "tickformat": ".2~%"}, y="Correlation with age (|r|)"
@@ -82,7 +94,7 @@ def best_sites(result: Result) -> go.Figure:
         y=best.PearsonR.abs().to_numpy(),
         mode="markers",
         marker={"color": np.where(best.Coef > 0, ORANGE, BLUE), "size": 6, "opacity": 0.7},
-        hovertext=labels(result.arrow("reference", ["ChrPos"])["ChrPos"].take(best.index.to_numpy()).to_pylist()),
+        hovertext=labels(map(_place, names.to_pylist())),
         hovertemplate="%{hovertext}<br>|r| %{y:.3f}<extra></extra>",
         **link_rows("reference", best.index),
     )
@@ -94,7 +106,7 @@ def site_line(result: Result, *, ChrPos: Site = None) -> go.Figure:  # noqa: N80
     """Methylation of the bulk samples at one site, and the line through them. An imported table has the line only."""
     row, site = _site(result, ChrPos)
     about = result.details["reference"]
-    y = {"title": f"Methylation at {label(site.ChrPos, 40)}", "range": [-0.03, 1.03], "tickformat": ".0%"}
+    y = {"title": f"Methylation at {label(_place(site.ChrPos), 40)}", "range": [-0.03, 1.03], "tickformat": ".0%"}
     drawn = canvas(x=age_title(result, "Age"), y=y, legend=LEGEND_ABOVE, showlegend=True)
     if "levels" in result.tables:
         samples = result.table("samples")
@@ -111,6 +123,11 @@ def site_line(result: Result, *, ChrPos: Site = None) -> go.Figure:  # noqa: N80
     name = f"Line, r = {site.PearsonR:.2f}"
     drawn.add_scatter(x=ends, y=site.Coef * ends + site.Intercept, mode="lines", line_color=ORANGE, name=name)
     return showing(drawn, ChrPos=site.ChrPos)
+
+
+def _place(site: str) -> str:
+    """scAge's ``chr1_3037802`` as a genome browser takes it."""
+    return ":".join(site.rsplit("_", 1))
 
 
 def _site(result: Result, name: str | None) -> tuple[int, pd.Series]:

@@ -49,7 +49,9 @@ def _label_headlines(survey: Survey, described: pd.DataFrame) -> list[Headline]:
     names += ["undetermined"] * survey.depth_checked
     shown = {"bimodal": "bimodal" if survey.depth_checked else UNCHECKED}
     about = "Events with this label, added over the groups."
-    return [Headline(name, shown.get(name, name).capitalize(), counts[name], about) for name in names]
+    # Added over several groups, a count can exceed the number of events.
+    summed = ", all groups" * (len(survey.matrix.grouping.members) > 1)
+    return [Headline(name, shown.get(name, name).capitalize() + summed, counts[name], about) for name in names]
 
 
 def _most_telling_event(survey: Survey, described: pd.DataFrame) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 from strandline.analyses.haplotypes.typings import Locus
 from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.parameters import pick
-from strandline.results.plotting import chosen
+from strandline.results.plotting import chosen, label
 from strandline.results.result import Result
 
 POPULATION_COLUMN = {"population": "The population that was analysed on its own."}
@@ -29,8 +29,21 @@ def haplotype_names(loci: Sequence[Locus], haplotypes: IntArray) -> TextArray:
 def short_name(haplotype: str, fallback: str) -> str:
     """A haplotype on an axis: SNP alleles run together, and a name that is still too long gives way."""
     alleles = haplotype.split("~")
-    name = "".join(alleles) if all(len(allele) == 1 for allele in alleles) and len(alleles) > 4 else haplotype
+    if len(haplotype) > _LONGEST_LABEL // 2:
+        alleles = list(map(short_allele, alleles))
+    name = ("" if all(len(allele) == 1 for allele in alleles) and len(alleles) > 4 else "~").join(alleles)
     return name if len(name) <= _LONGEST_LABEL else fallback
+
+
+def short_allele(allele: str) -> str:
+    """Alleles that the typings never tell apart, ``02:01/02:09/02:66``, as the first and a count: ``02:01(+2)``."""
+    first, *others = allele.split("/")
+    return f"{first}(+{len(others)})" if others else allele
+
+
+def haplotype_title(loci: Sequence[str]) -> str:
+    joined = "~".join(loci)
+    return f"Haplotype ({label(joined)})" if len(joined) <= 30 else "Haplotype"
 
 
 def of_population(frame: pd.DataFrame, name: str | None) -> pd.DataFrame:

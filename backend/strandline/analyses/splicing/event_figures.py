@@ -13,24 +13,30 @@ from strandline.analyses.splicing.stored import StoredEvent, stored_event
 from strandline.analyses.splicing.tracks import Track, choose_tracks, group_members, read_locus, sample_intervals
 from strandline.contract.arrays import IntArray
 from strandline.contract.parameters import option, pick
+from strandline.results import plotting
 from strandline.results.plotting import GREY, canvas, colour, label, labels, link_values, message, name_axis, showing
 from strandline.results.result import Result
 from strandline.results.views import figure
 
 Event = Annotated[str | None, pick("The event to show.", table="events", column="event", about="gene,type,location")]
-Sample = Annotated[str | None, pick("A sample to add as a track.", table="samples", column="sample")]
+Sample = Annotated[
+    str | None, pick("A sample to add as a track.", table="samples", column="sample", title="Add a sample")
+]
 Tracks = Annotated[Literal["groups", "samples"] | None, option("A track per group, or the deepest samples.")]
-Reads = Annotated[Literal["mean", "sum"], option("How a group's samples give an arc's count.")]
-LeastOther = Annotated[int, option("Hide other junctions with fewer reads.", title="Least grey reads", ge=0)]
+Reads = Annotated[
+    Literal["mean", "sum"], option("How a group's samples give an arc's count.", title="Reads of a group")
+]
+LeastOther = Annotated[int, option("Hide other junctions with fewer reads.", title="Hide grey arcs below", ge=0)]
 
 MOST_GROUPS, MOST_POINTS, MOST_INTERVALS, FEWEST_FOR_VIOLIN = 24, 1500, 40, 6
 _FAILED = "This event failed the splice-site check, so it has no Psi."
+_MEANINGS = {case.name: case.meaning for case in CASES}
 
 # Cases with a Psi are blue and green; those without are grey where reads are lacking and warm where they disagree.
 _CASE_COLOURS = {
-    "6": "#56B4E9", "7": "#0072B2", "8": "#009E73", "9a": "#44AA99", "10a": "#88CCAA", "11a": "#117733",
-    "1": "#CC79A7", "5": "#D55E00", "4": "#E69F00", "9b": "#DDCC33", "10b": "#999933", "11b": "#AA4499",
-    "3": GREY, "2": "rgba(140, 140, 140, 0.35)",
+    "6": plotting.SKY, "7": plotting.BLUE, "8": plotting.GREEN, "9a": "#44AA99", "10a": "#88CCAA", "11a": "#117733",
+    "1": plotting.PURPLE, "5": plotting.RED, "4": plotting.ORANGE, "9b": plotting.YELLOW, "10b": "#999933",
+    "11b": "#AA4499", "3": GREY, "2": plotting.translucent(GREY, 0.35),
 }  # fmt: skip
 
 
@@ -113,7 +119,7 @@ def event_view(
 
 
 def _title(event: StoredEvent) -> str:
-    return f"<b>{label(event.gene or 'No gene', 40)}</b> · {TYPES[event.type].title} · {label(event.location)}"
+    return f"<b>{label(event.gene or 'No gene', 20)}</b> · {TYPES[event.type].title} · {label(event.location)}"
 
 
 def _sample_numbers(result: Result, *, event: str | None) -> pd.DataFrame:
@@ -145,6 +151,7 @@ def psi_by_group(result: Result, *, event: Event = None) -> go.Figure:
         "tickvals": [0, 0.25, 0.5, 0.75, 1],
     }
     drawn = canvas(x=_group_axis(members, result), y=y | {"zeroline": False}, showlegend=False)
+    drawn.add_annotation(plotting.heading(_title(values)))
     for place, (name, rows) in enumerate(members.items()):
         measured = samples.iloc[rows].dropna(subset="psi")
         drawn.add_traces(_group_traces(measured, place, name, intervals=len(samples) <= MOST_INTERVALS))
@@ -168,21 +175,19 @@ def _group_traces(samples: pd.DataFrame, place: int, name: str, *, intervals: bo
         traces.append(
             go.Scatter(x=[place - 0.3, place + 0.3], y=[psi.mean()] * 2, mode="lines", line=line, hoverinfo="y")
         )
-    shown = samples.iloc[:: -(-len(samples) // MOST_POINTS) or 1]
-    # Golden-ratio steps spread points evenly without random numbers.
-    offsets = np.linspace(-1, 1, len(shown) + 2)[1:-1] / 2 if intervals else np.arange(len(shown)) * 0.618034 % 1 - 0.5
-    bars = {"array": shown["upper"] - shown["psi"], "arrayminus": shown["psi"] - shown["lower"]}
+    shown = samples.iloc[:: plotting.stride(len(samples), MOST_POINTS)]
+    offsets = np.linspace(-1, 1, len(shown) + 2)[1:-1] if intervals else plotting.spread(len(shown))
     points = go.Scatter(
-        x=place + 0.5 * offsets,
+        x=place + 0.25 * offsets,
         y=shown["psi"].to_numpy(float),
         name=label(name),
         mode="markers",
         marker={"color": shade, "size": 8 if intervals else 5, "opacity": 0.85},
-        error_y=bars | {"color": shade, "thickness": 1, "width": 0} if intervals else None,
+        error_y=plotting.error_bars(shown["psi"], shown["lower"], shown["upper"], shade) if intervals else None,
         hovertext=[
             f"{label(row.sample)}<br>Psi {row.psi:.3f}"
             + ("" if pd.isna(row.lower) else f" ({row.lower:.3f} to {row.upper:.3f})")
-            + f"<br>{row.reads:,} reads, case {row.case}"
+            + f"<br>{row.reads:,} reads, {_MEANINGS[str(row.case)]} (case {row.case})"
             for row in shown.itertuples()
         ],
         hoverinfo="text",
@@ -193,10 +198,18 @@ def _group_traces(samples: pd.DataFrame, place: int, name: str, *, intervals: bo
 
 @figure("Why this event has no Psi in some samples", when=has_events)
 def event_cases(result: Result, *, event: Event = None) -> go.Figure:
-    """The case of each sample for the chosen event, counted by group."""
+    """Each group's samples, by what their reads show. The numbers are outrigger's cases; a thin isoform has too few
+    reads on one of its junctions."""
     if (values := stored_event(result, event)) is None:
         return message(_FAILED)
     members = group_members(result, MOST_GROUPS)
     counts = np.array([np.bincount(values.case[rows], minlength=len(CASES)) for rows in members.values()])
-    drawn = canvas(x=_group_axis(members, result), y="Samples", barmode="stack", showlegend=True)
+    drawn = canvas(
+        x=_group_axis(members, result),
+        y=plotting.count_axis("Samples", counts.sum(axis=1).max()),
+        barmode="stack",
+        showlegend=True,
+        legend={"font": {"size": 11}, "grouptitlefont": {"size": 12}},
+        annotations=[plotting.heading(_title(values))],
+    )
     return showing(drawn.add_traces(case_bars(counts, list(members))), event=values.id)

@@ -1,6 +1,6 @@
 """Figures of all events, and the list of the analysis's figures."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,48 +19,61 @@ from strandline.results.result import Result
 from strandline.results.views import figure
 
 MOST_COLUMNS, MOST_POINTS = 400, 6000
+_MOST_NAMED = 12
+_LETTERS_ACROSS = 100
 
 
-def _sample_columns(result: Result) -> tuple[IntArray, dict[str, object], list[dict[str, object]]]:
-    """Samples by group, evenly thinned if they are many, with their axis and the lines between groups."""
+def _sample_columns(result: Result) -> tuple[IntArray, dict[str, Any], dict[str, Any]]:
+    """Samples by group, evenly thinned if they are many, with their axis and a layout that marks the groups."""
     names = result.details["samples"]
     members = group_members(result, len(names))
-    step = -(-len(names) // MOST_COLUMNS)
+    step = plotting.stride(len(names), MOST_COLUMNS)
     shown = np.concatenate(list(members.values()))[::step]
-    title = "Sample" if step == 1 else f"One in {step} of {len(names):,} samples"
+    title = "Samples" if step == 1 else f"One in {step} of {len(names):,} samples"
+    title += ", by group" * (len(members) > 1)
     axis = name_axis(title, [names[at] for at in shown], most=24)
     ends = -(-np.cumsum([len(rows) for rows in members.values()]) // step)
+    starts = np.append(0, ends[:-1])
+    wide = np.flatnonzero((ends - starts >= len(shown) / 40) & (len(members) > 1))
+    middles, groups = (starts + ends - 1) / 2, list(members)
+    lines = [plotting.guide(x=end - 0.5, colour=RED, dash="solid") for end in ends[:-1] if len(ends) <= 30]
     if len(shown) > 40:
-        starts = np.append(0, ends[:-1])
-        wide = np.flatnonzero((ends - starts >= len(shown) / 40) & (len(members) > 1))
-        axis |= {"tickvals": (starts + ends - 1)[wide] / 2, "ticktext": labels(np.array(list(members))[wide], 24)}
-    line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": RED, "width": 1.5}}
-    return shown, axis, [line | {"x0": end - 0.5, "x1": end - 0.5} for end in ends[:-1] if len(ends) <= 30]
+        ticks = {"tickvals": middles[wide], "ticktext": labels((groups[at] for at in wide), 24)}
+        return shown, axis | ticks, {"shapes": lines}
+    letters = np.maximum(_LETTERS_ACROSS * (ends - starts) // len(shown), 2)
+    above = [plotting.heading(label(groups[at], letters[at]), xref="x", x=middles[at], xanchor="center") for at in wide]
+    return shown, axis, {"shapes": lines, "annotations": above}
 
 
 @figure("Cases per sample", when=has_events, wide=True, numbers=lambda result: result.table("samples"))
 def cases_by_sample(result: Result) -> go.Figure:
     """Why is so much NA? Each bar holds all events of one sample. Grey ones lack reads, which only deeper
     sequencing or pooling cures; in the warm-coloured ones the junctions disagree or are thinly covered."""
-    shown, axis, _ = _sample_columns(result)
+    shown, axis, groups = _sample_columns(result)
     samples = result.table("samples").iloc[shown]
     counts, names = samples[[f"case_{case.name}" for case in CASES]].to_numpy(), samples["sample"].tolist()
     drawn = canvas(
-        x=axis, y="Events", barmode="stack", bargap=0.15 if len(shown) <= 100 else 0, showlegend=True, height=480
+        x=axis,
+        y="Events",
+        barmode="stack",
+        bargap=0.15 if len(shown) <= 100 else 0,
+        showlegend=True,
+        height=480,
+        **groups,
     )
     return drawn.add_traces(case_bars(counts, names, **plotting.link_values("sample", names)))
 
 
 @figure("Events by type")
 def event_types(result: Result) -> go.Figure:
-    """Events with a Psi in at least one sample, and those that were indexed but never measured."""
+    """Events with a Psi in at least one sample, and those that the junctions suggest but no sample measures."""
     events = result.table("events", ["type", "samples_measured"])
     kinds = [kind for kind in TYPES if kind in result.parameters["types"]]
     drawn = canvas(
-        x="Events",
-        y=name_axis("", [TYPES[kind].title for kind in kinds], top_down=True),
+        x=plotting.count_axis("Events", len(events)),
+        y=name_axis("Type", [TYPES[kind].title for kind in kinds], top_down=True),
         barmode="stack",
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        legend=plotting.LEGEND_ABOVE,
     )
     for name, measured, shade in (("Quantified", True, BLUE), ("Never measured", False, GREY)):
         counts = (
@@ -83,7 +96,8 @@ def changes(
     *,
     comparison: Annotated[str | None, pick("The groups to compare.", table="changes", column="comparison")] = None,
 ) -> go.Figure:
-    """Each point is an event; click one to see it. To the right, the first-named group has the higher Psi."""
+    """Each point is an event, and the most significant are named; click one to see it. To the right, the first-named
+    group has the higher Psi."""
     table = result.table("changes", ["comparison", "gene", "type", "delta_psi", "p", "q"])
     comparison = plotting.chosen(comparison, table["comparison"].unique().tolist(), "comparison")
     tested = table[table["comparison"] == comparison].dropna(subset="p")
@@ -91,13 +105,17 @@ def changes(
         return message("No event has a Psi in two samples of each of these groups.")
     # The strongest half of the points are all drawn, and the others evenly thinned.
     half = MOST_POINTS // 2
-    tested = pd.concat([tested[:half], tested[half :: max(1, -(-(len(tested) - half) // half))]])
-    x = {"title": f"ΔPsi, {label(comparison, 60)}", "range": [-1.05, 1.05]}
+    tested = pd.concat([tested[:half], tested[half :: plotting.stride(len(tested[half:]), half)]])
+    x = {"title": f"ΔPsi, {label(comparison, 60)}", "range": [-1.15, 1.15]}
+    top = tested[tested["q"] < 0.05][:_MOST_NAMED]
     drawn = canvas(
         x=x,
-        y={"title": "−log₁₀ p", "rangemode": "tozero"},
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        y=plotting.P_AXIS,
+        legend=plotting.LEGEND_ABOVE,
         showlegend=True,
+        annotations=plotting.point_names(
+            top["delta_psi"].to_numpy(), plotting.minus_log10(top["p"]), top["gene"].tolist(), width=2.3
+        ),
     )
     for name, shade, rows in (
         ("q ≥ 0.05", GREY, tested[tested["q"] >= 0.05]),
@@ -105,11 +123,13 @@ def changes(
     ):
         drawn.add_scatter(
             x=rows["delta_psi"].to_numpy(),
-            y=-np.log10(rows["p"].to_numpy().clip(1e-300)),
+            y=plotting.minus_log10(rows["p"]),
             name=label(name),
             mode="markers",
             marker={"color": shade, "size": 7 if len(tested) < 1000 else 4, "opacity": 0.75},
-            hovertext=[f"{label(row.gene, 40)} {row.type}<br>q = {row.q:.2g}" for row in rows.itertuples()],
+            hovertext=[
+                f"{label(row.gene, 40)} · {TYPES[str(row.type)].title}<br>q = {row.q:.2g}" for row in rows.itertuples()
+            ],
             hoverinfo="text",
             **plotting.link_rows("changes", rows.index),
         )
@@ -146,12 +166,12 @@ def heat_map(result: Result, *, kind: Kind = "all", rows: Rows = 40) -> go.Figur
     events, psi = _heat_map_values(result, kind, rows)
     if not len(events):
         return message("No event of this type has a Psi.")
-    shown, axis, dividers = _sample_columns(result)
-    names = (events["gene"].where(events["gene"] != "", events["location"]) + " " + events["type"]).tolist()
+    shown, axis, groups = _sample_columns(result)
+    names = (events["gene"].str[:16] + " " + events["type"] + " " + events["location"]).str.strip().tolist()
     margin = max(0.5, len(shown) / 70)
     drawn = canvas(
         x=axis | {"range": [-0.5 - margin, len(shown) - 0.5]},
-        y=name_axis("Event", names, top_down=True, most=28) | {"tickfont": {"size": 11}},
+        y=name_axis("Event", names, top_down=True, most=50) | {"tickfont": {"size": 10}},
         height=170 + 14 * max(len(events), 10),
         shapes=[
             {
@@ -165,8 +185,9 @@ def heat_map(result: Result, *, kind: Kind = "all", rows: Rows = 40) -> go.Figur
                 "line": {"width": 0},
                 "layer": "below",
             },
-            *dividers,
+            *groups["shapes"],
         ],
+        annotations=groups.get("annotations"),
     )
     samples = labels(np.array(result.details["samples"], object)[shown], 40)
     drawn.add_heatmap(
@@ -174,7 +195,7 @@ def heat_map(result: Result, *, kind: Kind = "all", rows: Rows = 40) -> go.Figur
         zmin=0,
         zmax=1,
         colorscale=plotting.SEQUENTIAL,
-        colorbar={"title": "Psi", "thickness": 12, "len": 220, "lenmode": "pixels"},
+        colorbar={"title": "Psi", "len": 220, "lenmode": "pixels"},
         hovertext=np.tile(np.array(samples, object), (len(events), 1)),
         hovertemplate="%{hovertext}<br>Psi %{z:.3f}<extra></extra>",
         hoverongaps=False,

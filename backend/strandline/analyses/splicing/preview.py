@@ -49,14 +49,13 @@ def preview(
     seen = Preview(
         summary=[
             Headline("files", "Junction files", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())),
-            Headline("chromosomes", "Chromosomes", listing(chroms.names, 3) or "none yet"),
+            Headline("chromosomes", "Chromosome names", listing(chroms.names, 3) or "none yet"),
             Headline("annotation", "Annotation", "GFF3" if models.gff3 else "GTF"),
         ]
     )
     if "STARsolo" in kinds and pool_by is None:
-        message = (
-            "Single droplet cells seldom have enough reads. Add a sheet of barcodes, and choose a column to pool by."
-        )
+        cure = "Add a sheet of barcodes, and choose" if groups is None else "Choose"
+        message = f"Single droplet cells seldom have enough reads. {cure} a column to pool by."
         notify("cells-not-pooled", message, level="warning")
     samples = [(name, file) for file in files for name in _samples(file)]
     if groups is not None:

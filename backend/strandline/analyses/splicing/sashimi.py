@@ -9,9 +9,11 @@ import plotly.graph_objects as go
 
 from strandline.analyses.splicing.tracks import INCOMPATIBLE, ISOFORMS, OTHER, Junction, Locus, Span, Track
 from strandline.contract.arrays import FloatArray
-from strandline.results.plotting import BLUE, FAINT, GREY, ORANGE, canvas, label
+from strandline.results.plotting import BLUE, FAINT, GREY, NO_GRID, ORANGE, canvas, error_bars, heading, label
 
 COLOURS = {ISOFORMS[0]: BLUE, ISOFORMS[1]: ORANGE, INCOMPATIBLE: GREY, OTHER: GREY}
+_INKS = {ORANGE: "#B57C00"}
+"""Darker shades for colours that are too pale to read as text."""
 
 # The layout is worked out in pixels of a narrow page, so labels that clear each other here do so on any page.
 _WIDTH, _TRACK, _MODEL_ROW, _EXON = 640, 124, 30, 7
@@ -79,7 +81,7 @@ class _Drawing:
             for colour, points in self.boxes.items()
         ]
         x, y, text, colours, hover = zip(*self.texts, strict=True)
-        font = {"color": colours, "size": 12}
+        font = {"color": [_INKS.get(colour, colour) for colour in colours], "size": 12}
         return [
             *traces,
             go.Scatter(
@@ -114,25 +116,25 @@ def draw_event(locus: Locus, tracks: list[Track], *, title: str, mean: bool, lea
 
     bottom = models[0] - _MODEL_ROW * 0.6
     names = [f"<b>{label(track.name, 30)}</b><br>{track.note}" for track in tracks]
+    strand = "plus" if locus.strand == "+" else "minus"
     several = any(len(track.samples) > 1 for track in tracks)
     counted = f"{'mean' if mean else 'summed'} reads per group" if several else "reads"
     figure = canvas(
         x={
-            "title": f"{label(locus.chrom)}, {locus.strand} strand, introns compressed. Arcs: {counted}",
+            "title": f"Position on {label(locus.chrom)} ({strand} strand, introns compressed). Arcs: {counted}",
             "domain": [0, 0.8],
             "range": [-28, _WIDTH + 28],
-            "showgrid": False,
-            "zeroline": False,
+            **NO_GRID,
             "fixedrange": True,
             **_ticks(axis, locus),
         },
         y={
+            "title": "Group" if several else "Sample",
             "tickvals": [*baselines, *models],
             "ticktext": [*names, *ISOFORMS],
             "ticks": "",
             "range": [bottom, 4],
-            "showgrid": False,
-            "zeroline": False,
+            **NO_GRID,
             "showline": False,
             "fixedrange": True,
         },
@@ -144,19 +146,7 @@ def draw_event(locus: Locus, tracks: list[Track], *, title: str, mean: bool, lea
             "zeroline": False,
             "fixedrange": True,
         },
-        annotations=[
-            {
-                "text": title,
-                "showarrow": False,
-                "xref": "paper",
-                "yref": "paper",
-                "x": 0,
-                "y": 1,
-                "xanchor": "left",
-                "yanchor": "bottom",
-                "font": {"size": 14},
-            }
-        ],
+        annotations=[heading(title, font={"size": 14})],
         height=round(110 - bottom),
         margin={"t": 34, "b": 60, "l": 150},
     )
@@ -237,7 +227,7 @@ def _ticks(axis: Axis, locus: Locus) -> dict[str, Any]:
 def _psi_traces(tracks: list[Track], baselines: list[float]) -> list[go.Scatter]:
     psi, lower, upper = np.array([(track.psi, track.lower, track.upper) for track in tracks], float).T
     shared = {"xaxis": "x2", "showlegend": False}
-    interval = {"array": upper - psi, "arrayminus": psi - lower, "color": GREY, "thickness": 1.5, "width": 4}
+    interval = error_bars(psi, lower, upper, thickness=1.5, width=4)
     hover = [f"{label(t.name)}: {t.psi:.3f} ({t.lower:.3f} to {t.upper:.3f})" for t in tracks]
     texts = ["no Psi" if np.isnan(value) else f"{value:.2f}" for value in psi]
     marker = {"color": ORANGE, "size": 10}

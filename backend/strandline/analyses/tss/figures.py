@@ -15,6 +15,8 @@ from strandline.results.plotting import (
     ORANGE,
     SEQUENTIAL,
     canvas,
+    guide,
+    heading,
     label,
     link_rows,
     link_values,
@@ -44,24 +46,12 @@ def scores(result: Result, *, threshold: Threshold = None) -> go.Figure:
             "range": [min(low, threshold) - _SCORE_BIN, max(high, threshold) + _SCORE_BIN],
             "zeroline": False,
         },
-        y={"title": "Candidates", "type": "log", "dtick": 1},
+        y={"title": "Candidates (log scale)", "type": "log", "dtick": 1},
         barmode="overlay",
         bargap=0.08,
         showlegend=False,
-        shapes=[
-            {
-                "type": "line",
-                "x0": threshold,
-                "x1": threshold,
-                "yref": "paper",
-                "y0": 0,
-                "y1": 1,
-                "line": {"color": ORANGE},
-            }
-        ],
-        annotations=[
-            {"text": note, "xref": "paper", "yref": "paper", "x": 1, "y": 1, "showarrow": False, "font": {"size": 14}}
-        ],
+        shapes=[guide(x=threshold, colour=ORANGE, dash="solid")],
+        annotations=[heading(note, x=1, xanchor="right", font={"size": 14})],
     )
     for name, colour, members in (("Not called", GREY, score < threshold), ("Called", BLUE, score >= threshold)):
         bins, counts = np.unique(np.floor(score[members] / _SCORE_BIN) * _SCORE_BIN, return_counts=True)
@@ -127,7 +117,8 @@ def _library_names(libraries: pd.DataFrame) -> list[str]:
 
 @figure("Library depth", numbers=lambda result: result.table("libraries"))
 def library_depth(result: Result) -> go.Figure:
-    """Read starts in each library, with how its tracks were read. The table of libraries has the details."""
+    """Read starts in each library, and whether its tracks were read as coverage or as 5′ ends. A factor shows that
+    they had been scaled. The table of libraries has the details."""
     libraries = result.table("libraries").head(_MOST_LIBRARIES)
     kinds = libraries["signal"].map({"coverage": "coverage", "ends": "5′ ends"})
     drawn = canvas(
@@ -140,7 +131,7 @@ def library_depth(result: Result) -> go.Figure:
         y=libraries.index,
         orientation="h",
         marker_color=np.where(libraries["library"] == "enriched", BLUE, GREY).tolist(),
-        text=[f"{kind}, unit {unit:.4g}" for kind, unit in zip(kinds, libraries["unit"], strict=True)],
+        text=[kind + f" × {unit:.4g}" * (unit != 1) for kind, unit in zip(kinds, libraries["unit"], strict=True)],
         textposition="outside",
         cliponaxis=False,
         hovertext=[
@@ -170,7 +161,7 @@ def library_agreement(result: Result) -> go.Figure:
         "colorscale": SEQUENTIAL,
         "zmin": min(0, np.nanmin(values)),
         "zmax": 1,
-        "colorbar": {"title": "r", "thickness": 12},
+        "colorbar": {"title": "r"},
     }
     return drawn.add_heatmap(
         z=values,

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.contract.arrays import BoolArray, IntArray
-from strandline.results.plotting import BLUE, FAINT, canvas, label, name_axis
+from strandline.results.plotting import BLUE, FAINT, NO_GRID, canvas, count_axis, label, name_axis
 
 _MOST_COMBINATIONS = 15
 _MOST_SETS = 30
@@ -36,9 +36,10 @@ def upset(member: BoolArray, names: list[str], title: str) -> go.Figure:
     split = dots / (dots + 240)
     sets = [f"{name[:28]} ({total:,})" for name, total in zip(names, member.sum(axis=0), strict=False)]
     figure = canvas(
-        x={"title": more, "showticklabels": False, "ticks": "", "anchor": "y2", "showgrid": False, "zeroline": False}
+        x={"title": more, "showticklabels": False, "ticks": "", "anchor": "y2", **NO_GRID}
         | {"range": [-0.6, max(len(rows), 4) - 0.4]},
-        y={"title": "Sites", "domain": [split + 0.02, 1], "range": [0, 1.15 * counts.max()]},
+        y=count_axis("Sites", counts.max())
+        | {"showgrid": False, "domain": [split + 0.02, 1], "range": [0, 1.15 * counts.max()]},
         yaxis2=name_axis(title, sets, top_down=True) | {"domain": [0, split], "ticks": ""},
         height=max(420, dots + 330),
         showlegend=False,

@@ -6,7 +6,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 
 from strandline.analyses.tss.inputs import STUDY_FILE
-from strandline.results.plotting import BLUE, GREEN, ORANGE, PURPLE, canvas, link_rows, name_axis
+from strandline.results.plotting import BLUE, GREEN, LEGEND_ABOVE, ORANGE, PURPLE, canvas, link_rows, name_axis
 from strandline.results.result import Result
 from strandline.results.views import export, figure
 
@@ -26,7 +26,7 @@ def precision_recall(result: Result) -> go.Figure:
     drawn = canvas(
         x={"title": "Recall of expressed sites", "range": [0, 1.03]},
         y={"title": "Precision", "range": [0, 1.03]},
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+        legend=LEGEND_ABOVE,
         height=560,
     )
     for method, own in callers.groupby("method", sort=False):
@@ -58,7 +58,7 @@ def precision_recall(result: Result) -> go.Figure:
 
 @figure("F1 of each setting")
 def f1_scores(result: Result) -> go.Figure:
-    """The harmonic mean of precision and recall."""
+    """The harmonic mean of precision and recall; 1 is perfect. Step test: balanced is what a run uses by default."""
     callers = result.table("callers")
     names = [
         f"{_METHODS[method][0]}: {setting}"

@@ -19,10 +19,15 @@ from strandline.results.plotting import (
     BLUE,
     GREEN,
     GREY,
+    LEGEND_ABOVE,
+    NO_GRID,
     ORANGE,
     PURPLE,
     SKY,
     canvas,
+    count_axis,
+    guide,
+    heading,
     label,
     labels,
     link_rows,
@@ -59,8 +64,9 @@ def _map_numbers(result: Result, *, threshold: Threshold = None) -> pd.DataFrame
 
 @figure("Start sites along the genome", wide=True, numbers=_map_numbers)
 def site_map(result: Result, *, threshold: Threshold = None) -> go.Figure:
-    """Each point is a site: the forward strand above the line and the reverse below, the higher the further out.
-    Click one to find it in the table and the genome browser. Of more than 6,000 sites, the highest are drawn."""
+    """Each point is a site: the forward strand above the line and the reverse below, the stronger the further out. One
+    with several classes counts under the first. Click it to find it in the table and the genome browser. Of more than
+    6,000 sites, the strongest are drawn."""
     chosen = select(result, threshold)
     if not len(chosen):
         return with_slider(message(_NO_SITES), result, chosen.threshold)
@@ -102,15 +108,14 @@ def _map_canvas(result: Result, chosen: Selection, edges: np.ndarray, top: float
     title = (
         f"Position on {label(names[0], 40)} (kb)" if len(names) == 1 else "Position, with the replicons end to end (kb)"
     )
-    line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": GREY, "width": 1, "dash": "dot"}}
     note = {"yref": "paper", "y": 0, "yanchor": "bottom", "xanchor": "left", "showarrow": False, "font": {"size": 11}}
     wide = np.flatnonzero((np.diff(edges) > 0.08 * edges[-1]) & (len(names) > 1))
     return canvas(
         x={"title": title, "range": [0, edges[-1]], "showgrid": False, "tickformat": ",~f"},
         y=y,
-        shapes=[line | {"x0": edge, "x1": edge} for edge in edges[1:-1]] if len(names) <= 30 else [],
+        shapes=[guide(x=edge) for edge in edges[1:-1]] if len(names) <= 30 else [],
         annotations=[note | {"x": edges[number], "text": label(names[number], 14)} for number in wide],
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+        legend=LEGEND_ABOVE | {"itemsizing": "constant"},
         showlegend=True,
     )
 
@@ -171,7 +176,7 @@ def utr_lengths(result: Result, *, threshold: Threshold = None) -> go.Figure:
         y="Sites",
         barmode="stack",
         bargap=0.08,
-        legend={"x": 1, "xanchor": "right", "y": 1, "traceorder": "normal"},
+        legend=LEGEND_ABOVE,
     )
     for kind in (classes.PRIMARY, classes.SECONDARY):
         utr = chosen.links["utr"][chosen.links["kind"] == kind].to_numpy()
@@ -184,6 +189,7 @@ def utr_lengths(result: Result, *, threshold: Threshold = None) -> go.Figure:
             hovertext=[f"{low} to {low + width - 1} nt" for low in range(0, bins * width, width)],
             hoverinfo="text+y",
         )
+    drawn.update_yaxes(count_axis("Sites", np.sum([bars.y for bars in drawn.data], axis=0).max()))
     return with_slider(drawn, result, chosen.threshold)
 
 
@@ -231,15 +237,16 @@ def promoter_logo(
         x={
             "title": f"Position relative to the start ({sites:,} sites)",
             "range": [-40.6, 2.6],
-            "showgrid": False,
-            "zeroline": False,
+            **NO_GRID,
         }
         | ticks,
-        y={"title": "Information (bits)", "range": [0, max(1.08 * bits.max(), 0.5)]},
+        y={"title": "Information (bits)", "range": [0, max(1.08 * bits.max(), 0.25)]},
         height=320,
         showlegend=False,
         hovermode="x",
     )
+    if aligned and ("shift" not in chosen.sites or not chosen.sites["shift"].any()):
+        drawn.add_annotation(heading("No promoter box was learned, so there is nothing to align."))
     drawn.add_traces(logo_traces(_LOGO_OFFSETS.astype(float), shares * bits[:, None]))
     hover = [", ".join(f"{base} {share:.0%}" for base, share in zip("ACGT", row, strict=True)) for row in shares]
     drawn.add_scatter(
@@ -258,8 +265,8 @@ def offsets(result: Result, *, threshold: Threshold = None) -> go.Figure:
     partner = match(chosen.at, listed, reach)
     drawn = canvas(
         x={"title": "Site minus reference, along the strand (nt)", "dtick": 1 + reach // 8, "zeroline": False},
-        y="Pairs",
-        legend={"x": 1, "xanchor": "right", "y": 1},
+        y=count_axis("Pairs", (partner >= 0).sum()),
+        legend=LEGEND_ABOVE,
     )
     for strand, name, colour in (("+", "Forward strand", BLUE), ("-", "Reverse strand", ORANGE)):
         paired = (partner >= 0) & (chosen.sites["strand"] == strand).to_numpy(bool)

@@ -1,5 +1,6 @@
 """Colours, controls, the waypoint triangle and crowds of points."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
@@ -26,12 +27,12 @@ COLOURS = {
     "undetermined": "#44AA99",
     "insufficient": "#BDBDBD",
 }
-LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "itemsizing": "constant"}
 TALL = 480
 
 MOST_POINTS = 100_000
 _MOST_NAMED = 10_000
 _MOST_VECTOR = 2_500
+_ISOFORM_2 = re.compile(r"\|isoform2=(?:junction:[^@]+@(?:novel_)?)?(exon|junction):([^@]{1,80}):[+-]")
 
 Event = Annotated[str | None, pick("The event to show.", table="measured", column="event", about="gene,event")]
 Group = Annotated[str | None, pick("The group of cells.", table="groups", column="group")]
@@ -60,7 +61,9 @@ def with_gene(result: Result, table: str, columns: Sequence[str]) -> list[str]:
 
 
 def event_title(event: str, gene: str = "", most: int = 54) -> str:
-    """Long identifiers differ most at their ends, so the middle is what goes."""
+    """An id in outrigger's form becomes what Psi measures. Other long ids lose their middle."""
+    if included := _ISOFORM_2.search(event):
+        event = " ".join(included.groups())
     prefix = f"{gene[:20]}: " if gene and not event.startswith(gene) else ""
     room = max(most - len(prefix), 8)
     return prefix + (event if len(event) <= room else f"{event[: room // 3]}…{event[room // 3 + 1 - room :]}")
@@ -73,7 +76,7 @@ def event_titles(rows: pd.DataFrame) -> list[str]:
 
 def triangle(**layout: Any) -> go.Figure:
     """Waypoint space, with the modality that lies at each corner."""
-    axis = {"range": [-0.07, 1.07], "constrain": "domain", "zeroline": False, "showgrid": False, "dtick": 0.2}
+    axis = {"range": [-0.07, 1.07], "constrain": "domain", "dtick": 0.2, **plotting.NO_GRID}
     outline = {"type": "path", "path": "M0,0 L1,0 L0,1 Z", "line": {"color": GREY, "width": 1}, "layer": "below"}
     corners = [
         {"text": "excluded", "x": 1, "y": 0, "yshift": -14, "xshift": -14},
@@ -86,7 +89,7 @@ def triangle(**layout: Any) -> go.Figure:
         y=axis | {"title": "Share of cells with Psi ≥ 0.9", "scaleanchor": "x"},
         shapes=[outline],
         annotations=[corner | {"showarrow": False, "font": {"color": GREY, "size": 12}} for corner in corners],
-        legend={"x": 0.98, "y": 0.98, "xanchor": "right", "itemsizing": "constant", "bgcolor": "rgba(0,0,0,0)"},
+        legend={"x": 0.98, "y": 0.98, "xanchor": "right", "itemsizing": "constant"},
         showlegend=True,
         height=TALL,
         **layout,

@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 
 from strandline.analyses.distributions.figures.common import (
     COLOURS,
-    LEGEND_ABOVE,
     TALL,
     Event,
     Group,
@@ -26,7 +25,19 @@ from strandline.analyses.distributions.stored import read_events
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import clipped
 from strandline.contract.parameters import pick
-from strandline.results.plotting import GREY, canvas, colour, label, link_values, message, name_axis, showing
+from strandline.results.plotting import (
+    GREY,
+    LEGEND_ABOVE,
+    canvas,
+    colour,
+    guide,
+    heading,
+    label,
+    link_values,
+    message,
+    name_axis,
+    showing,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
 
@@ -77,7 +88,7 @@ def _violin(result: Result, modality: str, **data: Any) -> go.Violin:
     )
 
 
-def _heading(text: str) -> dict[str, Any]:
+def _legend_title(text: str) -> dict[str, Any]:
     return {"title": {"text": label(text), "side": "top"}}
 
 
@@ -93,7 +104,7 @@ def event_violins(result: Result, *, event: Event = None) -> go.Figure:
     axis = name_axis("Group", groups, most=24, ticks=_MOST_TICKS)
     if len(groups) <= _MOST_DESCRIBED:
         axis["ticktext"] = [f"{label(group, 24)}<br>n = {len(psi.get(group, ())):,}" for group in groups]
-    legend = LEGEND_ABOVE | _heading(event_title(event, cells["gene"].iloc[0]))
+    legend = LEGEND_ABOVE | _legend_title(event_title(event, cells["gene"].iloc[0]))
     drawn = canvas(x=axis, y=_PSI_AXIS, legend=legend, showlegend=True, height=TALL)
     for modality in MODALITIES:
         shown = {
@@ -109,7 +120,7 @@ def event_violins(result: Result, *, event: Event = None) -> go.Figure:
 
 @figure("Path of the event", numbers=_event_rows)
 def event_path(result: Result, *, event: Event = None) -> go.Figure:
-    """The chosen event's waypoint in each group, and its voyages between them."""
+    """The chosen event in each group (its waypoints), and the changes between groups (its voyages)."""
     event, rows = _event(result, event), _event_rows(result, event=event)
     if rows.empty:
         return showing(message("This event was not measured in enough cells of any group."), event=event)
@@ -120,7 +131,7 @@ def event_path(result: Result, *, event: Event = None) -> go.Figure:
     else:
         legs = list(zip(stops.index, stops.index[1:], strict=False))
     ends = [stops.loc[list(leg), ["x", "y"]].to_numpy() for leg in legs[:100] if all(end in stops.index for end in leg)]
-    drawn = triangle(legend_title_text=label(event_title(event, rows["gene"].iloc[0] if "gene" in rows else "", 30)))
+    drawn = triangle().add_annotation(heading(label(event_titles(rows[:1])[0]), font={"size": 14}))
     if ends:
         drawn.add_trace(arrows(np.array(ends), GREY, standoff=7, showlegend=False, hoverinfo="skip"))
     named = len(rows) <= _MOST_NAMED_STOPS
@@ -156,7 +167,8 @@ def arrows(ends: FloatArray, ink: str, *, standoff: int = 0, width: float = 2, *
 def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
     """Each family's Bayes factor against the dashed cutoff; excluded or included wins whenever it passes.
 
-    An arrow under a group shows where its Bayes label was then changed.
+    An arrow under a group shows that its label was then corrected: the reads are too few to show two isoforms in a
+    cell, or middle fits better.
     """
     event, rows = _event(result, event), _event_rows(result, event=event)
     if rows.empty:
@@ -168,7 +180,6 @@ def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
         return np.arcsinh(np.asarray(values) / 5)
 
     ticks = [0, *(sign * value for value in (10, 100, 1000, 10_000, 100_000) for sign in (1, -1))]
-    dashed = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": {"color": GREY, "dash": "dash", "width": 1.5}}
     axis = name_axis("Group", rows["group"].tolist(), most=24, ticks=_MOST_TICKS)
     if len(rows) <= _MOST_DESCRIBED:
         calls = zip(rows["group"], rows["bayes"], rows["modality"], strict=True)
@@ -178,9 +189,13 @@ def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
         ]
     drawn = canvas(
         x=axis,
-        y={"title": "log2 Bayes factor", "tickvals": squeezed(ticks), "ticktext": [f"{tick:,}" for tick in ticks]},
-        legend=LEGEND_ABOVE | _heading(event_title(event, rows["gene"].iloc[0] if "gene" in rows else "")),
-        shapes=[dashed | {"y0": float(squeezed(cutoff)), "y1": float(squeezed(cutoff))}],
+        y={
+            "title": "log₂ Bayes factor",
+            "tickvals": squeezed(ticks),
+            "ticktext": [f"{tick:,}".replace("-", "−") for tick in ticks],
+        },
+        legend=LEGEND_ABOVE | _legend_title(event_titles(rows[:1])[0]),
+        shapes=[guide(y=float(squeezed(cutoff)), dash="dash")],
         height=TALL,
     )
     for family, values in zip(FAMILIES, factors.T, strict=True):
@@ -228,14 +243,15 @@ def best_and_worst_fits(
     place = np.repeat(np.arange(len(psi)), list(map(len, psi)))
     names = [clipped(event.gene, 13) or event_title(event.event, most=13) for event in events]
     ticks = [f"{label(name)}<br>{score:,.1f}" for name, score in zip(names, rows["log2k"], strict=True)]
-    score = f"the log2 Bayes factor of {modality if modality in FAMILIES else 'its best family'}"
-    divider = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": _FITS - 0.5, "x1": _FITS - 0.5}
+    score = f"the log₂ Bayes factor of {modality if modality in FAMILIES else 'its best family'}"
+    halves = [heading(text, x=x, xanchor="center") for text, x in (("Best", 0.25), ("Worst", 0.75))]
     drawn = canvas(
         x=name_axis(f"Event, with {score}", names) | {"ticktext": ticks, "tickfont": {"size": 11}},
         y=_PSI_AXIS,
-        legend=LEGEND_ABOVE | {"title": {"text": label(group, 40)}},
+        legend=LEGEND_ABOVE | {"title": {"text": label(group, 40)}, "y": 1.06},
         showlegend=True,
-        shapes=[divider | {"line": {"color": GREY, "dash": "dot", "width": 1}}] * (len(rows) == 2 * _FITS),
+        shapes=[guide(x=_FITS - 0.5)] * (len(rows) == 2 * _FITS),
+        annotations=halves * (len(rows) == 2 * _FITS),
     )
     drawn.add_trace(
         _violin(

@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 
 from strandline.analyses.distributions.figures.common import (
     COLOURS,
-    LEGEND_ABOVE,
     TALL,
     Group,
     add_crowd,
@@ -21,9 +20,11 @@ from strandline.analyses.distributions.figures.common import (
 from strandline.analyses.distributions.labels import MODALITIES
 from strandline.contract.parameters import option, pick
 from strandline.results.plotting import (
+    LEGEND_ABOVE,
     SEQUENTIAL,
     SKY,
     canvas,
+    cell_numbers,
     chosen,
     label,
     link_rows,
@@ -42,7 +43,9 @@ _DENSITY_BINS = 40
 def modality_bars(
     result: Result, *, show: Annotated[Literal["share", "count"], option("Shares of events, or counts.")] = "share"
 ) -> go.Figure:
-    """The modalities of the events that were measured in enough cells. Click a bar to see its group."""
+    """The modalities of the events that were measured in enough cells. Undetermined ones look bimodal, but have too
+    few reads to say. Click a bar to see its group.
+    """
     counts, groups = result.table("counts"), result.details["groups"]
     counts = counts[counts["modality"] != "insufficient"]
     if not counts["events"].any():
@@ -53,7 +56,7 @@ def modality_bars(
         y=name_axis("Group", groups, top_down=True, most=28),
         barmode="stack",
         bargap=0.35 if len(groups) > 2 else 0.6,
-        legend=LEGEND_ABOVE | {"traceorder": "normal"},
+        legend=LEGEND_ABOVE,
         height=min(max(TALL, 18 * len(groups)), 1200),
     )
     for modality, rows in counts.groupby("modality", sort=False):
@@ -168,10 +171,8 @@ def transitions(
         text=grid,
         hovertemplate="%{text:,} events, %{z:.1%} of the row<extra></extra>",
         colorscale=[translucent(SKY, 0.07), translucent(SKY, 0.7)],
-        colorbar={"title": "Share", "tickformat": ".0%", "thickness": 14},
+        colorbar={"title": "Share", "tickformat": ".0%"},
         xgap=2,
         ygap=2,
     )
-    # Unlike a heat map's own text, annotations take the page's colour.
-    numbers = [{"x": x, "y": y, "text": f"{n:,.0f}", "showarrow": False} for (y, x), n in np.ndenumerate(grid)]
-    return showing(drawn.update_layout(annotations=numbers), comparison=first["comparison"])
+    return showing(drawn.update_layout(annotations=cell_numbers(grid, ",.0f")), comparison=first["comparison"])

@@ -6,11 +6,21 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.distributions.figures.common import COLOURS, LEGEND_ABOVE, TALL, distinct_points, triangle
+from strandline.analyses.distributions.figures.common import COLOURS, TALL, distinct_points, triangle
 from strandline.analyses.distributions.labels import FAMILIES, MODALITIES, UNDETERMINED
 from strandline.analyses.distributions.published_sets import MAYBE_BIMODALS, PERFECT_MODALITIES
 from strandline.contract.parameters import pick
-from strandline.results.plotting import GREY, SEQUENTIAL, canvas, chosen, colour, name_axis, showing
+from strandline.results.plotting import (
+    LEGEND_ABOVE,
+    SEQUENTIAL,
+    canvas,
+    chosen,
+    colour,
+    guide,
+    heading,
+    name_axis,
+    showing,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
 
@@ -34,16 +44,18 @@ def _perfect(result: Result) -> pd.DataFrame:
 
 @figure("Recovery against noise", wide=True, numbers=_perfect)
 def recovery_by_noise(result: Result) -> go.Figure:
-    """Perfect Modalities: the share of features that keep their true label, for each modality and method."""
+    """Perfect Modalities are simulated events of one pure shape, with more and more cells given a random Psi. The
+    lines show how many keep their true label. The dip test and the bimodality index only say bimodal or not, which is
+    an easier task.
+    """
     recovery = _perfect(result)
-    share = {"title": "Recovered", "tickformat": ".0%", "range": [-0.03, 1.03], "zeroline": False}
+    share = {"title": "Events with the right label", "tickformat": ".0%", "range": [-0.03, 1.03], "zeroline": False}
     drawn = canvas(x=_NOISE, y=share, legend=LEGEND_ABOVE | {"y": 1.12})
     for at, truth in enumerate(FAMILIES):
         axis = str(at + 1) if at else ""
         domain = [at * 0.255, at * 0.255 + 0.235]
         drawn.layout[f"xaxis{axis}"] = {"title": "Noise (%)", "domain": domain, "range": [-3, 103], "zeroline": False}
-        heading = {"text": f"Truly {truth}", "xref": "paper", "yref": "paper", "y": 1, "yanchor": "bottom"}
-        drawn.add_annotation(heading, x=sum(domain) / 2, xanchor="center", showarrow=False)
+        drawn.add_annotation(heading(f"Truly {truth}", x=sum(domain) / 2, xanchor="center"))
         for number, (method, name) in enumerate(METHODS.items()):
             rows = recovery[(recovery["truth"] == truth) & (recovery["method"] == method)]
             drawn.add_scatter(
@@ -62,16 +74,18 @@ def recovery_by_noise(result: Result) -> go.Figure:
 
 @figure("Bimodal calls by the ratio of ones to zeros")
 def recovery_by_ratio(result: Result, *, method: Method = None) -> go.Figure:
-    """Maybe Bimodals: the share labelled bimodal. The dotted lines are at 10:90 and 90:10."""
+    """Maybe Bimodals are simulated events whose cells are at Psi 0 or 1, in every ratio. The colour is the share
+    labelled bimodal, and the dotted lines are at 10:90 and 90:10.
+    """
     method = chosen(method, list(METHODS), "method")
     grid = result.table("ratios", where={"method": method}).pivot(
         index="noise", columns="ones", values="called_bimodal"
     )
-    dotted = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": GREY, "dash": "dot", "width": 1.5}}
     drawn = canvas(
-        x=f"Cells at 1 before noise (%), {METHODS[method]}",
+        x="Cells at Psi 1 before noise (%)",
         y=_NOISE,
-        shapes=[dotted | {"x0": ones, "x1": ones} for ones in (10, 90)],
+        shapes=[guide(x=ones) for ones in (10, 90)],
+        annotations=[heading(METHODS[method])],
         height=TALL,
     )
     drawn.add_heatmap(
@@ -81,7 +95,7 @@ def recovery_by_ratio(result: Result, *, method: Method = None) -> go.Figure:
         zmin=0,
         zmax=1,
         colorscale=SEQUENTIAL,
-        colorbar={"title": "Bimodal", "tickformat": ".0%", "thickness": 14},
+        colorbar={"title": "Bimodal", "tickformat": ".0%"},
         hovertemplate="%{z:.0%} bimodal at %{x}% ones and %{y}% noise<extra></extra>",
     )
     return showing(drawn, method=method)
@@ -93,14 +107,14 @@ def label_counts(
     *,
     dataset: Annotated[str | None, pick("The data set.", table="counts", column="dataset", title="Data set")] = None,
 ) -> go.Figure:
-    """How each method labels all features of a data set."""
+    """How each method labels all simulated events of a data set."""
     dataset = chosen(dataset, [PERFECT_MODALITIES.name, MAYBE_BIMODALS.name], "dataset")
     counts = result.table("counts", where={"dataset": dataset})
     drawn = canvas(
-        x=f"Features of {dataset}",
+        x=f"Simulated events of {dataset}",
         y=name_axis("Method", [METHODS[method] for method in counts["method"]], top_down=True),
         barmode="stack",
-        legend=LEGEND_ABOVE | {"traceorder": "normal"},
+        legend=LEGEND_ABOVE,
         height=TALL,
     )
     for modality in MODALITIES[:UNDETERMINED]:
@@ -118,7 +132,7 @@ def _by_noise(rows: pd.DataFrame, x: str, y: str) -> go.Scattergl:
     rows = rows.sort_values("partner")[:_MOST_POINTS]
     first, _ = distinct_points(rows[x].to_numpy(), rows[y].to_numpy(), np.zeros(len(rows), np.int64))
     rows = rows.iloc[np.sort(first)]
-    scale = {"colorscale": SEQUENTIAL, "colorbar": {"title": "Noise (%)", "thickness": 14}}
+    scale = {"colorscale": SEQUENTIAL, "colorbar": {"title": "Noise (%)"}}
     return go.Scattergl(
         x=rows[x].to_numpy(np.float32),
         y=rows[y].to_numpy(np.float32),
@@ -131,7 +145,9 @@ def _by_noise(rows: pd.DataFrame, x: str, y: str) -> go.Scattergl:
 
 @figure("Magnitude against Jensen-Shannon distance", numbers=_distances)
 def magnitude_by_distance(result: Result) -> go.Figure:
-    """Maybe Everything: up to 12,000 features, each against a random other. Only distance sees mid-range changes."""
+    """Maybe Everything holds simulated mixtures of every shape. Up to 12,000 are each set against a random other.
+    Only the distance sees changes between Psi 0.1 and 0.9.
+    """
     drawn = canvas(x="Jensen-Shannon distance", y="Voyage magnitude", height=TALL)
     return drawn.add_trace(_by_noise(_distances(result), "js_distance", "magnitude"))
 

@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 
 from strandline.analyses.distributions.figures.common import (
     COLOURS,
-    LEGEND_ABOVE,
     TALL,
     add_crowd,
     event_titles,
@@ -19,9 +18,25 @@ from strandline.analyses.distributions.figures.common import (
 from strandline.analyses.distributions.figures.events import arrows
 from strandline.analyses.distributions.labels import FAMILIES
 from strandline.contract.parameters import option, pick
-from strandline.results.plotting import GREEN, GREY, ORANGE, canvas, chosen, label, link_rows, message, showing
+from strandline.results.plotting import (
+    GREEN,
+    GREY,
+    LEGEND_ABOVE,
+    ORANGE,
+    canvas,
+    chosen,
+    guide,
+    label,
+    link_rows,
+    message,
+    minus_log10,
+    point_names,
+    showing,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
+
+_MOST_NAMED = 8
 
 Comparison = Annotated[str | None, pick("The two groups.", table="comparisons", column="comparison")]
 
@@ -87,21 +102,22 @@ def voyage_arrows(
 
 @figure("Magnitude against significance", numbers=_voyage_rows)
 def voyage_significance(result: Result, *, comparison: Comparison = None) -> go.Figure:
-    """Every tested voyage, with the two limits for a call as dashed lines. Click a point to see the event."""
+    """Every tested voyage, with the two limits for a call as dashed lines. One that is lost at equal depth may only
+    reflect the groups' numbers of reads. Click a point to see the event.
+    """
     comparison = _comparison(result, comparison)
     rows = _voyage_rows(result, comparison=comparison)
     if rows.empty:
         return showing(message("No event was measured in enough cells of both groups."), comparison=comparison)
-    dashed = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1}, "layer": "below"}
+    top = rows[rows["called"]][:_MOST_NAMED]
+    names = top["gene"].where(top["gene"] != "", top["event"]) if "gene" in top else top["event"]
     least, level = result.parameters["min_magnitude"], -np.log10(result.parameters["max_q"])
     drawn = canvas(
-        x={"title": "Magnitude", "range": [-0.04, 1.46], "zeroline": False},
-        y={"title": "−log10 q", "zeroline": False},
-        shapes=[
-            dashed | {"x0": least, "x1": least, "yref": "paper", "y0": 0, "y1": 1},
-            dashed | {"y0": level, "y1": level, "xref": "paper", "x0": 0, "x1": 1},
-        ],
-        legend=LEGEND_ABOVE | {"title": {"text": label(comparison, 54), "side": "top"}},
+        x={"title": "Magnitude (length of the voyage)", "range": [-0.04, 1.46], "zeroline": False},
+        y={"title": "−log₁₀ q", "zeroline": False},
+        shapes=[guide(x=least, dash="dash"), guide(y=level, dash="dash")],
+        annotations=point_names(top["magnitude"].to_numpy(), minus_log10(top["q"]), names.tolist(), width=1.5),
+        legend=LEGEND_ABOVE | {"title": {"text": label(comparison, 54), "side": "top"}, "itemsizing": "constant"},
         showlegend=True,
         height=TALL,
     )
@@ -112,5 +128,5 @@ def voyage_significance(result: Result, *, comparison: Comparison = None) -> go.
         "depth": ("lost at equal depth", ORANGE),
         "called": ("called" if checked else "called (depth not checked)", GREEN),
     }
-    points = rows.assign(x=rows["magnitude"], y=np.abs(np.log10(rows["q"])), kind=kind)
+    points = rows.assign(x=rows["magnitude"], y=minus_log10(rows["q"]), kind=kind)
     return showing(add_crowd(drawn, "voyages", points, series, _about), comparison=comparison)

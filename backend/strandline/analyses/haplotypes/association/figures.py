@@ -3,22 +3,19 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from strandline.analyses.haplotypes.presenting import PopulationControl, population_rows, short_name
+from strandline.analyses.haplotypes.presenting import PopulationControl, haplotype_title, population_rows, short_name
 from strandline.results import plotting as plot
 from strandline.results.result import Result
 from strandline.results.views import figure
 
 _MOST_ROWS = 40
-
-
-def _line_at(drawn: go.Figure, x: float) -> None:
-    drawn.add_shape(type="line", yref="paper", y0=0, y1=1, x0=x, x1=x, line={"color": plot.GREY, "dash": "dot"})
+_PER = {"additive": "per copy", "dominant": "for carriers", "recessive": "for two copies"}
 
 
 @figure("Effects of haplotypes")
 def forest(result: Result, *, population: PopulationControl = None) -> go.Figure:
-    """Each haplotype's effect against the baseline, with its 95% interval. Red intervals exclude no effect; they are
-    not corrected for testing several haplotypes.
+    """Each haplotype's effect against the baseline, the commonest haplotype, with its 95% interval. Red ones have
+    p < 0.05, which is not corrected for testing several haplotypes.
     """
     rows, controls = population_rows(result, "coefficients", population)
     baseline = rows.index[rows.kind == "baseline"]
@@ -29,15 +26,17 @@ def forest(result: Result, *, population: PopulationControl = None) -> go.Figure
         for at, (term, note) in enumerate(zip(rows.term, notes, strict=True), 1)
     ]
     binary, trait = result.details["binary"], plot.label(result.details["trait"], 30)
+    per = _PER[result.parameters["effect"]]
     values = rows[["estimate", "lower", "upper"]].copy()
     values.loc[baseline] = 0
     values = values.apply(np.exp) if binary else values
     drawn = plot.canvas(
-        x={"title": f"Odds ratio of {trait}", "type": "log"}
+        x={"title": f"Odds ratio of {trait} {per}", "type": "log"}
         if binary
-        else {"title": f"Change in {trait}", "zeroline": False},
-        y=plot.name_axis("Haplotype", names, top_down=True, most=55),
-        height=max(280, 110 + 26 * len(rows)),
+        else {"title": f"Change in {trait} {per}", "zeroline": False},
+        y=plot.name_axis(haplotype_title(result.details["loci"]), names, top_down=True, most=55),
+        height=max(320, 110 + 26 * len(rows)),
+        shapes=[plot.guide(x=int(binary))],
     )
     drawn.add_scatter(
         x=values.estimate,
@@ -48,16 +47,10 @@ def forest(result: Result, *, population: PopulationControl = None) -> go.Figure
             "size": 9,
             "symbol": "square",
         },
-        error_x={
-            "array": values.upper - values.estimate,
-            "arrayminus": values.estimate - values.lower,
-            "color": plot.GREY,
-            "width": 0,
-        },
+        error_x=plot.error_bars(values.estimate, values.lower, values.upper, thickness=2),
         hovertext=plot.labels(names),
         hovertemplate="%{hovertext}: %{x:.3g}<extra></extra>",
     )
-    _line_at(drawn, 1 if binary else 0)
     return plot.showing(drawn, **controls)
 
 
@@ -71,8 +64,9 @@ def haplotype_scores(result: Result, *, population: PopulationControl = None) ->
     rows = rows.loc[rows.score.dropna().abs().nlargest(_MOST_ROWS).index].sort_values("score", ascending=False)
     if rows.empty:
         return plot.showing(plot.message("No haplotype could be scored."), **controls)
-    side = plot.name_axis("Haplotype", list(rows.name), top_down=True)
-    drawn = plot.canvas(x="Score (standard deviations)", y=side, height=max(280, 110 + 22 * len(rows)))
+    higher = "cases" if result.details["binary"] else f"higher {plot.label(result.details['trait'], 24)}"
+    side = plot.name_axis(haplotype_title(result.details["loci"]), list(rows.name), top_down=True)
+    drawn = plot.canvas(x=f"Score (above 0: goes with {higher})", y=side, height=max(280, 110 + 22 * len(rows)))
     drawn.add_bar(
         x=rows.score,
         y=np.arange(len(rows)),
@@ -82,24 +76,28 @@ def haplotype_scores(result: Result, *, population: PopulationControl = None) ->
         hovertemplate="%{hovertext}<extra></extra>",
         textposition="none",
     )
-    for x in (-1.96, 1.96):
-        _line_at(drawn, x)
+    drawn.update_layout(shapes=[plot.guide(x=x) for x in (-1.96, 1.96)])
     return plot.showing(drawn, **controls)
 
 
 @figure("Sliding windows", when=lambda result: "windows" in result.tables, wide=True)
 def sliding_windows(result: Result, *, population: PopulationControl = None) -> go.Figure:
-    """The global test of each run of neighbouring loci, drawn over its span. Red windows have q < 0.05."""
+    """The global test of each run of neighbouring loci, drawn over its span. Red windows have q < 0.05; the line
+    marks p = 0.05.
+    """
     rows, controls = population_rows(result, "windows", population)
     width = result.parameters["window"]
     half = (width - 1) / 2
     loci = result.details["loci"]
     drawn = plot.canvas(
-        x=plot.name_axis("Locus", loci, most=20, ticks=40), y={"title": "−log₁₀ p", "rangemode": "tozero"}, height=340
+        x=plot.name_axis("Locus", loci, most=20, ticks=25),
+        y=plot.P_AXIS,
+        height=340,
+        shapes=[plot.guide(y=-np.log10(0.05))],
     )
     drawn.add_scatter(
         x=np.arange(len(rows)) + half,
-        y=-np.log10(rows.p.clip(lower=1e-300)),
+        y=plot.minus_log10(rows.p),
         mode="markers",
         marker={"color": np.where(rows.q < 0.05, plot.RED, plot.BLUE), "size": 9 if len(rows) < 100 else 5},
         error_x={"type": "constant", "value": half, "color": plot.GREY, "width": 0, "thickness": 1.5},

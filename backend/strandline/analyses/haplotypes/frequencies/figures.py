@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.haplotypes.presenting import PopulationControl, population_rows, short_name
+from strandline.analyses.haplotypes.presenting import (
+    PopulationControl,
+    haplotype_title,
+    population_rows,
+    short_allele,
+    short_name,
+)
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting as plot
 from strandline.results.result import Result
@@ -33,9 +39,8 @@ def _commonest(
     return rows.assign(name=names), controls
 
 
-def _haplotype_title(result: Result) -> str:
-    loci = "~".join(locus["name"] for locus in result.details["loci"])
-    return f"Haplotype ({plot.label(loci)})" if len(loci) <= 30 else "Haplotype"
+def _loci(result: Result) -> list[str]:
+    return [locus["name"] for locus in result.details["loci"]]
 
 
 def _height(rows: int) -> int:
@@ -50,24 +55,26 @@ def _ranked_numbers(result: Result, *, population: str | None, top: int, haploty
 def ranked_frequencies(
     result: Result, *, population: PopulationControl = None, top: Top = 20, haplotype: Haplotype = None
 ) -> go.Figure:
-    """The commonest haplotypes, with 95% intervals that allow for sampling and for unknown phase."""
+    """The commonest haplotypes, with 95% intervals that allow for sampling and for unknown phase. One that is too long
+    to write out goes by its rank. (+2) after an allele counts others that the typings do not tell from it.
+    """
     rows, controls = _commonest(result, population, top, haplotype)
     drawn = plot.canvas(
         x={"title": "Frequency", "rangemode": "tozero"},
-        y=plot.name_axis(_haplotype_title(result), list(rows.name), top_down=True),
+        y=plot.name_axis(haplotype_title(_loci(result)), list(rows.name), top_down=True),
         height=_height(len(rows)),
         showlegend="consensus_frequency" in rows,
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        legend=plot.LEGEND_ABOVE,
     )
-    errors = {"array": rows.upper - rows.frequency, "arrayminus": rows.frequency - rows.lower}
     drawn.add_bar(
         name="Maximum likelihood",
         x=rows.frequency,
         y=np.arange(len(rows)),
         orientation="h",
         marker_color=np.where(rows.haplotype == haplotype, plot.ORANGE, plot.SKY),
-        error_x={**errors, "color": plot.BLUE, "thickness": 1.5, "width": 3},
-        hovertext=plot.labels(rows.name),
+        error_x=plot.error_bars(rows.frequency, rows.lower, rows.upper, plot.BLUE, thickness=1.5, width=3),
+        hovertext=plot.labels(rows.haplotype, 90),
+        textposition="none",
         hovertemplate="%{hovertext}<br>Frequency %{x:.4f}<extra></extra>",
         **plot.link_rows("frequencies", rows.index),
     )
@@ -85,7 +92,7 @@ def ranked_frequencies(
 
 def _grid_numbers(result: Result, *, population: str | None, top: int, haplotype: str | None) -> pd.DataFrame:
     rows, _ = _commonest(result, population, top, haplotype)
-    loci = [locus["name"] for locus in result.details["loci"]]
+    loci = _loci(result)
     alleles = rows.haplotype.str.split("~", expand=True).set_axis(loci, axis=1)
     return pd.concat([rows[["rank", "frequency"]].add_prefix("haplotype "), alleles], axis=1)
 
@@ -96,11 +103,9 @@ def allele_grid(
 ) -> go.Figure:
     """One row per haplotype. Within a locus, equal alleles share a colour; beyond eight alleles, the rest are grey."""
     rows, controls = _commonest(result, population, top, haplotype)
-    loci = [locus["name"] for locus in result.details["loci"]]
+    loci = _loci(result)
     alleles = np.array([name.split("~") for name in rows.haplotype], dtype=object)
     shades = np.minimum(np.column_stack([pd.factorize(column)[0] for column in alleles.T]), len(_TINTS))
-    colours = [*_TINTS, "#DDDDDD"]
-    steps = [[(at + end) / len(colours), colour] for at, colour in enumerate(colours) for end in (0, 1)]
     ranks = [f"{rank} ({share:.1%})" for rank, share in zip(rows["rank"], rows.frequency, strict=True)]
     lettered = len(loci) <= _MOST_LETTERED_LOCI
     drawn = plot.canvas(
@@ -110,13 +115,10 @@ def allele_grid(
     )
     drawn.add_heatmap(
         z=shades.astype(np.int8),
-        zmin=-0.5,
-        zmax=len(colours) - 0.5,
-        colorscale=steps,
-        showscale=False,
+        **plot.categories([*_TINTS, "#DDDDDD"]),
         xgap=2 if lettered else 0,
         ygap=2,
-        text=[plot.labels(row, 14) for row in alleles],
+        text=[plot.labels(map(short_allele, row), 14) for row in alleles],
         texttemplate="%{text}" if lettered else "",
         textfont_color="#1F2933",
         hovertemplate="%{text}<extra></extra>",
@@ -138,38 +140,39 @@ def _shared_numbers(result: Result, *, top: int) -> pd.DataFrame:
 
 @figure("Populations side by side", when=lambda result: result.details["populations"], numbers=_shared_numbers)
 def populations_side_by_side(result: Result, *, top: Top = 20) -> go.Figure:
-    """The haplotypes that are commonest on average. A haplotype that a population lacks is left blank."""
+    """The haplotypes that are commonest on average. A haplotype that a population lacks is left blank, as it
+    is where its alleles were typed at another resolution.
+    """
     rows, populations = _shared_numbers(result, top=top), result.details["populations"]
     rows["place"], haplotypes = pd.factorize(rows.haplotype)
     names = [short_name(name, f"Shared haplotype {at}") for at, name in enumerate(haplotypes, 1)]
-    side = plot.name_axis(_haplotype_title(result), names, top_down=True)
+    side = plot.name_axis(haplotype_title(_loci(result)), names, top_down=True)
     if len(populations) > _MOST_BARRED_POPULATIONS:
         grid = rows.pivot(index="place", columns="population", values="frequency").reindex(columns=populations)
         drawn = plot.canvas(
             x=plot.name_axis("Population", populations, most=20, ticks=30), y=side, height=_height(len(names)) + 60
         )
-        hover = "Frequency %{z:.4f}<extra></extra>"
+        about = [[f"{plot.label(name, 90)}<br>{plot.label(where, 40)}" for where in populations] for name in haplotypes]
         return drawn.add_heatmap(
             z=grid,
             zmin=0,
             colorscale=plot.SEQUENTIAL,
             colorbar_title="Frequency",
-            hovertemplate=hover,
+            hovertext=about,
+            hovertemplate="%{hovertext}: %{z:.4f}<extra></extra>",
             hoverongaps=False,
         )
-    legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
     height = _height(len(names)) + 9 * len(names) * (len(populations) - 2)
-    drawn = plot.canvas(x="Frequency", y=side, height=height, barmode="group", legend=legend)
+    drawn = plot.canvas(x="Frequency", y=side, height=height, barmode="group", legend=plot.LEGEND_ABOVE)
     for at, population in enumerate(populations):
         own = rows[rows.population == population]
-        errors = {"array": own.upper - own.frequency, "arrayminus": own.frequency - own.lower}
         drawn.add_bar(
             name=plot.label(population, 30),
             x=own.frequency,
             y=own.place,
             orientation="h",
             marker_color=plot.colour(at),
-            error_x={**errors, "color": plot.GREY, "thickness": 1, "width": 0},
+            error_x=plot.error_bars(own.frequency, own.lower, own.upper),
             hovertemplate="Frequency %{x:.4f}",
             **plot.link_rows("frequencies", own.index),
         )
@@ -187,6 +190,20 @@ def _pairs(result: Result, *, person: str | None) -> pd.DataFrame:
     return rows
 
 
+def _pair_names(result: Result, pairs: pd.DataFrame) -> list[str]:
+    """A haplotype too long to write out goes by its rank, as in the other figures."""
+    both = pairs[["haplotype_1", "haplotype_2"]].to_numpy()
+    where = {"haplotype": both.ravel().tolist()}
+    if "population" in pairs:
+        where["population"] = pairs.population.iloc[0]
+    ranks = result.table("frequencies", ["haplotype", "rank"], where).set_index("haplotype")["rank"]
+    called = {name: f"Haplotype {rank}" for name, rank in ranks.items()}
+    return [
+        "<br>".join(plot.label(short_name(name, called.get(name, "A rare haplotype"))) for name in pair)
+        for pair in both
+    ]
+
+
 @figure("One person's possible pairs", numbers=_pairs)
 def person_pairs(result: Result, *, person: Person = None) -> go.Figure:
     """The pairs of haplotypes that fit a person's genotypes, and how probable each is. The called pair is blue."""
@@ -194,8 +211,7 @@ def person_pairs(result: Result, *, person: Person = None) -> go.Figure:
     person = rows.person.iloc[0]
     if rows.status.iloc[0] == "no data":
         return plot.showing(plot.message(f"Nothing was typed in {person}."), person=person)
-    both = [(short_name(a, ""), short_name(b, "")) for a, b in zip(rows.haplotype_1, rows.haplotype_2, strict=True)]
-    names = ["<br>".join(plot.labels(pair)) if all(pair) else f"Pair {at}" for at, pair in enumerate(both, 1)]
+    names = _pair_names(result, rows)
     side = plot.name_axis(f"Pairs of {plot.label(person, 24)}", names, top_down=True) | {"ticktext": names}
     drawn = plot.canvas(
         x={"title": "Posterior probability", "range": [0, 1.12]}, y=side, height=max(260, 110 + 42 * len(rows))
@@ -215,7 +231,9 @@ def person_pairs(result: Result, *, person: Person = None) -> go.Figure:
 
 @figure("Confidence in one person's phase", when=lambda result: result.details["consensus"])
 def phase_confidence(result: Result, *, person: Person = None) -> go.Figure:
-    """At each heterozygous locus, the probability that its phase relative to the previous one is right."""
+    """At each heterozygous locus, the probability that its phase relative to the previous one is right. Red
+    is below 0.9.
+    """
     person = _pairs(result, person=person).person.iloc[0]
     confidence = np.array(result.table("calls", ["confidence"], {"person": person}).confidence.iloc[0], dtype=float)
     at = np.flatnonzero(~np.isnan(confidence))

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.haplotypes.presenting import PopulationControl, population_rows
+from strandline.analyses.haplotypes.presenting import PopulationControl, population_rows, short_allele
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting as plot
 from strandline.results.result import Result
 from strandline.results.views import figure
 
 Measure = Literal["D'", "Wn", "r2", "ALD"]
+AlleleMeasure = Annotated[
+    Literal["correlation", "D'"], option("The correlation of carrying the two alleles, or their D′.", title="Measure")
+]
 
 MOST_CELLS = 200
 """Per side of the triangle. More loci than this are shown as blocks."""
@@ -48,9 +51,9 @@ def linkage_triangle(
     population: PopulationControl = None,
     measure: Annotated[Measure, option("D′, Wn, r² (SNPs only), or asymmetric LD of the row given the column.")] = "D'",
     start: Annotated[
-        str | None, pick("The first locus shown.", table="hardy_weinberg", column="locus", title="From")
+        str | None, pick("The first locus shown.", table="hardy_weinberg", column="locus", title="First locus")
     ] = None,
-    span: Annotated[int | None, option("How many loci to show. Default: all.", title="Loci", ge=2)] = None,
+    span: Annotated[int | None, option("How many loci to show. Default: all.", title="Loci shown", ge=2)] = None,
 ) -> go.Figure:
     """Disequilibrium between each two loci; click a cell to see their alleles. Over 200 loci, a cell is the mean of a
     block of pairs, and a click chooses the strongest of them.
@@ -59,7 +62,7 @@ def linkage_triangle(
     if rows.empty:
         return plot.message("No locus follows this one. Start earlier.")
     loci = result.details["loci"][result.details["loci"].index(rows.locus_a.iloc[0]) :][: rows.b.max() + 1]
-    block = -(-len(loci) // MOST_CELLS)
+    block = plot.stride(len(loci), MOST_CELLS)
     cells = pd.DataFrame({"y": rows.b // block, "x": rows.a // block, "value": rows[_COLUMNS[measure][0]]})
     if measure == "ALD":
         cells = pd.concat([cells, cells.assign(y=cells.x, x=cells.y, value=rows.ald_a_given_b)])
@@ -72,9 +75,10 @@ def linkage_triangle(
     at = tuple(means.index.to_frame().to_numpy().T)
     z[at], linked[at] = means, cells.row[grouped.idxmax()]
 
+    title = "Locus" if block == 1 else f"Blocks of {block} loci"
     drawn = plot.canvas(
-        x=plot.name_axis("Locus", names, most=20, ticks=25),
-        y=plot.name_axis("Locus", names, most=20, ticks=25, top_down=True),
+        x=plot.name_axis(title, names, most=20, ticks=20),
+        y=plot.name_axis(title, names, most=20, ticks=20, top_down=True),
         height=520,
     )
     drawn.add_heatmap(
@@ -82,7 +86,7 @@ def linkage_triangle(
         zmin=0,
         zmax=1,
         colorscale=plot.SEQUENTIAL,
-        colorbar={"title": _TITLES[measure], "thickness": 14},
+        colorbar_title=_TITLES[measure],
         xgap=int(len(names) <= 50),
         ygap=int(len(names) <= 50),
         hoverongaps=False,
@@ -92,7 +96,7 @@ def linkage_triangle(
     )
     # The first locus has no row of its own, and the last no column.
     drawn.update_layout(xaxis_range=[-0.5, cells.x.max() + 0.5], yaxis_range=[cells.y.max() + 0.5, cells.y.min() - 0.5])
-    return plot.showing(drawn, **_population(result, population))
+    return plot.showing(drawn, start=loci[0], span=len(loci), **_population(result, population))
 
 
 def _lettering(z: np.ndarray[Any, Any]) -> dict[str, Any]:
@@ -109,7 +113,9 @@ def _population(result: Result, population: str | None) -> dict[str, str]:
     return {"population": plot.chosen(population, names, "population")} if names else {}
 
 
-def _allele_rows(result: Result, *, population: str | None, locus_a: str | None, locus_b: str | None) -> pd.DataFrame:
+def _allele_rows(
+    result: Result, *, population: str | None, locus_a: str | None, locus_b: str | None, **_: str
+) -> pd.DataFrame:
     loci = result.details["loci"]
     where: dict[str, Any] = _population(result, population)
     if locus_a is None and locus_b is None:
@@ -127,9 +133,10 @@ def allele_pairs(
     population: PopulationControl = None,
     locus_a: Annotated[str | None, pick("One locus.", table="linkage", column="locus_a", title="Locus A")] = None,
     locus_b: Annotated[str | None, pick("The other locus.", table="linkage", column="locus_b", title="Locus B")] = None,
+    allele_measure: AlleleMeasure = "correlation",
 ) -> go.Figure:
-    """D′ between the commonest alleles of two loci: red ones travel together, blue ones apart. A rare allele reaches
-    -1 or 1 by chance alone.
+    """The alleles of two loci, commonest first: red ones travel together, blue ones apart. By D′, a rare allele
+    reaches −1 or 1 through chance alone.
     """
     rows = _allele_rows(result, population=population, locus_a=locus_a, locus_b=locus_b)
     if rows.empty:
@@ -137,25 +144,27 @@ def allele_pairs(
     down, across = (
         rows.groupby(side).frequency.sum().nlargest(MOST_ALLELES).index for side in ("allele_a", "allele_b")
     )
-    z = rows.pivot(index="allele_a", columns="allele_b", values="d_prime").loc[down, across].to_numpy()
+    title, values = ("D′", rows.d_prime) if allele_measure == "D'" else ("r", np.sign(rows.d) * np.sqrt(rows.r2))
+    z = rows.assign(z=values).pivot(index="allele_a", columns="allele_b", values="z").loc[down, across].to_numpy()
     locus_a, locus_b = str(rows.locus_a.iloc[0]), str(rows.locus_b.iloc[0])
     drawn = plot.canvas(
-        x=plot.name_axis(f"Allele of {plot.label(locus_b, 40)}", list(across), most=14),
-        y=plot.name_axis(f"Allele of {plot.label(locus_a, 40)}", list(down), most=14, top_down=True),
+        x=plot.name_axis(f"Allele of {plot.label(locus_b, 40)}", list(map(short_allele, across)), most=14),
+        y=plot.name_axis(f"Allele of {plot.label(locus_a, 40)}", list(map(short_allele, down)), most=14, top_down=True),
         height=520,
     )
     drawn.add_heatmap(
         z=z,
         zmin=-1,
         zmax=1,
-        colorscale=plot.DIVERGING,
-        colorbar={"title": "D′", "thickness": 14},
+        colorscale=plot.CORRELATIONS,
+        colorbar_title=title,
         xgap=1,
         ygap=1,
         hovertext=[[plot.label(f"{a}~{b}") for b in across] for a in down],
-        hovertemplate="%{hovertext}<br>D′ %{z:.3f}<extra></extra>",
-        **_lettering(z),
+        hovertemplate=f"%{{hovertext}}<br>{title} = %{{z:.3f}}<extra></extra>",
     )
+    if max(z.shape) <= _MOST_LETTERED:
+        drawn.update_layout(annotations=plot.cell_numbers(z, ".2f"))
     return plot.showing(drawn, locus_a=locus_a, locus_b=locus_b, **_population(result, population))
 
 
@@ -165,19 +174,17 @@ def hardy_weinberg_tests(result: Result, *, population: PopulationControl = None
     rows, controls = population_rows(result, "hardy_weinberg", population)
     if rows.p.isna().all():
         return plot.showing(plot.message("No locus can be tested. The table gives the reasons."), **controls)
-    side = {"title": "−log₁₀ p", "rangemode": "tozero"}
-    drawn = plot.canvas(x=plot.name_axis("Locus", list(rows.locus), most=20, ticks=40), y=side, height=320)
+    loci = plot.name_axis("Locus", list(rows.locus), most=20, ticks=25)
+    drawn = plot.canvas(x=loci, y=plot.P_AXIS, height=320, shapes=[plot.guide(y=-np.log10(0.05))])
     drawn.add_scatter(
         x=np.arange(len(rows)),
-        y=-np.log10(rows.p.clip(lower=1e-300)),
+        y=plot.minus_log10(rows.p),
         mode="markers",
         marker={"color": np.where(rows.q < 0.05, plot.RED, plot.BLUE), "size": 9 if len(rows) < 100 else 5},
         cliponaxis=False,
         hovertext=plot.labels(f"{locus}: p = {p:.3g}" for locus, p in zip(rows.locus, rows.p, strict=True)),
         hovertemplate="%{hovertext}<extra></extra>",
     )
-    level = -np.log10(0.05)
-    drawn.add_shape(type="line", xref="paper", x0=0, x1=1, y0=level, y1=level, line={"color": plot.GREY, "dash": "dot"})
     return plot.showing(drawn, **controls)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.contract.parameters import option
-from strandline.results.plotting import RED, SEQUENTIAL, canvas
+from strandline.results.plotting import LEGEND_ABOVE, NO_GRID, RED, SEQUENTIAL, canvas, heading
 from strandline.results.result import Result
 from strandline.results.views import figure
 
@@ -51,10 +51,10 @@ def _colours(name: str, highest: float) -> dict[str, Any]:
 
 def _heat_maps(surface: pd.DataFrame, columns: list[str], name: str, number_format: str, scale: float = 1) -> go.Figure:
     """The join alone beside the re-estimated fit, on one colour scale, with the recommended cell outlined."""
-    across = _whole_numbers(_WIDTH, surface) | {"showgrid": False, "zeroline": False}
+    across = _whole_numbers(_WIDTH, surface) | NO_GRID
     drawn = canvas(
         x=across | {"domain": [0, 0.48]},
-        y=_whole_numbers(_OVERLAP, surface) | {"showgrid": False, "zeroline": False},
+        y=_whole_numbers(_OVERLAP, surface) | NO_GRID,
         xaxis2=across | {"domain": [0.52, 1], "anchor": "y"},
         coloraxis=_colours(name, surface[columns].to_numpy().max() * scale),
         height=460,
@@ -73,8 +73,7 @@ def _heat_maps(surface: pd.DataFrame, columns: list[str], name: str, number_form
             "y1": advice.overlap + 0.5,
         }
         drawn.add_shape(type="rect", xref=axis, yref="y", line={"color": RED, "width": 3}, **box)
-        place = {"xref": f"{axis} domain", "yref": "paper", "x": 0.5, "y": 1, "yanchor": "bottom"}
-        drawn.add_annotation(text=f"<b>{title}</b>", showarrow=False, **place)
+        drawn.add_annotation(heading(f"<b>{title}</b>", xref=f"{axis} domain", x=0.5, xanchor="center"))
     return drawn
 
 
@@ -89,8 +88,8 @@ def _relief(surface: pd.DataFrame, column: str, name: str, number_format: str, s
         "aspectratio": {"x": 1, "y": 1, "z": 0.7},
         "camera": {"eye": {"x": -0.45, "y": 1.6, "z": 1.25}, "center": {"x": 0, "y": 0, "z": -0.18}},
     }
-    margin, legend = dict.fromkeys("lrtb", 0), {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
-    drawn = go.Figure(layout={"template": "none", "scene": scene, "height": 480, "margin": margin, "legend": legend})
+    layout = {"scene": scene, "height": 480, "margin": dict.fromkeys("lrtb", 0), "legend": LEGEND_ABOVE}
+    drawn = go.Figure(layout={"template": "none", **layout})
     colours = _colours(name, heights.max())
     if len(surface) > 2:
         drawn.add_mesh3d(x=x, y=y, z=heights, intensity=heights, showscale=False, hoverinfo="skip", **colours)
@@ -111,8 +110,9 @@ def _time_numbers(result: Result, *, stage: str) -> pd.DataFrame:
 
 @figure("Error of each setting", wide=True)
 def error_map(result: Result, *, measure: Measure = "rank error") -> go.Figure:
-    """How far each setting's frequencies are from the reference's. Joining windows alone errs where they are narrow or
-    barely overlap; re-estimation repairs much of it. The outlined cell is recommended."""
+    """How far each setting is from the reference fit. Rank error adds up the places that haplotypes moved in the
+    ranking; frequency distance is the share of chromosomes with the wrong haplotype. Joining windows alone errs where
+    they are narrow or barely overlap, and re-estimation repairs much of it. The outlined cell is recommended."""
     columns = [_error_column(measure, stage) for stage in ("join alone", "re-estimated")]
     return _heat_maps(result.table("surface"), columns, measure.capitalize(), _number_format(measure))
 

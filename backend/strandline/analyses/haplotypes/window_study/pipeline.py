@@ -40,13 +40,13 @@ def study_windows(reading: Reading, *, max_width: int, repeats: int, seed: int) 
         Headline("settings", "Settings tried", len(study.surface)),
         Headline(
             "settings_without_error",
-            "Without rank error",
+            "Settings without error",
             int((study.surface.rank_error == 0).sum()),
             "Settings that, after re-estimation, rank every haplotype as the reference does.",
         ),
         Headline("people", "People", round(study.people), "Those with something typed."),
         Headline("loci", "Loci", loci),
-        Headline("reference", "Reference", study.reference, f"Errors are against {_REFERENCES[study.reference]}."),
+        Headline("reference", "Reference fit", study.reference, f"Errors are against {_REFERENCES[study.reference]}."),
         Headline("log_likelihood", "Log-likelihood", study.log_likelihood, "Of the reference."),
     ]
     methods = (

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.wording import DOUBTS, in_words
 from strandline.contract.arrays import FloatArray
 from strandline.contract.parameters import pick
 from strandline.results import plotting
@@ -28,7 +29,6 @@ KIND_COLOURS = {
 _KINDS = {status.name: status.kind.capitalize() for status in st.STATUSES} | dict.fromkeys(
     ["gain", "amp"], "Extra copies"
 )
-LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 def analysed(result: Result) -> bool:
@@ -48,9 +48,9 @@ def chosen_sample(result: Result, sample: str | None) -> str:
 
 def describe_calls(calls: pd.DataFrame) -> list[str]:
     return [
-        f"{call['event']}: {call['sv_call_name']} at {label(call['chrom'])}:"
+        f"{call['event']}: {in_words(call['sv_call_name'])} at {label(call['chrom'])}:"
         f"{call['start'] / 1e6:.1f}–{call['end'] / 1e6:.1f} Mb"
-        + ("" if call["filter"] == "PASS" else f" ({call['filter']})")
+        + ("" if call["filter"] == "PASS" else f" (filtered: {DOUBTS.get(call['filter'], call['filter'])})")
         + (", a candidate" if call["support"] == "candidate" else "")
         for call in calls[["event", "sv_call_name", "chrom", "start", "end", "filter", "support"]].to_dict("records")
     ]
@@ -76,7 +76,7 @@ class GenomeAxis:
         return np.asarray(offsets + rows[column].to_numpy() / 1e6)
 
     def settings(self) -> dict[str, Any]:
-        common = {"range": [0, self.edges[-1]], "showgrid": False, "zeroline": False}
+        common = {"range": [0, self.edges[-1]], **plotting.NO_GRID}
         if len(self.names) == 1:
             return {"title": f"Position on {label(self.names[0])} (Mb)", **common}
         shown = np.flatnonzero(np.diff(self.edges) >= self.edges[-1] / 100)

@@ -18,7 +18,9 @@ _COLUMNS = 900
 _MOST_CELLS = 400
 _NARROWEST = 2
 
-Zoom = Annotated[str | None, pick("Show one chromosome.", table="copy_number", column="chrom", title="Zoom to")]
+Zoom = Annotated[
+    str | None, pick("Show one chromosome.", table="copy_number", column="chrom", title="Zoom to chromosome")
+]
 Show = Annotated[Literal["passing", "all"], option("Whether to show the filtered events too.", title="Events")]
 
 
@@ -47,7 +49,7 @@ def ordered_cells(result: Result, sample: str, calls: pd.DataFrame) -> pd.DataFr
 
 @figure("Variants in every cell", when=drawing.analysed, wide=True, numbers=_calls)
 def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None, show: Show = "passing") -> go.Figure:
-    """One row for each cell, grouped into subclones. Short events are widened to be visible.
+    """One row for each cell, grouped into subclones; C1.2 descends from C1. Short events are widened to be visible.
 
     Click anywhere to see that cell's karyogram and that chromosome across cells.
     """
@@ -56,7 +58,7 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
     cells = ordered_cells(result, sample, calls)
     if cells.empty:
         return plotting.message("No cell of this sample passed.")
-    cells = cells.iloc[:: -(-len(cells) // _MOST_CELLS)]
+    cells = cells.iloc[:: plotting.stride(len(cells), _MOST_CELLS)]
     axis = GenomeAxis.of(result, sample)
     if zoom:
         lengths = dict(result.details["chromosomes"])
@@ -66,10 +68,10 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
 
     sizes = cells.groupby("subclone", sort=False).size()
     ends, roomy = sizes.cumsum().to_numpy() - 0.5, sizes.to_numpy() >= len(cells) / 40
-    rows = {"title": "Cells, by subclone", "range": [len(cells) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+    rows = {"title": "Cells, by subclone", "range": [len(cells) - 0.5, -0.5], **plotting.NO_GRID}
     rows |= {"tickvals": (ends - sizes.to_numpy() / 2)[roomy], "ticktext": list(sizes.index[roomy])}
     height = int(np.clip(140 + 7 * len(cells), 300, 700))
-    drawn = plotting.canvas(x=axis.settings(), y=rows, height=height, legend=drawing.LEGEND_ABOVE, showlegend=True)
+    drawn = plotting.canvas(x=axis.settings(), y=rows, height=height, legend=plotting.LEGEND_ABOVE, showlegend=True)
     drawn.add_traces(
         [
             _colours(calls, axis, len(cells)),
@@ -95,18 +97,8 @@ def _colours(calls: pd.DataFrame, axis: GenomeAxis, cells: int) -> go.Heatmap:
     z, row = np.zeros((cells, _COLUMNS), dtype=np.int8), calls["row"].to_numpy()
     for at in np.argsort(first - after, kind="stable").tolist():
         z[row[at], first[at] : after[at]] = kind[at]
-    colours = ["rgba(140, 140, 140, 0.1)", *KIND_COLOURS.values()]
-    scale = [[(at + side) / len(colours), colour] for at, colour in enumerate(colours) for side in (0, 1)]
-    return go.Heatmap(
-        z=z,
-        x0=width / 2,
-        dx=width,
-        zmin=-0.5,
-        zmax=len(colours) - 0.5,
-        colorscale=scale,
-        showscale=False,
-        hoverinfo="skip",
-    )
+    colours = plotting.categories([plotting.translucent(plotting.GREY, 0.1), *KIND_COLOURS.values()])
+    return go.Heatmap(z=z, x0=width / 2, dx=width, hoverinfo="skip", **colours)
 
 
 def _not_analysed(result: Result, sample: str, axis: GenomeAxis, cells: int) -> list[go.Scatter]:
@@ -117,7 +109,11 @@ def _not_analysed(result: Result, sample: str, axis: GenomeAxis, cells: int) -> 
     ]
     start, end = axis.at(masked, "start"), axis.at(masked, "end")
     shade = plotting.translucent(plotting.GREY, 0.35)
-    return [drawing.rectangles(start, -0.5, end, cells - 0.5, shade, name="Not two copies")] if len(masked) else []
+    return (
+        [drawing.rectangles(start, -0.5, end, cells - 0.5, shade, name="Not searched: not two copies")]
+        if len(masked)
+        else []
+    )
 
 
 def _targets(result: Result, sample: str, cells: pd.DataFrame, calls: pd.DataFrame, axis: GenomeAxis) -> go.Heatmap:

@@ -37,15 +37,16 @@ def copy_number(result: Result, *, sample: SampleControl = None) -> go.Figure:
     windows, sample = _of_sample(result, "copy_number", sample)
     if windows.empty:
         return plotting.message("No cell of this sample passed.")
-    axis, windows = GenomeAxis.of(result, sample), windows.iloc[:: -(-len(windows) // _MOST_WINDOWS)]
+    axis, windows = GenomeAxis.of(result, sample), windows.iloc[:: plotting.stride(len(windows), _MOST_WINDOWS)]
     top = max(4, min(8, windows["by_depth"].max()), windows["copy_number"].max()) + 0.4
     start, end = axis.at(windows, "start"), axis.at(windows, "end")
     y = {"title": "Copies", "range": [0, top], "dtick": 1}
-    drawn = plotting.canvas(x=axis.settings(), y=y, height=320, legend=drawing.LEGEND_ABOVE)
+    drawn = plotting.canvas(x=axis.settings(), y=y, height=320, legend=plotting.LEGEND_ABOVE)
     drawn.add_trace(axis.borders(0, top))
+    size = 3.5 if len(windows) > 500 else 6
     drawn.add_scatter(
         x=((start + end) / 2).astype(np.float32), y=windows["by_depth"].clip(upper=top - 0.1).to_numpy(np.float32),
-        mode="markers", name="By depth", marker={"color": plotting.GREY, "size": 3.5, "opacity": 0.6},
+        mode="markers", name="By depth", marker={"color": plotting.GREY, "size": size, "opacity": 0.6},
         hovertemplate="%{y:.2f} copies by depth<extra></extra>", **link_rows("copy_number", windows.index),
     )  # fmt: skip
     copies = windows["copy_number"].to_numpy()
@@ -55,31 +56,32 @@ def copy_number(result: Result, *, sample: SampleControl = None) -> go.Figure:
 
 @figure("Cell quality")
 def cell_quality(result: Result) -> go.Figure:
-    """A good cell has enough reads, and a purity near 1 / ploidy. Click a cell to see its karyogram."""
+    """Purity says how far a cell's reads keep to one strand. Over a whole genome it is near 0.5 in a good diploid
+    library and 0.33 in a triploid one; below the line, the library failed. Click a cell to see its karyogram.
+    """
     cells = result.table("cells")
     verdict = cells["reason"].fillna("passed")
     if "wavy" in cells:
-        verdict[cells["wavy"].eq(True)] = "wavy"
+        verdict[cells["wavy"].eq(True)] = "uneven coverage"
     colours = {
         "passed": plotting.BLUE,
-        "wavy": plotting.ORANGE,
+        "uneven coverage": plotting.ORANGE,
         "low coverage": plotting.GREY,
         "not strand-specific": plotting.RED,
     }
-    x = {"title": "Reads in the cell", "type": "log"}
+    x = {"title": "Reads in the cell", "rangemode": "tozero"}
     drawn = plotting.canvas(
-        x=x, y={"title": "Strand purity", "rangemode": "tozero"}, legend=drawing.LEGEND_ABOVE, showlegend=True
+        x=x, y={"title": "Strand purity", "rangemode": "tozero"}, legend=plotting.LEGEND_ABOVE, showlegend=True
     )
     for name, colour in colours.items():
         if len(rows := cells[verdict == name]):
             drawn.add_scatter(
-                x=rows["reads"].clip(lower=1), y=rows["purity"].fillna(0), mode="markers", name=name.capitalize(),
+                x=rows["reads"], y=rows["purity"].fillna(0), mode="markers", name=name.capitalize(),
                 marker={"color": colour, "size": 8, "opacity": 0.8}, hovertext=labels(rows["cell"]),
                 hovertemplate="%{hovertext}<br>%{x:,} reads, purity %{y:.2f}<extra></extra>",
                 **link_rows("cells", rows.index),
             )  # fmt: skip
-    line = {"color": plotting.GREY, "dash": "dot", "width": 1}
-    return drawn.add_shape(type="line", xref="paper", x0=0, x1=1, y0=LEAST_PURITY, y1=LEAST_PURITY, line=line)
+    return drawn.add_shape(plotting.guide(y=LEAST_PURITY))
 
 
 @figure("Sister-chromatid exchanges", when=drawing.analysed)
@@ -88,7 +90,7 @@ def exchanges(result: Result, *, sample: SampleControl = None) -> go.Figure:
     cells, sample = _of_sample(result, "cells", sample)
     counts = cells["sces"].dropna().astype(int).value_counts().sort_index()
     x = {"title": "Exchanges in the cell", "dtick": max(1, int(counts.index.max() if len(counts) else 0) // 10)}
-    drawn = plotting.canvas(x=x, y="Cells", bargap=0.1)
+    drawn = plotting.canvas(x=x, y=plotting.count_axis("Cells", counts.max()), bargap=0.1)
     drawn.add_bar(
         x=counts.index,
         y=counts,
@@ -113,7 +115,7 @@ def cosegregation(result: Result, *, sample: SampleControl = None) -> go.Figure:
     if fractions["cell"].nunique() < 3:
         return plotting.message("This takes at least three cells.")
     units = block_units(fractions, list(fractions["cell"].unique()))
-    units = units[:: -(-len(units) // _MOST_BLOCKS)]
+    units = units[:: plotting.stride(len(units), _MOST_BLOCKS)]
     r, _ = correlations(np.array([unit.watson for unit in units]))
     drawn = correlation_matrix(r, [unit.chrom for unit in units], [unit.name for unit in units])
     return plotting.showing(drawn, sample=sample)

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from strandline.analyses.strandseq.figures import drawing
 from strandline.analyses.strandseq.figures.drawing import CRICK, KIND_COLOURS, WATSON, CellControl, SampleControl
 from strandline.contract.arrays import FloatArray
+from strandline.contract.errors import counted
 from strandline.contract.parameters import option, pick
 from strandline.formats.strandseq.bins import Bins
 from strandline.results import plotting
@@ -26,7 +27,9 @@ _REACH = 0.4
 _STATE_COLOURS = {"WW or W": WATSON, "WC or CW": "#B9A7D6", "CC or C": CRICK}
 
 ChromControl = Annotated[str | None, pick("The chromosome.", table="copy_number", column="chrom", title="Chromosome")]
-EventControl = Annotated[str | None, pick("Its carriers come first.", table="events", column="event")]
+EventControl = Annotated[
+    str | None, pick("Its carriers come first.", table="events", column="event", about="event,chrom,start,status")
+]
 Page = Annotated[int | None, option(f"{CELLS_PER_PAGE} cells to a page. By default the chosen cell's.", ge=1)]
 
 
@@ -106,7 +109,7 @@ class _Lanes:
         if self.key == "cell":
             masked = masked.merge(pd.DataFrame({"cell": self.names}), how="cross")
         if len(masked):
-            yield self.boxes(masked, -_REACH, _REACH, "rgba(140, 140, 140, 0.18)", name="Masked")
+            yield self.boxes(masked, -_REACH, _REACH, plotting.translucent(plotting.GREY, 0.18), name="Masked")
         for kind, rows in calls[calls["filter"] == "PASS"].groupby(kinds):
             colour = plotting.translucent(KIND_COLOURS[str(kind)], 0.3)
             yield self.boxes(rows, -_REACH, _REACH, colour, legendgroup=kind, showlegend=False)
@@ -114,7 +117,7 @@ class _Lanes:
         ribbon = np.select([~states["class"].str.contains(letter) for letter in "CW"], [0, 2], 1)
         for at, (name, colour) in enumerate(_STATE_COLOURS.items()):
             if (ribbon == at).any():
-                yield self.boxes(states[ribbon == at], -0.47, -0.42, colour, name=f"State {name}")
+                yield self.boxes(states[ribbon == at], -0.47, -0.42, colour, name=name)
         if len(switches):
             text = [
                 f"Exchange, {old} to {new}"
@@ -126,7 +129,8 @@ class _Lanes:
                 "line": {"color": plotting.PURPLE, "width": 2.5},
             }
             yield self.marks(switches, -_REACH, text, marker=tick, name="Exchange")
-        for kind, rows in calls.groupby(kinds):
+        # The legend shows a trace's first symbol.
+        for kind, rows in calls.sort_values("filter", key=lambda names: names != "PASS", kind="stable").groupby(kinds):
             symbol = np.where(rows["filter"] == "PASS", "diamond", "diamond-open").tolist()
             marker = {"color": KIND_COLOURS[str(kind)], "size": 9, "symbol": symbol}
             style = {"marker": marker, "name": kind, "legendgroup": kind, **link_rows("sv_calls", rows.index)}
@@ -134,7 +138,10 @@ class _Lanes:
 
 
 def _chosen_cell(result: Result, sample: str | None, cell: str | None, event: str | None) -> pd.DataFrame:
-    """By default the event's carrier with the most calls. If the sample lacks the chosen cell, the sample decides."""
+    """By default a typical carrier of the event: the one with most calls would be the noisiest.
+
+    If the sample lacks the chosen cell, the sample decides.
+    """
     cells = result.table("cells")
     if cell is not None:
         named = cells[cells["cell"] == chosen(cell, list(cells["cell"]), "cell")]
@@ -143,9 +150,11 @@ def _chosen_cell(result: Result, sample: str | None, cell: str | None, event: st
     cells = cells[cells["sample"] == drawing.chosen_sample(result, sample)]
     calls = result.table("sv_calls", ["event", "cell"])
     ranked = cells.assign(
-        carries=cells["cell"].isin(calls["cell"][calls["event"] == event]), calm=cells["wavy"].eq(False)
+        carries=cells["cell"].isin(calls["cell"][calls["event"] == event]),
+        calm=cells["wavy"].eq(False),
+        typical=-(cells["calls"] - cells["calls"][cells["pass"]].median()).abs(),
     )
-    return ranked.sort_values(["pass", "carries", "calm", "calls", "reads"], ascending=False, kind="stable").head(1)
+    return ranked.sort_values(["pass", "carries", "calm", "typical", "reads"], ascending=False, kind="stable").head(1)
 
 
 def _cell_bars(
@@ -168,9 +177,9 @@ def karyogram(
     names = list(bars["chrom"].unique())
     spare = max(0, 4 - len(names)) / 2
     x = plotting.name_axis("Chromosome", [name.removeprefix("chr") for name in names], most=12)
-    y = {"title": "Position (Mb)", "range": [bars["end"].max() / 1e6 * 1.01, 0], "showgrid": False, "zeroline": False}
+    y = {"title": "Position (Mb)", "range": [bars["end"].max() / 1e6 * 1.01, 0], **plotting.NO_GRID}
     drawn = plotting.canvas(
-        x=x | {"range": [-0.5 - spare, len(names) - 0.5 + spare]}, y=y, height=640, legend=drawing.LEGEND_ABOVE
+        x=x | {"range": [-0.5 - spare, len(names) - 0.5 + spare]}, y=y, height=640, legend=plotting.LEGEND_ABOVE
     )
     drawn.add_traces(list(_Lanes("chrom", names, upright=True).traces(result, bars, about["sample"])))
     facts = [
@@ -181,7 +190,7 @@ def karyogram(
     if not about["pass"]:
         facts.append(f"dropped: {about['reason']}")
     elif pd.notna(about["alpha"]):
-        facts += [f"background {about['alpha']:.1%}", f"p {about['p']:.2f}", f"exchanges {about['sces']:.0f}"]
+        facts += [f"background {about['alpha']:.1%}", counted(int(about["sces"]), "exchange")]
     drawn.update_xaxes(title=f"Chromosome<br>{' · '.join(facts)}")
     return plotting.showing(drawn, sample=about["sample"], cell=about["cell"])
 
@@ -235,7 +244,8 @@ def chromosome(
     cell: CellControl = None,
     page: Page = None,
 ) -> go.Figure:
-    """One row for each cell, carriers first: Watson reads above and Crick reads below, with variants shaded.
+    """One row for each cell, carriers first: Watson reads above and Crick reads below, under a ribbon of the strand
+    state. Variants are shaded, and filtered ones have an open diamond.
 
     Click the dot before a row to see that cell's karyogram.
     """
@@ -245,11 +255,10 @@ def chromosome(
     x = {
         "title": f"Position on {label(chrom)} (Mb)",
         "range": [-length / 60, length],
-        "showgrid": False,
-        "zeroline": False,
+        **plotting.NO_GRID,
     }
     y = plotting.name_axis("Cell" + f" (page {page} of {pages})" * (pages > 1), names, top_down=True, most=28)
-    drawn = plotting.canvas(x=x, y=y, height=150 + 46 * len(names), legend=drawing.LEGEND_ABOVE)
+    drawn = plotting.canvas(x=x, y=y, height=150 + 46 * len(names), legend=plotting.LEGEND_ABOVE)
     drawn.add_traces(list(_Lanes("cell", names, upright=False).traces(result, bars, sample)))
     drawn.add_scatter(
         x=np.full(len(names), -length / 120), y=np.arange(len(names)), mode="markers", showlegend=False,

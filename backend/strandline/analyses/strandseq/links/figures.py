@@ -65,7 +65,10 @@ def cosegregation(result: Result, *, sample: SampleControl = None) -> go.Figure:
 
 @figure("One pair, cell by cell")
 def pair(result: Result, *, sample: SampleControl = None, unit_a: PieceA = None, unit_b: PieceB = None) -> go.Figure:
-    """Each dot is a cell, spread out where states coincide. Linked pieces put the cells on one diagonal."""
+    """Each dot is a cell, spread out where states coincide. Linked pieces put the cells on one diagonal.
+
+    In a piece's name, p and q are the chromosome's two ends, and H1 and H2 its haplotypes.
+    """
     links, sample = _of_sample(result, "links", sample)
     if links.empty:
         return plotting.message("No two pieces could be compared.")
@@ -82,12 +85,14 @@ def pair(result: Result, *, sample: SampleControl = None, unit_a: PieceA = None,
         share = np.asarray(watson[name], dtype=float)
         axis = {"title": f"{label(name, 40)}: share of Watson reads", "range": [-0.2, 1.2], "zeroline": False}
         if np.isin(share[~np.isnan(share)], (0, 0.5, 1)).all():
-            states = ["CC", "WC", "WW"] if (share == 0.5).any() else ["C", "", "W"]
-            axis |= {"title": f"Strand of {label(name, 40)}", "tickvals": [0, 0.5, 1], "ticktext": states}
+            states = {0: "CC", 0.5: "WC", 1: "WW"} if (share == 0.5).any() else {0: "Crick", 1: "Watson"}
+            axis |= {"title": f"Strand of {label(name, 40)}", "tickvals": [*states], "ticktext": [*states.values()]}
             share = share + random.uniform(-0.12, 0.12, len(share))
         axes.append(axis)
         values.append(share)
     drawn = plotting.canvas(x=axes[0], y=axes[1], height=600)
+    for link in links[links[["unit_a", "unit_b"]].isin([unit_a, unit_b]).all(axis=1)].itertuples():
+        drawn.add_annotation(plotting.heading(f"{link.cells:,} cells · r = {link.r:.2f} · q = {link.q:.2g}"))
     drawn.add_scatter(
         x=values[0], y=values[1], mode="markers", marker={"color": plotting.BLUE, "size": 8, "opacity": 0.7},
         hovertext=labels(result.details["cells"][sample]), hoverinfo="text",

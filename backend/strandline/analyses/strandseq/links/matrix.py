@@ -9,33 +9,28 @@ import plotly.graph_objects as go
 
 from strandline.contract.arrays import FloatArray
 from strandline.results import plotting
-from strandline.results.plotting import BLUE, RED, labels, translucent
-
-# Weak correlations are noise, so they fade.
-_SCALE = [
-    [0, BLUE], [0.35, translucent(BLUE, 0.15)], [0.5, translucent(plotting.GREY, 0.08)],
-    [0.65, translucent(RED, 0.15)], [1, RED],
-]  # fmt: skip
+from strandline.results.plotting import CORRELATIONS, labels
 
 
 def correlation_matrix(r: FloatArray, chroms: Sequence[str], names: Sequence[str], **trace: Any) -> go.Figure:
     """Pieces in genome order on both axes. Each is a category, which the hover shows; the ticks name chromosomes."""
     codes, distinct = pd.factorize(np.array(chroms, dtype=object))
     middles = np.bincount(codes, np.arange(len(codes))) / np.bincount(codes)
-    roomy = np.flatnonzero(np.bincount(codes) >= len(codes) / 70)
+    roomy = np.flatnonzero(np.bincount(codes) >= len(codes) / 80)
     axis = {
         "title": "Chromosome",
         "type": "category",
         "tickvals": middles[roomy].tolist(),
         "ticktext": labels((distinct[at].removeprefix("chr") or "extra" for at in roomy), 12),
         "tickfont": {"size": 10},
-        "showgrid": False,
-        "zeroline": False,
+        **plotting.NO_GRID,
         "constrain": "domain",
     }
-    figure = plotting.canvas(x=axis | {"tickangle": -90}, y=axis | {"autorange": "reversed"}, height=600)
+    figure = plotting.canvas(
+        x=axis | {"tickangle": -90}, y=axis | {"autorange": "reversed", "scaleanchor": "x"}, height=600
+    )
     return figure.add_heatmap(
-        z=r.astype(np.float32), x=labels(names), y=labels(names), zmin=-1, zmax=1, colorscale=_SCALE,
-        colorbar={"title": "Correlation", "thickness": 12, "len": 0.6}, hoverongaps=False,
+        z=r.astype(np.float32), x=labels(names), y=labels(names), zmin=-1, zmax=1, colorscale=CORRELATIONS,
+        colorbar={"title": "Correlation", "len": 0.6}, hoverongaps=False,
         hovertemplate="%{x} and %{y}<br>r = %{z:.2f}<extra></extra>", **trace,
     )  # fmt: skip

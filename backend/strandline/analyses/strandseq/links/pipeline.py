@@ -31,7 +31,9 @@ def preview(states: StrandStates) -> Preview:
         Headline("chromosomes", "Chromosomes", table["chrom"].nunique()),
         Headline("phased", "Phased", bool(table["phased"].any())),
     ]
-    return Preview(summary=summary, tables=[PreviewTable.of("rows", "The first states", table.head(8))])
+    titles = {"cell": "Cell", "chrom": "Chromosome", "start": "Start", "end": "End", "class": "State"}
+    first = table.head(8)[list(titles)].rename(columns=titles)
+    return Preview(summary=summary, tables=[PreviewTable.of("rows", "The first states", first)])
 
 
 def find_links(

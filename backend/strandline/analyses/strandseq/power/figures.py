@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 import plotly.graph_objects as go
 
+from strandline.analyses.strandseq.wording import in_words
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting
 from strandline.results.plotting import chosen
@@ -12,18 +13,12 @@ from strandline.results.result import Result
 from strandline.results.views import figure
 
 State = Annotated[Literal["any", "WW", "WC"], option("The cells' strand state.")]
-Size = Annotated[str | None, pick("The segment's bases.", table="power", column="size")]
-Depth = Annotated[str | None, pick("Reads per megabase.", table="power", column="depth")]
-Cells = Annotated[str | None, pick("Cells that have the status.", table="power", column="cells")]
+Size = Annotated[str | None, pick("The segment's bases.", table="power", column="size", title="Size (bases)")]
+Depth = Annotated[str | None, pick("Reads per megabase.", table="power", column="depth", title="Reads per Mb")]
+Cells = Annotated[str | None, pick("Cells that have the variant.", table="power", column="cells")]
 
+_GIVEN = {"size": "{:,.0f} bases", "depth": "{:,g} reads per Mb", "cells": "cells: {:,.0f}"}
 _POWER = {"title": "Power", "range": [-0.02, 1.03], "tickformat": ".0%"}
-_WORDS = {"del": "deletion", "dup": "duplication", "inv": "inversion", "idup": "inverted duplication"}
-_FORMS = {"het": "Heterozygous", "hom": "Homozygous", "h1": "Haplotype 1", "h2": "Haplotype 2"}
-
-
-def _in_words(status: str) -> str:
-    stem, _, form = status.partition("_")
-    return f"{_FORMS[form]} {_WORDS[stem]}" if form else {"ref": "No variant", "gain": "Extra copy"}[status]
 
 
 def _curves(
@@ -39,12 +34,12 @@ def _curves(
         power = power[power[column] == values[known.index(shown[column])]]
     scale = 1000 if along == "size" else 1
     ticks = {"type": "log", "tickvals": sorted(power[along].unique() / scale), "tickformat": ",~g"}
-    drawn = plotting.canvas(
-        x=x | ticks, y=_POWER, height=480, showlegend=True, legend={"orientation": "h", "y": 1, "yanchor": "bottom"}
-    )
+    given = [_GIVEN[column].format(float(value)) for column, value in shown.items()]
+    x = x | {"title": f"{x['title']}<br><sup>{' · '.join([*given, f'strand state: {state}'])}</sup>"}
+    drawn = plotting.canvas(x=x | ticks, y=_POWER, height=480, showlegend=True, legend=plotting.LEGEND_ABOVE)
     for at, (status, rows) in enumerate(power.groupby("status", sort=False)):
         drawn.add_scatter(
-            x=rows[along] / scale, y=rows["power"], mode="lines+markers", name=_in_words(str(status)),
+            x=rows[along] / scale, y=rows["power"], mode="lines+markers", name=in_words(str(status)),
             line={"color": plotting.colour(at), "dash": "dot" if at >= len(plotting.PALETTE) else "solid"},
             hovertemplate="%{y:.1%}",
         )  # fmt: skip
@@ -53,15 +48,15 @@ def _curves(
 
 @figure("Power by segment size")
 def by_size(result: Result, *, strand_state: State = "any", depth: Depth = None, cells: Cells = None) -> go.Figure:
-    """The chance of detecting each status on a known segment. A search of the whole genome needs a lower level."""
+    """The chance of detecting each variant where you know to look. A search of the whole genome has less power."""
     x = {"title": "Segment size (kb)"}
     return _curves(result, "size", x, strand_state, {"depth": 1, "cells": 0}, depth=depth, cells=cells)
 
 
 @figure("Power by number of cells")
 def by_cells(result: Result, *, strand_state: State = "any", depth: Depth = None, size: Size = None) -> go.Figure:
-    """The same, when several cells are known to share the status."""
-    x = {"title": "Cells with the status"}
+    """The same, when several cells are known to share the variant."""
+    x = {"title": "Cells with the variant"}
     return _curves(result, "cells", x, strand_state, {"depth": 1, "size": 0}, depth=depth, size=size)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.power.exact import power_by_cells, ratio_distribution, translocation_power
+from strandline.analyses.strandseq.wording import in_words
 from strandline.contract.errors import InputError
 from strandline.contract.parallel import map_chunks
 from strandline.results.manifest import Headline
@@ -62,13 +63,13 @@ def tabulate_power(design: Design) -> Result:
         summary=[
             Headline(
                 "smallest_size",
-                f"Smallest {statuses[0]} (bases)",
+                f"Smallest {in_words(statuses[0]).lower()} found (bases)",
                 None if pd.isna(smallest) else int(smallest),
                 f"Of those given, for 80% power with {min(design.cells)} carrying and {depth:g} reads per megabase.",
             ),
             Headline(
                 "translocation_cells",
-                "Cells for a translocation",
+                "Cells needed for a translocation",
                 links["cells"][~(links["cells"] <= too_few)].min(),
                 "For 80% power, with phased states.",
             ),

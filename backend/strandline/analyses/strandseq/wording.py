@@ -1,0 +1,15 @@
+"""Statuses and filters as a reader would say them."""
+
+_STEMS = {"del": "deletion", "dup": "duplication", "inv": "inversion", "idup": "inverted duplication"}
+_FORMS = {"het": "Heterozygous", "hom": "Homozygous", "hemi": "Hemizygous", "h1": "Haplotype 1", "h2": "Haplotype 2"}
+_OTHERS = {"ref": "No variant", "gain": "Extra copy", "amp": "Five or more copies"}
+DOUBTS = {
+    "DepthOnly": "may be mapping bias",
+    "SingleCellInv": "may be two exchanges",
+    "NoCarrier": "no cell supports it alone",
+}
+
+
+def in_words(status: str) -> str:
+    stem, _, form = status.partition("_")
+    return f"{_FORMS[form]} {_STEMS[stem]}" if form else _OTHERS[status]
