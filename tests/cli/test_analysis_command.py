@@ -14,6 +14,12 @@ def test_an_output_folder_that_cannot_be_made_is_refused_before_the_run(tmp_path
     assert "output-not-writable" in capsys.readouterr().err
 
 
+def test_running_out_of_memory_is_a_message(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(analysis_command, "run", lambda *_, **__: bytes(2**62))
+    assert main(["strandseq-power", "--out", str(tmp_path)]) == 1
+    assert "memory-limit" in capsys.readouterr().err
+
+
 def test_the_result_is_kept_when_it_lacks_an_export_that_was_asked_for(tmp_path, capsys):
     inputs = catalog.find("tss-classify").write_example(tmp_path).inputs
     words = ["tss-classify", "--sites", inputs["sites"][0], "--annotation", inputs["annotation"][0]]

@@ -1,5 +1,7 @@
 import hashlib
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -105,6 +107,16 @@ def test_an_upload_that_is_interrupted_or_emptied_stops_and_frees_its_quota(site
     with Client(site.url, ada.token) as client, listen_to_progress(strike), pytest.raises(mishap):
         client.upload(tmp_path / "reads.bin")
     assert ada.me["used_bytes"] == 0
+
+
+def test_parameters_may_be_numpys_numbers(site, ada):
+    # Only a new process has the toys in its catalog.
+    script = f"""
+import numpy, strandline.client
+print(strandline.client.Client({site.url!r}, {ada.token!r}).submit("drill", None, dict(number=numpy.int64(3))))
+"""
+    run_id = subprocess.check_output([sys.executable, "-c", script], env=site.environment, text=True)
+    assert ada.when(run_id.strip())["summary"]["square"] == 9
 
 
 def test_waiting_reports_progress_and_cancelling(site, ada):

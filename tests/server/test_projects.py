@@ -40,6 +40,14 @@ def test_a_project_always_keeps_an_owner(ada, ben):
     refused(ben.delete(personal), 409, "permanent-project")
 
 
+def test_a_deactivated_owner_cannot_be_left_in_charge(site, ada, ben):
+    members, gone = f"/projects/{new_project(ada)}/members", ben.me["id"]
+    ok(ada.put(f"{members}/{gone}", json={"role": "owner"}))
+    ok(site.admin.patch(f"/accounts/{gone}", json={"active": False}))
+    refused(ada.delete(f"{members}/{ada.me['id']}"), 409, "last-owner")
+    ok(ada.delete(f"{members}/{gone}"))
+
+
 def test_everyone_uses_the_library_and_only_its_editors_fill_it(site, ada, ben):
     genome = site.admin.upload("genome.fa", project="library")
     refused(ada.put("/uploads/mine", params={"project": "library"}), 403, "not-allowed")

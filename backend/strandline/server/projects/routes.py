@@ -119,14 +119,17 @@ def remove_member(account_id: str, project: ReadableProject, caller: Caller, lab
 def _set_role(db: Session, project: Project, account_id: str, role: Role | None) -> None:
     # Writing the project's row makes two owners who leave at once take turns.
     db.execute(update(Project).filter_by(id=project.id).values(name=Project.name))
+    owning = select(Account).join(Membership).where(Membership.project_id == project.id, Membership.role == "owner")
+    was_owner = any(owner.id == account_id for owner in db.scalars(owning))
     db.execute(delete(Membership).filter_by(project_id=project.id, account_id=account_id))
     if role:
         db.add(Membership(project_id=project.id, account_id=account_id, role=role))
-    owners = set(db.scalars(select(Membership.account_id).filter_by(project_id=project.id, role="owner")))
-    if project.kind == "personal" and project.personal_of not in owners:
+    owners = db.scalars(owning).all()
+    if project.kind == "personal" and project.personal_of not in {owner.id for owner in owners}:
         raise RefusedError(409, "A personal project keeps its owner.", code="last-owner")
-    if project.kind == "shared" and not owners:
-        raise RefusedError(409, "A project needs an owner.", code="last-owner", hint="Name another owner first.")
+    if project.kind == "shared" and was_owner and not any(owner.active for owner in owners):
+        message = "A project needs an owner who can sign in."
+        raise RefusedError(409, message, code="last-owner", hint="Name another owner first.")
 
 
 def _view(project: Project, role: Role) -> ProjectView:
