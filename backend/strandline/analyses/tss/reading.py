@@ -204,7 +204,7 @@ def library_of(pair: Pair, track: Coverage, how: Reading) -> tuple[Library, str]
     if unit is None:
         unit, origin = _assumed_unit(pair, track, how), "assumed"
     elif origin == "recovered" and unit != 1:
-        notify("scaled-library", f"{pair.name} are scaled: one read counts {unit:g}.")
+        notify("scaled-library", f"{pair.name} are scaled: a value of {unit:g} stands for one read.")
     library = Library(pair.forward.replicate, signal, unit, units.in_reads(track, unit))
     if (highest := float(track.value.max()) / unit) > _MOST_READS or not library.starts.reads:
         raise InputError(
