@@ -20,7 +20,7 @@ _EM = Citation(
 @analysis(
     title="Haplotype frequencies",
     area=AREA,
-    version=1,
+    version=2,
     cite=[
         _EM,
         Citation(
@@ -88,7 +88,7 @@ def haplotypes(
 @analysis(
     title="Linkage and Hardy-Weinberg",
     area=AREA,
-    version=1,
+    version=2,
     cite=[
         _EM,
         Citation(
@@ -164,7 +164,7 @@ def haplotype_linkage(
 @analysis(
     title="Haplotype association",
     area=AREA,
-    version=1,
+    version=2,
     cite=[
         Citation(
             "Schaid DJ, Rowland CM, Tines DE, Jacobson RM, Poland GA (2002). Score tests for association between "

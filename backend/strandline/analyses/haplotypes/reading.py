@@ -185,6 +185,9 @@ def _warn_if_not_diploid(calls: GenotypeCalls) -> None:
 
 
 def _distinct(people: TextArray) -> TextArray:
+    # Sorting a million hashes is several times faster than a table of the names, and equal hashes are rare.
+    if np.diff(np.sort(np.fromiter(map(hash, people), np.int64, len(people)))).all():
+        return people
     names = pd.Series(people, dtype=object)
     if not (repeats := names.duplicated()).any():
         return people

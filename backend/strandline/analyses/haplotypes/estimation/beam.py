@@ -1,16 +1,20 @@
 """Candidates built a locus at a time: all of them, or a beam of each row's likeliest."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from strandline.analyses.haplotypes.estimation.candidates import Candidates
 from strandline.analyses.haplotypes.estimation.constraints import known_phases, mark_obedient
 from strandline.analyses.haplotypes.estimation.em import cycle
-from strandline.analyses.haplotypes.estimation.numbering import number_rows
 from strandline.analyses.haplotypes.typings import ANY, Locus, Typings
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError
 from strandline.contract.kernels import kernel
+from strandline.contract.parallel import spans
 from strandline.contract.progress import report_progress
+
+_GOLDEN = 0x61C8864680B583EB
 
 
 def count_pairs(typings: Typings) -> float:
@@ -74,14 +78,32 @@ def _extended(
 ) -> tuple[Candidates, FloatArray]:
     starts, stops = locus.offsets[observed], locus.offsets[observed + 1]
     most = 2 * int(candidates.sizes @ (stops - starts))
-    offsets, links, child_shares = np.zeros_like(candidates.offsets), np.empty((2 * most, 2), np.int32), np.empty(most)
+    offsets, pairs, child_shares = np.zeros_like(candidates.offsets), np.empty((most, 2), np.int32), np.empty(most)
+    possible = len(candidates.haplotypes) * len(locus.alleles)
+    slots = np.zeros(1 << min(possible, 3 * most).bit_length(), np.int32)
+    children = _Children(slots, np.empty(2 * most + 2, np.int64), len(locus.alleles), possible > len(slots))
     alleles = np.array(locus.pairs, np.int32, order="C")
-    _extend(candidates.offsets, candidates.pairs, shares, starts, stops, alleles, offsets, links, child_shares)
-    numbers, firsts = number_rows(links[: 2 * offsets[-1]])
-    parents, added = links.take(firsts, axis=0).T
-    haplotypes = np.empty((len(firsts), candidates.haplotypes.shape[1] + 1), np.int16)
-    haplotypes[:, :-1], haplotypes[:, -1] = candidates.haplotypes.take(parents, axis=0), added
-    return Candidates(haplotypes, offsets, numbers.reshape(-1, 2), candidates.weights), child_shares[: offsets[-1]]
+    count = _extend(
+        candidates.offsets, candidates.pairs, shares, starts, stops, alleles, children, offsets, pairs, child_shares
+    )
+    haplotypes = np.empty((count, candidates.haplotypes.shape[1] + 1), np.int16)
+    for span in spans(count, 100_000):
+        parents, haplotypes[span, -1] = np.divmod(children.keys[1:][span], len(locus.alleles))
+        haplotypes[span, :-1] = candidates.haplotypes.take(parents, axis=0)
+    return Candidates(haplotypes, offsets, pairs[: offsets[-1]], candidates.weights), child_shares[: offsets[-1]]
+
+
+class _Children(NamedTuple):
+    """A hash table of haplotypes one locus longer, numbered from 1 in order of appearance.
+
+    A key, parent x alleles + allele, is its own hash: a parent's children lie together, and mostly nothing collides.
+    """
+
+    slots: IntArray
+    keys: IntArray
+    alleles: int
+    crowded: bool
+    """There are more possible keys than slots."""
 
 
 @kernel
@@ -92,23 +114,34 @@ def _extend(
     starts: IntArray,
     stops: IntArray,
     alleles: IntArray,
+    children: _Children,
     child_offsets: IntArray,
-    links: IntArray,
+    child_pairs: IntArray,
     child_shares: FloatArray,
-) -> None:
-    """Write each child pair as two links, a parent haplotype and an allele, with its part of the parent's share."""
-    child = 0
+) -> int:
+    """Write each child pair with its part of the parent's share. Returns the number of child haplotypes."""
+    slots, keys, width, crowded = children
+    child = count = 0
     for row in range(len(starts)):
         ordered = 0
         for option in range(starts[row], stops[row]):
             ordered += 1 + (alleles[option, 0] != alleles[option, 1])
         for pair in range(offsets[row], offsets[row + 1]):
-            h, k = pairs[pair, 0], pairs[pair, 1]
+            identical = pairs[pair, 0] == pairs[pair, 1]
             for option in range(starts[row], stops[row]):
                 differ = alleles[option, 0] != alleles[option, 1]
-                for side in range(2 if differ and h != k else 1):
-                    links[2 * child, 0], links[2 * child, 1] = h, alleles[option, side]
-                    links[2 * child + 1, 0], links[2 * child + 1, 1] = k, alleles[option, 1 - side]
-                    child_shares[child] = shares[pair] * (2 if differ and h == k else 1) / ordered
+                for turned in range(2 if differ and not identical else 1):
+                    for side in range(2):
+                        key = pairs[pair, side] * width + alleles[option, side ^ turned]
+                        slot = key & (len(slots) - 1)
+                        while crowded and slots[slot] and keys[slots[slot]] != key:
+                            slot = (slot + (key * _GOLDEN >> 32 | 1)) & (len(slots) - 1)
+                        # Without a branch on whether it is new, the waits for memory overlap.
+                        known, keys[count + 1] = slots[slot], key
+                        count += known == 0
+                        number = known + count * (known == 0)
+                        slots[slot], child_pairs[child, side] = number, number - 1
+                    child_shares[child] = shares[pair] * (2 if differ and identical else 1) / ordered
                     child += 1
         child_offsets[row + 1] = child
+    return count

@@ -1,16 +1,18 @@
 """Each row's candidate haplotype pairs, in flat arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from strandline.analyses.haplotypes.estimation.numbering import Integer, number_rows, offer, offsets_of, totals
+from strandline.analyses.haplotypes.estimation.numbering import Integer, number_rows, offer, offsets_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.parallel import map_chunks, spans
 
 PSEUDO_COPIES = 0.05
 """Added to every haplotype when pairs are ranked for keeping, so that alternatives stay alive."""
+_PAIRS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Candidates:
 
     def terms(self, frequencies: FloatArray) -> FloatArray:
         """Each pair's probability under Hardy-Weinberg proportions."""
-        first, second = self.pairs.T
-        terms: FloatArray = frequencies.take(first) * frequencies.take(second) * (1 + (first != second))
+        terms = np.empty(len(self.pairs))
+        _terms(self.pairs, frequencies, terms)
         return terms
 
     def normalised(self, values: FloatArray) -> FloatArray:
@@ -57,18 +59,37 @@ class Candidates:
 
     def frequencies(self, posteriors: FloatArray) -> FloatArray:
         """The haplotypes' expected shares of all chromosomes."""
-        people = posteriors * np.repeat(self.weights / self.copies, self.sizes)
-        return totals(self.pairs.ravel(), np.repeat(people, 2), len(self.haplotypes))
+        frequencies = np.zeros(len(self.haplotypes))
+        _count_copies(self.offsets, self.pairs, self.weights / self.copies, posteriors, frequencies)
+        return frequencies
+
+    def marked(self, mark: Callable[["Candidates"], BoolArray]) -> BoolArray:
+        """`mark(self)`, for a rule that looks at one row at a time: on the run's threads, and with small arrays."""
+
+        def of_rows(span: slice) -> BoolArray:
+            offsets = self.offsets[span.start : span.stop + 1]
+            pairs = self.pairs[offsets[0] : offsets[-1]]
+            return mark(Candidates(self.haplotypes, offsets - offsets[0], pairs, self.weights[span]))
+
+        if len(self.pairs) <= _PAIRS_AT_ONCE:
+            return mark(self)
+        rows = len(self.weights)
+        return np.concatenate(list(map_chunks(of_rows, spans(rows, 1 + rows * _PAIRS_AT_ONCE // len(self.pairs)))))
 
     def likeliest(self, scores: FloatArray, most: int, within: float = 0.0) -> BoolArray:
         """Mark each row's `most` best pairs, as far as they score at least `within` times its best."""
         marked = np.zeros(len(scores), np.bool_)
+        most = min(most, len(scores))
         _mark_best(self.offsets, scores, within, np.empty(most), np.empty(most, np.int64), marked)
         return marked
 
+    def likeliest_under(self, frequencies: FloatArray, most: int, within: float = 0.0) -> BoolArray:
+        """As `likeliest`, by the pairs' probabilities."""
+        return self.marked(lambda some: some.likeliest(some.terms(frequencies), most, within))
+
     def promising(self, frequencies: FloatArray, most: int, within: float = 0.0) -> BoolArray:
         """As `likeliest`, but giving haplotypes that have died out a chance."""
-        return self.likeliest(self.terms(frequencies + PSEUDO_COPIES / self.copies), most, within)
+        return self.likeliest_under(frequencies + PSEUDO_COPIES / self.copies, most, within)
 
     def only(self, marked: BoolArray) -> tuple["Candidates", IntArray]:
         """The marked pairs, and the old numbers of the haplotypes that they hold."""
@@ -99,15 +120,67 @@ def merged(parts: Sequence[Proposals], weights: FloatArray) -> tuple[Candidates,
     haplotypes = np.concatenate([part.haplotypes for part in parts])
     numbers, firsts = number_rows(haplotypes)
     starts = offsets_of(np.array([len(part.haplotypes) for part in parts]))
-    first, second = np.concatenate([numbers[start:][part.pairs] for start, part in zip(starts, parts, strict=False)]).T
-    rows = np.concatenate([part.rows for part in parts], dtype=np.int32)
-    triples = np.column_stack([rows, np.minimum(first, second), np.maximum(first, second)])
-    same, distinct = number_rows(triples)
-    shares = totals(same, np.concatenate([part.shares for part in parts]))
-    order = np.argsort(rows[distinct], kind="stable")
-    offsets = offsets_of(np.bincount(rows[distinct], minlength=len(weights)))
-    pairs = np.ascontiguousarray(triples.take(distinct[order], axis=0)[:, 1:])
-    return Candidates(haplotypes.take(firsts, axis=0), offsets, pairs, weights), shares[order]
+    proposed = offsets_of(sum(np.bincount(part.rows, minlength=len(weights)) for part in parts))
+    pairs, shares, free = np.empty((proposed[-1], 2), np.int32), np.empty(proposed[-1]), proposed[:-1].copy()
+    for start, part in zip(starts, parts, strict=False):
+        rows, own = (np.ascontiguousarray(given, np.int32) for given in (part.rows, part.pairs))
+        _group_by_row(rows, own, numbers[start:], part.shares, free, pairs, shares)
+    offsets = np.zeros_like(proposed)
+    _merge_repeats(proposed, pairs, shares, np.zeros(1 << int(2 * np.diff(proposed).max()).bit_length(), int), offsets)
+    return Candidates(haplotypes.take(firsts, axis=0), offsets, pairs[: offsets[-1]], weights), shares[: offsets[-1]]
+
+
+@kernel
+def _terms(pairs: IntArray, frequencies: FloatArray, terms: FloatArray) -> None:
+    for pair in range(len(pairs)):
+        h, k = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
+        terms[pair] = frequencies[h] * frequencies[k] * (1.0 if h == k else 2.0)
+
+
+@kernel
+def _count_copies(
+    offsets: IntArray, pairs: IntArray, weights: FloatArray, posteriors: FloatArray, copies: FloatArray
+) -> None:
+    for row in range(len(weights)):
+        for pair in range(offsets[row], offsets[row + 1]):
+            for side in range(2):
+                copies[np.uint32(pairs[pair, side])] += posteriors[pair] * weights[row]
+
+
+@kernel
+def _group_by_row(
+    rows: IntArray,
+    pairs: IntArray,
+    numbers: IntArray,
+    shares: FloatArray,
+    free: IntArray,
+    grouped: IntArray,
+    grouped_shares: FloatArray,
+) -> None:
+    """Put each pair, renumbered and with the lower number first, in its row's next `free` place."""
+    for pair in range(len(rows)):
+        h, k, place = numbers[pairs[pair, 0]], numbers[pairs[pair, 1]], free[rows[pair]]
+        grouped[place, 0], grouped[place, 1], grouped_shares[place] = min(h, k), max(h, k), shares[pair]
+        free[rows[pair]] += 1
+
+
+@kernel
+def _merge_repeats(proposed: IntArray, pairs: IntArray, shares: FloatArray, slots: IntArray, offsets: IntArray) -> None:
+    """Keep each row's first of equal pairs, in place. A slot holds a place + 1; an earlier row's is free."""
+    kept, mask = 0, len(slots) - 1
+    for row in range(len(proposed) - 1):
+        for pair in range(proposed[row], proposed[row + 1]):
+            h, k = pairs[pair, 0], pairs[pair, 1]
+            slot = (h * 0x9E3779B1 + k * 0x85EBCA6B) >> 12 & mask
+            while slots[slot] > offsets[row] and (pairs[slots[slot] - 1, 0] != h or pairs[slots[slot] - 1, 1] != k):
+                slot = (slot + 1) & mask
+            if slots[slot] > offsets[row]:
+                shares[slots[slot] - 1] += shares[pair]
+            else:
+                pairs[kept, 0], pairs[kept, 1], shares[kept] = h, k, shares[pair]
+                kept += 1
+                slots[slot] = kept
+        offsets[row + 1] = kept
 
 
 @kernel

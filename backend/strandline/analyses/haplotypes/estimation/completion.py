@@ -90,14 +90,15 @@ class Completer:
             count = _complements(self.allowed, pool, best, span.start, span.stop, found, others)
             return found[:count].copy(), others[:count].copy()
 
-        found, others = map(np.concatenate, zip(*map_chunks(find, spans(len(best), _CHUNK)), strict=True))
+        in_chunks, others = zip(*map_chunks(find, spans(len(best), _CHUNK)), strict=True)
+        found, haplotypes = np.concatenate(in_chunks), np.concatenate([pool.haplotypes, *others])
         rows, shares = found[:, 0].copy(), np.zeros(len(found))
         if len(self.phases.loci):
-            alleles = np.stack([pool.haplotypes[found[:, 1]], others], axis=1)
+            alleles = np.stack([pool.haplotypes[found[:, 1]], haplotypes[len(pool.haplotypes) :]], axis=1)
             conform(self.allowed, self.phases, rows, alleles)
             return Proposals.spelled(rows, alleles, shares)
         pairs = np.column_stack([found[:, 1], len(pool.haplotypes) + np.arange(len(found), dtype=np.int32)])
-        return Proposals(np.concatenate([pool.haplotypes, others]), rows, pairs, shares)
+        return Proposals(haplotypes, rows, pairs, shares)
 
     def complete(
         self, candidates: Candidates, frequencies: FloatArray, *, keep: int, most: int
@@ -109,7 +110,7 @@ class Completer:
         pool = self.pool(candidates.haplotypes[common], frequencies[common])
         posteriors = candidates.posteriors(frequencies)
         best = candidates.haplotypes[candidates.pairs[candidates.likeliest(posteriors, 1)]]
-        marked = candidates.likeliest(candidates.terms(hopeful(candidates, frequencies)), keep) | (posteriors > 1e-6)
+        marked = candidates.likeliest_under(hopeful(candidates, frequencies), keep) | (posteriors > 1e-6)
         old, _ = candidates.only(marked)
         parts = [Proposals(old.haplotypes, old.rows, old.pairs, posteriors[marked]), self.complements(pool, best)]
         if self.vague_rows:

@@ -1,10 +1,11 @@
 """The EM algorithm (Excoffier and Slatkin 1995), accelerated by SQUAREM (Varadhan and Roland 2008)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from strandline.analyses.haplotypes.estimation.candidates import PSEUDO_COPIES, Candidates
+from strandline.analyses.haplotypes.estimation.numbering import offsets_of, totals
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
@@ -12,6 +13,7 @@ FLOOR = 1e-100
 """The lowest frequency: the product of two stays clear of the slow subnormal numbers."""
 NEGLIGIBLE = 1e-8
 """A pair this much less likely than its row's best is dropped for the rest of a climb."""
+_MANY_PAIRS, _MANY_ROWS = 1_000_000, 10_000
 _NO_PATTERNS = np.empty((0, 2), np.int32)
 
 
@@ -46,13 +48,19 @@ def climb(candidates: Candidates, start: FloatArray, *, precise: bool = False, t
     """Climb to the nearest maximum, dropping pairs as they die out; give up once `to_beat` is out of reach."""
     tolerance = final_tolerance(candidates) if precise else 1e-4 * max(1.0, candidates.copies / 1000)
     alive, numbers = candidates.without_alleles(), np.arange(len(start))
-    solution = Solution(start, -np.inf, False)
-    for cycles in (3, 3, 6, 12, 76, 300, 1600) if precise else (2, 2, 4, 8, 16, 68):
+    solution, set_aside = Solution(start, -np.inf, False), 0.0
+    first, *later = (3, 3, 6, 12, 76, 300, 1600) if precise else (2, 2, 4, 8, 16, 68)
+    # Of millions of pairs, nine in ten die in one cycle; a precise climb starts where they are dead already.
+    for cycles in (first, *later) if len(alive.pairs) < _MANY_PAIRS else (int(not precise), first, *later):
         before = solution.log_likelihood
-        solution = cycle(alive, solution.frequencies, cycles, tolerance)
-        if solution.converged or solution.log_likelihood + 3 * (solution.log_likelihood - before) < to_beat:
-            break
-        alive, kept = alive.only(alive.likeliest(alive.terms(solution.frequencies), len(alive.pairs), NEGLIGIBLE))
+        alive, constant = settled_as_counts(alive)
+        set_aside += constant
+        if cycles:
+            solution = cycle(alive, solution.frequencies, cycles, tolerance)
+            solution = replace(solution, log_likelihood=solution.log_likelihood + set_aside)
+            if solution.converged or solution.log_likelihood + 3 * (solution.log_likelihood - before) < to_beat:
+                break
+        alive, kept = alive.only(alive.likeliest_under(solution.frequencies, len(alive.pairs), NEGLIGIBLE))
         numbers = numbers[kept]
         solution = Solution(solution.frequencies[kept], solution.log_likelihood, False)
     frequencies = np.full(len(start), FLOOR)
@@ -60,14 +68,36 @@ def climb(candidates: Candidates, start: FloatArray, *, precise: bool = False, t
     return Solution(frequencies, solution.log_likelihood, solution.converged)
 
 
+def settled_as_counts(candidates: Candidates) -> tuple[Candidates, float]:
+    """The same log-likelihood, less a constant, with the rows of one pair replaced by a homozygous row per haplotype.
+
+    In a registry nearly everybody's phase is soon settled, and a step of EM then has a hundredth of the rows.
+    """
+    settled = candidates.sizes == 1
+    if np.count_nonzero(settled) < _MANY_ROWS + len(candidates.haplotypes):
+        return candidates, 0.0
+    pairs, weights = candidates.pairs.take(candidates.offsets[:-1][settled], axis=0), candidates.weights[settled]
+    people = totals(pairs.ravel(), np.repeat(weights / 2, 2))
+    carried = np.flatnonzero(people).astype(np.int32)
+    counted = Candidates(
+        candidates.haplotypes,
+        offsets_of(np.append(candidates.sizes[~settled], np.ones(len(carried), np.int64))),
+        np.concatenate(
+            [candidates.pairs.compress(np.repeat(~settled, candidates.sizes), axis=0), np.column_stack([carried] * 2)]
+        ),
+        np.append(candidates.weights[~settled], people[carried]),
+    )
+    return counted, float(np.log(2) * weights[pairs[:, 0] != pairs[:, 1]].sum())
+
+
 def polish(candidates: Candidates, start: FloatArray, *, precise: bool = True) -> Solution:
     """Climb, and again: EM cannot revive a haplotype, so those that would raise the likelihood are put back."""
     best = climb(candidates, start, precise=precise)
     for _ in range(5):
-        _, slopes = likelihood(candidates, best.frequencies)
+        log_likelihood, slopes = likelihood(candidates, best.frequencies)
         wanted = (slopes > 1.001) & (best.frequencies < 1e-3 / candidates.copies)
         if not wanted.any():
-            break
+            return replace(best, log_likelihood=log_likelihood)
         revived = climb(candidates, best.frequencies + wanted * (0.05 / candidates.copies), precise=precise)
         gain = revived.log_likelihood - best.log_likelihood
         best = revived if gain > 0 else best
@@ -79,7 +109,7 @@ def polish(candidates: Candidates, start: FloatArray, *, precise: bool = True) -
 def hopeful(candidates: Candidates, frequencies: FloatArray) -> FloatArray:
     """Frequencies to rank pairs by: of the haplotypes that died out, those that nearly held on come first."""
     slopes = likelihood(candidates, np.maximum(frequencies, FLOOR))[1]
-    nearness: FloatArray = 0.1 + np.minimum(slopes, 1) ** 4
+    nearness: FloatArray = 0.1 + slopes.clip(1e-5, 1) ** 4
     return frequencies + nearness * (PSEUDO_COPIES / candidates.copies)
 
 
@@ -87,7 +117,8 @@ def likelihood(candidates: Candidates, frequencies: FloatArray) -> tuple[float, 
     """The log-likelihood, and its slope per chromosome: at a maximum 1 for haplotypes present, else at most 1."""
     slopes = np.empty(len(frequencies))
     value = _slopes(candidates.offsets, candidates.pairs, candidates.weights, _NO_PATTERNS, frequencies, slopes)
-    return value, slopes / candidates.copies
+    slopes /= candidates.copies
+    return value, slopes
 
 
 @kernel(fastmath=True)

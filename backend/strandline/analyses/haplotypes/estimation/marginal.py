@@ -15,7 +15,7 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 def marginal_solution(candidates: Candidates, frequencies: FloatArray, summed: BoolArray) -> Solution:
     """Converge from `frequencies`, summing over the loci marked in `summed`, shape (rows, loci)."""
-    alive, kept = candidates.only(candidates.likeliest(candidates.terms(frequencies), len(candidates.pairs), 1e-10))
+    alive, kept = candidates.only(candidates.likeliest_under(frequencies, len(candidates.pairs), 1e-10))
     rows, nothing = alive.rows, np.zeros(len(alive.pairs))
     blurred = np.asarray(summed.any(axis=1))[rows]
     patterns = np.where(summed[rows[blurred], None], np.int16(ANY), alive.haplotypes[alive.pairs[blurred]])

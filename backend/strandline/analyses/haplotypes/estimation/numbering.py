@@ -6,6 +6,7 @@ import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.ranges import ranges
 
 Integer = int | np.integer[Any]
 """Kernels pass each other numpy integers of a fixed width: a literal or another width would compile again."""
@@ -17,7 +18,7 @@ def number_rows(matrix: IntArray) -> tuple[IntArray, IntArray]:
     Hashing takes linear time, and a small part of what `np.unique(axis=0)` does on long haplotypes.
     """
     words = np.ascontiguousarray(matrix).view(np.uint16)
-    slots = np.zeros(1 << (2 * len(words)).bit_length(), np.int32)
+    slots = np.zeros(1 << (3 * len(words) // 2).bit_length(), np.int32)
     numbers, firsts = np.empty(len(words), np.int32), np.empty(len(words), np.int32)
     return numbers, firsts[: _number_rows(words, slots, numbers, firsts)]
 
@@ -25,17 +26,26 @@ def number_rows(matrix: IntArray) -> tuple[IntArray, IntArray]:
 @kernel
 def _number_rows(words: IntArray, slots: IntArray, numbers: IntArray, firsts: IntArray) -> int:
     count, mask = 0, len(slots) - 1
+    # Digests are sums, which vectorise. They come first, so that the waits for the table's slots can overlap.
+    factors, digests = np.empty(words.shape[1], np.uint32), np.empty(len(words), np.uint32)
+    state = np.full(1, np.uint64(1))
+    for column in range(len(factors)):
+        factors[column] = np.uint32(uniform(state) * 2.0**32) | 1
     for row in range(len(words)):
         digest = np.uint64(0)
-        for column in range(words.shape[1]):
-            digest = (digest + np.uint64(words[row, column] + 1)) * np.uint64(0x9E3779B97F4A7C15)
-        slot = np.int64(digest >> np.uint64(32)) & mask
+        for column in range(len(factors)):
+            digest += np.uint64(words[row, column]) * np.uint64(factors[column])
+        digests[row] = (digest * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+    for row in range(len(words)):
+        slot = digests[row] & mask
         while slots[slot]:
-            other, difference = firsts[slots[slot] - 1], 0
-            for column in range(words.shape[1]):
-                difference |= words[row, column] ^ words[other, column]
-            if not difference:
-                break
+            other = firsts[slots[slot] - 1]
+            if digests[other] == digests[row]:
+                difference = 0
+                for column in range(words.shape[1]):
+                    difference |= words[row, column] ^ words[other, column]
+                if not difference:
+                    break
             slot = (slot + 1) & mask
         if not slots[slot]:
             firsts[count] = row
@@ -93,5 +103,4 @@ def offsets_of(sizes: IntArray) -> IntArray:
 def members_of(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
     """The offsets that these groups have when laid end to end, and their members' present positions."""
     sizes = offsets[groups + 1] - offsets[groups]
-    chosen = offsets_of(sizes)
-    return chosen, np.arange(chosen[-1]) + np.repeat(offsets[groups] - chosen[:-1], sizes)
+    return offsets_of(sizes), ranges(offsets[groups], sizes)

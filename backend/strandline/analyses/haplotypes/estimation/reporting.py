@@ -19,14 +19,18 @@ def reported(
     candidates: Candidates, solution: Solution, search: Search, mode: Mode, weights: FloatArray, row_numbers: IntArray
 ) -> Fit:
     """`row_numbers` gives each of the user's rows its row among the candidates, or -1."""
-    # Counting people, not rows, keeps a haplotype that many are each slightly likely to carry.
-    terms = candidates.terms(solution.frequencies)
-    people = candidates.normalised(terms) * np.repeat(candidates.weights, candidates.sizes)
-    marked = (people >= _LEAST_POSTERIOR) | candidates.likeliest(terms, 1)
+
+    def worth_listing(some: Candidates) -> BoolArray:
+        # Counting people, not rows, keeps a haplotype that many are each slightly likely to carry.
+        terms = some.terms(solution.frequencies)
+        people = some.normalised(terms) * np.repeat(some.weights, some.sizes)
+        return (people >= _LEAST_POSTERIOR) | some.likeliest(terms, 1)
+
+    marked = candidates.marked(worth_listing)
     likely, kept = candidates.only(marked)
     frequencies = solution.frequencies[kept] / solution.frequencies[kept].sum()
     order = _commonest_first(likely.haplotypes, frequencies)
-    posteriors = likely.normalised(terms[marked])
+    posteriors = likely.posteriors(solution.frequencies[kept])
     by_posterior = np.lexsort((-posteriors, likely.rows))
     pairs = np.sort(np.argsort(order).astype(np.int32)[likely.pairs[by_posterior]], axis=1)
     # An empty group after the last serves the rows with nothing typed.
@@ -49,6 +53,8 @@ def reported(
 
 
 def _alternatives(candidates: Candidates, frequencies: FloatArray, likely: BoolArray) -> Candidates | None:
+    if len(candidates.weights) > _BOOTSTRAP_PAIRS:
+        return None
     marked = likely | candidates.promising(frequencies, 256)
     return candidates.only(marked)[0] if marked.sum() <= _BOOTSTRAP_PAIRS else None
 

@@ -50,17 +50,21 @@ def search_maxima(candidates: Candidates, frequencies: FloatArray, seed: int, ch
 def contested(candidates: Candidates, frequencies: FloatArray) -> tuple[Candidates, IntArray]:
     """The pairs worth searching over, and the numbers of their haplotypes."""
     within = 1e-4 if len(candidates.weights) > _LARGE else 1e-7
-    marked = candidates.likeliest(candidates.terms(hopeful(candidates, frequencies)), _MOST_PAIRS, within)
+    marked = candidates.likeliest_under(hopeful(candidates, frequencies), _MOST_PAIRS, within)
     marked &= _shareable(candidates)
-    return candidates.without_alleles().only(marked | candidates.likeliest(candidates.terms(frequencies), 1))
+    return candidates.without_alleles().only(marked | candidates.likeliest_under(frequencies, 1))
 
 
 def _shareable(candidates: Candidates) -> BoolArray:
     """Two haplotypes that occur in no other pair cannot beat a row's best pair; they can only tie with it."""
-    uses = np.bincount(candidates.pairs.ravel())
-    weighty = np.repeat(candidates.weights > DISAGREEMENT * candidates.copies, candidates.sizes)
-    shareable: BoolArray = (uses[candidates.pairs[:, 0]] + uses[candidates.pairs[:, 1]] > 2) | weighty
-    return shareable
+    uses, heavy = np.zeros(len(candidates.haplotypes), np.int32), DISAGREEMENT * candidates.copies
+    np.add.at(uses, candidates.pairs.ravel(), np.int32(1))
+
+    def shareable(some: Candidates) -> BoolArray:
+        first, second = uses.take(some.pairs).T
+        return np.asarray((first + second > 2) | np.repeat(some.weights > heavy, some.sizes))
+
+    return candidates.marked(shareable)
 
 
 def _chain(candidates: Candidates, start: Solution, moves: int, seed: int) -> list[Solution]:
@@ -93,7 +97,7 @@ def anneal(
     parties = np.clip(np.rint(candidates.weights), 1, 4).astype(np.int64)
     rows = np.repeat(np.arange(len(parties)), parties)
     people = np.maximum(np.rint(candidates.weights / parties), 1).astype(np.int64)[rows]
-    chosen = np.flatnonzero(candidates.likeliest(candidates.terms(frequencies), 1))[rows]
+    chosen = np.flatnonzero(candidates.likeliest_under(frequencies, 1))[rows]
     copies = np.bincount(candidates.pairs[chosen].ravel(), np.repeat(people, 2), len(frequencies)).astype(np.int64)
     free = candidates.sizes[rows] > 1
     rows, people, chosen = rows[free], people[free], chosen[free]

@@ -54,7 +54,7 @@ def _guess(locus: Locus, observed: IntArray, weights: FloatArray) -> tuple[Float
     offsets, members = members_of(locus.offsets, seen)
     single = Candidates(np.empty((alleles, 0), np.int16), offsets, locus.pairs[members].astype(np.int32), people[seen])
     frequencies = cycle(single, np.ones(alleles), 5).frequencies
-    best[seen] = single.pairs[single.likeliest(single.terms(frequencies), 1)]
+    best[seen] = single.pairs[single.likeliest_under(frequencies, 1)]
     return frequencies, best[observed]
 
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import numpy as np
 
 from strandline.analyses.haplotypes.coding import NOT_TYPED
+from strandline.contract.arrays import IntArray
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 from strandline.results.result import Result
 from strandline.results.views import export
@@ -19,8 +20,9 @@ _UNPLACED = "unplaced"
 def phased_vcf(result: Result, path: Path) -> None:
     """Each person's called pair of haplotypes. Genotypes that were not typed are filled in from that pair."""
     loci, reference_known = result.details["loci"], result.details["reference_known"]
-    calls = result.arrow("calls", ["person", "alleles"])
-    numbers = calls["alleles"].combine_chunks().flatten().to_numpy().reshape(len(calls), len(loci), 2)
+    people = result.arrow("calls", ["person"])["person"].to_numpy().tolist()
+    blocks = [block["alleles"].flatten().to_numpy() for block in result.blocks("calls", ["alleles"])]
+    numbers = np.concatenate(blocks).reshape(len(people), len(loci), 2)
     written = [_written_alleles(locus, reference_known) for locus in loci]
     symbols = dict.fromkeys(name[1:-1] for names, _ in written for name in names if name.startswith("<"))
     notes = [GT_FORMAT, *(f'##ALT=<ID={name},Description="An allele, by its name">' for name in symbols)]
@@ -28,26 +30,24 @@ def phased_vcf(result: Result, path: Path) -> None:
         notes.append("##note=The genotypes gave no reference genome, so REF is only the first allele, or N.")
     placed = all(locus["position"] for locus in loci)
     chromosome = quote(loci[0]["chromosome"] or _UNPLACED, safe="*:|")
-    with path.open("w", encoding="utf-8") as out:
-        out.write(vcf_header([chromosome], notes, calls["person"].to_pylist()))
+
+    def record(at: int) -> list[bytes]:
+        names, codes = written[at]
+        position = str(loci[at]["position"] if placed else at + 1)
+        fixed = [chromosome, position, quote(loci[at]["name"], safe=":;*"), names[0], ",".join(names[1:]) or "."]
+        return ["\t".join([*fixed, ".", ".", ".", "GT"]).encode(), _genotypes(numbers[:, at], codes), b"\n"]
+
+    with path.open("wb") as out:
+        out.write(vcf_header([chromosome], notes, people).encode())
         for at in sorted(range(len(loci)), key=lambda at: loci[at]["position"] if placed else at):
-            names, codes = written[at]
-            pairs, pair_of = np.unique(
-                numbers[:, at, 0].astype(np.int32) << 16 | numbers[:, at, 1] & 0x7FFF, return_inverse=True
-            )
-            texts = np.array(
-                [".|." if pair < 0 else f"{codes[pair >> 16]}|{codes[pair & 0x7FFF]}" for pair in pairs.tolist()],
-                dtype=object,
-            )
-            position = loci[at]["position"] if placed else at + 1
-            fixed = [
-                chromosome,
-                str(position),
-                quote(loci[at]["name"], safe=":;*"),
-                names[0],
-                ",".join(names[1:]) or ".",
-            ]
-            out.write("\t".join([*fixed, ".", ".", ".", "GT", *texts[pair_of].tolist()]) + "\n")
+            out.writelines(record(at))
+
+
+def _genotypes(alleles: IntArray, codes: list[str]) -> bytes:
+    """Everybody's field, each after a tab, from allele numbers of shape (people, 2)."""
+    sides = [np.array([f"{mark}{code}" for code in [*codes, "."]], dtype="S") for mark in "\t|"]
+    padded = np.column_stack([side[column] for side, column in zip(sides, alleles.T, strict=True)]).view(np.uint8)
+    return padded[padded != 0].tobytes()
 
 
 def _written_alleles(locus: dict[str, Any], reference_known: bool) -> tuple[list[str], list[str]]:

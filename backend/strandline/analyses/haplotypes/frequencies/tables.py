@@ -168,11 +168,11 @@ def populations_table(estimates: Sequence[Estimated]) -> Table:
 
 def calls_table(estimates: Sequence[Estimated], people: TextArray, alleles: list[list[str]]) -> Table:
     """The called pairs in the genotype file's order, as numbers into `alleles`, which grows to hold them all."""
-    place = pd.Index(people)
+    place, everybody = pd.Index(people, dtype=object), estimates[0].population.people is people
     numbers = np.full((len(people), len(alleles), 2), -1, dtype=np.int16)
     confidence = np.full((len(people), len(alleles)), np.nan, dtype=np.float32)
     for estimated in estimates:
-        rows = place.get_indexer(pd.Index(estimated.population.people))
+        rows = slice(None) if everybody else place.get_indexer(pd.Index(estimated.population.people, dtype=object))
         for at, locus in enumerate(estimated.population.typings.loci):
             alleles[at] += [name for name in locus.alleles if name not in alleles[at]]
             renumbered = np.array([alleles[at].index(name) for name in locus.alleles])

@@ -12,7 +12,7 @@ from strandline.results.result import Result
 @analysis(
     title="Haplotype window study",
     area=AREA,
-    version=1,
+    version=2,
     cite=[
         Citation("Nowotka M. Heuristics for haplotype frequency estimation with a large number of analyzed loci."),
         Citation(
