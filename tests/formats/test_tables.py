@@ -82,11 +82,6 @@ def test_unusual_but_clear_layouts(tmp_path, content, header, first):
     assert (table.header, cells(table)[0]) == (header, first)
 
 
-def test_a_header_is_recognised_only_by_words_above_every_column_of_numbers(tmp_path):
-    assert read_table(written(tmp_path, "chrom\tstart\n1\t5\n2\t6\n"), header=None).header == ["chrom", "start"]
-    assert len(read_table(written(tmp_path, "X\t4\n1\t5\n2\t6\n"), header=None)) == 3
-
-
 @pytest.mark.parametrize(
     ("values", "expected"),
     [

@@ -1,9 +1,12 @@
 """One small, clean table of each kind that people type or save, with what its reader makes of it."""
 
+import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import openpyxl
 
 from strandline.analyses.age.analysis import Bulk
 from strandline.analyses.age.bulk import head_of, read_matrix
@@ -29,6 +32,7 @@ from strandline.inputs.sheet import Sheet
 from tests.support import written
 
 TABLES = {}
+NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,18 @@ def rows_of(text):
 
 def joined(rows, separator="\t", end="\n"):
     return "".join(separator.join(row) + end for row in rows)
+
+
+def workbook(rows, *, top=1, left=1, notes=False):
+    book = openpyxl.Workbook()
+    if notes:
+        book.active.append(["Typed up by the laboratory"])
+    sheet = book.create_sheet("Data") if notes else book.active
+    for down, row in enumerate(rows, top):
+        for across, field in enumerate(row, left):
+            sheet.cell(down, across, float(field) if NUMBER.fullmatch(field) else field or None)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
 
 
 def beside(source, name, text):

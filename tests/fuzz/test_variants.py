@@ -1,32 +1,15 @@
 """Every kind of table, saved again as people and spreadsheets save it, reads as the clean one does."""
 
 import gzip
-import io
-import re
 
-import openpyxl
 import pytest
 
-from tests.fuzz.tables import TABLES, joined
+from tests.fuzz.tables import NUMBER, TABLES, joined, workbook
 from tests.support import written
-
-NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
 def each(rows, change):
     return [[change(field) for field in row] for row in rows]
-
-
-def workbook(rows, *, top=1, left=1, notes=False):
-    book = openpyxl.Workbook()
-    if notes:
-        book.active.append(["Typed up by the laboratory"])
-    sheet = book.create_sheet("Data") if notes else book.active
-    for down, row in enumerate(rows, top):
-        for across, field in enumerate(row, left):
-            sheet.cell(down, across, float(field) if NUMBER.fullmatch(field) else field or None)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
 
 
 def with_commas(field):
@@ -43,6 +26,7 @@ ANY_TABLE = {
     "semicolons and decimal commas": lambda rows: joined(each(rows, with_commas), ";"),
     "quoted decimal commas": lambda rows: joined(each(rows, lambda field: f'"{with_commas(field)}"'), ","),
     "Windows": lambda rows: "\ufeff" + joined(rows, ",", "\r\n"),
+    "joined from Windows": lambda rows: "\ufeff" + joined(rows[:2]) + "\ufeff" + joined(rows[2:]),
     "old Mac": lambda rows: joined(rows, "\t", "\r"),
     "compressed": lambda rows: gzip.compress(joined(rows).encode()),
     "padded": lambda rows: joined(each(rows, lambda field: f" {field}\xa0"), ","),

@@ -45,6 +45,13 @@ def open_alignments(source: Source, *, bases: bool = False) -> Iterator[pysam.Al
                 hint="Give the aligner's output, with its @SQ header lines.",
             )
         yield alignments
+    except UnicodeDecodeError:
+        raise InputError(
+            "The header, or a read's name or tag, is not UTF-8 text.",
+            code="damaged-alignments",
+            source=source.name,
+            hint="Correct the header with samtools reheader or, if it looks right, copy the file again.",
+        ) from None
     except OSError as error:
         if error.errno:
             raise

@@ -1,5 +1,6 @@
 """Many files that arrive as a folder, a zip or a tar archive."""
 
+import errno
 import lzma
 import shutil
 import stat
@@ -23,6 +24,16 @@ MAX_EXPANSION = 200
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _INDEXES = (".bai", ".crai", ".csi", ".tbi", ".fai", ".gzi")
+_LONG_HEADERS = (b"x", b"X", b"g", b"L", b"K")
+_LONGEST_HEADER = 16 << 20
+
+
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's hook for subclasses. It would read a header into memory at whatever size is claimed."""
+        if self.type in _LONG_HEADERS and self.size > _LONGEST_HEADER:
+            raise tarfile.ReadError("endless header")
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
 def is_archive(source: Source) -> bool:
@@ -51,7 +62,6 @@ def folder_files(folder: Path) -> list[Source]:
 def unpack(archive: Source, scratch: Path) -> list[Source]:
     """Unpack an archive's regular files. They are stored under numbers, so no name can reach the disk."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    limit = min(MAX_EXPANDED_BYTES, (1 << 30) + MAX_EXPANSION * archive.path.stat().st_size)
     unpacked: list[Source] = []
     expanded = 0
     try:
@@ -64,15 +74,7 @@ def unpack(archive: Source, scratch: Path) -> list[Source]:
                     source=archive.name,
                     hint="Pack the files again from inside their folder.",
                 )
-            if count > MAX_FILES:
-                raise _too_many(archive.name)
-            if (expanded := expanded + size) > limit:
-                raise InputError(
-                    f"The archive expands past its limit of {limit / 2**30:,.1f} GB.",
-                    code="archive-too-large",
-                    source=archive.name,
-                    hint="Give the files themselves, each compressed with gzip if you like.",
-                )
+            _check_extent(archive, count, expanded := expanded + size)
             if content is not None and not is_clutter(str(path)):
                 unpacked.append(Source(str(path), folder / str(count)))
                 with unpacked[-1].path.open("wb") as out:
@@ -84,10 +86,12 @@ def unpack(archive: Source, scratch: Path) -> list[Source]:
         EOFError,
         OSError,
         RuntimeError,
+        UnicodeDecodeError,
         zlib.error,
         lzma.LZMAError,
     ) as error:
-        if getattr(error, "errno", None):
+        # A damaged offset makes zipfile seek to before the file's start; any other number is the disk's fault.
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise
         raise InputError(
             "The archive is cut short, damaged or locked with a password.",
@@ -103,13 +107,14 @@ def _members(archive: Source) -> Iterator[tuple[str, int, IO[bytes] | None]]:
     links = []
     if archive.name.lower().endswith(".zip"):
         with zipfile.ZipFile(archive.path) as zipped:
+            _check_extent(archive, len(zipped.infolist()), sum(entry.file_size for entry in zipped.infolist()))
             for entry in zipped.infolist():
                 if is_link := stat.S_ISLNK(entry.external_attr >> 16):
                     links.append(entry.filename)
                 with zipped.open(entry) as content:
                     yield entry.filename, entry.file_size, None if is_link or entry.is_dir() else content
     else:
-        with open_bytes(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tarred:
+        with open_bytes(archive) as stream, tarfile.open(fileobj=stream, mode="r|", tarinfo=_Member) as tarred:
             for member in tarred:
                 if member.islnk():
                     raise InputError(
@@ -130,6 +135,18 @@ def _members(archive: Source) -> Iterator[tuple[str, int, IO[bytes] | None]]:
             f"{archive.name}: left out {listing(links)}, which the archive holds only as links.",
             count=len(links),
             level="warning",
+        )
+
+
+def _check_extent(archive: Source, members: int, expanded: int) -> None:
+    if members > MAX_FILES:
+        raise _too_many(archive.name)
+    if expanded > (limit := min(MAX_EXPANDED_BYTES, (1 << 30) + MAX_EXPANSION * archive.path.stat().st_size)):
+        raise InputError(
+            f"The archive expands past its limit of {limit / 2**30:,.1f} GB.",
+            code="archive-too-large",
+            source=archive.name,
+            hint="Give the files themselves, each compressed with gzip if you like.",
         )
 
 

@@ -1,7 +1,7 @@
 """Plain BED intervals. Frames keep BED's own coordinates: `start` counts from 0 and `end` is excluded."""
 
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.errors import clipped
 from strandline.contract.inputs import Source
 from strandline.formats import spreadsheet
+from strandline.formats.table_rows import MAX_PREAMBLE_LINES
 from strandline.formats.tables import TextTable, read_table
 from strandline.formats.text import read_lines
 
@@ -25,7 +26,8 @@ def preamble_lines(source: Source) -> int:
     if spreadsheet.is_workbook(source):
         return 0
     heads = ("track ", "track\t", "browser ")
-    top = takewhile(lambda line: line.startswith((*heads, "#")) or not line.strip(), read_lines(source))
+    lines = islice(read_lines(source), MAX_PREAMBLE_LINES)
+    top = takewhile(lambda line: line.startswith((*heads, "#")) or not line.strip(), lines)
     return max((number for number, line in enumerate(top, 1) if line.startswith(heads)), default=0)
 
 

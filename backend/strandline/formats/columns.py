@@ -3,6 +3,7 @@
 Tables that people type or save go through `formats.tables` instead.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,7 +117,10 @@ def text_blocks(source: Source, *, skip_lines: int = 0) -> Iterator[TextBlock]:
             if len(rest) == MAX_LINE_CHARACTERS:
                 raise line_too_long(source, line + text.count(b"\n"))
             # Unlike +, joining large texts lets other threads run meanwhile.
-            previous = b"".join([text, rest] if rest else [text]).removeprefix(b"\xef\xbb\xbf")
+            previous = b"".join([text, rest] if rest else [text]).removeprefix(BOM_UTF8)
+            # Files that were joined end to end keep each one's mark. One byte is much quicker to look for.
+            if BOM_UTF8[:1] in previous:
+                previous = previous.replace(b"\n" + BOM_UTF8, b"\n")
             yield TextBlock(source, previous, line)
 
 

@@ -46,7 +46,7 @@ def solo_shape(matrix: Source) -> tuple[int, int, int, int]:
     for number, line in enumerate(read_lines(matrix), 1):
         if number == 1 and not re.match(r"%%MatrixMarket matrix coordinate \w+ general", line, re.IGNORECASE):
             break
-        if shape := re.fullmatch(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*", line):
+        if shape := re.fullmatch(r"\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})\s*", line):
             return int(shape[1]), int(shape[2]), int(shape[3]), number
         if line.strip() and not line.startswith("%"):
             break

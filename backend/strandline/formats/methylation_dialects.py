@@ -8,13 +8,12 @@ from itertools import islice
 
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
-from strandline.formats.table_layout import choose_separator
+from strandline.formats.table_layout import DELIMITERS, choose_separator
 from strandline.formats.tables import name_key
 from strandline.formats.text import read_lines
 
 _HEAD_LINES = 200
 _SAMPLE_ROWS = 8
-_SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "spaces": " "}
 _WHOLE = r"[0-9]{1,18}(?:\.[0-9]{1,18})?(?:[eE]\+?[01]?[0-9])?"
 _DATA_ROW = re.compile(rf"\s*[^\s,;#]+(?:[\t,; ]+{_WHOLE}|[_:]\d+)[\t,; ]+[-+.\d]")
 _HEADER_ROLES = {
@@ -77,7 +76,7 @@ def recognise(source: Source) -> Dialect | None:
             raise _unknown(source, head.index(text[0]), text[0])
         return None
     sample = [line for line in head[first:] if line.strip() and not line.startswith("#")][:_SAMPLE_ROWS]
-    separator = _SEPARATORS[choose_separator(sample)]
+    separator = DELIMITERS[choose_separator(sample)]
     row = _fields(sample[0], separator)
     header = [name_key(name) for name in _fields(above[-1], separator)] if above else []
     if len(header) != len(row) or (above and above[-1].startswith(("# ", "##"))):

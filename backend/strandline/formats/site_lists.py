@@ -19,6 +19,7 @@ from strandline.formats.gff import read_features
 from strandline.formats.tables import TextTable, name_key, read_table
 from strandline.formats.text import read_lines
 
+MAX_CONDITIONS = 500
 STRANDS = {
     **dict.fromkeys(["+", "1", "+1", "plus", "pos", "positive", "forward", "fwd", "fw", "for", "f", "top"], "+"),
     **dict.fromkeys(["-", "−", "–", "-1", "minus", "neg", "negative", "reverse", "rev", "rv", "r", "bottom"], "-"),
@@ -188,9 +189,9 @@ def _distinct(
     if conditions is None and (repeats := len(rows) - len(sites)):
         notify("repeated-sites", f"{source}: joined {counted(repeats, 'row')} that repeat a site.", count=repeats)
     conditions = conditions or ["all"]
-    if len(conditions) > 500:
-        hint = "Check the column that names the conditions."
-        raise InputError("This list has over 500 conditions.", code="too-many-conditions", source=source, hint=hint)
+    if len(conditions) > MAX_CONDITIONS:
+        message, hint = f"This list has over {MAX_CONDITIONS} conditions.", "Check the column that names them."
+        raise InputError(message, code="too-many-conditions", source=source, hint=hint)
     heights = np.full((len(sites), len(conditions)), np.nan)
     detected = np.zeros(heights.shape, bool)
     np.fmax.at(heights, (site, np.asarray(condition)), height)

@@ -99,7 +99,9 @@ def _rows(sheet: "CalamineSheet") -> Iterator[list[str]]:
     first_column = sheet.start[1] if sheet.start else 0
     held: list[tuple[int, int, str]] = []
     for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
-        row = [""] * first_column + [value if isinstance(value, str) else text(value) for value in values]
+        blank = values.count("") == len(values)
+        cells = [""] * len(values) if blank else [value if isinstance(value, str) else text(value) for value in values]
+        row = [""] * first_column + cells
         held = [merge for merge in held if merge[1] >= number]
         for column, _, value in held:
             row[column] = value

@@ -110,24 +110,21 @@ def _commonest(widths: list[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def find_layout(sample: list[Row], *, header: bool | None) -> Layout:
-    """Locate the header among the first rows, which are stripped and hold at least one row of data or names.
-
-    With `header` None, a first row counts as one only if it has words where later rows have numbers.
-    """
+def find_layout(sample: list[Row], *, header: bool) -> Layout:
+    """Locate the header among the first rows, which are stripped and hold at least one row of data or names."""
     rows = [row for row in sample if not is_comment(row[1])]
     widths = [len(fields) for _, fields in rows]
     width = _commonest([width for width in widths if width > 1] or [1])
     used = len({column for _, fields in rows for column, field in enumerate(fields[:width]) if field})
     top = next((at for at in range(len(rows)) if not _is_title(rows, at, width, used)), 0)
     line, first = rows[top]
-    named = _names_numbers(first, [fields for _, fields in rows[top + 1 :]], every=header is None)
+    named = _names_numbers(first, [fields for _, fields in rows[top + 1 :]])
 
     above = [row for row in sample if row[0] < line][-1:]
-    if header is not False and not named and above and _is_commented_header(above[0][1], first):
+    if header and not named and above and _is_commented_header(above[0][1], first):
         names = [above[0][1][0].lstrip("# "), *above[0][1][1:]]
         return Layout(names, above[0][0], line, top, row_names=False)
-    if header is False or (header is None and not named):
+    if not header:
         return Layout([""] * width, 0, line, top, row_names=False)
 
     data = [fields for _, fields in rows[top + 1 :]]

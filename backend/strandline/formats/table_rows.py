@@ -11,7 +11,6 @@ from strandline.formats.table_layout import (
     DELIMITERS,
     Layout,
     Row,
-    Separator,
     choose_separator,
     is_blank,
     is_comment,
@@ -32,18 +31,19 @@ _SAMPLE_CHARACTERS = 4_000_000
 _SAMPLE_CELLS = 1_000_000
 
 
-def all_rows(source: Source, separator: Separator | None, skip_lines: int) -> tuple[str, str, Iterator[Row]]:
+def all_rows(source: Source, skip_lines: int) -> tuple[str, str, Iterator[Row]]:
     """What to call the table, its dialect and its rows."""
     if spreadsheet.is_workbook(source):
         name, rows = spreadsheet.read_workbook(source)
         return name, "workbook", islice(enumerate(rows, 1), skip_lines, None)
-    # Comments may hold stray quotes, which would swallow the lines after them.
+    # Comments may hold stray quotes, which would swallow the lines after them. Files that were joined end to end
+    # keep each one's byte-order mark.
     lines = (
-        "" if number < skip_lines else line.replace('"', "") if line.startswith("# ") else line
+        "" if number < skip_lines else line.replace('"', "") if line.startswith("# ") else line.removeprefix("\ufeff")
         for number, line in enumerate(read_lines(source))
     )
     head = _first_lines(lines, source.name)
-    separator = separator or choose_separator(head)
+    separator = choose_separator(head)
     return source.name, separator, split_lines(chain(head, lines), separator, source.name)
 
 

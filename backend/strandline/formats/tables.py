@@ -21,9 +21,8 @@ from strandline.contract.notices import notify
 from strandline.formats import spreadsheet
 from strandline.formats.numbers import NotANumberError, doubtful_thousands, parse_numbers, parse_percentages
 from strandline.formats.plain_rows import plain_rows
-from strandline.formats.table_layout import SINGLE_DELIMITERS, Separator, find_layout, is_comment
-from strandline.formats.table_rows import TOTALS as TOTALS
-from strandline.formats.table_rows import all_rows, data_rows, first_rows
+from strandline.formats.table_layout import SINGLE_DELIMITERS, find_layout, is_comment
+from strandline.formats.table_rows import TOTALS, all_rows, data_rows, first_rows
 
 BLOCK_CELLS = 1_000_000
 _LARGE_BYTES = 200_000
@@ -149,25 +148,13 @@ class TextTable:
 
 
 def read_table(
-    source: Source | pd.DataFrame,
-    *,
-    header: bool | None = True,
-    separator: Separator | None = None,
-    skip_lines: int = 0,
-    max_rows: int | None = None,
+    source: Source | pd.DataFrame, *, header: bool = True, skip_lines: int = 0, max_rows: int | None = None
 ) -> TextTable:
     """Read a whole table, or its first `max_rows`. Columns with no name and no content are left out.
 
-    Parameters
-    ----------
-    header
-        Whether the table has one; None to take a first row of words above numbers for it.
-    separator
-        Found from the first lines unless the format fixes it.
-    skip_lines
-        Leading lines that belong to the format and not to the table.
+    `skip_lines` are leading lines that belong to the format and not to the table.
     """
-    blocks = list(stream_table(source, header=header, separator=separator, skip_lines=skip_lines, max_rows=max_rows))
+    blocks = list(stream_table(source, header=header, skip_lines=skip_lines, max_rows=max_rows))
     table = replace(
         blocks[0],
         lines=np.concatenate([block.lines for block in blocks]),
@@ -183,19 +170,19 @@ def read_table(
     return replace(table, header=[table.header[column] for column in kept], cells=table.arrow(kept))
 
 
+def made_table(frame: pd.DataFrame, source: str, lines: IntArray) -> TextTable:
+    """Columns that came from a file of another format, each row from one of its `lines`."""
+    return replace(_from_frame(frame), source=source, lines=lines, header_line=0)
+
+
 def stream_table(
-    source: Source | pd.DataFrame,
-    *,
-    header: bool | None = True,
-    separator: Separator | None = None,
-    skip_lines: int = 0,
-    max_rows: int | None = None,
+    source: Source | pd.DataFrame, *, header: bool = True, skip_lines: int = 0, max_rows: int | None = None
 ) -> Iterator[TextTable]:
     """Like `read_table`, in blocks of about a million cells. There is always at least one block."""
     if isinstance(source, pd.DataFrame):
         yield _from_frame(source.iloc[:max_rows])
         return
-    name, dialect, rows = all_rows(source, separator, skip_lines)
+    name, dialect, rows = all_rows(source, skip_lines)
     sample = first_rows(rows)
     if all(is_comment(fields) for _, fields in sample):
         raise InputError("There is no table in this file.", code="empty-file", source=name, hint="Check the export.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
@@ -225,18 +226,20 @@ def kept_rows(table: TextTable, keep: Sequence[str]) -> IntArray:
 
 def _distinct_rows(table: TextTable, column: int) -> IntArray:
     """A row typed twice counts once; two different rows for one id cannot both be right."""
-    frame = pd.DataFrame(table.text(range(len(table.header)))).drop_duplicates()
-    if (unnamed := frame[column] == "").any():
-        lines = listing(table.lines[frame.index[unnamed]])
-        message = f"{table.source}: skipped the rows without a sample name, at line {lines}."
+    ids = table.text(column)
+    if (unnamed := ids == "").any():
+        message = f"{table.source}: skipped the rows without a sample name, at line {listing(table.lines[unnamed])}."
         notify("unnamed-rows", message, count=int(unnamed.sum()), level="warning")
-    ids = frame[column][~unnamed]
-    if len(repeated := ids[ids.duplicated()]):
-        earlier = table.lines[ids.index[ids == repeated.iloc[0]][0]]
+    _, first_rows, numbers = np.unique(pd.factorize(ids)[0], return_index=True, return_inverse=True)
+    repeats = np.flatnonzero((first_rows[numbers] != np.arange(len(ids))) & ~unnamed)
+    earlier = first_rows[numbers[repeats]]
+    if len(differing := np.flatnonzero(pc.not_equal(table.take(repeats).cells, table.take(earlier).cells))):
+        at = differing[0] // len(table.header)
         raise table.error(
-            f"{clipped(repeated.iloc[0])!r} is also at line {earlier}, with other values.",
+            f"{clipped(ids[repeats[at]])!r} is also at line {table.lines[earlier[at]]}, with other values.",
             code="repeated-id",
-            row=int(repeated.index[0]),
+            row=int(repeats[at]),
             hint="Give each sample one row.",
         )
-    return ids.index.to_numpy()
+    kept: IntArray = first_rows[~unnamed[first_rows]]
+    return kept

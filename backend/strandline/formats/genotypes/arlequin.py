@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.genotypes.calls import Copy, GenotypeCalls, Marker, PhaseCall, paired_calls
 from strandline.formats.genotypes.choice import LocusChoice
-from strandline.formats.tables import read_table
+from strandline.formats.tables import made_table
 from strandline.formats.text import read_lines
 
 _SETTING = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s#]+))""")
@@ -66,7 +66,7 @@ def read_arlequin(source: Source, choice: LocusChoice) -> GenotypeCalls:
             one, other = (tuple(copy(side[at]) for _, at in chosen) for side in (row.first, row.second))
             phases[number] = [PhaseCall(names, ((one, other),))]
     lines = np.array([row.line for row in rows])
-    columns = read_table(pd.DataFrame({"population": [row.population for row in rows]}))
+    columns = made_table(pd.DataFrame({"population": [row.population for row in rows]}), source.name, lines)
     return GenotypeCalls(
         source=source.name,
         format="Arlequin",
@@ -75,7 +75,7 @@ def read_arlequin(source: Source, choice: LocusChoice) -> GenotypeCalls:
         available=available,
         counts=np.array([row.count for row in rows], dtype=np.float64),
         lines=lines,
-        columns=replace(columns, source=source.name, lines=lines, header_line=0),
+        columns=columns,
         phases=phases,
     )
 

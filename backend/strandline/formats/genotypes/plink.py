@@ -20,7 +20,7 @@ from strandline.formats.genotypes.calls import (
     paired_calls,
 )
 from strandline.formats.genotypes.choice import LocusChoice
-from strandline.formats.tables import read_table
+from strandline.formats.tables import made_table
 from strandline.formats.text import read_lines
 
 _PEDIGREE = ["family", "person", "father", "mother", "sex", "trait"]
@@ -134,8 +134,7 @@ def _with_pedigree(
     if trait.isin(["", "0", "1", "2"]).all():
         trait = trait.map({"": "", "0": "", "1": "control", "2": "case"})
     sex = frame.sex.map({"1": "male", "2": "female"})
-    columns = read_table(pd.DataFrame({"family": frame.family, "sex": sex, "trait": trait}))
-    columns = replace(columns, source=source.name, lines=lines, header_line=0)
+    columns = made_table(pd.DataFrame({"family": frame.family, "sex": sex, "trait": trait}), source.name, lines)
     calls = GenotypeCalls(
         source.name, form, people.to_numpy(object), loci, available, np.ones(len(frame)), lines, columns
     )

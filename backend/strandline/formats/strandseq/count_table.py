@@ -20,6 +20,7 @@ from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks, map_stream
 from strandline.formats import spreadsheet
+from strandline.formats.bed import CHROM, END, START
 from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.columns import TextBlock, text_blocks
 from strandline.formats.strandseq.bins import (
@@ -32,11 +33,10 @@ from strandline.formats.strandseq.bins import (
     chromosome_order,
     place,
 )
-from strandline.formats.tables import TOTALS, TextTable, read_table, stream_table
+from strandline.formats.table_rows import TOTALS
+from strandline.formats.tables import TextTable, read_table, stream_table
 from strandline.formats.text import MAX_LINE_CHARACTERS, open_bytes
 
-CHROM = ("chrom", "chr", "chromosome", "seqnames")
-START, END = ("start", "chromStart"), ("end", "chromEnd", "stop")
 _WIDE = re.compile(r"(.+):\s*([cw])", re.IGNORECASE)
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _MOST_READS = 1e9

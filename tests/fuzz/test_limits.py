@@ -1,0 +1,131 @@
+"""The page of limits gives the code's own figures, and a file past one is refused without being read whole."""
+
+import csv
+import gzip
+import io
+import re
+import tarfile
+from pkgutil import resolve_name
+
+import openpyxl
+import pytest
+
+from strandline import InputError
+from strandline.formats import archives
+from tests.fuzz.files import SAMPLES, zipped
+from tests.support import ROOT, written
+
+CONSTANTS = {
+    "Characters in a line": "formats.text:MAX_LINE_CHARACTERS",
+    "Columns of a table": "formats.table_rows:MAX_COLUMNS",
+    "Comments and empty lines": "formats.table_rows:MAX_PREAMBLE_LINES",
+    "Bytes of a workbook": "formats.spreadsheet:MAX_WORKBOOK_BYTES",
+    "Files in a folder": "formats.archives:MAX_FILES",
+    "Times its own size": "formats.archives:MAX_EXPANSION",
+    "Bytes of an archive": "formats.archives:MAX_EXPANDED_BYTES",
+    "Loci in a run": "formats.genotypes.choice:MAX_LOCI",
+    "Alleles at a locus": "analyses.haplotypes.coding:MAX_ALLELES",
+    "Readings of one": "analyses.haplotypes.coding:MAX_PHASE_OPTIONS",
+    "People that one row": "formats.genotypes.table:MAX_COUNT",
+    "Populations": "analyses.haplotypes.reading:MAX_POPULATIONS",
+    "People of a population": "analyses.haplotypes.association.pipeline:MAX_PEOPLE",
+    "Categories": "analyses.haplotypes.association.traits:MAX_CATEGORIES",
+    "Pairs of loci": "analyses.haplotypes.linkage.pairs:MAX_MULTIALLELIC_PAIRS",
+    "Pairs × permutations": "analyses.haplotypes.linkage.pairs:MAX_SHUFFLED_TYPINGS",
+    "Loci in a study": "analyses.haplotypes.window_study.preview:MAX_LOCI",
+    "A junction's": "formats.junctions:MAX_VALUE",
+    "Ways in which": "analyses.splicing.sites:MAX_LOCUS_PAIRS",
+    "Such ways": "analyses.splicing.sites:MAX_PAIRS",
+    "Samples or pools": "analyses.splicing.matrix:MAX_SAMPLES",
+    "Events × samples": "analyses.splicing.pipeline:MAX_VALUES",
+    "Events × groups": "analyses.distributions.survey:MOST_ROWS",
+    "Groups of cells": "inputs.psi_groups:MOST_GROUPS",
+    "Comparisons": "analyses.distributions.pairs:MOST_COMPARISONS",
+    "Bases in the genome": "formats.coverage:MOST_BASES",
+    "Replicons": "formats.coverage:MOST_REPLICONS",
+    "Tracks": "analyses.tss.design:MOST_TRACKS",
+    "Conditions": "formats.site_lists:MAX_CONDITIONS",
+    "A site's position": "formats.site_names:MAX_POSITION",
+    "Bins": "formats.strandseq.bins:MAX_BINS",
+    "Cells × bins": "formats.strandseq.bins:MAX_CELL_BINS",
+    "Intervals": "analyses.strandseq.pipeline:MAX_INTERVALS",
+    "Pieces to link": "analyses.strandseq.links.pipeline:MAX_UNITS",
+}
+
+
+def test_the_page_gives_the_limits_in_force():
+    rows = re.findall(r"(?m)^\| (.+?) \| ([\d,]+) \|", (ROOT / "docs" / "limits.md").read_text(encoding="utf-8"))
+    names = resolve_name("strandline.inputs.psi_values:MOST_NAMES")
+    in_force = {start: resolve_name(f"strandline.{name}") for start, name in CONSTANTS.items()} | {
+        "Characters in a table's": csv.field_size_limit(),
+        "Events in a Psi": names["event"],
+        "Cells in a Psi": names["cell"],
+        "A bin's position": resolve_name("strandline.formats.strandseq.bins:FURTHEST") - 1,
+    }
+    stated = {start: int(most.replace(",", "")) for what, most in rows for start in in_force if what.startswith(start)}
+    assert stated == in_force
+
+
+def endless(text):
+    """A gigabyte or more of this text, if it were read to its end."""
+    return gzip.compress(text * (2**20 // len(text)), 9) * 1024
+
+
+def zip_that_claims(size):
+    content = bytearray(zipped({"a": b"x"}))
+    at = content.index(b"PK\x01\x02") + 24
+    content[at : at + 4] = size.to_bytes(4, "little")
+    return bytes(content)
+
+
+def tar_that_claims(size, kind=tarfile.REGTYPE):
+    member = tarfile.TarInfo("a")
+    member.size, member.type = size, kind
+    return gzip.compress(member.tobuf(tarfile.GNU_FORMAT)) + endless(b"\0")
+
+
+@pytest.mark.parametrize(
+    ("kind", "make", "code"),
+    [
+        ("groups", lambda: endless(b"x"), "line-too-long"),
+        ("star", lambda: endless(b"x"), "line-too-long"),
+        ("fasta", lambda: gzip.compress(b">") + endless(b"x"), "line-too-long"),
+        ("groups", lambda: b"id,group\nc1," + b"x" * 140_000, "bad-quote"),
+        ("psi_by_event", lambda: b"a," * 5_000_001 + b"\n", "too-many-columns"),
+        ("groups", lambda: endless(b"# x\n"), "empty-file"),
+        ("intervals", lambda: endless(b"\n"), "empty-file"),
+        ("groups", lambda: zip_that_claims(2**31), "workbook-too-large"),
+        ("zip", lambda: zip_that_claims(2**31), "archive-too-large"),
+        ("tar", lambda: tar_that_claims(2**40), "archive-too-large"),
+        ("tar", lambda: tar_that_claims(2**30, tarfile.XHDTYPE), "damaged-archive"),
+        ("groups", lambda: zipped({"inner.zip": zipped({"a.csv": b"id\n"})}), "unreadable-workbook"),
+        ("microsatellites", lambda: b"count,S\n1000000001,A/G\n", "bad-count"),
+        ("hla_typings", lambda: b"A_1,A_2\n" + b"".join(b"%d,1\n" % n for n in range(1, 3002)), "too-many-alleles"),
+        ("wiggle", lambda: b"variableStep chrom=a\n50000001 1\n", "genome-too-large"),
+        ("wiggle", lambda: b"variableStep chrom=a span=99999999999\n4 1\n", "genome-too-large"),
+        ("bed12", lambda: b"c\t1\t2147483999\tj\t5\t+\t1\t9\t0\t2\t9,9\t0,90\n", "bad-junction"),
+        ("methylation bismark.cov", lambda: b"1\t4000000001\t4000000001\t50\t1\t1\n", "bad-value"),
+        ("wide counts", lambda: b"chrom,start,end,a:c,a:w\n1,0,1099511627776,1,1\n", "bad-position"),
+    ],
+)
+def test_input_past_a_limit_is_refused(tmp_path, kind, make, code):
+    (name,) = SAMPLES[kind].files
+    with pytest.raises(InputError) as caught:
+        SAMPLES[kind].read(written(tmp_path, make(), name))
+    assert caught.value.code == code
+
+
+def test_a_stray_cell_in_a_sheet_s_far_corner(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["CW1000000"] = "id", "x"
+    book.save(content := io.BytesIO())
+    with pytest.raises(InputError, match=r"stray cell.*workbook-too-large"):
+        SAMPLES["groups"].read(written(tmp_path, content.getvalue()))
+
+
+def test_a_zip_of_too_many_files_is_refused_before_any_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_FILES", 2)
+    source = written(tmp_path, zipped(dict.fromkeys("abc", b"x")), "a.zip")
+    with pytest.raises(InputError, match="too-many-files"):
+        archives.unpack(source, tmp_path)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [source.path]
