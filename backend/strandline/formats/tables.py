@@ -20,7 +20,6 @@ from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats import spreadsheet
 from strandline.formats.numbers import NotANumberError, doubtful_thousands, parse_numbers, parse_percentages
-from strandline.formats.plain_rows import plain_rows
 from strandline.formats.table_layout import SINGLE_DELIMITERS, find_layout, is_comment
 from strandline.formats.table_rows import TOTALS, all_rows, data_rows, first_rows
 
@@ -193,6 +192,8 @@ def stream_table(
     table = partial(TextTable, name, layout.header, layout.header_line, dialect=dialect, row_names=layout.row_names)
     done = 0
     if max_rows is None and dialect in SINGLE_DELIMITERS and source.path.stat().st_size > _LARGE_BYTES:
+        from strandline.formats.plain_rows import plain_rows  # It brings numba, which a small table can do without.
+
         for plain in plain_rows(source, layout, dialect, TOTALS):
             if plain is None:
                 break
