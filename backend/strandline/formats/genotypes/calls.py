@@ -100,7 +100,7 @@ class GenotypeCalls:
 
 def locus_calls(marker: Marker, written: Sequence[Any] | TextArray, parse: Callable[[Any], Call]) -> LocusCalls:
     """Parse each distinct way in which the locus is written, once."""
-    codes, distinct = pd.factorize(written if isinstance(written, np.ndarray) else pd.Series(written, dtype=object))
+    codes, distinct = pd.factorize(written if isinstance(written, np.ndarray) else np.fromiter(written, object))
     return LocusCalls(marker, [parse(text) for text in distinct], codes.astype(np.int32))
 
 
