@@ -67,18 +67,36 @@ def sort_files(sources: Sequence[Source], names: ColumnNames) -> list[JunctionFi
     if foreign:
         message = f"Left out {counted(len(foreign), 'file')} without junctions: {listing(s.name for s in foreign)}."
         notify("not-junction-files", message, count=len(foreign), level="warning")
+    files = _named_by_outer_folders(files)
     _refuse_repeats(files)
     return files
 
 
 def sample_name(source: Source) -> str:
     """The file name before its format's ending or, if that leaves nothing, the folder's name."""
-    ending = _STAR_ENDING.search(source.plain_name)
-    name = source.plain_name[: ending.start()].rstrip(".") if ending else PurePosixPath(source.plain_name).stem
-    folder = PurePosixPath(source.name).parent.name
+    name, folder = _own_name(source), PurePosixPath(source.name).parent.name
     if not (name or folder) and source.path.name == source.file_name:
         folder = source.path.absolute().parent.name
     return name or folder or source.plain_name
+
+
+def _own_name(source: Source) -> str:
+    ending = _STAR_ENDING.search(source.plain_name)
+    return source.plain_name[: ending.start()].rstrip(".") if ending else PurePosixPath(source.plain_name).stem
+
+
+def _named_by_outer_folders(files: list[JunctionFile]) -> list[JunctionFile]:
+    """In ``a/star/SJ.out.tab`` and ``b/star/SJ.out.tab``, the innermost folder that differs names the sample."""
+    nameless = [file for file in files if file.sample is not None and not _own_name(file.source)]
+    if len({(file.sample, file.kind) for file in nameless}) != 1:
+        return files
+    levels = zip(*(PurePosixPath(file.source.name).parent.parts[::-1] for file in nameless), strict=False)
+    if not (names := next((level for level in levels if len(set(level)) > 1), None)):
+        return files
+    message = f"The folder {nameless[0].sample} repeats, so those above it name the samples: {listing(names)}."
+    notify("samples-named-by-folders", message, count=len(names))
+    renamed = {file: replace(file, sample=name) for file, name in zip(nameless, names, strict=True)}
+    return [renamed.get(file, file) for file in files]
 
 
 def repeated_sample(sample: str, first: str, second: str) -> InputError:

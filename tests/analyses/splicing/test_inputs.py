@@ -76,6 +76,28 @@ def test_stars_whole_output_folder(analyse):
     assert codes(result) == {"star-extras", "not-junction-files"}
 
 
+@pytest.mark.parametrize("folder", [False, True])
+@pytest.mark.parametrize("inner", ["star", "align/pass2"])
+def test_the_same_folder_inside_each_sample_s(analyse, inner, folder):
+    result = analyse({f"b1/S1/{inner}/SJ.out.tab": star(), f"b2/S2/{inner}/SJ.out.tab": star(10)}, folder=folder)
+    assert psi(result) == {"S1": 0.75, "S2": 0.5}
+    assert codes(result) == {"samples-named-by-folders"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        dict.fromkeys(["run1/a/SJ.out.tab", "run2/a/SJ.out.tab", "run2/b/SJ.out.tab"], star()),
+        dict.fromkeys(["run1/a/star/SJ.out.tab", "run2/a/star/SJ.out.tab", "run2/b/star/SJ.out.tab"], star()),
+        dict.fromkeys(["raw/a.SJ.out.tab", "trimmed/a.SJ.out.tab"], star()),
+        {"star/a/SJ.out.tab": star(), "tophat/a/junctions.bed": bed({(201, 400): 30})},
+    ],
+)
+def test_one_sample_in_two_folders_is_refused(analyse, files):
+    with pytest.raises(strandline.InputError, match=r"both hold the sample 'a'"):
+        analyse(files, folder=True)
+
+
 def test_files_that_spell_chromosomes_differently(analyse):
     files = {"a.SJ.out.tab": star(chrom="chr1") + star(chrom="ERCC"), "b.SJ.out.tab": star(10, chrom="1")}
     result = analyse(files, gtf=gtf_lines([EXONS], "1") + gtf_lines([[(1, 9)]], "ERCC"))
