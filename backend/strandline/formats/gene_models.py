@@ -191,10 +191,7 @@ class _Reader:
         self.attributes.add(part.attributes, part.exon_lines)
 
     def models(self, source: str) -> GeneModels:
-        exons, runs, parents = (
-            pa.concat_tables(parts).combine_chunks().to_pandas(use_threads=False, types_mapper=_ARROW_TEXT.get)
-            for parts in (self.exons, self.runs, self.parents)
-        )
+        exons, runs, parents = map(_emptied_into_frame, (self.exons, self.runs, self.parents))
         transcript = runs.groupby([*_PLACE, "transcript_id"], sort=False).ngroup().to_numpy()
         if (alone := (runs["transcript_id"] == "").to_numpy()).any():
             message = f"{source}: {counted(alone.sum(), 'exon')} name no transcript, so they give no known introns."
@@ -210,6 +207,13 @@ class _Reader:
         return GeneModels(
             source, list(self.chroms), exons, transcripts[["transcript_id", "gene"]], genes, self.attributes, self.gff3
         )
+
+
+def _emptied_into_frame(parts: list[pa.Table]) -> pd.DataFrame:
+    whole = pa.concat_tables(parts).combine_chunks()
+    parts.clear()
+    frame: pd.DataFrame = whole.to_pandas(use_threads=False, split_blocks=True, types_mapper=_ARROW_TEXT.get)
+    return frame
 
 
 def _first_given(frame: pd.DataFrame, *columns: str) -> "pd.Series[str]":

@@ -124,15 +124,17 @@ def _look_up_or_add(
 ) -> int:
     """A hash table that lasts from file to file, which the libraries' `factorize` does not offer."""
     mask = len(slots) - 1
-    # These loops have no branches, so their many waits for memory overlap. They settle most rows.
-    for row in range(len(first)):
-        numbers[row] = slots[_hash(first[row], second[row]) & mask]
-    for row in range(len(first)):
-        guess = max(numbers[row], 0)
-        numbers[row] |= -np.int32((keys[guess, 0] != first[row]) | (keys[guess, 1] != second[row]))
-    for row in range(len(first)):
-        if numbers[row] >= 0:
-            continue
+    waiting, left = np.arange(len(first), dtype=np.uint32), len(first)
+    # These loops have no branches, so their many waits for memory overlap. They settle nearly all known junctions.
+    for probe in range(3):
+        for row in waiting[:left]:
+            numbers[row] = slots[np.uintp(_hash(first[row], second[row]) + probe & mask)]
+        tried, left = left, 0
+        for row in waiting[:tried]:
+            guess = np.uintp(max(numbers[row], 0))
+            waiting[np.uintp(left)] = row
+            left += (numbers[row] < 0) | (keys[guess, 0] != first[row]) | (keys[guess, 1] != second[row])
+    for row in waiting[:left]:
         slot = _hash(first[row], second[row]) & mask
         while slots[slot] >= 0 and (keys[slots[slot], 0] != first[row] or keys[slots[slot], 1] != second[row]):
             slot = (slot + 1) & mask

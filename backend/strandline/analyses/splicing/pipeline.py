@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from strandline.analyses.splicing.inputs import EventIndex, Junctions
 from strandline.analyses.splicing.motifs import allowed_motifs, event_junctions, passing, read_event_motifs
 from strandline.analyses.splicing.psi import Rules
 from strandline.analyses.splicing.reading import Reads, read_junctions
+from strandline.analyses.splicing.sites import strand_of
 from strandline.analyses.splicing.survey import Survey, survey
 from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
@@ -28,7 +30,7 @@ from strandline.formats.gene_models import GeneModels, read_gene_models
 from strandline.formats.junction_alignments import Counting
 from strandline.formats.junction_files import JunctionFile, sort_files
 from strandline.formats.junction_table import ColumnNames
-from strandline.formats.junctions import NO_MOTIF, STAR_MOTIFS
+from strandline.formats.junctions import NO_MOTIF, STAR_MOTIFS, UNTOLD
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.inputs.groups import Groups
@@ -122,8 +124,14 @@ def _index(
     design = design or lay_out(groups, settings.sheet, list(reads.samples), reads.origins)
     shared_chromosomes(reads.chroms, models.chroms, models.source)
     earlier = earlier and earlier.on(reads.chroms)
-    genes = Genes.place(models, reads.chroms.find(models.chroms))
-    matrix = build_matrix(reads, design, introns=genes.introns, genome=genome, multimapped=settings.multimapped)
+    place = partial(Genes.place, models, reads.chroms.find(models.chroms))
+    collect = partial(build_matrix, reads, design, genome=genome, multimapped=settings.multimapped)
+    if (strand_of(reads.junctions[0]) == UNTOLD).any():
+        genes = place()
+        matrix = collect(introns=genes.introns)
+    else:
+        jobs: list[Callable[[], Any]] = [place, partial(collect, introns=None)]
+        genes, matrix = side_by_side(jobs)
     index = build_index(
         matrix,
         reads.chroms.names,
