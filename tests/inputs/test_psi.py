@@ -150,7 +150,8 @@ def test_anndata_faults(tmp_path):
     source = saved(annotated(PSI.T.to_numpy()), tmp_path)
     with pytest.raises(InputError, match=r"no layer 'ratio'.*missing-layer"):
         read(source, layer="ratio")
-    for content in (source.path.read_bytes()[:3000], b"event\tcell\n"):
+    whole = source.path.read_bytes()
+    for content in (whole[:3000], whole.replace(b"HEAP", b"HEAT"), b"event\tcell\n"):
         with pytest.raises(InputError, match="unreadable-h5ad"):
             read(written(tmp_path, content, "cut.h5ad"))
     with h5py.File(tmp_path / "counts.h5", "w") as file:

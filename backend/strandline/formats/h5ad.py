@@ -54,8 +54,8 @@ def open_h5ad(source: Source) -> Iterator[Annotated]:
 
     try:
         with h5py.File(source.path, "r", locking=False) as file:
-            _refuse_outside_data(file, source)
             try:
+                _refuse_outside_data(file, source)
                 stored = dict(file.get("layers", {})) | ({MAIN: file[MAIN]} if MAIN in file else {})
                 matrices = {
                     name: item if isinstance(item, h5py.Dataset) else sparse_dataset(item)
@@ -64,7 +64,9 @@ def open_h5ad(source: Source) -> Iterator[Annotated]:
                 }
                 data = Annotated(source.name, read_elem(file["obs"]), read_elem(file["var"]), matrices)
                 shapes = {tuple(matrix.shape) for matrix in matrices.values()}
-            # anndata raises many kinds of error, some of them private, for a file of another shape.
+            except InputError:
+                raise
+            # anndata and h5py raise many kinds of error, some of them private, for a damaged file or another shape.
             except Exception:
                 raise unreadable() from None
             tables = isinstance(data.obs, pd.DataFrame) and isinstance(data.var, pd.DataFrame)

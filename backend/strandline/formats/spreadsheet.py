@@ -3,7 +3,7 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -98,7 +98,8 @@ def _rows(sheet: "CalamineSheet") -> Iterator[list[str]]:
             merges.setdefault(top, []).append((left, bottom))
     first_column = sheet.start[1] if sheet.start else 0
     held: list[tuple[int, int, str]] = []
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows):
         blank = values.count("") == len(values)
         cells = [""] * len(values) if blank else [value if isinstance(value, str) else text(value) for value in values]
         row = [""] * first_column + cells

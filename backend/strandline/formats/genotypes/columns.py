@@ -120,12 +120,14 @@ def _check_measurements(table: TextTable, contents: Contents, loci: list[LocusCo
         if (beside_names and not MARKER.match(locus.name)) or _unlike_alleles(contents, locus)
     }
     if doubtful:
+        names = [locus.name for locus in sorted(loci, key=lambda locus: min(locus.columns))]
+        others = clipped(",".join(name for name in names if name not in doubtful), 200)
         raise table.error(
             f"The paired columns of {listing(sorted(doubtful))} hold plain numbers. Are they alleles or measurements?",
             code="choose-loci",
-            hint="Name the loci to analyse.",
+            hint="Name all the loci to analyse" + (f"; the others are {others}." if others else "."),
             field="loci",
-            choices=[locus.name for locus in sorted(loci, key=lambda locus: min(locus.columns))[:200]],
+            choices=names[:200],
         )
 
 
