@@ -167,3 +167,8 @@ def test_logs_are_json_and_name_the_caller(site, ada):
     entries = [json.loads(line) for line in site.output.splitlines() if line.startswith("{")]
     last = next(entry for entry in reversed(entries) if entry.get("account") == username)
     assert (last["method"], last["path"], last["status"], last["level"]) == ("GET", "/api/v1/account", 200, "info")
+
+
+def test_a_run_of_loose_files_is_named_after_the_first(ada):
+    files = [ada.upload(name)["id"] for name in ("liver_2.cov", "liver_1.cov", "liver_3.cov")]
+    assert ada.when(ada.start("drill", {"data": files}))["name"] == "liver_1.cov and 2 more"

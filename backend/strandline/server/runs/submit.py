@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from strandline.contract.declaration import Analysis
-from strandline.contract.errors import InputError, clipped, counted
+from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.parameters import validated
 from strandline.formats.archives import is_clutter
@@ -127,7 +127,8 @@ def _default_name(analysis: Analysis, inputs: Inputs) -> str:
         case [file]:
             return clipped(PurePosixPath(file.name).name, 200)
         case files:
-            return clipped(common_folder([file.name for file in files]) or counted(len(files), "file"), 200)
+            names = sorted(file.name for file in files)
+            return clipped(common_folder(names) or listing(names, 1), 200)
 
 
 def common_folder(names: Sequence[str]) -> str | None:
