@@ -108,10 +108,19 @@ def heading(text: str, **place: Any) -> dict[str, Any]:
     return {"text": text, "showarrow": False, **corner, **place}
 
 
-def cell_numbers(grid: FloatArray, number_format: str) -> list[dict[str, Any]]:
-    """Annotations for a translucent heat map. Unlike its own text, they take the page's colour."""
+def cell_numbers(
+    grid: FloatArray, number_format: str, scale: tuple[float, float] | None = None
+) -> list[dict[str, Any]]:
+    """Annotations that write a heat map's values, where its own text would be grey on green or unseen in the dark.
+
+    They take the page's colour, unless `scale` gives the values at the ends of `SEQUENTIAL`.
+    """
+
+    def ink(value: float) -> dict[str, Any]:
+        return {"font": {"color": "#FFF" if value < np.interp(0.35, (0, 1), scale) else "#000"}} if scale else {}
+
     return [
-        {"x": x, "y": y, "text": format(value, number_format).replace("-", "−"), "showarrow": False}
+        {"x": x, "y": y, "text": format(value, number_format).replace("-", "−"), "showarrow": False, **ink(value)}
         for (y, x), value in np.ndenumerate(grid)
         if not np.isnan(value)
     ]

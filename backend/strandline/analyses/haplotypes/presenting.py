@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from strandline.analyses.haplotypes.typings import Locus
 from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.parameters import pick
-from strandline.results.plotting import chosen, label
+from strandline.results.plotting import chosen, label, showing
 from strandline.results.result import Result
 
 POPULATION_COLUMN = {"population": "The population that was analysed on its own."}
@@ -58,6 +59,13 @@ def one_row_each(rows: Sequence[dict[str, Any]], names: Sequence[str | None]) ->
 
 def in_population(name: str | None) -> str:
     return "" if name is None else f" in {name}"
+
+
+def showing_population(drawn: go.Figure, **controls: Any) -> go.Figure:
+    """As `showing`, with the population named in the figure, so that a saved image says whose it is."""
+    if "population" in controls:
+        drawn.update_xaxes(title_text=f"{drawn.layout.xaxis.title.text} · {label(controls['population'], 30)}")
+    return showing(drawn, **controls)
 
 
 def population_rows(

@@ -162,7 +162,8 @@ def _heat_map_numbers(result: Result, *, kind: str, rows: int) -> pd.DataFrame:
 
 @figure("Psi across samples", when=has_events, wide=True, numbers=_heat_map_numbers)
 def heat_map(result: Result, *, kind: Kind = "all", rows: Rows = 40) -> go.Figure:
-    """The events that vary most. Grey is no Psi, which is not 0. Click a dot at the left to see an event."""
+    """The events that vary most. Grey is no Psi, which is not 0. Rows of one name are the same exon between different
+    neighbours. Click a dot at the left to see an event."""
     events, psi = _heat_map_values(result, kind, rows)
     if not len(events):
         return message("No event of this type has a Psi.")

@@ -15,6 +15,7 @@ from strandline.results.plotting import (
     ORANGE,
     SEQUENTIAL,
     canvas,
+    cell_numbers,
     guide,
     heading,
     label,
@@ -157,15 +158,17 @@ def library_agreement(result: Result) -> go.Figure:
         y=name_axis("Library", names, top_down=True, most=24),
         height=max(420, 14 * len(names) + 200),
     )
+    lowest = min(0, np.nanmin(values))
+    if len(names) <= 8:
+        drawn.update_layout(annotations=cell_numbers(values, ".2f", (lowest, 1)))
     colours = {
         "colorscale": SEQUENTIAL,
-        "zmin": min(0, np.nanmin(values)),
+        "zmin": lowest,
         "zmax": 1,
         "colorbar": {"title": "r"},
     }
     return drawn.add_heatmap(
         z=values,
-        texttemplate="%{z:.2f}" if len(names) <= 8 else "",
         hovertemplate="r = %{z:.3f}<extra></extra>",
         **colours,
     )

@@ -167,8 +167,8 @@ def arrows(ends: FloatArray, ink: str, *, standoff: int = 0, width: float = 2, *
 def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
     """Each family's Bayes factor against the dashed cutoff; excluded or included wins whenever it passes.
 
-    An arrow under a group shows that its label was then corrected: the reads are too few to show two isoforms in a
-    cell, or middle fits better.
+    An arrow under a group shows that its label was then corrected: few reads can make cells look all-or-nothing,
+    and middle may fit better.
     """
     event, rows = _event(result, event), _event_rows(result, event=event)
     if rows.empty:

@@ -26,6 +26,7 @@ from strandline.results.plotting import (
     canvas,
     cell_numbers,
     chosen,
+    heading,
     label,
     link_rows,
     message,
@@ -59,6 +60,9 @@ def modality_bars(
         legend=LEGEND_ABOVE,
         height=min(max(TALL, 18 * len(groups)), 1200),
     )
+    totals = counts.groupby("group")["events"].sum().reindex(groups, fill_value=0).to_numpy()
+    note = {"text": "too few measured cells", "x": 0, "xanchor": "left", "showarrow": False}
+    drawn.update_layout(annotations=[note | {"y": at} for at in np.flatnonzero(totals == 0)[:60]])
     for modality, rows in counts.groupby("modality", sort=False):
         name = modality_name(result, str(modality))
         about = zip(rows["group"], rows["events"], rows["share"], strict=True)
@@ -75,6 +79,7 @@ def modality_bars(
             textposition="inside",
             insidetextanchor="middle",
             textangle=0,
+            textfont_color="#FFF" if modality in ("bimodal", "unimodal") else "#000",
             hovertext=[f"{label(group)}<br>{count:,} {name} ({share:.1%})" for group, count, share in about],
             hoverinfo="text",
             **link_rows("counts", rows.index),
@@ -101,14 +106,16 @@ def waypoint_space(
     group: Group = None,
     style: Annotated[Literal["points", "density"], option("A point for each event, or their counts.")] = "points",
 ) -> go.Figure:
-    """Each event at its shares of excluding and including cells; larger where several coincide. Click one."""
+    """Each event at its shares of excluding and including cells. A point is larger where several coincide; click one
+    to see it. The density view counts the events in each square.
+    """
     group = shown_group(result, group)
     rows = _waypoint_rows(result, group=group)
     if rows.empty:
         return showing(message("No event was measured in enough cells of this group."), group=group)
     drawn = triangle()
     if style == "density":
-        return showing(drawn.add_trace(_density(rows)), group=group)
+        return showing(drawn.add_trace(_density(rows)).add_annotation(heading(label(group, 40))), group=group)
     # The commonest modality goes underneath.
     order = rows["modality"].value_counts().index
     series = {modality: (modality_name(result, modality), COLOURS[modality]) for modality in order}

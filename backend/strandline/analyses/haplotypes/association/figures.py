@@ -1,15 +1,34 @@
 """Figures of a `haplotype-association` result."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
-from strandline.analyses.haplotypes.presenting import PopulationControl, haplotype_title, population_rows, short_name
+from strandline.analyses.haplotypes.presenting import (
+    PopulationControl,
+    haplotype_title,
+    population_rows,
+    short_name,
+    showing_population,
+)
+from strandline.contract.arrays import FloatArray
 from strandline.results import plotting as plot
 from strandline.results.result import Result
 from strandline.results.views import figure
 
 _MOST_ROWS = 40
 _PER = {"additive": "per copy", "dominant": "for carriers", "recessive": "for two copies"}
+
+
+def _ratio_ticks(ratios: FloatArray) -> dict[str, Any]:
+    """Plotly's own ticks on a log axis write 0.2 as 2, which on this axis reverses the effect."""
+    powers = np.log10(ratios[np.isfinite(ratios) & (ratios > 0)])
+    low, high = int(np.floor(powers.min())), int(np.ceil(powers.max()))
+    steps = (1, 1.2, 1.5, 2, 3, 5, 7, 8.5) if np.ptp(powers) < 0.7 else (1, 2, 5) if high - low <= 4 else (1,)
+    every = plot.stride(high - low, 7)
+    ticks = [step * 10.0**power for power in range(low, high + 1) if power % every == 0 for step in steps]
+    return {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
 @figure("Effects of haplotypes")
@@ -31,7 +50,7 @@ def forest(result: Result, *, population: PopulationControl = None) -> go.Figure
     values.loc[baseline] = 0
     values = values.apply(np.exp) if binary else values
     drawn = plot.canvas(
-        x={"title": f"Odds ratio of {trait} {per}", "type": "log"}
+        x={"title": f"Odds ratio of {trait} {per}", "type": "log", **_ratio_ticks(values.to_numpy())}
         if binary
         else {"title": f"Change in {trait} {per}", "zeroline": False},
         y=plot.name_axis(haplotype_title(result.details["loci"]), names, top_down=True, most=55),
@@ -51,7 +70,7 @@ def forest(result: Result, *, population: PopulationControl = None) -> go.Figure
         hovertext=plot.labels(names),
         hovertemplate="%{hovertext}: %{x:.3g}<extra></extra>",
     )
-    return plot.showing(drawn, **controls)
+    return showing_population(drawn, **controls)
 
 
 @figure("Scores of haplotypes")
@@ -77,7 +96,7 @@ def haplotype_scores(result: Result, *, population: PopulationControl = None) ->
         textposition="none",
     )
     drawn.update_layout(shapes=[plot.guide(x=x) for x in (-1.96, 1.96)])
-    return plot.showing(drawn, **controls)
+    return showing_population(drawn, **controls)
 
 
 @figure("Sliding windows", when=lambda result: "windows" in result.tables, wide=True)
@@ -104,7 +123,7 @@ def sliding_windows(result: Result, *, population: PopulationControl = None) -> 
         hovertext=plot.labels(f"{row.first_locus} to {row.last_locus}: p = {row.p:.3g}" for row in rows.itertuples()),
         hovertemplate="%{hovertext}<extra></extra>",
     )
-    return plot.showing(drawn, **controls)
+    return showing_population(drawn, **controls)
 
 
 FIGURES = [forest, haplotype_scores, sliding_windows]

@@ -12,6 +12,7 @@ from strandline.analyses.haplotypes.presenting import (
     population_rows,
     short_allele,
     short_name,
+    showing_population,
 )
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting as plot
@@ -87,7 +88,7 @@ def ranked_frequencies(
             marker={"color": plot.RED, "symbol": "diamond", "size": 8},
             hovertemplate="Counted from the consensus: %{x:.4f}<extra></extra>",
         )
-    return plot.showing(drawn, **controls)
+    return showing_population(drawn, **controls)
 
 
 def _grid_numbers(result: Result, *, population: str | None, top: int, haplotype: str | None) -> pd.DataFrame:
@@ -101,15 +102,19 @@ def _grid_numbers(result: Result, *, population: str | None, top: int, haplotype
 def allele_grid(
     result: Result, *, population: PopulationControl = None, top: Top = 20, haplotype: Haplotype = None
 ) -> go.Figure:
-    """One row per haplotype. Within a locus, equal alleles share a colour; beyond eight alleles, the rest are grey."""
+    """One row per haplotype. Within a locus, equal alleles share a colour; beyond eight alleles, the rest are grey.
+    Of genes typed as present or absent, the present ones are blue.
+    """
     rows, controls = _commonest(result, population, top, haplotype)
     loci = _loci(result)
     alleles = np.array([name.split("~") for name in rows.haplotype], dtype=object)
     shades = np.minimum(np.column_stack([pd.factorize(column)[0] for column in alleles.T]), len(_TINTS))
+    if np.isin(alleles, ["0", "1"]).all():
+        shades = np.where(alleles == "1", 0, len(_TINTS))
     ranks = [f"{rank} ({share:.1%})" for rank, share in zip(rows["rank"], rows.frequency, strict=True)]
     lettered = len(loci) <= _MOST_LETTERED_LOCI
     drawn = plot.canvas(
-        x=plot.name_axis("Locus", loci, most=20, ticks=20),
+        x=plot.name_axis("Locus", loci, most=20, ticks=20) | {"tickangle": -90 if len(loci) > 8 else "auto"},
         y=plot.name_axis("Rank (frequency)", ranks, top_down=True),
         height=_height(len(rows)),
     )
@@ -126,7 +131,7 @@ def allele_grid(
     )
     for at in np.flatnonzero(rows.haplotype == haplotype):
         drawn.add_shape(type="rect", x0=-0.5, x1=len(loci) - 0.5, y0=at - 0.5, y1=at + 0.5, line_color=plot.ORANGE)
-    return plot.showing(drawn, **controls)
+    return showing_population(drawn, **controls)
 
 
 def _shared_numbers(result: Result, *, top: int) -> pd.DataFrame:
@@ -140,8 +145,8 @@ def _shared_numbers(result: Result, *, top: int) -> pd.DataFrame:
 
 @figure("Populations side by side", when=lambda result: result.details["populations"], numbers=_shared_numbers)
 def populations_side_by_side(result: Result, *, top: Top = 20) -> go.Figure:
-    """The haplotypes that are commonest on average. A haplotype that a population lacks is left blank, as it
-    is where its alleles were typed at another resolution.
+    """The haplotypes that are commonest on average. A haplotype that a population lacks is left blank. Beware
+    of populations typed at different resolutions: the same haplotype then has two rows.
     """
     rows, populations = _shared_numbers(result, top=top), result.details["populations"]
     rows["place"], haplotypes = pd.factorize(rows.haplotype)

@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.haplotypes.presenting import PopulationControl, population_rows, short_allele
+from strandline.analyses.haplotypes.presenting import (
+    PopulationControl,
+    population_rows,
+    short_allele,
+    showing_population,
+)
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting as plot
 from strandline.results.result import Result
@@ -91,21 +96,13 @@ def linkage_triangle(
         ygap=int(len(names) <= 50),
         hoverongaps=False,
         hovertemplate=_TITLES[measure] + " %{z:.3f}<extra></extra>",
-        **_lettering(z),
         **plot.link_rows("linkage", linked),
     )
+    if len(names) <= _MOST_LETTERED:
+        drawn.update_layout(annotations=plot.cell_numbers(z.astype(float), ".2f", (0, 1)))
     # The first locus has no row of its own, and the last no column.
     drawn.update_layout(xaxis_range=[-0.5, cells.x.max() + 0.5], yaxis_range=[cells.y.max() + 0.5, cells.y.min() - 0.5])
-    return plot.showing(drawn, start=loci[0], span=len(loci), **_population(result, population))
-
-
-def _lettering(z: np.ndarray[Any, Any]) -> dict[str, Any]:
-    if max(z.shape) > _MOST_LETTERED:
-        return {}
-    return {
-        "text": [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in z],
-        "texttemplate": "%{text}",
-    }
+    return showing_population(drawn, start=loci[0], span=len(loci), **_population(result, population))
 
 
 def _population(result: Result, population: str | None) -> dict[str, str]:
@@ -165,7 +162,7 @@ def allele_pairs(
     )
     if max(z.shape) <= _MOST_LETTERED:
         drawn.update_layout(annotations=plot.cell_numbers(z, ".2f"))
-    return plot.showing(drawn, locus_a=locus_a, locus_b=locus_b, **_population(result, population))
+    return showing_population(drawn, locus_a=locus_a, locus_b=locus_b, **_population(result, population))
 
 
 @figure("Hardy-Weinberg tests", wide=True)
@@ -185,7 +182,7 @@ def hardy_weinberg_tests(result: Result, *, population: PopulationControl = None
         hovertext=plot.labels(f"{locus}: p = {p:.3g}" for locus, p in zip(rows.locus, rows.p, strict=True)),
         hovertemplate="%{hovertext}<extra></extra>",
     )
-    return plot.showing(drawn, **controls)
+    return showing_population(drawn, **controls)
 
 
 FIGURES = [linkage_triangle, allele_pairs, hardy_weinberg_tests]

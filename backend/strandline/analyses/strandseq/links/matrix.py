@@ -11,12 +11,17 @@ from strandline.contract.arrays import FloatArray
 from strandline.results import plotting
 from strandline.results.plotting import CORRELATIONS, labels
 
+_MOST_TICKS = 48
+
 
 def correlation_matrix(r: FloatArray, chroms: Sequence[str], names: Sequence[str], **trace: Any) -> go.Figure:
     """Pieces in genome order on both axes. Each is a category, which the hover shows; the ticks name chromosomes."""
     codes, distinct = pd.factorize(np.array(chroms, dtype=object))
     middles = np.bincount(codes, np.arange(len(codes))) / np.bincount(codes)
-    roomy = np.flatnonzero(np.bincount(codes) >= len(codes) / 80)
+    roomy = [0]
+    for at in range(1, len(middles)):
+        if middles[at] - middles[roomy[-1]] >= len(codes) / _MOST_TICKS:
+            roomy.append(at)
     axis = {
         "title": "Chromosome",
         "type": "category",
