@@ -41,6 +41,9 @@ def kernel(function: Any = None, /, *, fastmath: bool = False, inline: bool = Fa
             error_model="numpy",
             fastmath={"reassoc", "contract", "arcp", "nsz"} if fastmath else False,
             inline="always" if inline else "never",
+            # A caller would otherwise reach one copy when just compiled, and another, summing in another order,
+            # when loaded from the cache.
+            forceinline=fastmath,
         )
         # numba reads this setting while it decorates; other users of numba keep their own.
         previous = numba.config.CACHE_DIR
