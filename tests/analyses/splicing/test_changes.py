@@ -11,12 +11,16 @@ from tests.analyses.splicing.helpers import psi_frame
 
 
 def simulate(sizes, rho, *, shift=0.0, events=4000, extreme=False):
-    """Beta-binomial counts at very unequal depths. With `shift`, the first tenth of the events change."""
+    """Beta-binomial counts at very unequal depths. With `shift`, the first tenth of the events change.
+
+    `rho` is one for all, a pair with one for each group, or "varied" from event to event.
+    """
     rng = np.random.default_rng(3)
     groups = np.repeat([0, 1], sizes)
     mean = rng.beta(0.4, 0.4, (events, 1)).clip(0.002, 0.998) if extreme else rng.uniform(0.1, 0.6, (events, 1))
     mean = mean + shift * groups * (np.arange(events) < events // 10)[:, None]
-    tightness = 1 / (rng.lognormal(-4, 1.3, (events, 1)).clip(0, 0.9) if rho == "varied" else rho) - 1
+    rho = np.repeat(rho, sizes) if isinstance(rho, tuple) else rho
+    tightness = 1 / (rng.lognormal(-4, 1.3, (events, 1)).clip(0, 0.9) if isinstance(rho, str) else rho) - 1
     reads = rng.poisson(100 * rng.lognormal(0, 0.7, (events, 1)) * rng.lognormal(0, 0.9, mean.shape))
     included = rng.binomial(reads, rng.beta(mean * tightness, (1 - mean) * tightness))
     return np.where(reads >= 10, included / np.maximum(reads, 1), np.nan), reads.astype(float), groups
@@ -33,6 +37,20 @@ def p_values(psi, reads, groups):
 def test_no_change_gives_few_small_p_values(sizes, rho, extreme):
     p = p_values(*simulate(sizes, rho, extreme=extreme))
     assert 0.01 < np.mean(p[~np.isnan(p)] < 0.05) <= 0.07
+
+
+@pytest.mark.parametrize("extreme", [False, True])
+@pytest.mark.parametrize("rho", [(0.001, 0.3), (0.9, 0.01), (0.99, 0.3), (0.9, 0.9)])
+@pytest.mark.parametrize("sizes", [(4, 4), (5, 60), (30, 30)])
+def test_scatter_alone_is_no_change(sizes, rho, extreme):
+    p = p_values(*simulate(sizes, rho, extreme=extreme))
+    assert 0.005 < np.mean(p[~np.isnan(p)] < 0.05) <= 0.07
+
+
+def test_few_events_in_a_small_group_of_nearly_all_or_nothing_cells():
+    psi, reads, groups = simulate((5, 60), 0.8)
+    p = np.concatenate([p_values(psi[rows], reads[rows], groups) for rows in np.split(np.arange(4000), 100)])
+    assert np.mean(p[~np.isnan(p)] < 0.05) <= 0.05
 
 
 def test_too_few_events_to_share_dispersion_are_still_tested_fairly():

@@ -22,7 +22,7 @@ _MOST = 1_000_000_000
 @analysis(
     title="Splicing events and Psi",
     area="Splicing",
-    version=1,
+    version=2,
     cite=[
         Citation(
             "Song Y, Botvinnik OB, Lovci MT, Kakaradov B, Liu P, Xu JL, Yeo GW (2017). Single-cell alternative "

@@ -3,6 +3,7 @@
 A sample with n reads has the beta-binomial variance Psi (1 - Psi) (rho + (1 - rho) / n), and is weighted by
 its inverse. The likelihood ratio between one mean and two is divided by the scatter among replicates, which
 is shrunk towards that of other events as in limma (Smyth 2004), and is never less than reads alone would give.
+One group may scatter more than the other throughout, as differentiating cells do; all events together show by how much.
 """
 
 from dataclasses import dataclass
@@ -86,26 +87,41 @@ def change_p_values(first: Sums, second: Sums) -> FloatArray:
     # A group that is all 0 or all 1 fits perfectly, and says nothing of the scatter.
     varies = (mean > 1e-9) & (mean < 1 - 1e-9)
     pearson = np.maximum(pair.weighted_square - pair.weighted_psi * mean, 0) / np.where(varies, mean * (1 - mean), 1)
-    share, degrees = _welch(pair, varies)
-    scatter = (share * pearson / (pair.samples - 1)).sum(axis=0) * samples / weight
+    own = pearson / (pair.samples - 1) * samples / weight
+    mixed = np.minimum(overall, 1 - overall) * samples / noise >= 5
+    usual = _usual_scatter(own, noise, varies & mixed)
+    variance = usual / pair.weight
+    # Nor does one so near 0 or 1 that, even if all-or-nothing, it could not show the other group's scatter.
+    cramped = pair.samples * np.minimum(mean, 1 - mean) < (own / usual)[::-1] * usual
+    share, degrees = _welch(pair, variance * (varies & (~cramped | cramped[::-1])))
+    scatter = (share * own / usual).sum(axis=0) * variance.sum(axis=0) / (1 / pair.weight).sum(axis=0)
 
-    informative = (degrees > 1) & (np.minimum(overall, 1 - overall) * samples / noise >= 5)
-    prior, prior_degrees = _prior(scatter, degrees, noise, informative)
+    prior, prior_degrees = _prior(scatter, degrees, noise, mixed & (degrees > 1))
     moderated = (scatter * degrees + prior * prior_degrees) / np.maximum(degrees + prior_degrees, 1)
     statistic = np.maximum(gain, 0) / np.maximum(moderated, noise)
     p = np.full(len(tested), np.nan)
-    p[tested] = special.fdtrc(1, _welch(pair, np.ones_like(varies))[1] + prior_degrees, statistic)
+    p[tested] = special.fdtrc(1, _welch(pair, variance)[1] + prior_degrees, statistic)
     return p
 
 
-def _welch(pair: Sums, counted: BoolArray) -> tuple[FloatArray, FloatArray]:
+def _usual_scatter(own: FloatArray, noise: FloatArray, use: BoolArray) -> FloatArray:
+    """What each group's scatter would be at each event's depth, judged from all events. Only their ratio matters."""
+    if np.count_nonzero(use, axis=1).min() < MIN_EVENTS_FOR_PRIOR:
+        return np.ones_like(own)
+    excess = (own - noise) / np.maximum(1 - noise, 0.5)
+    rho = excess.mean(axis=1, where=use, keepdims=True).clip(0, 1)
+    usual: FloatArray = rho + (1 - rho) * noise
+    return usual
+
+
+def _welch(pair: Sums, variance: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each group's share in the variance of the difference, and the degrees of freedom of that mixture.
 
-    The smaller group has the larger share, so a few scattered cells cannot borrow the calm of many others.
+    The smaller or more scattered group has the larger share, so it cannot borrow the calm of the other.
     """
-    share = counted / pair.weight
-    share /= np.where(counted.any(axis=0), share.sum(axis=0), 1)
-    return share, 1 / np.where(counted.any(axis=0), (share**2 / (pair.samples - 1)).sum(axis=0), np.inf)
+    counted = variance.any(axis=0)
+    share = variance / np.where(counted, variance.sum(axis=0), 1)
+    return share, 1 / np.where(counted, (share**2 / (pair.samples - 1)).sum(axis=0), np.inf)
 
 
 def _prior(scatter: FloatArray, degrees: FloatArray, noise: FloatArray, use: BoolArray) -> tuple[FloatArray, float]:
