@@ -92,3 +92,9 @@ def test_running_totals_follow_the_bins_that_are_left():
     per_bin = np.stack([w[:, 5:25], c[:, 5:25], np.outer(cells[:, 0], exposure)], axis=2)
     per_bin[1, 4:9] = 0
     assert np.diff(evidence.sums, axis=1) == pytest.approx(per_bin)
+
+
+def test_keeping_what_most_cells_lost_is_no_wave():
+    lost = Variant("chr1", 20 * MB, 26 * MB, "del_hom", range(17))
+    result = strandline.strandseq(counts_of(Experiment(genome(4, 60), 20, [lost])))
+    assert not result.cells.wavy.any()

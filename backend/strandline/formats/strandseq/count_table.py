@@ -84,7 +84,7 @@ class _Rows(Protocol):
 
 @dataclass(frozen=True)
 class _TidyRows:
-    """Rows that Arrow parsed, several times faster than the reader that forgives everything."""
+    """Rows parsed by column, several times faster than the reader that forgives everything."""
 
     block: TextBlock
     table: pa.Table
@@ -129,9 +129,9 @@ def _tidy_blocks(source: Source, top: TextTable, layout: Layout) -> Iterator[_Ro
         header = stream.readline(MAX_LINE_CHARACTERS).rstrip()
     if b"\r" in header or header.count(separator.encode()) + 1 != len(top.header):
         raise _UntidyError
-    # Positions are read as floats because R writes 100000 as 1e+05.
-    kinds: dict[int | None, pa.DataType] = dict.fromkeys([layout.start, layout.end], pa.float64())
-    kinds |= dict.fromkeys([*layout.crick, *layout.watson], pa.float32())
+    # Positions too are read as floats, because R writes 100000 as 1e+05.
+    numeric = [layout.start, layout.end, *layout.crick, *layout.watson]
+    kinds: dict[int | None, pa.DataType] = dict.fromkeys(numeric, pa.float64())
     kinds |= dict.fromkeys([layout.chrom, layout.sample, layout.cell], _CODED)
     columns = {str(at): kinds.get(at) for at in range(len(top.header))}
 

@@ -46,13 +46,13 @@ class Evidence(NamedTuple):
 @kernel
 def running_totals(watson: FloatArray, crick: FloatArray, first: int, evidence: Evidence) -> None:
     """Fill `evidence.sums` from the bins that begin at `first`."""
-    sums, exposure = evidence.sums, evidence.exposure
+    sums, exposure, cells = evidence.sums, evidence.exposure, evidence.cells
     for cell in range(len(sums)):
-        w = c = 0.0
+        w, c, depth = 0.0, 0.0, cells[cell, 0]
         for at in range(len(exposure)):
             if at:
                 w, c = w + watson[cell, first + at - 1], c + crick[cell, first + at - 1]
-            sums[cell, at, 0], sums[cell, at, 1], sums[cell, at, 2] = w, c, evidence.cells[cell, 0] * exposure[at]
+            sums[cell, at, 0], sums[cell, at, 1], sums[cell, at, 2] = w, c, depth * exposure[at]
 
 
 @kernel

@@ -14,6 +14,7 @@ _ENOUGH_CHROMOSOMES = 8
 _ENOUGH_IN_ALL = 10
 _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
+_LEAST_LEVEL = 0.25
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:
     reads = np.add(*coverage.strand_sums(first))
     totals = reads.sum(axis=1, keepdims=True)
     expected = totals * np.median(reads / totals, axis=0)
-    good = (filled >= 0.5) & (expected[0] > 0)
+    # Where most cells have lost both copies, the few that have not would all look like a wave.
+    level = expected[0] / filled
+    good = (filled >= 0.5) & (level > _LEAST_LEVEL * np.median(level))
     left = np.flatnonzero(good[:-1] & good[1:] & (np.diff(coverage.bins.chromosome[first]) == 0))
     if len(reads) < _FEWEST_TO_COMPARE or not len(left):
         return np.full(len(reads), np.nan), np.zeros(len(reads), dtype=bool)
