@@ -53,6 +53,11 @@ def plan(sweep: Sweep, row: int, alone: BoolArray, state: IntArray, steps: IntAr
     count, group, previous, lower_first = 0, 0, -1, True
     for word in range(words.shape[1]):
         first, second = words[2 * row, word], words[2 * row + 1, word]
+        if first == second and not len(alone):  # Half of the words, and nothing to decide.
+            steps[count, WORD], steps[count, LOCUS], steps[count, GROUP] = word, first_locus[word], -1
+            steps[count, FIRST], steps[count, SECOND], steps[count, MASK] = first, second, -1
+            count += 1
+            continue
         for locus in range(first_locus[word], first_locus[word + 1]):
             a, b = first & masks[locus], second & masks[locus]
             cut = locus == first_locus[word] or (len(alone) > 0 and (alone[locus] or alone[locus - 1]))
