@@ -1,4 +1,5 @@
 import gzip
+import struct
 
 import numpy as np
 import pybigtools
@@ -114,6 +115,19 @@ def test_bigwig_of_another_writer_and_a_cut_one(tmp_path):
     assert dense(read_track(written(tmp_path, content, "no-suffix"))) == VALUES
     with pytest.raises(InputError, match="damaged-file"):
         read_track(written(tmp_path, content[: len(content) // 2]))
+
+
+@pytest.mark.parametrize("place", ["count of names", "size of a block", "index that leads to itself"])
+def test_a_bigwig_s_impossible_size_is_refused_before_memory_is_asked_for(tmp_path, place):
+    start = np.arange(5) * 3
+    content = bytearray(bigwig_bytes([Stretches("c", 50, start, start + 2, np.ones(5, np.float32))]))
+    names_at, index_at = struct.unpack_from("<8xQ8xQ", content)
+    if place == "index that leads to itself":
+        struct.pack_into("<?xH16xQ", content, index_at + 48, False, 1, index_at + 48)
+    else:
+        struct.pack_into("<Q", content, names_at + 16 if place == "count of names" else index_at + 76, 1 << 46)
+    with pytest.raises(InputError, match="damaged-file"):
+        read_track(written(tmp_path, bytes(content)))
 
 
 def test_pybigtools_reads_what_we_write(tmp_path):

@@ -1,6 +1,8 @@
 """Read bigWig, through pybigtools."""
 
+import struct
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from strandline.formats.coverage import Runs, Track, assemble_track, check_size,
 
 _MAGIC = b"\x26\xfc\x8f\x88"
 _WINDOW = 1 << 21
+_INDEX_HEADER = 48
 
 
 def is_bigwig(source: Source) -> bool:
@@ -23,6 +26,7 @@ def read_bigwig(source: Source, most_blocks: int | None = None) -> Track:
     import pybigtools
 
     try:
+        _check_index(source.path)
         with source.path.open("rb") as stream, pybigtools.open(stream) as stored:
             lengths: dict[str, int] = stored.chroms()
             check_size(source.name, list(lengths.values()))
@@ -39,6 +43,29 @@ def read_bigwig(source: Source, most_blocks: int | None = None) -> Track:
             source=source.name,
             hint="Copy or download it again.",
         ) from None
+
+
+def _check_index(path: Path) -> None:
+    """The library makes room for whatever sizes the file states, and an impossible one would end the process."""
+    size = path.stat().st_size
+    with path.open("rb") as stream:
+        head = stream.read(32)
+        order = "<" if head.startswith(_MAGIC) else ">"
+        names_at, index_at = struct.unpack(order + "8xQ8xQ", head)
+        stream.seek(names_at)
+        if struct.unpack(order + "16xQ", stream.read(24))[0] > size:
+            raise ValueError("There are more names than the file can hold.")
+        nodes, unvisited = [index_at + _INDEX_HEADER], size
+        while nodes:
+            stream.seek(nodes.pop())
+            is_leaf, count = struct.unpack(order + "?xH", stream.read(4))
+            item = struct.Struct(order + ("16xQQ" if is_leaf else "16xQ"))
+            items = list(item.iter_unpack(stream.read(count * item.size)))
+            # An index that leads back to itself would be larger than the file.
+            unvisited -= 4 + count * item.size
+            if unvisited < 0 or len(items) < count or any(sum(extent) > size for extent in items):
+                raise ValueError("The index points outside the file.")
+            nodes += [] if is_leaf else [child for (child,) in items]
 
 
 def _runs(stored: Any, names: list[str], windows: list[tuple[str, slice]]) -> Iterator[Runs]:
