@@ -82,7 +82,7 @@ def _scan(text: IntArray, kinds: IntArray, separator: int, values: IntArray, nam
                 while at + _STRIDE <= len(text):
                     unusual = False
                     for offset in range(_STRIDE):
-                        unusual |= np.int8(text[at + offset]) < _SPACE
+                        unusual |= bool(np.int8(text[at + offset]) < _SPACE)
                     if unusual:
                         break
                     at += _STRIDE
@@ -91,7 +91,7 @@ def _scan(text: IntArray, kinds: IntArray, separator: int, values: IntArray, nam
                 for offset in range(at - first):
                     copied[filled + offset] = text[first + offset]
                 filled += at - first
-                value = np.intp(filled)
+                value = np.intp(filled)  # type: ignore[assignment]
             else:
                 while np.int8(text[at]) >= _SPACE and text[at] != separator:
                     at += _ONE

@@ -136,10 +136,10 @@ def find_events(
     def cassettes() -> list[Events]:
         return list(_cassettes(junctions, exons, exclusive="MXE" in types)) if {"SE", "MXE"} & set(types) else []
 
-    def rivals(*sites: IntArray) -> list[Events]:
+    def rivals(left: IntArray, right: IntArray, starts: IntArray, ends: IntArray, terminal: IntArray) -> list[Events]:
         if not set(types) - {"SE", "MXE"}:
             return []
-        pairs = np.column_stack(_rivals(*sites, limit=limit))
+        pairs = np.column_stack(_rivals(left, right, starts, ends, terminal, limit))
         return [_plain(junctions.left[pairs], junctions.right[pairs])]
 
     jobs: list[Callable[[], list[Events]]] = [
