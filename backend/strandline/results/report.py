@@ -1,23 +1,40 @@
 """One HTML file that shows a result anywhere, with no server and no network."""
 
+import re
 from importlib.resources import files
 
 import jinja2
 import pandas as pd
+import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from strandline.results.result import Result
+from strandline.results.views import Figure
 
 REPORT_ROWS = 15
+_CLICK = re.compile(r"; click [^.]*|(?<=\.) Click [^.]*\.")
 
 
 def render_report(result: Result) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     # Plotly's JSON writer escapes angle brackets, so no label can close the script element.
-    figures = [(view, result.figure(name)) for name, view in result.figures.items()]
+    drawings = [(view, result.figure(name)) for name, view in result.figures.items()]
+    figures = [(view.title, _caption(view), _choices(view, drawn), drawn) for view, drawn in drawings]
     tables = [(entry, _first_rows(result, name)) for name, entry in result.tables.items() if not entry.detail]
     return template.render(manifest=result.manifest, figures=figures, tables=tables, plotly=get_plotlyjs())
+
+
+def _caption(view: Figure) -> str:
+    """Without the invitations to click, since here no figure follows another."""
+    return _CLICK.sub("", view.description)
+
+
+def _choices(view: Figure, drawn: go.Figure) -> dict[str, object]:
+    """What the figure chose to show, by each control's title. It names an identifier's thing better itself."""
+    shown = (drawn.layout.meta or {}).get("controls", {})
+    plain = [control for control in view.controls if "about" not in (control.pick or {})]
+    return {control.title: shown[control.name] for control in plain if control.name in shown}
 
 
 def _first_rows(result: Result, name: str) -> list[list[str]]:

@@ -37,8 +37,8 @@ _SHOWN_SITES = 1000
     "Validation", when=lambda result: "validation" in result.tables, numbers=lambda result: result.table("validation")
 )
 def validation(result: Result) -> go.Figure:
-    """Cells simulated from held-out samples, with their 95% intervals. A fit flatter than the diagonal means that the
-    reference pulls ages towards the middle.
+    """Cells simulated from held-out samples, with their 95% intervals, fanned out sideways where there is room. A fit
+    flatter than the diagonal means that the reference pulls ages towards the middle.
     """
     draws = result.table("validation")
     drawn = canvas(x=age_title(result, "Age of the sample"), y=age_title(result, "Estimated age"), legend=LEGEND_ABOVE)

@@ -33,8 +33,8 @@ _MOST_LIBRARIES = 60
 
 @figure("Scores and the threshold")
 def scores(result: Result, *, threshold: Threshold = None) -> go.Figure:
-    """Candidates by score. Move the threshold, or click a bar: the figures, the genome browser and the downloads
-    follow without a new run. The tables keep to the run's own threshold."""
+    """Candidates by score; the blue ones are called. Click a bar or move the threshold, and the figures, the genome
+    browser and the downloads follow without a new run. The tables keep to the run's own threshold."""
     threshold = result.details["threshold"] if threshold is None else threshold
     score = result.arrow("candidates", ["score"])["score"].to_numpy()
     if not len(score):

@@ -61,7 +61,7 @@ def linkage_triangle(
     span: Annotated[int | None, option("How many loci to show. Default: all.", title="Loci shown", ge=2)] = None,
 ) -> go.Figure:
     """Disequilibrium between each two loci; click a cell to see their alleles. Over 200 loci, a cell is the mean of a
-    block of pairs, and a click chooses the strongest of them.
+    block of pairs; click it for the strongest of them.
     """
     rows = _triangle_rows(result, population=population, measure=measure, start=start, span=span)
     if rows.empty:
