@@ -15,6 +15,7 @@ from strandline.formats import archives
 from tests.fuzz.files import SAMPLES, zipped
 from tests.support import ROOT, written
 
+MASTER_HEADER = "SuperPos,SuperStrand,Genome,detected,enriched,stepHeight,Pos"
 CONSTANTS = {
     "Characters in a line": "formats.text:MAX_LINE_CHARACTERS",
     "Columns of a table": "formats.table_rows:MAX_COLUMNS",
@@ -71,6 +72,10 @@ def endless(text):
     return gzip.compress(text * (2**20 // len(text)), 9) * 1024
 
 
+def numbered(header, row, count):
+    return "\n".join([header, *map(row.format, range(1, count + 1))])
+
+
 def zip_that_claims(size):
     content = bytearray(zipped({"a": b"x"}))
     at = content.index(b"PK\x01\x02") + 24
@@ -100,7 +105,10 @@ def tar_that_claims(size, kind=tarfile.REGTYPE):
         ("tar", lambda: tar_that_claims(2**30, tarfile.XHDTYPE), "damaged-archive"),
         ("groups", lambda: zipped({"inner.zip": zipped({"a.csv": b"id\n"})}), "unreadable-workbook"),
         ("microsatellites", lambda: b"count,S\n1000000001,A/G\n", "bad-count"),
-        ("hla_typings", lambda: b"A_1,A_2\n" + b"".join(b"%d,1\n" % n for n in range(1, 3002)), "too-many-alleles"),
+        ("hla_typings", lambda: numbered("A_1,A_2", "{0},1", 3001), "too-many-alleles"),
+        ("hla_typings", lambda: numbered("id,pop,S", "p{0},g{0},A/G", 501), "too-many-populations"),
+        ("psi_by_cell", lambda: numbered("cell,group,e1", "c{0},g{0},1", 501), "too-many-groups"),
+        ("master table", lambda: numbered(MASTER_HEADER, "5,+,g{0},1,1,3,5", 501), "too-many-conditions"),
         ("wiggle", lambda: b"variableStep chrom=a\n50000001 1\n", "genome-too-large"),
         ("wiggle", lambda: b"variableStep chrom=a span=99999999999\n4 1\n", "genome-too-large"),
         ("bed12", lambda: b"c\t1\t2147483999\tj\t5\t+\t1\t9\t0\t2\t9,9\t0,90\n", "bad-junction"),
