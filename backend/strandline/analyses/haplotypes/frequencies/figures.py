@@ -114,7 +114,7 @@ def allele_grid(
     ranks = [f"{rank} ({share:.1%})" for rank, share in zip(rows["rank"], rows.frequency, strict=True)]
     lettered = len(loci) <= _MOST_LETTERED_LOCI
     drawn = plot.canvas(
-        x=plot.name_axis("Locus", loci, most=20, ticks=20) | {"tickangle": -90 if len(loci) > 8 else "auto"},
+        x=plot.name_axis("Locus", loci, most=20, ticks=20) | {"tickangle": -90 if len(loci) > 8 else None},
         y=plot.name_axis("Rank (frequency)", ranks, top_down=True),
         height=_height(len(rows)),
     )
