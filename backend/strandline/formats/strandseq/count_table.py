@@ -161,7 +161,7 @@ class _Numbering:
             codes, distinct = pd.factorize(keys[new])
             numbers[new] = len(self.keys) + codes
             self.keys = self.keys.append(pd.Index(distinct))
-        return numbers.astype(np.int32)
+        return numbers.astype(np.uint16 if len(self.keys) < 1 << 16 else np.int32)
 
 
 class _Names:

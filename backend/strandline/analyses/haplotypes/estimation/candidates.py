@@ -120,7 +120,7 @@ def merged(parts: Sequence[Proposals], weights: FloatArray) -> tuple[Candidates,
     haplotypes = np.concatenate([part.haplotypes for part in parts])
     numbers, firsts = number_rows(haplotypes)
     starts = offsets_of(np.array([len(part.haplotypes) for part in parts]))
-    proposed = offsets_of(sum(np.bincount(part.rows, minlength=len(weights)) for part in parts))
+    proposed = offsets_of(np.sum([np.bincount(part.rows, minlength=len(weights)) for part in parts], axis=0))
     pairs, shares, free = np.empty((proposed[-1], 2), np.int32), np.empty(proposed[-1]), proposed[:-1].copy()
     for start, part in zip(starts, parts, strict=False):
         rows, own = (np.ascontiguousarray(given, np.int32) for given in (part.rows, part.pairs))

@@ -47,7 +47,7 @@ def _genotypes(alleles: IntArray, codes: list[str]) -> bytes:
     """Everybody's field, each after a tab, from allele numbers of shape (people, 2)."""
     sides = [np.array([f"{mark}{code}" for code in [*codes, "."]], dtype="S") for mark in "\t|"]
     padded = np.column_stack([side[column] for side, column in zip(sides, alleles.T, strict=True)]).view(np.uint8)
-    return padded[padded != 0].tobytes()
+    return bytes(padded[padded != 0].data)
 
 
 def _written_alleles(locus: dict[str, Any], reference_known: bool) -> tuple[list[str], list[str]]:

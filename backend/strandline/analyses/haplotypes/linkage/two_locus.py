@@ -174,31 +174,48 @@ def _em(candidates: Candidates, frequencies: FloatArray, tolerance: float, most_
     """Improve `frequencies` in place until none moves by `tolerance`, and return their log-likelihood."""
     weights, ends, first, second, _ = candidates
     chromosomes = 2 * weights.sum()
-    copies, terms = np.empty(len(frequencies)), np.empty(len(first))
-    settled, log_likelihood = False, 0.0
-    for step in range(most_steps + 1):
-        last = settled or step == most_steps
-        copies[:] = 0
-        start = 0
-        for group in range(len(weights)):
-            total = 0.0
+    # A group with one possible pair gives the same copies in every step. Of two SNPs' nine groups, eight do.
+    certain, copies, terms = np.zeros(len(frequencies)), np.empty(len(frequencies)), np.empty(len(first))
+    unsure, count = np.empty(len(weights), np.int64), 0
+    for group in range(len(weights)):
+        if ends[group] - (ends[group - 1] if group else 0) == 1:
+            certain[first[ends[group] - 1]] += weights[group]
+            certain[second[ends[group] - 1]] += weights[group]
+        else:
+            unsure[count], count = group, count + 1
+    for _ in range(most_steps):
+        for haplotype in range(len(copies)):
+            copies[haplotype] = certain[haplotype]
+        for at in range(count):
+            group, total = unsure[at], 0.0
+            start = ends[group - 1] if group else 0
             for pair in range(start, ends[group]):
                 ways = 1.0 if first[pair] == second[pair] else 2.0
                 terms[pair] = ways * frequencies[first[pair]] * frequencies[second[pair]]
                 total += terms[pair]
-            if last:
-                log_likelihood += weights[group] * np.log(total)
             share = weights[group] / total
             for pair in range(start, ends[group]):
                 copies[first[pair]] += share * terms[pair]
                 copies[second[pair]] += share * terms[pair]
-            start = ends[group]
-        if last:
-            break
         settled = True
         for haplotype in range(len(copies)):
             # The floor keeps products clear of subnormal numbers, which are very slow.
             updated = max(copies[haplotype] / chromosomes, 1e-100)
-            settled = settled and abs(updated - frequencies[haplotype]) < tolerance
+            settled &= abs(updated - frequencies[haplotype]) < tolerance
             frequencies[haplotype] = updated
+        if settled:
+            break
+    return _log_likelihood(candidates, frequencies)
+
+
+@kernel
+def _log_likelihood(candidates: Candidates, frequencies: FloatArray) -> float:
+    weights, ends, first, second, _ = candidates
+    log_likelihood = 0.0
+    for group in range(len(weights)):
+        total = 0.0
+        for pair in range(ends[group - 1] if group else 0, ends[group]):
+            ways = 1.0 if first[pair] == second[pair] else 2.0
+            total += ways * frequencies[first[pair]] * frequencies[second[pair]]
+        log_likelihood += weights[group] * np.log(total)
     return log_likelihood

@@ -47,7 +47,9 @@ def _deepest_of_library(counts: Counts, cells: IntArray, usable: IntArray) -> In
 
     def deeper_copies(span: slice) -> IntArray:
         alike = wavering[span] @ wavering[: span.stop].T >= np.maximum(least[span, None], least[: span.stop])
-        return np.argwhere(np.tril(alike, span.start - 1)) + np.array([span.start, 0])
+        pairs = np.argwhere(np.tril(alike, span.start - 1))
+        pairs[:, 0] += span.start
+        return pairs
 
     for cell, deeper in np.concatenate(list(map_chunks(deeper_copies, spans(len(cells), 256)))):
         # Two cells in one well share molecules with each of them alone, but not their strands.

@@ -88,7 +88,7 @@ class Coverage:
             begins = np.ones(values[span].shape, dtype=bool)
             np.not_equal(values[span, 1:], values[span, :-1], out=begins[:, 1:])
             begins[:, self.edges[:-1]] = True
-            return np.flatnonzero(begins) + span.start * values.shape[1]
+            return np.flatnonzero(begins) + int(span.start * values.shape[1])
 
         flat = np.concatenate(list(map_chunks(beginnings, some_cells(len(values)))))
         if cuts:
