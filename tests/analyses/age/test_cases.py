@@ -11,6 +11,7 @@ import strandline
 from strandline.analyses.age.settings import ESTIMATORS
 from strandline.contract.errors import InputError
 from strandline.formats import columns
+from strandline.running import provenance
 from strandline.running.run import preview
 from tests.support import CASES, codes, strandline_command, written
 
@@ -141,6 +142,7 @@ def test_unsorted_and_repeated_rows_are_added_up(tmp_path):
 
 def test_a_cytosine_report_is_not_held_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(columns, "BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr(provenance, "_BLOCK", 1 << 16)
     covered = "".join(f"X\t{at}\t+\t1\t0\tCG\tCGA\n" for at in range(1, 1_000_000, 2))
     report = written(tmp_path, (AGE / "dialects" / "CpG_report.txt").read_text() + covered, "report.txt")
     one(CELL)
