@@ -121,8 +121,8 @@ def power(scratch: Path) -> Iterator[Row]:
         sizes = ",".join(map(str, np.geomspace(20_000, 2_000_000, count).astype(int)))
         return analysed("strandseq-power", scratch / str(count), sizes=sizes)
 
-    usual, large = run(3), run(30)
-    yield tenfold("Power for 30 sizes of variant", large, "3 sizes", usual)
+    usual, large = run(2), run(20)
+    yield tenfold("Power for 20 sizes of variant", large, "2 sizes", usual)
 
 
 CASES = [counting, genome, copies, links, power]

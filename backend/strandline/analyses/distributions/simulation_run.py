@@ -1,7 +1,6 @@
 """The `modality-simulation` analysis: every method on the published simulated data sets."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from strandline.analyses.distributions.published_sets import (
 from strandline.analyses.distributions.ragged import Distributions
 from strandline.analyses.distributions.waypoints import histograms, jensen_shannon_divergence, waypoints
 from strandline.contract.arrays import FloatArray, IntArray
-from strandline.contract.parallel import map_chunks
+from strandline.contract.parallel import map_stream
 from strandline.contract.progress import report_progress
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
@@ -107,11 +106,10 @@ def _label_counts(simulated: SimulatedSet, repeats: int, seed: int | None) -> pd
             frames.append(pd.DataFrame(keys | dict(zip(_LABELS, counts.T, strict=True))))
         return frames
 
-    levels, counted = simulated.noisy(repeats, seed), []
-    # One generator makes the levels in turn; a few at a time bound the memory.
-    while some := list(islice(levels, 6)):
-        report_progress(f"Labelling {simulated.name}", some[0][0], simulated.most_noise)
-        counted += list(map_chunks(count, some))
+    counted = []
+    for frames in map_stream(count, simulated.noisy(repeats, seed)):
+        report_progress(f"Labelling {simulated.name}", frames[0]["noise"].iloc[0], simulated.most_noise)
+        counted.append(frames)
     by_method: list[pd.DataFrame] = [frame for frames in zip(*counted, strict=True) for frame in frames]
     return pd.concat(by_method, ignore_index=True)
 

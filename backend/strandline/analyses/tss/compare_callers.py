@@ -1,7 +1,8 @@
 """The `tss-simulation` analysis: every caller on one simulated study with known sites."""
 
 import tempfile
-from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, get_args
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -24,6 +25,7 @@ from strandline.analyses.tss.study import Study
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.notices import notify
+from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
 from strandline.formats.fasta import write_fasta
 from strandline.inputs.genome import Genome
@@ -83,18 +85,26 @@ def _check_size(bases: int, sites: int, plan: Plan) -> None:
         raise InputError("There would be next to nothing to find.", code="simulation-too-small", hint=hint)
 
 
-def _entrants(callers: Callers, truth: Reference, seed: int) -> Iterator[Entrant]:
+def _entrants(callers: Callers, truth: Reference, seed: int) -> list[Entrant]:
+    def trained() -> list[Entrant]:
+        try:
+            return [Entrant("trained", "balanced", callers.train(truth, seed)[0])]
+        except InputError as error:
+            notify("not-trained", f"The trained caller was left out. {error.message}")
+            return []
+
+    def predators() -> list[Entrant]:
+        return [Entrant("tsspredator", preset, callers.predator(preset)) for preset in THRESHOLDS]
+
+    def three_steps(detector: three_step.Detector) -> list[Entrant]:
+        placements = list(get_args(three_step.Placement))
+        called = zip(placements, callers.three_step(detector, placements, seed), strict=True)
+        return [Entrant("three-step", f"{detector}, {placement}", pooled) for placement, pooled in called]
+
+    # The step test goes first and alone, since every other caller reads the evidence that it gathers.
     step = callers.step()
-    yield from (Entrant("step", preset, step, threshold) for preset, threshold in THRESHOLDS.items())
-    try:
-        yield Entrant("trained", "balanced", callers.train(truth, seed)[0])
-    except InputError as error:
-        notify("not-trained", f"The trained caller was left out. {error.message}")
-    yield from (Entrant("tsspredator", preset, callers.predator(preset)) for preset in THRESHOLDS)
-    placements = list(get_args(three_step.Placement))
-    for detector in get_args(three_step.Detector):
-        for placement, pooled in zip(placements, callers.three_step(detector, placements, seed), strict=True):
-            yield Entrant("three-step", f"{detector}, {placement}", pooled)
+    others = side_by_side([trained, predators, *(partial(three_steps, name) for name in get_args(three_step.Detector))])
+    return [*(Entrant("step", preset, step, threshold) for preset, threshold in THRESHOLDS.items()), *chain(*others)]
 
 
 def compare_callers(genome: Genome | None, sites: SiteList | None, plan: Plan, tolerance: int) -> Result:
