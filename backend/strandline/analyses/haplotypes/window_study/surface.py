@@ -18,7 +18,7 @@ from strandline.contract.parallel import map_chunks, use_threads
 from strandline.contract.progress import listen_to_progress, report_progress
 
 _EXACT_PAIRS = 2_000_000
-_ENOUGH_SECONDS = 0.2
+_ENOUGH_SECONDS = 0.05
 """A setting is not repeated once it has run this long: the clock's noise no longer matters."""
 
 

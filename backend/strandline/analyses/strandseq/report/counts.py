@@ -33,7 +33,9 @@ def count_blocks(checked: "Checked", sample: "Sample | None") -> Iterator[pa.Tab
         if sample and cell in rows:
             state[sample.genome.coverage.index] = sample.genome.fit.ground[rows[cell]]
         reads = {"c": counts.crick[cell].astype(kind), "w": counts.watson[cell].astype(kind)}
-        yield pa.table(where | {"cell": coded(always, [name], safe=False)} | reads | {"class": names.take(state)})
+        block = pa.table(where | {"cell": coded(always, [name], safe=False)} | reads | {"class": names.take(state)})
+        # Columns that cannot be empty are stored faster, and storing is the one step that threads cannot share.
+        yield block.cast(pa.schema([field.with_nullable(False) for field in block.schema]))
 
 
 def count_lines(result: Result) -> Iterator[bytes]:
