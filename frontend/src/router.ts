@@ -5,10 +5,15 @@ import {
   lazyRouteComponent,
   type RouteComponent,
 } from "@tanstack/react-router";
+import { AccountPage } from "./account/AccountPage";
 import { SetPasswordPage, SignInPage } from "./account/SignIn";
+import { AdminPage } from "./admin/AdminPage";
 import { Loading } from "./common/Loaded";
+import { FilesPage } from "./files/FilesPage";
 import { FormPage } from "./form/FormPage";
 import { HomePage } from "./home/HomePage";
+import { ProjectPage } from "./projects/ProjectPage";
+import { TrashPage } from "./projects/TrashPage";
 import { RunPage } from "./runs/RunPage";
 import { RunsPage } from "./runs/RunsPage";
 import { Crashed, NotFound } from "./shell/Fallbacks";
@@ -31,26 +36,11 @@ const routeTree = root.addChildren([
     page("/analyses/$analysis", FormPage),
     page("/runs", RunsPage),
     page("/runs/$runId", RunPage),
-    page(
-      "/files",
-      lazyRouteComponent(() => import("./files/FilesPage"), "FilesPage"),
-    ),
-    page(
-      "/trash",
-      lazyRouteComponent(() => import("./projects/TrashPage"), "TrashPage"),
-    ),
-    page(
-      "/project",
-      lazyRouteComponent(() => import("./projects/ProjectPage"), "ProjectPage"),
-    ),
-    page(
-      "/account",
-      lazyRouteComponent(() => import("./account/AccountPage"), "AccountPage"),
-    ),
-    page(
-      "/admin",
-      lazyRouteComponent(() => import("./admin/AdminPage"), "AdminPage"),
-    ),
+    page("/files", FilesPage),
+    page("/trash", TrashPage),
+    page("/project", ProjectPage),
+    page("/account", AccountPage),
+    page("/admin", AdminPage),
     page(
       "/manual/$",
       lazyRouteComponent(() => import("./manual/ManualPage"), "ManualPage"),

@@ -42,6 +42,13 @@ export const theme = createTheme({
   cursorType: "pointer",
   respectReducedMotion: true,
   components: {
+    // The list itself scrolls (styles.css). A scrolling wrapper around it would be out of the keyboard's reach.
+    ...Object.fromEntries(
+      ["Select", "MultiSelect", "TagsInput", "Autocomplete"].map((name) => [
+        name,
+        { defaultProps: { withScrollArea: false } },
+      ]),
+    ),
     Paper: { defaultProps: { withBorder: true } },
     Anchor: { defaultProps: { inherit: true } },
     Badge: { defaultProps: { variant: "light", tt: "none", fw: 600 } },
@@ -64,6 +71,8 @@ function variables(scheme: Scheme, danger: string) {
     "--mantine-color-dimmed": ink.quiet,
     "--mantine-color-placeholder": scheme === "light" ? colors.gray[6] : colors.dark[3],
     "--mantine-color-error": danger,
+    // The ink of a red menu item.
+    "--mantine-color-red-6": danger,
   };
 }
 
@@ -83,6 +92,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
     "--mantine-color-tide-light-color": colors.tide[2],
     "--mantine-color-gray-light": colors.dark[5],
     "--mantine-color-red-light": "#3d2224",
+    "--mantine-color-red-light-color": "#ffb4ac",
     "--mantine-color-red-filled": "#c53328",
     "--mantine-color-yellow-light": "#3a321c",
     "--mantine-color-yellow-light-color": "#f2c57c",

@@ -47,6 +47,14 @@ def test_the_manual_is_in_the_app_and_each_form_links_to_its_page(app):
     page.locator("article").get_by_role("link", name="architecture").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Architecture")
 
+    page.get_by_label("Find a word").fill("RAGGED-row")
+    expect(page.get_by_label("Manual pages").get_by_role("link", name="Architecture")).to_have_count(0)
+    page.get_by_label("Manual pages").get_by_role("link", name="Tables").click()
+    expect(page.locator("article").get_by_text("ragged-row").first).to_be_in_viewport()
+    assert set(page.evaluate("[...CSS.highlights.get('found')].map(String)")) == {"ragged-row"}
+    page.goto("/manual/browser#keyboard")
+    expect(page.get_by_role("heading", name="Keyboard")).to_be_in_viewport()
+
     link = app.open_form("haplotypes").get_by_role("link", name="Read the manual")
     expect(link).to_have_attribute("href", "/manual/analyses/haplotypes")
     page.goto("/no/such/page")

@@ -132,7 +132,7 @@ def test_steps_follow_each_other(newcomer):
     step.get_by_role("button", name="Options").click()
     step.get_by_role("textbox", name="Number").fill("-1")
     page.locator("[data-run]").click()
-    expect(page.get_by_role("alert")).to_contain_text("The parameter number is -1")
+    expect(page.get_by_role("alert")).to_contain_text("“Number” is -1")
     assert ok(app.person.get("/runs"))["total"] == 0
     step.get_by_role("textbox", name="Number").fill("4")
     page.get_by_label("Name of this run").fill("Chain")
@@ -179,3 +179,49 @@ def test_runs_show_progress_and_can_be_cancelled_renamed_and_deleted(newcomer, t
     expect(page.get_by_role("alert")).to_contain_text("This run failed")
     expect(page.locator("[data-log]")).to_contain_text("ZeroDivisionError: a bug")
     app.check_accessibility()
+
+
+def test_a_form_loses_nothing_to_a_reload_another_page_or_a_silent_server(newcomer, tmp_path):
+    app, page = newcomer, newcomer.page
+    form = app.open_form("gallery")
+    app.upload("cells", *cells(tmp_path, a="1", b="many"))
+    expect(form.get_by_role("alert")).to_contain_text("b, line 1")
+    app.upload("cells", *cells(tmp_path, b="22"))
+    expect(page.locator("[data-source]")).to_have_text(["a1 B", "b2 B"])
+    page.get_by_label("group of b").select_option("warm")
+    app.set("scale", "3")
+    page.get_by_label("Name of this run").fill("Kept")
+    app.press("Runs", "link")
+    page.go_back()
+
+    page.route("**/preview", lambda route: route.fulfill(status=500))
+    page.reload()
+    expect(form.get_by_role("alert")).to_contain_text("status 500")
+    page.unroute("**/preview")
+    app.press("Try again")
+    expect(page.get_by_label("group of b")).to_have_value("warm")
+
+    # By the time of this refusal the edited grid has become an input, which changes the form.
+    page.route("**/runs?*", lambda route: route.fulfill(status=507, json={"message": "The disk is full."}), times=1)
+    page.locator("[data-run]").click()
+    expect(app.preview().get_by_role("alert")).to_contain_text("The disk is full.")
+    page.locator("[data-run]").click()
+    assert app.person.run(app.wait_for_result())["name"] == "Kept"
+    assert [(row["total"], row["group"]) for row in app.table("cells")] == [("3", "cold"), ("66", "warm")]
+
+    app.press("Analyses", "link")
+    page.locator("[data-analysis=gallery]").get_by_role("link").click()
+    expect(form).to_contain_text("Still needed: Cells.")
+
+
+def test_an_upload_that_fails_after_its_page_was_left_says_so(newcomer, tmp_path):
+    app, page = newcomer, newcomer.page
+    app.press("Files", "link")
+    held = []
+    page.route("**/uploads?*", lambda route: held.append(route))
+    with page.expect_request("**/uploads?*"):
+        page.locator("[data-files]").set_input_files(cells(tmp_path, late="1"))
+    app.press("Runs", "link")
+    expect(page.get_by_text("No runs yet")).to_be_visible()
+    held[0].fulfill(status=507, json={"message": "The disk is full."})
+    expect(page.get_by_role("alert")).to_contain_text("1 file did not arrivelate: The disk is full.")

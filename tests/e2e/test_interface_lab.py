@@ -44,6 +44,10 @@ def test_from_invitation_to_deactivation(visit, toy_site):
     admin.page.get_by_label("User name").fill("invited")
     admin.press("Invite")
     link = secret_shown(admin)
+    admin.page.get_by_label("User name").fill("no good")
+    admin.press("Invite")
+    expect(admin.page.get_by_role("alert")).to_contain_text("A user name is")
+    expect(admin.page.get_by_label("User name")).to_have_value("no good")
     admin.check_accessibility()
 
     choose_password(guest, link, again="something else")
@@ -83,9 +87,21 @@ def test_from_invitation_to_deactivation(visit, toy_site):
     guest.page.goto(link)
     expect(guest.page.get_by_role("alert")).to_be_visible()
 
+    row = admin.page.get_by_role("row", name="invited")
+    for typed, shown in (("2.5", "0 B of 2.5 GB"), ("", "0 B")):
+        admin.choose("Actions for invited", "Set the quota…")
+        admin.page.get_by_label("Gigabytes").fill(typed)
+        confirm(admin, "Save")
+        expect(row.get_by_role("cell").nth(3)).to_have_text(shown)
+    admin.choose("Actions for invited", "Make an administrator…")
+    confirm(admin, "Promote")
+    expect(row).to_contain_text("Administrator")
+    admin.choose("Actions for invited", "Make an ordinary member")
+    expect(row).to_contain_text("Member")
+
     admin.choose("Actions for invited", "Deactivate…")
     confirm(admin, "Deactivate")
-    expect(admin.page.get_by_role("row", name="invited")).to_contain_text("Deactivated")
+    expect(row).to_contain_text("Deactivated")
 
 
 def test_a_viewer_sees_a_shared_project_but_cannot_change_it(newcomer, visit, toy_site, tmp_path):
@@ -111,6 +127,58 @@ def test_a_viewer_sees_a_shared_project_but_cannot_change_it(newcomer, visit, to
     expect(viewer.page.get_by_role("menuitem")).to_have_text(["Download"])
     assert viewer.download(viewer.page.get_by_role("menuitem")).read_text() == "1"
     expect(viewer.page.locator(".dropzone")).to_have_count(0)
+
+
+def test_an_owner_moves_a_run_changes_the_members_and_deletes_the_project(newcomer, toy_site):
+    app, page, colleague = newcomer, newcomer.page, toy_site.person()
+    project, other = ok(app.person.post("/projects", json={"name": "Heat shock"}))["id"], colleague.me
+    ok(app.person.put(f"/projects/{project}/members/{other['id']}", json={"role": "viewer"}))
+    run = app.person.start()
+    page.goto("/runs")
+    app.press("Actions for Drill")
+    app.check_accessibility()
+    app.press("Move…", "menuitem")
+    confirm(app, "Move")
+    expect(page.get_by_text("Moved “Drill” to Heat shock.")).to_be_visible()
+    assert colleague.run(run)["project"] == project
+
+    page.get_by_role("button", name="Project:").click()
+    app.press("Heat shock", "menuitem")
+    app.choose("Project: Heat shock", "Members and settings")
+    page.get_by_label(f"Role of {app.person.me['name']}").select_option("viewer")
+    confirm(app, "Step down")
+    expect(page.get_by_role("dialog")).to_contain_text("A project needs an owner")
+    app.check_accessibility()
+    confirm(app, "Go back")
+    role = page.get_by_label(f"Role of {other['name']}")
+    role.select_option("editor")
+    expect(role).to_have_value("editor")
+    app.press("Remove…")
+    confirm(app, "Remove")
+    expect(role).to_have_count(0)
+    assert colleague.get(f"/runs/{run}").status_code == 404
+
+    app.press("Delete this project…")
+    confirm(app, "Delete")
+    expect(page.get_by_text("Personal project")).to_be_visible()
+    page.goto(f"/runs/{run}")
+    expect(page.get_by_text("There is no such run")).to_be_visible()
+    app.choose("Account menu", "Trash")
+    page.get_by_role("row", name="Heat shock").get_by_role("button", name="Restore").click()
+    expect(page.get_by_text("The trash is empty.")).to_be_visible()
+    assert app.person.run(run)["project"] == project
+
+
+def test_a_list_steps_back_when_its_last_page_is_emptied(newcomer):
+    app, page = newcomer, newcomer.page
+    for number in range(26):
+        app.person.upload(f"cell{number}")
+    app.press("Files", "link")
+    app.press("next page")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.locator("tbody").get_by_role("checkbox").check()
+    app.press("Delete")
+    expect(page.locator("tbody tr")).to_have_count(25)
 
 
 def test_files_are_imported_put_in_the_library_deleted_and_restored(visit, toy_site):

@@ -54,6 +54,20 @@ def test_points_rows_and_controls_follow_each_other_and_the_address(result):
     assert shown_cell(app) == ("020", TOTALS[20])
     expect(page.locator("tr[aria-current=true]")).to_have_count(0)
 
+    # The row of a click arrives only after the user has chosen something else.
+    held = []
+    page.route("**/tables/cells?offset=35*", lambda route: held.append(route))
+    with page.expect_request_finished(lambda request: "offset=35" in request.url):
+        plot = app.card("totals").locator(".js-plotly-plot")
+        plot.evaluate("plot => plot.emit('plotly_click', { points: [{ data: plot.data[0], customdata: 35 }] })")
+        app.set_control("one_cell", "cell", "021")
+        held[0].continue_()
+    page.get_by_role("combobox", name="Cell").click()
+    expect(page.get_by_role("option")).to_have_count(len(TOTALS))
+    app.check_accessibility()
+    page.keyboard.press("Escape")
+    assert shown_cell(app) == ("021", TOTALS[21])
+
     app.click_row("cells", 7)
     assert shown_cell(app) == ("007", TOTALS[7])
     app.set_control("one_cell", "cell", "039")
@@ -61,7 +75,6 @@ def test_points_rows_and_controls_follow_each_other_and_the_address(result):
     app.card("totals").get_by_role("slider").press("End")
     expect(page).to_have_url(re.compile("least=100"))
     app.set_control("totals", "least", 38)
-    app.check_accessibility()
 
     page.reload()
     assert shown_cell(app) == ("039", 2 * TOTALS[39])
@@ -138,6 +151,7 @@ def test_figures_save_as_vector_at_the_chosen_size_and_as_numbers(result):
     assert "font-size: 12px" in drawing.find(f".//{SVG}g[@class='xtick']/{SVG}text").get("style")
     assert "rgb(255, 255, 255)" in drawing.find(f"{SVG}rect").get("style")
     assert struct.unpack(">II", png[16:24]) == (1500, 900)
+    assert struct.unpack_from(">IIB", png, png.index(b"pHYs") + 4) == (round(300 / 0.0254), round(300 / 0.0254), 1)
 
     drawing = ElementTree.fromstring(*saved("heat_map", "Heat map", "SVG"))
     assert not drawing.findall(f".//{SVG}image")
@@ -149,6 +163,13 @@ def test_figures_save_as_vector_at_the_chosen_size_and_as_numbers(result):
     shapes = drawing.findall(f".//{SVG}g[@class='shapelayer']//{SVG}path")
     assert sum("fill-opacity: 1" in shape.get("style") for shape in shapes) == 2 * 4 * 7
     assert "Total" in drawing.itertext()
+
+    app.card("heat_map")
+    app.choose("Export Heat map", "Image (SVG or PNG)…")
+    page.get_by_label("Height (mm)").fill("1000")
+    page.get_by_label("PNG resolution").select_option("600")
+    expect(page.get_by_role("button", name="Save PNG")).to_be_disabled()
+    page.keyboard.press("Escape")
 
     app.press("Export Heat map")
     numbers = app.download(page.get_by_role("menuitem", name="Numbers (TSV)")).read_text().splitlines()
@@ -168,7 +189,9 @@ def test_users_text_stays_text(newcomer, tmp_path):
     app.run()
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
     expect(page.locator("[data-notice=first-cell]")).to_contain_text(name)
+    expect(app.card("one_cell").locator("[data-control]")).to_have_text(["Doubled"])  # One cell leaves no choice.
     assert app.click_row("cells")["cell"] == name
+    expect(page.locator("[data-page] td").first).to_have_css("font-variant-ligatures", "no-contextual")
     expect(app.card("one_cell").locator("g.xtick")).to_contain_text(name[:30])
     expect(page.get_by_label("Current choice")).to_contain_text(name)
     expect(page.locator("img[src=x]")).to_have_count(0)

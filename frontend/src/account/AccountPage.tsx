@@ -1,4 +1,4 @@
-import { Box, Button, Group, NativeSelect, PasswordInput, Stack, TextInput } from "@mantine/core";
+import { Button, Group, NativeSelect, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import { useQuery } from "@tanstack/react-query";
 import { answer, api } from "@/api/client";
@@ -64,8 +64,8 @@ function Tokens() {
         empty="You have no tokens."
       />
 
-      <ActionForm action={create} clears>
-        <Group align="end" mt="md" gap="xs">
+      <ActionForm action={create} clears mt="md">
+        <Group align="end" gap="xs">
           <TextInput name="name" label="What is it for?" flex={1} required maxLength={200} />
           <NativeSelect name="days" label="Valid for" data={LIFETIMES} defaultValue="365" />
           <Submit>Make a token</Submit>
@@ -88,15 +88,13 @@ function Password() {
         me.has_password ? "Changing it signs your other browsers out." : "Set one to sign in without a link."
       }
     >
-      <Box maw="24rem">
-        <ActionForm action={change} clears>
-          {me.has_password && (
-            <PasswordInput name="current" label="Current password" autoComplete="current-password" required />
-          )}
-          <NewPasswordFields />
-          <Submit w="fit-content">Save the password</Submit>
-        </ActionForm>
-      </Box>
+      <ActionForm action={change} clears maw="24rem">
+        {me.has_password && (
+          <PasswordInput name="current" label="Current password" autoComplete="current-password" required />
+        )}
+        <NewPasswordFields />
+        <Submit w="fit-content">Save the password</Submit>
+      </ActionForm>
     </Section>
   );
 }

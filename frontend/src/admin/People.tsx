@@ -45,8 +45,8 @@ export function People() {
         empty="Nobody has an account."
       />
 
-      <ActionForm action={invite} clears>
-        <Group align="end" mt="md" gap="sm">
+      <ActionForm action={invite} clears mt="md">
+        <Group align="end" gap="sm">
           <TextInput name="username" label="User name" autoComplete="off" autoCapitalize="none" required />
           <TextInput name="name" label="Full name" autoComplete="off" />
           <Checkbox name="admin" label="Administrator" mb={8} />

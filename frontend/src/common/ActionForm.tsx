@@ -1,4 +1,4 @@
-import { Button, type ButtonProps, Stack } from "@mantine/core";
+import { Button, type ButtonProps, Stack, type StackProps } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { createContext, type ReactNode, use, useState } from "react";
 import { faultOf } from "@/api/fault";
@@ -8,7 +8,7 @@ import { Problem } from "./Problem";
 /** Gives what a form's field of that name holds. */
 export type Fields = (name: string) => string;
 
-interface Props {
+interface Props extends Pick<StackProps, "mt" | "maw"> {
   action: (field: Fields) => Promise<unknown>;
   /** Empty the fields once the action has worked. */
   clears?: boolean;
@@ -18,7 +18,7 @@ interface Props {
 const Pending = createContext(false);
 
 /** A small form that asks the server for one thing. A refusal shows above the fields, which keep what was typed. */
-export function ActionForm({ action, clears, children }: Props) {
+export function ActionForm({ action, clears, children, ...room }: Props) {
   const [round, setRound] = useState(0);
   const sending = useMutation({
     ...SHOWN_IN_PLACE,
@@ -33,7 +33,7 @@ export function ActionForm({ action, clears, children }: Props) {
         if (!sending.isPending) sending.mutate(new FormData(event.currentTarget));
       }}
     >
-      <Stack>
+      <Stack {...room}>
         {sending.error && <Problem fault={{ ...faultOf(sending.error), code: undefined }} />}
         <Pending value={sending.isPending}>{children}</Pending>
       </Stack>

@@ -53,7 +53,16 @@ export function askText(
   field?: TextInputProps,
 ) {
   const body = (
-    <TextInput name="text" label="Name" defaultValue={current} required maxLength={200} data-autofocus {...field} />
+    <TextInput
+      name="text"
+      label="Name"
+      defaultValue={current}
+      required
+      maxLength={200}
+      data-autofocus
+      onFocus={(event) => event.currentTarget.select()}
+      {...field}
+    />
   );
   ask({ title, verb: "Save", body, action: (typed) => action(typed("text").trim()) });
 }

@@ -4,7 +4,7 @@ import "./manual.css";
 import { Grid, NavLink, Paper, Typography } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { Link, useParams } from "@tanstack/react-router";
-import { useMemo, useRef, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import rehypeSlug from "rehype-slug";
 import remarkGfm from "remark-gfm";
@@ -37,6 +37,13 @@ function Article({ page: { path, title, text }, search }: { page: Page; search: 
   useDocumentTitle(`${title} · Strandline`);
   const article = useRef<HTMLDivElement>(null);
   useMarks(article, search);
+  // The router looks for a link's heading before this page has loaded. Images then push that heading down.
+  useEffect(() => {
+    const images = [...(article.current?.querySelectorAll("img") ?? [])];
+    Promise.allSettled(images.map((image) => image.decode())).then(() =>
+      document.getElementById(location.hash.slice(1))?.scrollIntoView(),
+    );
+  }, []);
   // Drawing it again would replace the text that is marked.
   const content = useMemo(
     () => (

@@ -91,8 +91,8 @@ function Sharing({ project, members }: { project: Project; members: Member[] }) 
           .filter(({ id }) => !members.some((member) => member.id === id))
           .map(({ id, name, username }) => ({ value: id, label: `${name} (${username})` }));
         return outsiders.length ? (
-          <ActionForm action={(field) => setRole(project.id, field("person"), field("role"))} clears>
-            <Group align="end" mt="md" gap="xs">
+          <ActionForm action={(field) => setRole(project.id, field("person"), field("role"))} clears mt="md">
+            <Group align="end" gap="xs">
               <NativeSelect
                 name="person"
                 label="Share with"

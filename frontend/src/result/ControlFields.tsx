@@ -3,6 +3,7 @@ import { useId, useState } from "react";
 import type { Parameter } from "@/api/types";
 import type { Figure } from "@/figures/figure";
 import { ValuePicker } from "@/tables/ValuePicker";
+import { useHasOneValue } from "@/tables/values";
 import { accepts, ruleOf, type SliderScale, sliderScale, sourceOf, valuesFor } from "./controls";
 import type { Selection } from "./selection";
 
@@ -50,6 +51,8 @@ export function ControlFields({ runId, controls, selection, meta }: GroupProps) 
 }
 
 function ControlField(props: Props) {
+  // Such as the sample, in a study of one sample.
+  if (useHasOneValue(sourceOf(props.runId, props.control)) && props.value === undefined) return null;
   return (
     <Tooltip
       label={props.control.description}

@@ -3,7 +3,7 @@ import { IconLayoutSidebarRight } from "@tabler/icons-react";
 import type { ValueSource } from "@/api/results";
 import type { FigureEntry, Parameter, Result } from "@/api/types";
 import { valueText } from "@/common/format";
-import { useLabel } from "@/tables/ValuePicker";
+import { useLabel } from "@/tables/values";
 import { distinct, sourceOf } from "./controls";
 import type { Dock } from "./dock";
 import { cellOf, goTo, type Selection } from "./selection";
@@ -93,7 +93,7 @@ function Choice({ title, value, source }: ChoiceProps) {
       <Text span c="dimmed" inherit>
         {title}
       </Text>{" "}
-      <b>{useLabel(source, value)}</b>
+      <b>{useLabel(value, source)}</b>
     </Text>
   );
 }

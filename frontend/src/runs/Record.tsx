@@ -43,7 +43,7 @@ export function Log({ run }: { run: Run }) {
   return (
     <Loaded query={log}>
       {(text) => (
-        <Code block tabIndex={0} mah="24rem" data-log>
+        <Code block tabIndex={0} mah="24rem" className="wraps" style={{ whiteSpace: "pre-wrap" }} data-log>
           {text || "Nothing has been logged."}
         </Code>
       )}

@@ -40,7 +40,9 @@ export function ProjectMenu() {
           leftSection={<IconFolder size={15} />}
           rightSection={<IconChevronDown size={14} />}
         >
-          {project.name}
+          <Text span inherit truncate lh="normal">
+            {project.name}
+          </Text>
         </Button>
       </Menu.Target>
       <Menu.Dropdown mah="80vh" className="scroll">

@@ -3,6 +3,7 @@ import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { labelledValuesQuery, type ValueSource } from "@/api/results";
+import { useLabel } from "./values";
 
 interface Props {
   source: ValueSource;
@@ -16,19 +17,10 @@ interface Props {
 
 const MOST_LISTED = 100;
 
-/** A value in words, where its source has them; until they arrive, the value itself. */
-export function useLabel(source: ValueSource | undefined, value: string): string {
-  const { data } = useQuery({
-    ...labelledValuesQuery(source ?? { runId: "", table: "", column: "" }, value, 1),
-    enabled: Boolean(source?.about && value),
-  });
-  return data?.find((found) => found.value === value)?.label ?? value;
-}
-
 /** One of a column's values. There may be millions, so the server searches them. */
 export function ValuePicker({ source, value, inPopover, onChange, ...field }: Props) {
   const [typed, setTyped] = useState("");
-  const label = useLabel(source, value);
+  const label = useLabel(value, source);
   const [search] = useDebouncedValue(typed === label ? "" : typed, 200);
   const [opened, { open, close }] = useDisclosure();
   const values = useQuery({
