@@ -63,7 +63,7 @@ function unpacked(packed: Packed): unknown {
   return Array.from({ length: rows }, (_, row) => values.subarray(row * columns, (row + 1) * columns));
 }
 
-export function is3d(trace: Trace): boolean {
+function is3d(trace: Trace): boolean {
   return trace.type === "surface" || /3d$/.test(trace.type ?? "");
 }
 

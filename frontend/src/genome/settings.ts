@@ -9,7 +9,7 @@ export interface TrackSettings {
 const FILE_KEYS = new Set(["url", "fastaURL", "indexURL"]);
 
 /** igv.js puts track names and features' fields into the page as markup. */
-export function escaped(text: unknown): string {
+function escaped(text: unknown): string {
   return String(text).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 }
 

@@ -62,7 +62,7 @@ function AnalysisCard({ analysis }: { analysis: Analysis }) {
       <Title order={3}>{analysis.title}</Title>
       <Text size="sm">{analysis.question}</Text>
       <Text size="xs" c="dimmed">
-        {needed ? `Reads ${needed.formats.join(" · ")}` : "Needs no files"}
+        {needed ? `Formats: ${needed.formats.join(" · ")}` : "Needs no files"}
       </Text>
       <Group gap="xs" mt="auto" pt="xs">
         <Button

@@ -2,7 +2,7 @@ import { createContext, use } from "react";
 import type { Me, Project } from "@/api/types";
 
 /** Who is signed in, and the project that they are looking at. */
-export interface Workspace {
+interface Workspace {
   me: Me;
   projects: Project[];
   project: Project;
