@@ -25,6 +25,8 @@ def test_a_clicked_site_is_found_in_the_genome_browser_and_downloads_follow_the_
     start, end = map(float, view.get_attribute("data-locus").rpartition(":")[2].split("-"))
     assert abs((start + end) / 2 - position) <= 1
     expect(view.locator(".igv-track-label")).to_contain_text(["Start sites", "Genes", "Enriched"])
+    app.page.emulate_media(color_scheme="dark")
+    expect(view.locator(".igv-track-label").first).to_have_css("color", "rgb(0, 0, 0)")
 
     app.set_control("scores", "threshold", 2)
     assert app.figure("scores")["layout"]["annotations"][0]["text"] == "19 sites score 2 or more"
