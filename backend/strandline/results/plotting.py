@@ -116,7 +116,7 @@ def cell_numbers(
     They take the page's colour, unless `scale` gives the values at the ends of `SEQUENTIAL`.
     """
 
-    def ink(value: float) -> dict[str, Any]:
+    def ink(value: Any) -> dict[str, Any]:
         return {"font": {"color": "#FFF" if value < np.interp(0.35, (0, 1), scale) else "#000"}} if scale else {}
 
     return [
