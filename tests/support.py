@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from strandline.analyses.haplotypes.inputs import Genotypes
 from strandline.contract.inputs import Source
 
 ROOT = Path(__file__).parents[1]
@@ -39,6 +40,13 @@ def written(folder, content, name="table.tsv"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return Source(name, path)
+
+
+def read_typings(files, **options):
+    """Everybody's typings together."""
+    from strandline.analyses.haplotypes.reading import Reading, read_cohort
+
+    return read_cohort(Reading(Genotypes(tuple(files)), pool=True, **options)).typings()
 
 
 def strandline_command(*words, **options):

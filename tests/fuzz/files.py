@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.inputs import NmdpCodes
-from strandline.analyses.haplotypes.reading import read_typings
 from strandline.formats import archives
 from strandline.formats.fasta import read_pieces
 from strandline.formats.gene_models import read_gene_models
@@ -35,7 +34,7 @@ from strandline.formats.strandseq.reads import count_reads, read_header
 from strandline.formats.strandseq.snvs import Snvs, read_snvs
 from strandline.formats.tracks import read_track
 from tests.fuzz.tables import TABLES, joined, rows_of, workbook
-from tests.support import CASES
+from tests.support import CASES, read_typings
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,10 @@ from strandline.analyses.haplotypes.estimation.bootstrap import bootstrap
 from strandline.analyses.haplotypes.estimation.estimate import estimate
 from strandline.analyses.haplotypes.estimation.uncertainty import uncertainty
 from strandline.analyses.haplotypes.presenting import haplotype_names
-from strandline.analyses.haplotypes.reading import read_typings
 from strandline.analyses.haplotypes.simulate import draw_people
 from strandline.contract.inputs import Source
 from tests.oracles import haplotypes as oracle
-from tests.support import real_data
+from tests.support import read_typings, real_data
 
 pytestmark = pytest.mark.xdist_group("haplotype-fits")
 

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from strandline import InputError
 from strandline.analyses.haplotypes.inputs import Genotypes, NmdpCodes, Reading
-from strandline.analyses.haplotypes.reading import read_cohort, read_typings
+from strandline.analyses.haplotypes.reading import read_cohort
 from strandline.contract.inputs import Source
 from strandline.contract.notices import collect_notices
 from strandline.inputs.sheet import Sheet
-from tests.support import written
+from tests.support import read_typings, written
 
 VCF_HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tp1\tp2\tp3\n"
 SNPS = [["A/G", "C/C"], ["G/G", "C/T"], ["?", "T/T"]]

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.allele_names import Interpreted, interpret
 from strandline.analyses.haplotypes.coding import code_typings
-from strandline.analyses.haplotypes.inputs import Genotypes, Reading
+from strandline.analyses.haplotypes.inputs import Reading
 from strandline.analyses.haplotypes.population_column import population_column
 from strandline.analyses.haplotypes.typings import Typings
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
-from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.genotypes.arlequin import read_arlequin
@@ -82,11 +80,6 @@ class Cohort:
             return [Population(None, self.calls.people, self.typings())]
         members = {name: np.flatnonzero(self.labels == name) for name in pd.unique(self.labels)}
         return [Population(name, self.calls.people[rows], self.typings(rows)) for name, rows in members.items()]
-
-
-def read_typings(files: Sequence[Source], **options: Any) -> Typings:
-    """Everybody's typings together. `options` are those of `Reading`."""
-    return read_cohort(Reading(Genotypes(tuple(files)), pool=True, **options)).typings()
 
 
 def read_cohort(reading: Reading, *, traits: Sequence[str] | None = None, max_rows: int | None = None) -> Cohort:

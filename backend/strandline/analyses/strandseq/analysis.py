@@ -195,10 +195,11 @@ def strandseq_links(
 )
 def strandseq_power(
     *,
-    statuses: Annotated[list[StatusName], option("The true statuses to detect.", min_length=1, max_length=17)] = [  # noqa: B006
+    statuses: Annotated[list[StatusName], option("The true statuses to detect: a deletion (del), duplication (dup), inversion (inv) or inverted "
+ "duplication (idup), on one homolog (het) or both (hom).", min_length=1, max_length=17)] = [  # noqa: B006
         "del_het", "del_hom", "dup_het", "dup_hom", "inv_het", "inv_hom", "idup_het",
     ],
-    against: Annotated[StatusName, option("The status to tell them from.")] = "ref",
+    against: Annotated[StatusName, option("The status to tell them from; ref is no variant.")] = "ref",
     sizes: Annotated[
         list[Annotated[int, Field(ge=1000, le=10**9)]], option("Segment sizes, in bases.", min_length=1, max_length=20)
     ] = [20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000],  # noqa: B006

@@ -1,15 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from strandline.analyses.haplotypes.estimation import uncertainty as module
 from strandline.analyses.haplotypes.estimation.estimate import estimate
-from strandline.analyses.haplotypes.estimation.uncertainty import from_information, uncertainty
+from strandline.analyses.haplotypes.estimation.uncertainty import uncertainty
 from strandline.analyses.haplotypes.simulate import draw_people
 from tests.oracles import haplotypes as oracle
 
 pytestmark = pytest.mark.xdist_group("haplotype-fits")
 
 HAPLOTYPES, FREQUENCIES = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.45, 0.05, 0.3, 0.2])
+
+
+def from_information(fit):
+    """A fit that keeps no alternatives cannot be bootstrapped."""
+    return uncertainty(replace(fit, alternatives=None))
 
 
 def sample(seed, people=150):

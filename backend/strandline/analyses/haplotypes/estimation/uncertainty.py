@@ -28,10 +28,6 @@ def uncertainty(fit: Fit, seed: int = 1) -> Uncertainty:
     return _from_information(fit.frequencies, inflation, 2 * fit.people)
 
 
-def from_information(fit: Fit) -> Uncertainty:
-    return _from_information(fit.frequencies, _inflation(fit), 2 * fit.people)
-
-
 def _from_information(frequencies: FloatArray, inflation: FloatArray, copies: float) -> Uncertainty:
     """Standard errors (Louis 1982), with Wilson intervals at each haplotype's effective sample size."""
     with np.errstate(divide="ignore", invalid="ignore"):
