@@ -195,8 +195,15 @@ def strandseq_links(
 )
 def strandseq_power(
     *,
-    statuses: Annotated[list[StatusName], option("The true statuses to detect: a deletion (del), duplication (dup), inversion (inv) or inverted "
- "duplication (idup), on one homolog (het) or both (hom).", min_length=1, max_length=17)] = [  # noqa: B006
+    statuses: Annotated[
+        list[StatusName],
+        option(
+            "The true statuses to detect: a deletion (del), duplication (dup), inversion (inv) or inverted "
+            "duplication (idup), on one homologue (het) or both (hom).",
+            min_length=1,
+            max_length=17,
+        ),
+    ] = [  # noqa: B006
         "del_het", "del_hom", "dup_het", "dup_hom", "inv_het", "inv_hom", "idup_het",
     ],
     against: Annotated[StatusName, option("The status to tell them from; ref is no variant.")] = "ref",
