@@ -18,7 +18,7 @@ from strandline.analyses.splicing.indexing import Index, build_index, build_matr
 from strandline.analyses.splicing.inputs import EventIndex, Junctions
 from strandline.analyses.splicing.motifs import allowed_motifs, event_junctions, passing, read_event_motifs
 from strandline.analyses.splicing.psi import Rules
-from strandline.analyses.splicing.reading import Reads, read_junctions
+from strandline.analyses.splicing.reading import read_junctions
 from strandline.analyses.splicing.sites import strand_of
 from strandline.analyses.splicing.survey import Survey, survey
 from strandline.contract.arrays import BoolArray, TextArray
@@ -26,7 +26,7 @@ from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
-from strandline.formats.gene_models import GeneModels, read_gene_models
+from strandline.formats.gene_models import read_gene_models
 from strandline.formats.junction_alignments import Counting
 from strandline.formats.junction_files import JunctionFile, sort_files
 from strandline.formats.junction_table import ColumnNames
@@ -120,7 +120,9 @@ def _index(
     design = lay_out(groups, settings.sheet, names, files) if len(names) == len(files) else None
     if design:
         files, design = _used(files, design)
-    models, reads = _read(annotation, files, settings.counting)
+    report_progress("Reading the annotation")
+    models = read_gene_models(annotation.file)
+    reads = read_junctions(files, settings.counting, ColumnNames())
     design = design or lay_out(groups, settings.sheet, list(reads.samples), reads.origins)
     shared_chromosomes(reads.chroms, models.chroms, models.source)
     earlier = earlier and earlier.on(reads.chroms)
@@ -142,16 +144,6 @@ def _index(
         earlier=earlier,
     )
     return index, design, genes
-
-
-def _read(annotation: Annotation, files: list[JunctionFile], counting: Counting) -> tuple[GeneModels, Reads]:
-    report_progress("Reading the annotation")
-    jobs: list[Callable[[], Any]] = [
-        lambda: read_gene_models(annotation.file),
-        lambda: read_junctions(files, counting, ColumnNames()),
-    ]
-    models, reads = side_by_side(jobs)
-    return models, reads
 
 
 def _used(files: list[JunctionFile], design: Design) -> tuple[list[JunctionFile], Design]:
