@@ -40,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Runs use their own threads. Set before numpy loads, this also saves starting a pool that stays idle.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"
+    # With one allocator, numpy reuses the memory that Arrow has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Importing makes half a million objects that live to the end. Collecting them is a fifth of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

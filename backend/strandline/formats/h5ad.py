@@ -30,7 +30,9 @@ class Annotated:
     @classmethod
     def of(cls, data: Any) -> "Annotated":
         main = {} if data.X is None else {MAIN: data.X}
-        return cls("the AnnData object", data.obs, data.var, dict(data.layers) | main)
+        # From anndata 0.13, X is also the layer named None.
+        layers = {name: matrix for name, matrix in data.layers.items() if name is not None}
+        return cls("the AnnData object", data.obs, data.var, layers | main)
 
 
 def is_h5ad(source: Source) -> bool:
