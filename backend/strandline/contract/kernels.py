@@ -1,7 +1,7 @@
 """Compiled loops, cached once per machine and release.
 
 Kernels are serial and release the GIL; `parallel.map_chunks` spreads them over threads. Give them
-contiguous, writable arrays of fixed types, because each other layout compiles again.
+numbers and contiguous, writable arrays of fixed types, because each other layout compiles again.
 """
 
 import hashlib
@@ -14,6 +14,8 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from strandline.contract.progress import report_progress
@@ -36,7 +38,6 @@ def kernel(function: Any = None, /, *, fastmath: bool = False, inline: bool = Fa
 
     def compiled(function: Function) -> Function:
         compiler = numba.njit(
-            cache=True,
             nogil=True,
             error_model="numpy",
             fastmath={"reassoc", "contract", "arcp", "nsz"} if fastmath else False,
@@ -45,15 +46,28 @@ def kernel(function: Any = None, /, *, fastmath: bool = False, inline: bool = Fa
             # when loaded from the cache.
             forceinline=fastmath,
         )
-        # numba reads this setting while it decorates; other users of numba keep their own.
+        # numba reads this setting when a cache is made; other users of numba keep their own.
         previous = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(function.__module__))
         try:
-            return cast(Function, compiler(function))
+            dispatcher = compiler(function)
+            dispatcher._cache = _QuickCache(function)
+            return cast(Function, dispatcher)
         finally:
             numba.config.CACHE_DIR = previous
 
     return compiled if function is None else compiled(function)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache sets up the whole compiler before it loads machine code, which is an eighth of a small run.
+
+    Code that works on numbers and arrays needs only the runtime. Code that hashes text would need more.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 def cache_folder() -> Path:
