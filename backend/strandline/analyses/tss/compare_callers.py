@@ -1,10 +1,12 @@
 """The `tss-simulation` analysis: every caller on one simulated study with known sites."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -112,8 +114,13 @@ def compare_callers(genome: Genome | None, sites: SiteList | None, plan: Plan, t
     report_progress("Simulating the reads")
     study = simulate_study(axis, sequences, at, plan)
     truth = Reference(axis, at, study.expressed(at), complete=True)
+    jobs: list[Callable[[], Any]] = [
+        partial(_entrants, Callers(study), truth, plan.seed),
+        partial(_archived, study, at),
+    ]
+    entrants, archive = side_by_side(jobs)
     rows, curves = [], []
-    for method, setting, pooled, threshold in _entrants(Callers(study), truth, plan.seed):
+    for method, setting, pooled, threshold in entrants:
         places, score = pooled.sites["at"].to_numpy(np.int64), pooled.sites["score"].to_numpy()
         found, exact = (truth.agreement(places[score >= threshold], reach) for reach in (tolerance, 0))
         rows.append(_named(agreement_table([found]), method, setting).assign(exact_f1=exact.f1))
@@ -132,7 +139,7 @@ def compare_callers(genome: Genome | None, sites: SiteList | None, plan: Plan, t
             Table("curves", "Curves", "Agreement at each threshold.", pd.concat(curves), _COLUMNS, detail=True),
         ],
         methods=_methods(study, truth, plan, tolerance),
-        files={STUDY_FILE: lambda path: _write_study(study, at, path)},
+        files={STUDY_FILE: partial(Path.write_bytes, data=archive)},
     )
 
 
@@ -163,10 +170,12 @@ def _methods(study: Study, truth: Reference, plan: Plan, tolerance: int) -> str:
     )
 
 
-def _write_study(study: Study, sites: IntArray, path: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+def _archived(study: Study, sites: IntArray) -> bytes:
+    packed = BytesIO()
+    with tempfile.TemporaryDirectory() as scratch, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         folder = Path(scratch)
         write_fasta(folder / "genome.fa", study.sequences)
         random_genome.write_sites(folder / "true_sites.tsv", study.axis, sites)
         for file in (folder / "genome.fa", folder / "true_sites.tsv", *write_tracks(study, folder / "tracks")):
             archive.write(file, file.relative_to(folder))
+    return packed.getvalue()
