@@ -14,7 +14,7 @@ PEERS = Path(os.environ.get("STRANDLINE_PEERS") or Path.home() / ".cache" / "str
 """Peers that need an environment of their own are installed here, outside the checkout."""
 STRANDLINE = (sys.executable, "-m", "strandline")
 REPEATS = int(os.environ.get("STRANDLINE_BENCH_REPEATS", "3"))
-_LONG_SECONDS = 15
+_LONG_SECONDS = 40
 
 # A child's peak memory starts from its parent's, so a small go-between starts it and reports its usage.
 _GO_BETWEEN = """
@@ -57,7 +57,7 @@ class Row:
 
 
 def best(measure: Callable[[], Cost], repeats: int = REPEATS) -> Cost:
-    """The quickest of several measurements. Long ones vary little, and are not repeated."""
+    """The quickest of several measurements. Long ones are not repeated, so that a whole run stays under an hour."""
     costs = [measure()]
     while len(costs) < repeats and sum(cost.wall for cost in costs) < _LONG_SECONDS:
         costs.append(measure())
