@@ -194,7 +194,7 @@ def plotted_numbers(figure: go.Figure) -> pd.DataFrame:
     """One row for each point of each trace, with names in place of their positions on a `name_axis`."""
     frames = [frame for trace in figure.data if len(frame := _trace_numbers(figure, trace))]
     numbers = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["series", "x", "y"])
-    mixed = [name for name in numbers if pd.api.types.is_string_dtype(numbers[name].dtype)]
+    mixed = [str(name) for name in numbers if pd.api.types.is_string_dtype(numbers[name].dtype)]
     return numbers.assign(**{name: numbers[name].map(_plain, na_action="ignore") for name in mixed})
 
 

@@ -106,4 +106,5 @@ def _write_readable(result: Result, folder: Path) -> None:
         write_report,
         *(partial(result.export, name, folder / name) for name in exports),
     ]
-    side_by_side([*jobs, *(partial(write_table, name) for name in tables)])
+    jobs += [partial(write_table, name) for name in tables]
+    side_by_side(jobs)

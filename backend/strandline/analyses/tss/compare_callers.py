@@ -105,7 +105,9 @@ def _entrants(callers: Callers, truth: Reference, seed: int) -> list[Entrant]:
 
     # The step test goes first and alone, since every other caller reads the evidence that it gathers.
     step = callers.step()
-    others = side_by_side([trained, predators, *(partial(three_steps, name) for name in get_args(three_step.Detector))])
+    jobs: list[Callable[[], list[Entrant]]] = [trained, predators]
+    jobs += [partial(three_steps, detector) for detector in get_args(three_step.Detector)]
+    others = side_by_side(jobs)
     return [*(Entrant("step", preset, step, threshold) for preset, threshold in THRESHOLDS.items()), *chain(*others)]
 
 
