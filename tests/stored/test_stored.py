@@ -87,6 +87,8 @@ def test_a_data_folder_opens_whole_and_takes_new_work(release, database, tmp_pat
             site.start_worker()
         people = read_json(stored / "answers.json")
         for person in people.values():
+            # This tells which release is running, not what was stored.
+            person["answers"]["/account"]["version"] = strandline.__version__
             with Caller(site.url, person["token"]) as caller:
                 for path, expected in person["answers"].items():
                     assert kept(answer(caller, path), expected) == expected, path
