@@ -12,7 +12,7 @@ from benchmarks.analyses import Run, analysed, memory_under, tenfold
 from benchmarks.measure import Cost, Row, warm
 from benchmarks.served import slowest_figure
 from strandline.analyses.age import simulate
-from strandline.formats.site_names import POSITION_BITS, positions_of, site_names
+from strandline.analyses.age.reading.site_names import POSITION_BITS, positions_of, site_names
 
 REFERENCE_SITES = 750_000
 GENOME_CPGS = 6_000_000

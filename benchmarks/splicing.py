@@ -17,8 +17,8 @@ from benchmarks.analyses import analysed, memory_under, tenfold
 from benchmarks.measure import DATA, PEERS, STRANDLINE, Cost, PeerMissingError, Row, best, warm, whole_process
 from benchmarks.served import slowest_figure
 from benchmarks.splicing_inputs import write_annotation, write_cells
+from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
 from strandline.contract.inputs import Source
-from strandline.formats.junction_alignments import Counting, count_junctions
 
 OUTRIGGER = PEERS / "outrigger"
 TASIC = DATA / "splicing" / "tasic2016"

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from benchmarks.measure import DATA
 from strandline.analyses.splicing.naming import joined
+from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.contract.inputs import Source
-from strandline.formats.gene_models import read_gene_models
 
 CHROMOSOME = DATA / "splicing" / "human_chr1" / "ensembl_GRCh37_chr1.gtf.gz"
 COPIES = 11

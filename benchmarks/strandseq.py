@@ -16,10 +16,10 @@ from benchmarks.measure import Cost, PeerMissingError, Row, warm, whole_process
 from benchmarks.served import slowest_figure
 from strandline.analyses.strandseq.inputs import Cells
 from strandline.analyses.strandseq.loading import Alignments
+from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.analyses.strandseq.simulation.cells import GRCH38, Experiment, Variant
 from strandline.analyses.strandseq.simulation.reads import Haplotypes, write_bam
 from strandline.contract.inputs import Source
-from strandline.formats.strandseq.bins import Bins
 
 
 def _experiment(cells: int) -> Experiment:

@@ -44,7 +44,7 @@ def written(folder, content, name="table.tsv"):
 
 def read_typings(files, **options):
     """Everybody's typings together."""
-    from strandline.analyses.haplotypes.reading import Reading, read_cohort
+    from strandline.analyses.haplotypes.reading.cohort import Reading, read_cohort
 
     return read_cohort(Reading(Genotypes(tuple(files)), pool=True, **options)).typings()
 

@@ -12,7 +12,7 @@ from strandline.contract.errors import InputError
 from strandline.contract.notices import collect_notices, notify
 from strandline.contract.parallel import map_chunks, use_threads
 from strandline.contract.parameters import describe, keyword_model, option, validated
-from strandline.contract.statistics import q_values
+from strandline.stats.adjust import q_values
 
 
 def declared(

@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from strandline import InputError
-from strandline.formats import columns
 from strandline.formats.gff import parse_attributes, read_features
+from strandline.formats.tables import columns
 from tests.support import written
 
 GTF = (

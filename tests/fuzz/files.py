@@ -13,26 +13,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.age.reading.methylation import pooled, stream_calls
+from strandline.analyses.age.reading.methylation_dialects import recognise
+from strandline.analyses.age.reading.site_names import Chromosomes
 from strandline.analyses.haplotypes.inputs import NmdpCodes
+from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
+from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
+from strandline.analyses.splicing.reading.junction_files import sort_files
+from strandline.analyses.splicing.reading.junction_star import SoloRun, read_solo, read_star
+from strandline.analyses.splicing.reading.junction_table import ColumnNames
+from strandline.analyses.strandseq.reading.bins import Bins, place
+from strandline.analyses.strandseq.reading.count_table import read_count_table
+from strandline.analyses.strandseq.reading.reads import count_reads, read_header
+from strandline.analyses.strandseq.reading.snvs import Snvs, read_snvs
+from strandline.analyses.tss.reading.grp import grp_columns
+from strandline.analyses.tss.reading.site_lists import read_sites
+from strandline.analyses.tss.reading.tracks import read_track
 from strandline.formats import archives
 from strandline.formats.fasta import read_pieces
-from strandline.formats.gene_models import read_gene_models
 from strandline.formats.gff import read_features
-from strandline.formats.grp import grp_columns
-from strandline.formats.junction_alignments import Counting, count_junctions
-from strandline.formats.junction_bed import read_junction_bed
-from strandline.formats.junction_files import sort_files
-from strandline.formats.junction_star import SoloRun, read_solo, read_star
-from strandline.formats.junction_table import ColumnNames
-from strandline.formats.methylation import pooled, stream_calls
-from strandline.formats.methylation_dialects import recognise
-from strandline.formats.site_lists import read_sites
-from strandline.formats.site_names import Chromosomes
-from strandline.formats.strandseq.bins import Bins, place
-from strandline.formats.strandseq.count_table import read_count_table
-from strandline.formats.strandseq.reads import count_reads, read_header
-from strandline.formats.strandseq.snvs import Snvs, read_snvs
-from strandline.formats.tracks import read_track
 from tests.fuzz.tables import TABLES, joined, rows_of, workbook
 from tests.support import CASES, read_typings
 

@@ -10,24 +10,24 @@ import openpyxl
 
 from strandline.analyses.age.analysis import Bulk
 from strandline.analyses.age.bulk import head_of, read_matrix
+from strandline.analyses.age.reading.scage import read_reference_table
 from strandline.analyses.age.settings import SheetColumns
 from strandline.analyses.age.sheets import describe_cells
+from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.haplotypes.association.traits import TraitChoice, read_traits
 from strandline.analyses.haplotypes.inputs import Genotypes, Reading
-from strandline.analyses.haplotypes.reading import read_cohort
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.analyses.splicing.design import SheetChoices, lay_out
+from strandline.analyses.splicing.reading.junction_files import JunctionFile
+from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.strandseq.cell_list import included
-from strandline.analyses.tss.design import entries_of, libraries_of
+from strandline.analyses.strandseq.reading.count_table import read_count_table
+from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
+from strandline.analyses.strandseq.reading.track import read_track
+from strandline.analyses.tss.reading.design import entries_of, libraries_of
+from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.formats.bed import read_bed
-from strandline.formats.junction_files import JunctionFile
-from strandline.formats.junction_table import ColumnNames, read_junction_table
-from strandline.formats.scage import read_reference_table
-from strandline.formats.site_lists import read_sites
-from strandline.formats.strandseq.count_table import read_count_table
-from strandline.formats.strandseq.states import read_extra_copies, read_states
-from strandline.formats.strandseq.track import read_track
 from strandline.inputs.groups import Groups
-from strandline.inputs.psi import Psi, PsiOptions, Reads
 from strandline.inputs.sheet import Sheet
 from tests.support import written
 

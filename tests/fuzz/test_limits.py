@@ -18,37 +18,37 @@ from tests.support import ROOT, written
 MASTER_HEADER = "SuperPos,SuperStrand,Genome,detected,enriched,stepHeight,Pos"
 CONSTANTS = {
     "Characters in a line": "formats.text:MAX_LINE_CHARACTERS",
-    "Columns of a table": "formats.table_rows:MAX_COLUMNS",
-    "Comments and empty lines": "formats.table_rows:MAX_PREAMBLE_LINES",
-    "Bytes of a workbook": "formats.spreadsheet:MAX_WORKBOOK_BYTES",
+    "Columns of a table": "formats.tables.rows:MAX_COLUMNS",
+    "Comments and empty lines": "formats.tables.rows:MAX_PREAMBLE_LINES",
+    "Bytes of a workbook": "formats.tables.workbook:MAX_WORKBOOK_BYTES",
     "Files in a folder": "formats.archives:MAX_FILES",
     "Times its own size": "formats.archives:MAX_EXPANSION",
     "Bytes of an archive": "formats.archives:MAX_EXPANDED_BYTES",
-    "Loci in a run": "formats.genotypes.choice:MAX_LOCI",
-    "Alleles at a locus": "analyses.haplotypes.coding:MAX_ALLELES",
-    "Readings of one": "analyses.haplotypes.coding:MAX_PHASE_OPTIONS",
-    "People that one row": "formats.genotypes.table:MAX_COUNT",
-    "Populations": "analyses.haplotypes.reading:MAX_POPULATIONS",
+    "Loci in a run": "analyses.haplotypes.reading.genotypes.choice:MAX_LOCI",
+    "Alleles at a locus": "analyses.haplotypes.reading.coding:MAX_ALLELES",
+    "Readings of one": "analyses.haplotypes.reading.coding:MAX_PHASE_OPTIONS",
+    "People that one row": "analyses.haplotypes.reading.genotypes.table:MAX_COUNT",
+    "Populations": "analyses.haplotypes.reading.cohort:MAX_POPULATIONS",
     "People of a population": "analyses.haplotypes.association.pipeline:MAX_PEOPLE",
     "Categories": "analyses.haplotypes.association.traits:MAX_CATEGORIES",
     "Pairs of loci": "analyses.haplotypes.linkage.pairs:MAX_MULTIALLELIC_PAIRS",
     "Pairs × permutations": "analyses.haplotypes.linkage.pairs:MAX_SHUFFLED_TYPINGS",
     "Loci in a study": "analyses.haplotypes.window_study.preview:MAX_LOCI",
-    "A junction's": "formats.junctions:MAX_VALUE",
+    "A junction's": "analyses.splicing.reading.junctions:MAX_VALUE",
     "Ways in which": "analyses.splicing.sites:MAX_LOCUS_PAIRS",
     "Such ways": "analyses.splicing.sites:MAX_PAIRS",
     "Samples or pools": "analyses.splicing.matrix:MAX_SAMPLES",
     "Events × samples": "analyses.splicing.pipeline:MAX_VALUES",
     "Events × groups": "analyses.distributions.survey:MOST_ROWS",
-    "Groups of cells": "inputs.psi_groups:MOST_GROUPS",
+    "Groups of cells": "analyses.distributions.reading.psi_groups:MOST_GROUPS",
     "Comparisons": "analyses.distributions.pairs:MOST_COMPARISONS",
     "Bases in the genome": "formats.coverage:MOST_BASES",
     "Replicons": "formats.coverage:MOST_REPLICONS",
-    "Tracks": "analyses.tss.design:MOST_TRACKS",
-    "Conditions": "formats.site_lists:MAX_CONDITIONS",
-    "A site's position": "formats.site_names:MAX_POSITION",
-    "Bins": "formats.strandseq.bins:MAX_BINS",
-    "Cells × bins": "formats.strandseq.bins:MAX_CELL_BINS",
+    "Tracks": "analyses.tss.reading.design:MOST_TRACKS",
+    "Conditions": "analyses.tss.reading.site_lists:MAX_CONDITIONS",
+    "A site's position": "analyses.age.reading.site_names:MAX_POSITION",
+    "Bins": "analyses.strandseq.reading.bins:MAX_BINS",
+    "Cells × bins": "analyses.strandseq.reading.bins:MAX_CELL_BINS",
     "Intervals": "analyses.strandseq.pipeline:MAX_INTERVALS",
     "Pieces to link": "analyses.strandseq.links.pipeline:MAX_UNITS",
 }
@@ -56,12 +56,12 @@ CONSTANTS = {
 
 def test_the_page_gives_the_limits_in_force():
     rows = re.findall(r"(?m)^\| (.+?) \| ([\d,]+) \|", (ROOT / "docs" / "limits.md").read_text(encoding="utf-8"))
-    names = resolve_name("strandline.inputs.psi_values:MOST_NAMES")
+    names = resolve_name("strandline.analyses.distributions.reading.psi_values:MOST_NAMES")
     in_force = {start: resolve_name(f"strandline.{name}") for start, name in CONSTANTS.items()} | {
         "Characters in a table's": csv.field_size_limit(),
         "Events in a Psi": names["event"],
         "Cells in a Psi": names["cell"],
-        "A bin's position": resolve_name("strandline.formats.strandseq.bins:FURTHEST") - 1,
+        "A bin's position": resolve_name("strandline.analyses.strandseq.reading.bins:FURTHEST") - 1,
     }
     stated = {start: int(most.replace(",", "")) for what, most in rows for start in in_force if what.startswith(start)}
     assert stated == in_force

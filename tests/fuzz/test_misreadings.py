@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 from strandline import InputError
+from strandline.analyses.distributions.inputs import Psi, PsiOptions
 from strandline.analyses.haplotypes.inputs import Genotypes, Reading
-from strandline.analyses.haplotypes.reading import read_cohort
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.contract.notices import collect_notices
-from strandline.formats.tables import read_table
-from strandline.inputs.psi import Psi, PsiOptions
+from strandline.formats.tables.table import read_table
 from strandline.inputs.sheet import Sheet
 from strandline.inputs.sheet_table import owner, read_sheet
 from tests.fuzz import tables

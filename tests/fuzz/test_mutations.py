@@ -12,7 +12,8 @@ from contextlib import suppress
 import pytest
 
 from strandline import InputError
-from strandline.formats import columns, matrix, tables
+from strandline.formats.tables import columns, matrix
+from strandline.formats.tables import table as tables
 from tests.fuzz.files import SAMPLES
 from tests.support import written
 

@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from strandline.analyses.haplotypes.typings import ANY, Locus, Typings
+from strandline.analyses.haplotypes.model.typings import ANY, Locus, Typings
 
 
 def typings_of(chromosomes, weights=None):

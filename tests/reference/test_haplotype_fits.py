@@ -8,9 +8,9 @@ import pytest
 
 import strandline
 from benchmarks.haplotype_inputs import read_phase
-from strandline.analyses.haplotypes.estimation.bootstrap import bootstrap
-from strandline.analyses.haplotypes.estimation.estimate import estimate
-from strandline.analyses.haplotypes.estimation.uncertainty import uncertainty
+from strandline.analyses.haplotypes.model.bootstrap import bootstrap
+from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.model.uncertainty import uncertainty
 from strandline.analyses.haplotypes.presenting import haplotype_names
 from strandline.analyses.haplotypes.simulate import draw_people
 from strandline.contract.inputs import Source

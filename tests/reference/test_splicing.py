@@ -13,10 +13,10 @@ import strandline
 from strandline.analyses.splicing.cases import CASE_NAMES, case_notes
 from strandline.analyses.splicing.motifs import genome_motifs
 from strandline.analyses.splicing.psi import Rules, measure
+from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
+from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.sites import Intervals, site
 from strandline.contract.inputs import Source
-from strandline.formats.junction_alignments import Counting, count_junctions
-from strandline.formats.junction_bed import read_junction_bed
 from strandline.inputs.genome import Genome
 from tests.analyses.splicing.helpers import junction_reads, outrigger, psi_frame, star_lines, tree_of
 from tests.oracles.splicing import introns_of

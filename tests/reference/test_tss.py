@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import strandline
+from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from strandline.formats.tracks import read_track
 from tests.oracles.tss import matched
 from tests.support import codes, real_data
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from strandline.contract.errors import InputError
-from strandline.formats.tables import read_table
+from strandline.formats.tables.table import read_table
 from strandline.results import plotting
 from strandline.results.manifest import Headline
 from strandline.results.paging import distinct_values, page

@@ -117,7 +117,7 @@ def _checked(parsed: argparse.Namespace, *names: str) -> list[Any]:
 
 def _junctions(parsed: argparse.Namespace, inputs: Inputs) -> "JunctionInput":
     from strandline.analyses.splicing.outrigger.steps import JunctionInput
-    from strandline.formats.junction_table import ColumnNames
+    from strandline.analyses.splicing.reading.junction_table import ColumnNames
 
     files = inputs("junctions", parsed.junctions).files if parsed.junctions else ()
     columns = ColumnNames(parsed.sample_id_col, parsed.junction_id_col, parsed.reads_col)

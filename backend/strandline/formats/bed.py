@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import clipped
 from strandline.contract.inputs import Source
-from strandline.formats import spreadsheet
-from strandline.formats.table_rows import MAX_PREAMBLE_LINES
-from strandline.formats.tables import TextTable, read_table
+from strandline.formats.tables import workbook as spreadsheet
+from strandline.formats.tables.rows import MAX_PREAMBLE_LINES
+from strandline.formats.tables.table import TextTable, read_table
 from strandline.formats.text import read_lines
 
 COLUMNS = ("chrom", "start", "end", "name", "score", "strand")

@@ -14,7 +14,7 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
 from strandline.contract.kernels import kernel
-from strandline.formats.columns import TextBlock, text_blocks
+from strandline.formats.tables.columns import TextBlock, text_blocks
 
 _NAME = pa.dictionary(pa.int32(), pa.string())
 _COLUMNS = {

@@ -15,8 +15,8 @@ from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
-from strandline.formats.autocorrected import warn_of_dates
-from strandline.formats.tables import TextTable, read_table
+from strandline.formats.tables.autocorrected import warn_of_dates
+from strandline.formats.tables.table import TextTable, read_table
 
 ID_NAMES = (
     "id", "sample", "sample id", "sample name", "cell", "cell id", "cell name", "barcode", "person",

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from strandline.contract.parallel import map_stream
-from strandline.formats.spreadsheet import FORMULA
+from strandline.formats.tables.workbook import FORMULA
 from strandline.results.result import Result
 
 _QUOTED = b'"\t\r\n'

@@ -10,7 +10,7 @@ import pytest
 import strandline
 from strandline.analyses.age.settings import ESTIMATORS
 from strandline.contract.errors import InputError
-from strandline.formats import columns
+from strandline.formats.tables import columns
 from strandline.running import provenance
 from strandline.running.run import preview
 from tests.support import CASES, codes, strandline_command, written

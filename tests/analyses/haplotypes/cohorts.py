@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from strandline.formats.genotypes.calls import GenotypeCalls, Marker, paired_calls
+from strandline.analyses.haplotypes.reading.genotypes.calls import GenotypeCalls, Marker, paired_calls
 
 
 def calls_of(alleles, null=None):

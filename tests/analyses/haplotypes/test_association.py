@@ -10,9 +10,9 @@ from strandline import InputError
 from strandline.analyses.haplotypes.association.glm import PossiblePairs
 from strandline.analyses.haplotypes.association.regression import regress
 from strandline.analyses.haplotypes.association.score import NullModel, score_tests
-from strandline.analyses.haplotypes.coding import code_typings
-from strandline.analyses.haplotypes.estimation.estimate import estimate
 from strandline.analyses.haplotypes.examples import trait_example
+from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.reading.coding import code_typings
 from strandline.analyses.haplotypes.simulate import draw_people
 from tests.analyses.haplotypes.cohorts import calls_of
 from tests.support import codes

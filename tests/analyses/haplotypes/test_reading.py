@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from strandline import InputError
 from strandline.analyses.haplotypes.inputs import Genotypes, NmdpCodes, Reading
-from strandline.analyses.haplotypes.reading import read_cohort
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.contract.inputs import Source
 from strandline.contract.notices import collect_notices
 from strandline.inputs.sheet import Sheet

@@ -6,7 +6,7 @@ from scipy import stats
 import strandline
 from strandline.analyses.splicing.changes import change_p_values, group_sums
 from strandline.analyses.splicing.simulate import write_study
-from strandline.contract.statistics import q_values
+from strandline.stats.adjust import q_values
 from tests.analyses.splicing.helpers import psi_frame
 
 

@@ -8,9 +8,9 @@ import pytest
 import strandline
 from strandline.analyses.strandseq.model.likelihood import Evidence, remove_bins, running_totals
 from strandline.analyses.strandseq.model.masks import pseudoautosomal
+from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.analyses.strandseq.simulation.cells import Experiment, Variant
-from strandline.formats import columns
-from strandline.formats.strandseq.bins import Bins
+from strandline.formats.tables import columns
 from strandline.results.paging import page
 from strandline.results.tsv import table_as_tsv
 from tests.analyses.strandseq.helpers import MB, counts_of, genome, passing, table_file

@@ -5,9 +5,9 @@ import pybigtools
 import pytest
 
 import strandline
+from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from strandline.formats.tracks import read_track
 from tests.support import CASES, codes, strandline_command, written
 
 TSS = CASES / "tss"

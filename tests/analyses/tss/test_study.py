@@ -12,10 +12,10 @@ import pytest
 import strandline
 from strandline import catalog
 from strandline.analyses.tss.examples import write_study
+from strandline.analyses.tss.reading.tracks import read_track
 from strandline.analyses.tss.simulate import Plan
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from strandline.formats.tracks import read_track
 from strandline.running.run import preview
 from tests.support import codes, written
 

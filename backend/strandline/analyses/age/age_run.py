@@ -10,12 +10,12 @@ from strandline.analyses.age import age_summary, columns
 from strandline.analyses.age.analysis import AgeReference, Cells
 from strandline.analyses.age.cell_age import DatedCell, date_cell
 from strandline.analyses.age.comparisons import accuracy, compare_groups, describe_groups
+from strandline.analyses.age.reading.site_names import site_names
 from strandline.analyses.age.reference import Reference, load_reference
 from strandline.analyses.age.settings import ESTIMATORS, Estimator, Reading, Selection, SheetColumns, Stated
 from strandline.analyses.age.sheets import CellSheet, describe_cells, short_names
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks, spans
-from strandline.formats.site_names import site_names
 from strandline.inputs.sheet import Sheet
 from strandline.results.result import Result
 from strandline.results.tables import Table

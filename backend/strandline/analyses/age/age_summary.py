@@ -7,11 +7,11 @@ import pandas as pd
 
 from strandline.analyses.age.comparisons import kruskal_wallis, welch_anova
 from strandline.analyses.age.likelihood import grid_step
+from strandline.analyses.age.reading.methylation_dialects import ZERO_BASED
 from strandline.analyses.age.reference import About
 from strandline.analyses.age.settings import FEW_SITES, Estimator, Reading, Selection
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import Level, notify
-from strandline.formats.methylation_dialects import ZERO_BASED
 from strandline.results.manifest import Headline
 
 WITHHELD = {

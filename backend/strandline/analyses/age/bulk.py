@@ -8,6 +8,10 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.age.analysis import Bulk
+from strandline.analyses.age.reading.methylation import NO_CALLS, pooled, stream_calls
+from strandline.analyses.age.reading.methylation_dialects import recognise
+from strandline.analyses.age.reading.methylation_matrix import LevelMatrix, read_level_matrix
+from strandline.analyses.age.reading.site_names import POSITION_BITS, Chromosomes, Keys, positions_of
 from strandline.analyses.age.regression import FEWEST_SAMPLES, samples_needed
 from strandline.analyses.age.settings import SheetColumns, Unit
 from strandline.analyses.age.sheets import known_ages, match_files
@@ -16,12 +20,8 @@ from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.formats.matrix import read_head
-from strandline.formats.methylation import NO_CALLS, pooled, stream_calls
-from strandline.formats.methylation_dialects import recognise
-from strandline.formats.methylation_matrix import LevelMatrix, read_level_matrix
-from strandline.formats.site_names import POSITION_BITS, Chromosomes, Keys, positions_of
-from strandline.formats.tables import TextTable
+from strandline.formats.tables.matrix import read_head
+from strandline.formats.tables.table import TextTable
 from strandline.inputs.sheet import Sheet
 from strandline.inputs.sheet_table import ID_NAMES, SheetTable, read_sheet
 

@@ -17,6 +17,9 @@ from strandline.analyses.age.matching import (
     overlaps_by_chance,
     scan,
 )
+from strandline.analyses.age.reading.methylation import Calls, pooled, stream_calls
+from strandline.analyses.age.reading.methylation_dialects import ZERO_BASED, Dialect, recognise
+from strandline.analyses.age.reading.site_names import POSITION_BITS, Chromosomes
 from strandline.analyses.age.reference import About, Reference
 from strandline.analyses.age.selection import select
 from strandline.analyses.age.settings import (
@@ -31,9 +34,6 @@ from strandline.analyses.age.settings import (
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.inputs import Source
-from strandline.formats.methylation import Calls, pooled, stream_calls
-from strandline.formats.methylation_dialects import ZERO_BASED, Dialect, recognise
-from strandline.formats.site_names import POSITION_BITS, Chromosomes
 
 _MOUSE_AUTOSOMES = [str(number) for number in range(1, 20)]
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from strandline.analyses.age.reading.methylation import Calls, pooled
+from strandline.analyses.age.reading.site_names import POSITION_BITS, Keys
 from strandline.analyses.age.settings import Reading, Strands
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
-from strandline.formats.methylation import Calls, pooled
-from strandline.formats.site_names import POSITION_BITS, Keys
 
 FAR = 1000
 """Matches at this distance from the reference's sites are chance."""

@@ -10,6 +10,8 @@ from strandline.analyses.age import columns
 from strandline.analyses.age.analysis import Bulk
 from strandline.analyses.age.bulk import Training, head_of, only_table, read_files, read_matrix
 from strandline.analyses.age.comparisons import accuracy
+from strandline.analyses.age.reading import scage
+from strandline.analyses.age.reading.site_names import site_names
 from strandline.analyses.age.reference import About, about_imported, described
 from strandline.analyses.age.regression import Lines, fit_lines, p_values, samples_needed
 from strandline.analyses.age.settings import SheetColumns, Stated
@@ -18,8 +20,6 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.notices import notify
 from strandline.contract.parallel import spans
-from strandline.formats import scage
-from strandline.formats.site_names import site_names
 from strandline.inputs.sheet import Sheet
 from strandline.results.manifest import Headline
 from strandline.results.result import Result

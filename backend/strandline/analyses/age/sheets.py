@@ -13,7 +13,7 @@ from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
-from strandline.formats.tables import TextTable
+from strandline.formats.tables.table import TextTable
 from strandline.inputs.groups import GROUP_NAMES
 from strandline.inputs.sheet import Sheet
 from strandline.inputs.sheet_table import SheetTable

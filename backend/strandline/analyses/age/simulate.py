@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from strandline.analyses.age.reading.site_names import POSITION_BITS, Keys, positions_of, site_names
 from strandline.analyses.age.regression import fit_lines, p_values
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.declaration import Example
-from strandline.formats.site_names import POSITION_BITS, Keys, positions_of, site_names
 
 CHROMOSOMES = [f"chr{number}" for number in range(1, 20)]
 BULK_AGES = np.repeat([2.0, 6, 10, 14, 18, 22, 26, 30], 4)

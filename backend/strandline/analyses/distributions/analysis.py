@@ -2,10 +2,20 @@
 
 from typing import Annotated, Literal
 
+from strandline.analyses.distributions.inputs import (
+    Absent,
+    CellsIn,
+    Layer,
+    MinReads,
+    Psi,
+    PsiOptions,
+    Reads,
+    ReadsLayer,
+    Scale,
+)
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import option
 from strandline.inputs.groups import GroupBy, Groups
-from strandline.inputs.psi import Absent, CellsIn, Layer, MinReads, Psi, PsiOptions, Reads, ReadsLayer, Scale
 from strandline.inputs.sheet import IdColumn, Keep
 from strandline.results.result import Result
 

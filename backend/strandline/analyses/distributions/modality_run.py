@@ -7,9 +7,9 @@ import pandas as pd
 
 from strandline.analyses.distributions import columns, overview
 from strandline.analyses.distributions.labels import INSUFFICIENT, SHAPES, UNCHECKED
+from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
 from strandline.analyses.distributions.stored import CellStore
 from strandline.analyses.distributions.survey import Settings, Survey
-from strandline.inputs.psi_matrix import PsiMatrix
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table

@@ -7,10 +7,10 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from strandline.analyses.distributions.reading.psi_groups import Grouping
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
-from strandline.inputs.psi_groups import Grouping
 
 MOST_COMPARISONS = 2000
 _BETWEEN = re.compile(r"->|→|[:>]|\s+(?:vs\.?|to)\s+", re.IGNORECASE)

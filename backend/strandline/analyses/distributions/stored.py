@@ -15,10 +15,10 @@ import pyarrow.parquet as pq
 
 from strandline.analyses.distributions.columns import EVENT
 from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parallel import map_chunks
-from strandline.inputs.psi_matrix import PsiBlock, PsiMatrix
 from strandline.results.manifest import TableEntry
 from strandline.results.result import Result
 from strandline.results.tables import Table

@@ -19,12 +19,12 @@ from strandline.analyses.distributions.labels import (
     SHAPES,
 )
 from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
 from strandline.analyses.distributions.waypoints import histograms, waypoints
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks, spans
-from strandline.inputs.psi_matrix import PsiBlock, PsiMatrix
 
 Columns = dict[str, Any]
 

@@ -8,6 +8,7 @@ import pandas as pd
 from strandline.analyses.distributions import columns, overview
 from strandline.analyses.distributions.labels import MODALITIES
 from strandline.analyses.distributions.pairs import Plan
+from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
 from strandline.analyses.distributions.significance import voyage_p_values
 from strandline.analyses.distributions.stored import CellStore
 from strandline.analyses.distributions.survey import Columns, Described, Settings, Survey, check_size, joined, named
@@ -16,11 +17,10 @@ from strandline.analyses.distributions.waypoints import DIRECTIONS, directions, 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import counted
 from strandline.contract.notices import notify
-from strandline.contract.statistics import q_values
-from strandline.inputs.psi_matrix import PsiBlock, PsiMatrix
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table
+from strandline.stats.adjust import q_values
 
 _UNEQUAL_DEPTH, _DEEP_ENOUGH = 1.5, 30
 """A ratio of typical depths that is worth a notice, unless both groups have this many reads."""

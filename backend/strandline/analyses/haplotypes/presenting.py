@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.haplotypes.typings import Locus
+from strandline.analyses.haplotypes.model.typings import Locus
 from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.parameters import pick
 from strandline.results.plotting import chosen, label, showing

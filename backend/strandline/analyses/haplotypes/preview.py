@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from strandline.analyses.haplotypes.inputs import Reading
-from strandline.analyses.haplotypes.reading import Cohort, read_cohort, untyped_rows
+from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
+from strandline.analyses.haplotypes.reading.genotypes.calls import LocusCalls
 from strandline.contract.errors import listing
-from strandline.formats.chromosomes import natural_key
-from strandline.formats.genotypes.calls import LocusCalls
+from strandline.genome.chromosomes import natural_key
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
 

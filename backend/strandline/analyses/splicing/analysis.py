@@ -108,7 +108,7 @@ def splicing(
     from strandline.analyses.splicing import pipeline
     from strandline.analyses.splicing.design import SheetChoices
     from strandline.analyses.splicing.psi import Rules
-    from strandline.formats.junction_alignments import Counting
+    from strandline.analyses.splicing.reading.junction_alignments import Counting
 
     settings = pipeline.Settings(
         Rules(min_reads, method, uneven_coverage_multiplier),

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.formats.spreadsheet import FORMULA
+from strandline.formats.tables.workbook import FORMULA
 
 
 @dataclass(frozen=True)

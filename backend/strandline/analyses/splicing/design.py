@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.splicing.matrix import MAX_SAMPLES
+from strandline.analyses.splicing.reading.junction_files import JunctionFile, repeated_sample
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.junction_files import JunctionFile, repeated_sample
 from strandline.inputs.groups import GROUP_NAMES, Groups
 from strandline.inputs.sheet_table import SheetTable
 

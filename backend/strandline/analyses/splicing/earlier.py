@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from strandline.analyses.splicing.events import Events
 from strandline.analyses.splicing.naming import BadNameError, parse_events, parse_exons, sites_of
-from strandline.analyses.splicing.reading import Chromosomes
+from strandline.analyses.splicing.reading.junction_counts import Chromosomes
 from strandline.analyses.splicing.sites import renumbered
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
-from strandline.formats.tables import TextTable, stream_table
+from strandline.formats.tables.table import TextTable, stream_table
 from strandline.results.result import Result
 
 

@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.splicing.reading.junctions import MINUS
 from strandline.analyses.splicing.sites import Intervals, among, between, distinct, matching, strand_of
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.parallel import side_by_side
-from strandline.formats.junctions import MINUS
 
 
 @dataclass(frozen=True)

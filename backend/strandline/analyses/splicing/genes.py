@@ -7,13 +7,13 @@ import pandas as pd
 import pyarrow as pa
 
 from strandline.analyses.splicing.exons import ANNOTATED, Exons, Members
-from strandline.analyses.splicing.reading import Chromosomes
+from strandline.analyses.splicing.reading.gene_models import GeneModels
+from strandline.analyses.splicing.reading.junction_counts import Chromosomes
 from strandline.analyses.splicing.sites import Intervals, between, distinct, matching, site
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
-from strandline.formats.gene_models import GeneModels
 
 
 def shared_chromosomes(chroms: Chromosomes, names: list[str], source: str) -> IntArray:

@@ -16,7 +16,8 @@ from strandline.analyses.splicing.genes import Genes
 from strandline.analyses.splicing.matrix import JunctionMatrix, assemble
 from strandline.analyses.splicing.motifs import genome_motifs
 from strandline.analyses.splicing.naming import Names
-from strandline.analyses.splicing.reading import Reads
+from strandline.analyses.splicing.reading.junction_counts import Reads
+from strandline.analyses.splicing.reading.junctions import NO_MOTIF
 from strandline.analyses.splicing.sites import (
     Intervals,
     RunawayLocusError,
@@ -31,7 +32,6 @@ from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
-from strandline.formats.junctions import NO_MOTIF
 from strandline.inputs.genome import Genome
 
 WRONG_BUILD_SHARE = 0.01

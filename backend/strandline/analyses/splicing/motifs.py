@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.splicing.events import Events
+from strandline.analyses.splicing.reading.junctions import MINUS
 from strandline.analyses.splicing.sites import Intervals, chrom_of, position, strand_of
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
-from strandline.formats.chromosomes import chromosome_key
 from strandline.formats.fasta import reverse_complement
-from strandline.formats.junctions import MINUS
+from strandline.genome.chromosomes import chromosome_key
 from strandline.inputs.genome import Genome
 
 CANONICAL = ("GT/AG", "GC/AG", "AT/AC")

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from strandline.analyses.splicing.events import Events
 from strandline.analyses.splicing.exons import Exons
+from strandline.analyses.splicing.reading.junctions import coded
 from strandline.analyses.splicing.sites import chrom_of, position, site, strand_of
 from strandline.contract.arrays import BoolArray, IntArray
-from strandline.formats.junctions import coded
 
 STRANDS = ("undefined", "+", "-", ".")
 

@@ -18,7 +18,12 @@ from strandline.analyses.splicing.indexing import Index, build_index, build_matr
 from strandline.analyses.splicing.inputs import EventIndex, Junctions
 from strandline.analyses.splicing.motifs import allowed_motifs, event_junctions, passing, read_event_motifs
 from strandline.analyses.splicing.psi import Rules
-from strandline.analyses.splicing.reading import read_junctions
+from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.junction_alignments import Counting
+from strandline.analyses.splicing.reading.junction_counts import read_junctions
+from strandline.analyses.splicing.reading.junction_files import JunctionFile, sort_files
+from strandline.analyses.splicing.reading.junction_table import ColumnNames
+from strandline.analyses.splicing.reading.junctions import NO_MOTIF, STAR_MOTIFS, UNTOLD
 from strandline.analyses.splicing.sites import strand_of
 from strandline.analyses.splicing.survey import Survey, survey
 from strandline.contract.arrays import BoolArray, TextArray
@@ -26,11 +31,6 @@ from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
-from strandline.formats.gene_models import read_gene_models
-from strandline.formats.junction_alignments import Counting
-from strandline.formats.junction_files import JunctionFile, sort_files
-from strandline.formats.junction_table import ColumnNames
-from strandline.formats.junctions import NO_MOTIF, STAR_MOTIFS, UNTOLD
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.inputs.groups import Groups

@@ -9,15 +9,15 @@ import pandas as pd
 
 from strandline.analyses.splicing.design import SheetChoices, lay_out, read_sheet
 from strandline.analyses.splicing.inputs import Junctions
-from strandline.analyses.splicing.reading import Chromosomes
+from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
+from strandline.analyses.splicing.reading.junction_counts import Chromosomes
+from strandline.analyses.splicing.reading.junction_files import JunctionFile, sort_files
+from strandline.analyses.splicing.reading.junction_star import read_star, solo_barcodes
+from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.alignments import open_alignments
-from strandline.formats.gene_models import read_gene_models
-from strandline.formats.junction_bed import read_junction_bed
-from strandline.formats.junction_files import JunctionFile, sort_files
-from strandline.formats.junction_star import read_star, solo_barcodes
-from strandline.formats.junction_table import ColumnNames, read_junction_table
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.groups import GROUP_NAMES, Groups
 from strandline.results.manifest import Headline

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.splicing.reading.junctions import MINUS, PLUS
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.ranges import ranges
-from strandline.formats.junctions import MINUS, PLUS
 
 MAX_LOCUS_PAIRS = 2_000_000
 MAX_PAIRS = 30_000_000

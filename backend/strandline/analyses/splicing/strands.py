@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.splicing.motifs import CANONICAL, opposite
+from strandline.analyses.splicing.reading.junctions import MINUS, PLUS, UNSTRANDED, UNTOLD
 from strandline.analyses.splicing.sites import Intervals, among, is_stranded, on_strand, strand_of
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
-from strandline.formats.junctions import MINUS, PLUS, UNSTRANDED, UNTOLD
 
 
 def infer_strands(

@@ -12,7 +12,7 @@ from strandline.analyses.splicing.events import Events
 from strandline.analyses.splicing.matrix import JunctionMatrix
 from strandline.analyses.splicing.psi import Measures, Rules, measure_blocks
 from strandline.contract.arrays import FloatArray, IntArray
-from strandline.contract.statistics import q_values
+from strandline.stats.adjust import q_values
 
 OTHERS = "all others"
 

@@ -7,7 +7,7 @@ from strandline.contract.inputs import Input, Source
 if TYPE_CHECKING:
     import pandas as pd
 
-    from strandline.formats.strandseq.track import Track
+    from strandline.analyses.strandseq.reading.track import Track
 
 
 class Cells(Input):
@@ -31,8 +31,8 @@ class NormalisationTrack(_Table):
     formats = ("MosaiCatcher normalisation track",)
 
     def read(self) -> "Track":
-        from strandline.formats.strandseq.bins import check_bin_size
-        from strandline.formats.strandseq.track import read_track
+        from strandline.analyses.strandseq.reading.bins import check_bin_size
+        from strandline.analyses.strandseq.reading.track import read_track
 
         track = read_track(self.source)
         check_bin_size(track.bins.size, track.source)
@@ -45,7 +45,7 @@ class StrandStates(_Table):
     results_of = ("strandseq",)
 
     def read(self) -> "pd.DataFrame":
-        from strandline.formats.strandseq.states import read_states
+        from strandline.analyses.strandseq.reading.states import read_states
 
         return read_states(self.source) if self.result is None else self.result.table("strand_states")
 
@@ -75,6 +75,6 @@ class ExtraCopies(_Table):
     formats = ("TranslocatoR table",)
 
     def read(self) -> "pd.DataFrame":
-        from strandline.formats.strandseq.states import read_extra_copies
+        from strandline.analyses.strandseq.reading.states import read_extra_copies
 
         return read_extra_copies(self.source)

@@ -9,6 +9,9 @@ import pandas as pd
 
 from strandline.analyses.strandseq.cell_list import file_stem, included
 from strandline.analyses.strandseq.inputs import CellList, Cells
+from strandline.analyses.strandseq.reading.bins import UNNAMED_SAMPLE, Bins, Counts, check_size, chosen_chromosomes
+from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
+from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
@@ -16,11 +19,8 @@ from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
 from strandline.formats.alignments import SUFFIXES, is_alignments
 from strandline.formats.archives import is_clutter
-from strandline.formats.chromosomes import chromosome_key, natural_key
-from strandline.formats.strandseq.bins import UNNAMED_SAMPLE, Bins, Counts, check_size, chosen_chromosomes
-from strandline.formats.strandseq.count_table import read_count_table, read_count_tables
-from strandline.formats.strandseq.snvs import Snvs
 from strandline.formats.text import open_bytes
+from strandline.genome.chromosomes import chromosome_key, natural_key
 from strandline.results.result import Result
 
 DEFAULT_BIN_SIZE = 100_000
@@ -114,7 +114,7 @@ class Alignments:
     def __init__(
         self, cells: Cells, include: CellList | None, *, samples: str | None, chromosomes: Sequence[str] | None
     ) -> None:
-        from strandline.formats.strandseq.reads import read_header
+        from strandline.analyses.strandseq.reading.reads import read_header
 
         headers = list(map_chunks(read_header, cells.files, stage="Reading the headers"))
         for header in headers:
@@ -148,7 +148,7 @@ class Alignments:
 
     def count(self, bins: Bins, bin_size: int, min_mapq: int, snvs: Snvs | None) -> tuple[Counts, list[IntArray]]:
         """The counts, and each cell's bases at the SNVs."""
-        from strandline.formats.strandseq.reads import count_reads
+        from strandline.analyses.strandseq.reading.reads import count_reads
 
         check_size(len(bins), len(self.headers))
         crick, watson = np.empty((2, len(self.headers), len(bins)), dtype=np.float32)

@@ -11,14 +11,14 @@ from strandline.analyses.strandseq.inputs import CellList, Cells, Intervals, Nor
 from strandline.analyses.strandseq.model.events import Rules
 from strandline.analyses.strandseq.model.masks import Prior
 from strandline.analyses.strandseq.model.sample import Checked, Sample, analyse_sample, check_sample
+from strandline.analyses.strandseq.reading.bins import Bins, Counts
+from strandline.analyses.strandseq.reading.snvs import Snvs, read_snvs
+from strandline.analyses.strandseq.reading.track import Track
 from strandline.analyses.strandseq.report import notices
 from strandline.analyses.strandseq.report.result import Run, build_result
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.strandseq.bins import Bins, Counts
-from strandline.formats.strandseq.snvs import Snvs, read_snvs
-from strandline.formats.strandseq.track import Track
 from strandline.results.result import Result
 
 MAX_INTERVALS = 20_000

@@ -5,10 +5,10 @@ import pandas as pd
 from strandline.analyses.strandseq import loading
 from strandline.analyses.strandseq.inputs import CellList, Cells, NormalisationTrack, Variants
 from strandline.analyses.strandseq.pipeline import needs_reads
-from strandline.formats.strandseq.bins import Bins
-from strandline.formats.strandseq.count_table import Layout
-from strandline.formats.strandseq.snvs import sample_column
-from strandline.formats.tables import read_table
+from strandline.analyses.strandseq.reading.bins import Bins
+from strandline.analyses.strandseq.reading.count_table import Layout
+from strandline.analyses.strandseq.reading.snvs import sample_column
+from strandline.formats.tables.table import read_table
 from strandline.formats.vcf import VcfReader
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from strandline.analyses.tss.axis import Axis
+from strandline.analyses.tss.reading.site_features import write_site_features
 from strandline.analyses.tss.selection import GENOME_FILE, Selection, lengths_of
 from strandline.analyses.tss.signals import Coverage
 from strandline.analyses.tss.study import Condition, Library
@@ -17,7 +18,6 @@ from strandline.contract.parallel import map_chunks
 from strandline.formats.bed import write_bed
 from strandline.formats.bigwig_writer import Stretches, bigwig_bytes
 from strandline.formats.fasta import write_fasta, write_fasta_index
-from strandline.formats.site_features import write_site_features
 from strandline.results.manifest import GenomeView
 
 Files = dict[str, Callable[[Path], object]]

@@ -13,11 +13,11 @@ from strandline.analyses.tss.comparison import Reference, match
 from strandline.analyses.tss.genes import across_origin, on_replicons, read_genes
 from strandline.analyses.tss.inputs import SiteList
 from strandline.analyses.tss.lists import axis_around, on_known_replicons, read_genome
+from strandline.analyses.tss.reading.site_lists import ListedSites
 from strandline.analyses.tss.replicon_names import RepliconNames, parse_renames
 from strandline.analyses.tss.selection import Rules, Selection, list_column, places_of
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.site_lists import ListedSites
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.results.manifest import Headline

@@ -9,10 +9,10 @@ import pandas as pd
 from strandline.analyses.tss.controls import Threshold, has_genome, has_table, without
 from strandline.analyses.tss.inputs import SCORER_FILE
 from strandline.analyses.tss.master_table import master_table
+from strandline.analyses.tss.reading.site_features import escaped_values, write_site_features
 from strandline.analyses.tss.selection import PLACE, Selection, bases_around, chosen_names, lengths_of, select
 from strandline.formats.bed import write_bed
 from strandline.formats.fasta import write_fasta
-from strandline.formats.site_features import escaped_values, write_site_features
 from strandline.results.result import Result
 from strandline.results.tsv import blocks_as_tsv, frame_as_tsv
 from strandline.results.views import export

@@ -12,12 +12,13 @@ from strandline.analyses.tss import predator, promoter, site_tables, three_step
 from strandline.analyses.tss.browser import coverage_tracks, genome_browser
 from strandline.analyses.tss.calling import THRESHOLDS, Callers
 from strandline.analyses.tss.comparison import Reference, agreement_table, threshold_grid
-from strandline.analyses.tss.design import entries_of, libraries_of
 from strandline.analyses.tss.genes import read_genes
 from strandline.analyses.tss.inputs import SCORER_FILE, Design, SiteList, Tracks, TrainedScorer
 from strandline.analyses.tss.lists import on_known_replicons, read_genome
 from strandline.analyses.tss.merging import Pooled
-from strandline.analyses.tss.reading import Annotated, Loaded, Reading, load_study
+from strandline.analyses.tss.reading.design import entries_of, libraries_of
+from strandline.analyses.tss.reading.libraries import Annotated, Loaded, Reading, load_study
+from strandline.analyses.tss.reading.site_lists import ListedSites
 from strandline.analyses.tss.replicon_names import parse_renames
 from strandline.analyses.tss.selection import Rules, Selection, lengths_of, places_of
 from strandline.analyses.tss.study_tables import stored_candidates, study_tables
@@ -26,7 +27,6 @@ from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
-from strandline.formats.site_lists import ListedSites
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.results.manifest import Headline

@@ -8,8 +8,8 @@ from strandline.contract.inputs import Input, Source
 if TYPE_CHECKING:
     import pandas as pd
 
+    from strandline.analyses.tss.reading.site_lists import ListedSites
     from strandline.analyses.tss.trained import Scorer
-    from strandline.formats.site_lists import ListedSites
 
 SCORER_FILE = "scorer.json"
 STUDY_FILE = "simulated_study.zip"
@@ -45,8 +45,8 @@ class SiteList(Input):
     loadable = ("DataFrame",)
 
     def read(self) -> "ListedSites":
+        from strandline.analyses.tss.reading.site_lists import read_sites
         from strandline.analyses.tss.selection import select
-        from strandline.formats.site_lists import read_sites
 
         if self.result is not None:
             return select(self.result, None).as_list()

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.tss.axis import Axis
+from strandline.analyses.tss.reading.site_lists import ListedSites
 from strandline.analyses.tss.replicon_names import RepliconNames
 from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.coverage import MOST_BASES, check_size
-from strandline.formats.site_lists import ListedSites
 from strandline.inputs.genome import Genome
 
 

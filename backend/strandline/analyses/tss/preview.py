@@ -7,10 +7,10 @@ import pandas as pd
 
 from strandline.analyses.tss.classify_list import read_lists
 from strandline.analyses.tss.compare_callers import ground_truth
-from strandline.analyses.tss.design import CHOICES, Pair, design_grid, entries_of, libraries_of
 from strandline.analyses.tss.inputs import Design, SiteList, Tracks
 from strandline.analyses.tss.lists import read_genome
-from strandline.analyses.tss.reading import Reading, load_study
+from strandline.analyses.tss.reading.design import CHOICES, Pair, design_grid, entries_of, libraries_of
+from strandline.analyses.tss.reading.libraries import Reading, load_study
 from strandline.analyses.tss.replicon_names import parse_renames
 from strandline.analyses.tss.simulate import Plan
 from strandline.contract.errors import InputError

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 
 from strandline.analyses.tss import classes
 from strandline.analyses.tss.axis import Axis
+from strandline.analyses.tss.reading.site_lists import ListedSites
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError
 from strandline.formats.fasta import reverse_complement, written_bases
-from strandline.formats.site_lists import ListedSites
 from strandline.results.result import Result
 
 PLACE = ["replicon", "position", "strand"]

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from strandline.analyses.tss.axis import Axis
+from strandline.analyses.tss.reading.wiggle import write_wiggle
 from strandline.analyses.tss.signals import Coverage
 from strandline.analyses.tss.study import Condition, Library, Study
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.ranges import ranges
-from strandline.formats.wiggle import write_wiggle
 
 _CONDITIONS = ("exponential", "stationary", "heat", "cold", "salt", "starved")
 _JITTER = np.arange(-2, 3)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.tss.axis import Axis
-from strandline.analyses.tss.design import Pair
+from strandline.analyses.tss.reading.design import Pair
 from strandline.analyses.tss.signals import Starts
 from strandline.contract.errors import InputError
 from strandline.contract.notices import notify

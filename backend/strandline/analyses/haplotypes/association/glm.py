@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse, special
 
-from strandline.analyses.haplotypes.estimation.fit import Fit
+from strandline.analyses.haplotypes.model.fit import Fit
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 Effect = Literal["additive", "dominant", "recessive"]

@@ -9,7 +9,7 @@ from strandline.analyses.haplotypes.association.study import Plan, Study, Subjec
 from strandline.analyses.haplotypes.association.traits import TraitChoice, Traits, design, read_traits
 from strandline.analyses.haplotypes.inputs import Reading
 from strandline.analyses.haplotypes.presenting import HAPLOTYPE_COLUMN, POPULATION_COLUMN, in_population, of_population
-from strandline.analyses.haplotypes.reading import Cohort, read_cohort, untyped_rows
+from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.results.manifest import Headline

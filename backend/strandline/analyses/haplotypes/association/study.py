@@ -8,15 +8,15 @@ import pandas as pd
 from strandline.analyses.haplotypes.association.glm import Effect, PossiblePairs, independent_columns, standardised
 from strandline.analyses.haplotypes.association.regression import regress
 from strandline.analyses.haplotypes.association.score import NullModel, score_tests
-from strandline.analyses.haplotypes.estimation.estimate import estimate
-from strandline.analyses.haplotypes.estimation.fit import Fit
+from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.model.fit import Fit
+from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.analyses.haplotypes.presenting import haplotype_names
-from strandline.analyses.haplotypes.typings import Typings
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.contract.statistics import q_values
+from strandline.stats.adjust import q_values
 
 MOST_SCORED = 200
 MOST_TERMS = 100

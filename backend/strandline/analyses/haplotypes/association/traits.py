@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.reading import Cohort
+from strandline.analyses.haplotypes.reading.cohort import Cohort
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.table_layout import MISSING
+from strandline.formats.tables.layout import MISSING
 from strandline.inputs.sheet_table import label_key
 
 MAX_CATEGORIES = 50

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from strandline.analyses.haplotypes.estimation.fit import Fit
+from strandline.analyses.haplotypes.model.fit import Fit
 from strandline.analyses.haplotypes.presenting import in_population
-from strandline.analyses.haplotypes.reading import Population
+from strandline.analyses.haplotypes.reading.cohort import Population
 from strandline.contract.errors import listing
 from strandline.contract.notices import notify
 

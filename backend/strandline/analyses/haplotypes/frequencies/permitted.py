@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from strandline.analyses.haplotypes.estimation.estimate import unexplained_rows
 from strandline.analyses.haplotypes.inputs import PermittedHaplotypes
-from strandline.analyses.haplotypes.reading import Population
+from strandline.analyses.haplotypes.model.estimate import unexplained_rows
+from strandline.analyses.haplotypes.reading.cohort import Population
+from strandline.analyses.haplotypes.reading.genotypes.choice import locus_key
 from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.genotypes.choice import locus_key
-from strandline.formats.tables import read_table
+from strandline.formats.tables.table import read_table
 
 
 def read_permitted(permitted: PermittedHaplotypes, loci: Sequence[str]) -> TextArray:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from strandline.analyses.haplotypes.coding import NOT_TYPED
+from strandline.analyses.haplotypes.reading.coding import NOT_TYPED
 from strandline.contract.arrays import IntArray
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 from strandline.results.result import Result

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from strandline.analyses.haplotypes.estimation.estimate import estimate
-from strandline.analyses.haplotypes.estimation.uncertainty import uncertainty
 from strandline.analyses.haplotypes.frequencies import tables
 from strandline.analyses.haplotypes.frequencies.cautions import caution, caution_presence
 from strandline.analyses.haplotypes.frequencies.permitted import code_permitted, read_permitted
 from strandline.analyses.haplotypes.frequencies.tables import Estimated
 from strandline.analyses.haplotypes.inputs import PermittedHaplotypes, Reading
-from strandline.analyses.haplotypes.reading import read_cohort
+from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.model.uncertainty import uncertainty
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.haplotypes.estimation.fit import Fit, Uncertainty
+from strandline.analyses.haplotypes.model.fit import Fit, Uncertainty
 from strandline.analyses.haplotypes.presenting import (
     HAPLOTYPE_COLUMN,
     POPULATION_COLUMN,
@@ -16,7 +16,7 @@ from strandline.analyses.haplotypes.presenting import (
     of_population,
     one_row_each,
 )
-from strandline.analyses.haplotypes.reading import Population
+from strandline.analyses.haplotypes.reading.cohort import Population
 from strandline.contract.arrays import IntArray, TextArray
 from strandline.contract.parallel import spans
 from strandline.results.tables import Table

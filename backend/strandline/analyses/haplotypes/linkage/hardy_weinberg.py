@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.haplotypes.linkage.two_locus import shuffle_in_place
-from strandline.analyses.haplotypes.typings import Locus
+from strandline.analyses.haplotypes.model.typings import Locus
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Literal
 
-from strandline.analyses.haplotypes.estimation.estimate import estimate
 from strandline.analyses.haplotypes.inputs import Reading
 from strandline.analyses.haplotypes.linkage import tables
 from strandline.analyses.haplotypes.linkage.hardy_weinberg import HardyWeinberg, hardy_weinberg
 from strandline.analyses.haplotypes.linkage.pairs import analyse_pairs
 from strandline.analyses.haplotypes.linkage.tables import Measured
+from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.analyses.haplotypes.presenting import in_population
-from strandline.analyses.haplotypes.reading import read_cohort
-from strandline.analyses.haplotypes.typings import Typings
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import chunk_seeds, map_chunks

@@ -10,10 +10,10 @@ from strandline.analyses.haplotypes.linkage.hardy_weinberg import HardyWeinberg
 from strandline.analyses.haplotypes.linkage.measures import disequilibrium
 from strandline.analyses.haplotypes.linkage.pairs import PairFits, Pairs
 from strandline.analyses.haplotypes.presenting import POPULATION_COLUMN, of_population, one_row_each
-from strandline.analyses.haplotypes.reading import Population
+from strandline.analyses.haplotypes.reading.cohort import Population
 from strandline.contract.arrays import IntArray
-from strandline.contract.statistics import q_values
 from strandline.results.tables import Table
+from strandline.stats.adjust import q_values
 
 MOST_LISTED_PAIRS = 20_000
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strandline.analyses.haplotypes.typings import Locus
+from strandline.analyses.haplotypes.model.typings import Locus
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

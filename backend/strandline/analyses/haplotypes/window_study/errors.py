@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strandline.analyses.haplotypes.estimation.numbering import number_rows
+from strandline.analyses.haplotypes.model.numbering import number_rows
 from strandline.contract.arrays import FloatArray, IntArray
 
 

@@ -1,7 +1,7 @@
 """Read the genotypes, measure the surface, and assemble the result."""
 
 from strandline.analyses.haplotypes.inputs import Reading
-from strandline.analyses.haplotypes.reading import read_cohort
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.analyses.haplotypes.window_study.preview import require_loci
 from strandline.analyses.haplotypes.window_study.surface import Study, measure_surface
 from strandline.contract.errors import counted

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.estimation.beam import count_pairs
-from strandline.analyses.haplotypes.estimation.estimate import estimate, informative_rows
-from strandline.analyses.haplotypes.estimation.join import join_windows
-from strandline.analyses.haplotypes.estimation.maximum import maximise
-from strandline.analyses.haplotypes.estimation.shortlist import shortlisted
-from strandline.analyses.haplotypes.typings import Typings
+from strandline.analyses.haplotypes.model.beam import count_pairs
+from strandline.analyses.haplotypes.model.estimate import estimate, informative_rows
+from strandline.analyses.haplotypes.model.join import join_windows
+from strandline.analyses.haplotypes.model.maximum import maximise
+from strandline.analyses.haplotypes.model.shortlist import shortlisted
+from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.analyses.haplotypes.window_study.errors import Frequencies, distance, rank_error
 from strandline.contract.parallel import map_chunks, use_threads
 from strandline.contract.progress import listen_to_progress, report_progress

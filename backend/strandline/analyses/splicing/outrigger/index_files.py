@@ -16,11 +16,11 @@ from strandline.analyses.splicing.exons import ANNOTATED, DE_NOVO, INFERRED
 from strandline.analyses.splicing.indexing import Index
 from strandline.analyses.splicing.matrix import JunctionMatrix
 from strandline.analyses.splicing.naming import Names, joined
+from strandline.analyses.splicing.reading.junctions import NO_FLAG, PLUS, STAR_MOTIFS
 from strandline.analyses.splicing.sites import matching, position, strand_of
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.parallel import spans
 from strandline.formats.gff import parse_attributes
-from strandline.formats.junctions import NO_FLAG, PLUS, STAR_MOTIFS
 
 File = tuple[str, Iterable[bytes]]
 Attributes = dict[int, dict[str, set[str]]]

@@ -18,17 +18,17 @@ from strandline.analyses.splicing.motifs import allowed_motifs, passing, read_ev
 from strandline.analyses.splicing.outrigger import index_files as tree
 from strandline.analyses.splicing.outrigger.psi_files import PsiFiles
 from strandline.analyses.splicing.psi import Rules, measure_blocks
-from strandline.analyses.splicing.reading import Reads, read_junctions
+from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.junction_alignments import Counting
+from strandline.analyses.splicing.reading.junction_counts import Reads, read_junctions
+from strandline.analyses.splicing.reading.junction_files import sort_files
+from strandline.analyses.splicing.reading.junction_table import ColumnNames
 from strandline.analyses.splicing.sites import Intervals
 from strandline.contract.errors import InputError, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
-from strandline.formats.gene_models import read_gene_models
-from strandline.formats.junction_alignments import Counting
-from strandline.formats.junction_files import sort_files
-from strandline.formats.junction_table import ColumnNames
-from strandline.formats.tables import read_table
+from strandline.formats.tables.table import read_table
 from strandline.inputs.genome import Genome
 from strandline.results.manifest import Headline
 

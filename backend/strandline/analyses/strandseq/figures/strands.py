@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 
 from strandline.analyses.strandseq.figures import drawing
 from strandline.analyses.strandseq.figures.drawing import CRICK, KIND_COLOURS, WATSON, CellControl, SampleControl
+from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import counted
 from strandline.contract.parameters import option, pick
-from strandline.formats.strandseq.bins import Bins
 from strandline.results import plotting
 from strandline.results.plotting import chosen, label, link_rows, link_values
 from strandline.results.result import Result

@@ -9,7 +9,7 @@ from scipy import special
 from strandline.analyses.strandseq.links.units import Unit
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import spans
-from strandline.contract.statistics import q_values
+from strandline.stats.adjust import q_values
 
 FEWEST_CELLS = 4
 _SHUFFLES = 400

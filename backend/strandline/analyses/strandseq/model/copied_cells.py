@@ -9,9 +9,9 @@ import hashlib
 import numpy as np
 
 from strandline.analyses.strandseq.model.coverage import some_cells
+from strandline.analyses.strandseq.reading.bins import Counts
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
-from strandline.formats.strandseq.bins import Counts
 
 LEAST_CORRELATION = 0.2
 _STANDARD_ERRORS = 7

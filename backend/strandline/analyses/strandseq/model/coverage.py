@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
-from strandline.formats.strandseq.bins import Bins
 
 _CELLS_AT_ONCE = 16
 

@@ -5,9 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from strandline.analyses.strandseq.reading.bins import FURTHEST, Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.formats.chromosomes import chromosome_key
-from strandline.formats.strandseq.bins import FURTHEST, Bins
+from strandline.genome.chromosomes import chromosome_key
 
 
 class Mask(IntEnum):

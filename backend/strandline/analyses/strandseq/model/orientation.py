@@ -10,9 +10,9 @@ from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.phasing import Votes, phase_chromosome
+from strandline.analyses.strandseq.reading.bins import FURTHEST, place
+from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import FloatArray, IntArray
-from strandline.formats.strandseq.bins import FURTHEST, place
-from strandline.formats.strandseq.snvs import Snvs
 
 _CODES = {"CC": st.CC, "WC": st.WC, "WW": st.WW, "CW": st.CW, "C": st.CC, "W": st.WW}
 _MARGIN_BINS = 2

@@ -14,10 +14,10 @@ from strandline.analyses.strandseq.model.masks import Mask, Prior, mask_bins, ps
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, orient_by_snvs
 from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number
 from strandline.analyses.strandseq.model.quality import Quality, check_cells, waviness
+from strandline.analyses.strandseq.reading.bins import Counts, place
+from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
-from strandline.formats.strandseq.bins import Counts, place
-from strandline.formats.strandseq.snvs import Snvs
 
 
 @dataclass(frozen=True)

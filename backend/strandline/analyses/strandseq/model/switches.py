@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from strandline.analyses.strandseq.reading.bins import chromosome_order
 from strandline.contract.arrays import BoolArray
-from strandline.formats.strandseq.bins import chromosome_order
 
 REACH = 500_000
 _FALSE_SITES_PER_GENOME = 0.01

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import special
 
 from strandline.analyses.strandseq.model.orientation import SnvPhase
-from strandline.formats.strandseq.bins import Bins
-from strandline.formats.strandseq.snvs import Snvs
+from strandline.analyses.strandseq.reading.bins import Bins
+from strandline.analyses.strandseq.reading.snvs import Snvs
 
 
 def phase_tables(name: str, phase: SnvPhase, snvs: Snvs, bins: Bins, least: float) -> tuple[pd.DataFrame, pd.DataFrame]:

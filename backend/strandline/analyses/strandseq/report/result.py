@@ -13,13 +13,13 @@ from strandline.analyses.strandseq.links.units import block_units, watson_fracti
 from strandline.analyses.strandseq.model.events import PASS, Rules
 from strandline.analyses.strandseq.model.masks import Mask
 from strandline.analyses.strandseq.model.sample import Checked, Sample
+from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.analyses.strandseq.report import cells, notices, variants
 from strandline.analyses.strandseq.report.columns import TABLES
 from strandline.analyses.strandseq.report.counts import count_blocks
 from strandline.analyses.strandseq.report.phase import phase_tables
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
-from strandline.formats.strandseq.snvs import Snvs
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table

@@ -15,11 +15,11 @@ from strandline.analyses.strandseq.model.events import PASS, Event, Stretch, int
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.subclones import find_subclones
+from strandline.analyses.strandseq.reading.bins import place
 from strandline.analyses.strandseq.report.cells import for_every_cell
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
-from strandline.contract.statistics import q_values
-from strandline.formats.strandseq.bins import place
+from strandline.stats.adjust import q_values
 
 RARE = 0.2
 CANDIDATE, SHARED = "candidate", "shared"

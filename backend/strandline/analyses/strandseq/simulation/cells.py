@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.formats.strandseq.bins import Bins
 
 GRCH38 = dict(
     zip(

@@ -1,0 +1,103 @@
+"""Genomic sites packed into one integer each, and their names, such as ``chr9_85324737``."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strandline.contract.arrays import IntArray
+from strandline.contract.kernels import kernel
+from strandline.genome.chromosomes import chromosome_key
+
+POSITION_BITS = 32
+MAX_POSITION = 4_000_000_000
+"""Leaves room below 2**32, so that a site moved by a few kilobases stays on its chromosome."""
+
+Keys = NDArray[np.int64]
+"""Sites as ``chromosome number << 32 | position``, where the position is 1-based."""
+
+_UNDERSCORE, _COLON, _ZERO, _NINE = b"_:09"
+
+
+class Chromosomes:
+    """Numbers chromosomes as they are met. ``chr1`` and ``1`` share a number and keep the first spelling."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names: list[str] = []
+        self._numbers: dict[str, int] = {}
+        for name in names:
+            self.number(name)
+
+    def number(self, name: str) -> int:
+        name = name.strip()
+        number = self._numbers.setdefault(chromosome_key(name), len(self.names))
+        if number == len(self.names):
+            self.names.append(name)
+        return number
+
+    def origins(self, names: Iterable[str]) -> Keys:
+        """The key of position 0 on each of these chromosomes."""
+        return np.array([self.number(name) for name in names], dtype=np.int64) << POSITION_BITS
+
+    def origins_of_column(self, column: pa.DictionaryArray) -> Keys:
+        return self.origins(column.dictionary.to_pylist()).take(np.asarray(column.indices))
+
+
+def positions_of(keys: Keys) -> Keys:
+    return keys & ((1 << POSITION_BITS) - 1)
+
+
+def parse_site_names(names: pa.Array, chromosomes: Chromosomes) -> Keys:
+    """Keys of names like ``chr9_85324737`` or ``9:85324737``; negative for any other text."""
+    if not len(names):
+        return np.empty(0, dtype=np.int64)
+    names = names.cast(pa.large_string())
+    _, offsets, text = names.buffers()
+    ends = np.frombuffer(offsets, dtype=np.int64)[names.offset : names.offset + len(names) + 1]
+    positions, run_rows, run_ends, run_text = _split(ends.copy(), np.frombuffer(text or b"", dtype=np.uint8).copy())
+    runs = pa.LargeStringArray.from_buffers(len(run_rows), pa.py_buffer(run_ends), pa.py_buffer(run_text))
+    origins = chromosomes.origins_of_column(runs.dictionary_encode())
+    first = run_rows[0] if len(run_rows) else len(names)
+    # A bad name's position is -1, which has every bit set already.
+    positions[first:] |= np.repeat(origins, np.diff(run_rows, append=len(names)))
+    return positions
+
+
+@kernel
+def _split(ends: IntArray, text: NDArray[np.uint8]) -> tuple[Keys, IntArray, IntArray, NDArray[np.uint8]]:
+    """Each name's position or -1; then, for each run of one chromosome, its first row and its name."""
+    rows = len(ends) - 1
+    positions = np.empty(rows, np.int64)
+    run_rows, run_ends, run_text = np.empty(rows, np.int64), np.empty(rows + 1, np.int64), np.empty_like(text)
+    run_ends[0] = runs = begun = filled = 0
+    for row in range(rows):
+        start, cut = ends[row], ends[row + 1] - 1
+        position, scale = 0, 1
+        while cut > start and _ZERO <= text[cut] <= _NINE and scale < 10**10:
+            position += (text[cut] - _ZERO) * scale
+            scale *= 10
+            cut -= 1
+        if scale == 1 or position > MAX_POSITION or cut == start or (text[cut] != _UNDERSCORE and text[cut] != _COLON):
+            positions[row] = -1
+            continue
+        positions[row] = position
+        length, shared = cut - start, 0
+        while length == filled - begun and shared < length and text[start + shared] == run_text[begun + shared]:
+            shared += 1
+        if shared < length:
+            for at in range(length):
+                run_text[filled + at] = text[start + at]
+            begun, filled = filled, filled + length
+            run_rows[runs], run_ends[runs + 1] = row, filled
+            runs += 1
+    return positions, run_rows[:runs], run_ends[: runs + 1], run_text[:filled]
+
+
+def site_names(keys: Keys, chromosomes: list[str]) -> pa.Array:
+    """Names as scAge matches them: numbered and sex chromosomes get the prefix ``chr``."""
+    spelled = [f"chr{name}" if re.fullmatch(r"\d+|[XYM]|MT", name) else name for name in chromosomes]
+    prefixes = pa.array(spelled, pa.string()).take(keys >> POSITION_BITS)
+    return pc.binary_join_element_wise(prefixes, pa.array(positions_of(keys)).cast(pa.string()), "_")

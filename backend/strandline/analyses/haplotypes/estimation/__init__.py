@@ -1,1 +1,0 @@
-"""Maximum-likelihood haplotype frequencies and phase, on arrays."""

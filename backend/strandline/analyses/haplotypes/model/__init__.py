@@ -1,0 +1,1 @@
+"""Haplotype frequencies and phase, on arrays."""

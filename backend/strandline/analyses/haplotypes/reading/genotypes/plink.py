@@ -1,0 +1,150 @@
+"""PLINK and LINKAGE files: ped with map or Haploview's info, and bed with bim and fam."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.haplotypes.reading.genotypes.calls import (
+    Copy,
+    GenotypeCalls,
+    LocusCalls,
+    Marker,
+    dosage_call,
+    locus_calls,
+    paired_calls,
+)
+from strandline.analyses.haplotypes.reading.genotypes.choice import LocusChoice
+from strandline.contract.errors import InputError, clipped, counted
+from strandline.contract.inputs import Source
+from strandline.contract.notices import notify
+from strandline.formats.tables.table import made_table
+from strandline.formats.text import read_lines
+
+_PEDIGREE = ["family", "person", "father", "mother", "sex", "trait"]
+
+Fields = tuple[int, list[str]]
+
+
+def read_ped(ped: Source, legend: Source | None, choice: LocusChoice, *, founders_only: bool) -> GenotypeCalls:
+    """`legend` is the map or info file."""
+    first = next(_fields(ped), (1, []))[1]
+    if legend is None:
+        notify("no-map", f"{ped.name} came without a map or info file, so its loci are numbered.")
+        markers = [Marker(f"locus{number}") for number in range(1, max(1, (len(first) - 6) // 2) + 1)]
+    else:
+        markers = list(_markers(legend))
+    # PLINK reads a negative position as "leave this locus out".
+    offered = ((marker, at) for at, marker in enumerate(markers) if (marker.position or 0) >= 0)
+    chosen, available = choice.take(offered, (legend or ped).name)
+
+    compound = len(first) == 6 + len(markers) and all(len(field) == 2 for field in first[6:])
+    width = 6 + len(markers) * (1 if compound else 2)
+    pedigree, alleles = [], []
+    for line, fields in _fields(ped):
+        if len(fields) != width:
+            raise _wrong_width(ped, line, fields, f"6 and two for each of {counted(len(markers), 'locus', 'loci')}")
+        written = [allele for pair in fields[6:] for allele in (pair[0], pair[1:])] if compound else fields[6:]
+        pedigree.append((line, fields[:6]))
+        alleles.append([written[2 * at + copy] for _, at in chosen for copy in (0, 1)])
+    cells = np.array(alleles, dtype=object).reshape(len(pedigree), 2 * len(chosen))
+    loci = [paired_calls(marker, cells[:, 2 * k], cells[:, 2 * k + 1], _copy) for k, (marker, _) in enumerate(chosen)]
+    return _with_pedigree(ped, "PLINK ped", pedigree, loci, available, founders_only)
+
+
+def read_bed(bed: Source, bim: Source, fam: Source, choice: LocusChoice, *, founders_only: bool) -> GenotypeCalls:
+    from bed_reader import open_bed
+
+    chosen, available = choice.take(
+        ((marker, at) for at, marker in enumerate(_markers(bim))), bim.name, named_by_number=False
+    )
+    pedigree = list(_fields(fam))
+    for line, fields in pedigree:
+        if len(fields) != 6:
+            raise _wrong_width(fam, line, fields, "6")
+    sites = sum(not line.isspace() for line in read_lines(bim))
+    with bed.path.open("rb") as stream:
+        fits = stream.read(3) == b"\x6c\x1b\x01" and bed.path.stat().st_size == 3 + sites * -(-len(pedigree) // 4)
+    if not (fits and chosen and pedigree):
+        raise InputError(
+            f"This is not a PLINK bed file of {counted(len(pedigree), 'person', 'people')} and {sites:,} loci.",
+            code="bad-bed",
+            source=bed.name,
+            hint="Give the bed, bim and fam files that PLINK wrote together.",
+        )
+    with open_bed(bed.path, iid_count=len(pedigree), sid_count=sites, num_threads=1) as stored:
+        dosages = stored.read(np.s_[:, [at for _, at in chosen]], dtype="int8")
+    loci = [
+        locus_calls(marker, dosages[:, k], partial(dosage_call, other=marker.alleles[0], counted=marker.alleles[1]))
+        for k, (marker, _) in enumerate(chosen)
+    ]
+    return replace(_with_pedigree(bed, "PLINK bed", pedigree, loci, available, founders_only), lines=None)
+
+
+def _copy(allele: str) -> Copy:
+    return () if allele == "0" else (allele,)
+
+
+def _fields(source: Source) -> Iterator[Fields]:
+    for number, line in enumerate(read_lines(source), 1):
+        if not line.isspace() and not line.startswith("#"):
+            yield number, line.split()
+
+
+def _markers(legend: Source) -> Iterator[Marker]:
+    """info: name, position. map: chromosome, name, [centimorgans,] position. bim: as map, then two alleles."""
+    widths = {".info": (2, 3), ".bim": (6,)}.get(legend.suffix, (4, 3))
+    for line, fields in _fields(legend):
+        if len(fields) not in widths:
+            raise _wrong_width(legend, line, fields, str(widths[0]))
+        if legend.suffix == ".info":
+            chromosome, name, position = "0", fields[0], fields[1]
+        else:
+            chromosome, name, position = fields[0], fields[1], fields[:4][-1]
+        try:
+            place = int(float(position))
+        except (ValueError, OverflowError):
+            message = f"{clipped(position)!r} is not a position."
+            hint = "The file has no header row."
+            raise InputError(message, code="bad-map", source=legend.name, line=line, hint=hint) from None
+        name = f"{chromosome}:{place}" if name == "." else name
+        # PLINK counts its first allele, which is usually the rarer one and not the reference.
+        yield Marker(name, None if chromosome == "0" else chromosome, place or None, tuple(fields[:3:-1]))
+
+
+def _wrong_width(source: Source, line: int, fields: list[str], expected: str) -> InputError:
+    return InputError(
+        f"This line has {len(fields):,} fields, but it should have {expected}.",
+        code="ragged-row",
+        source=source.name,
+        line=line,
+        hint="Check that the files belong together and that no name holds a space.",
+    )
+
+
+def _with_pedigree(
+    source: Source, form: str, pedigree: list[Fields], loci: list[LocusCalls], available: list[str], founders_only: bool
+) -> GenotypeCalls:
+    frame = pd.DataFrame([fields for _, fields in pedigree], columns=_PEDIGREE, dtype=object)
+    lines = np.array([line for line, _ in pedigree], dtype=np.int64)
+    people = frame.person if frame.person.is_unique else frame.family + "_" + frame.person
+    trait = frame.trait.where(~frame.trait.isin(["-9", "NA"]), "")
+    if trait.isin(["", "0", "1", "2"]).all():
+        trait = trait.map({"": "", "0": "", "1": "control", "2": "case"})
+    sex = frame.sex.map({"1": "male", "2": "female"})
+    columns = made_table(pd.DataFrame({"family": frame.family, "sex": sex, "trait": trait}), source.name, lines)
+    calls = GenotypeCalls(
+        source.name, form, people.to_numpy(object), loci, available, np.ones(len(frame)), lines, columns
+    )
+    founders = np.flatnonzero((frame.father == "0") & (frame.mother == "0"))
+    if not founders_only or len(founders) == len(frame):
+        return calls
+    notify(
+        "founders-only",
+        f"Used the {counted(len(founders), 'founder')} and left out {len(frame) - len(founders):,} people with a "
+        "listed parent, since the method takes people to be unrelated.",
+        count=len(frame) - len(founders),
+    )
+    return calls.of_rows(founders)

@@ -1,0 +1,1 @@
+"""From files to data: dialects, checks and every guess."""

@@ -1,0 +1,90 @@
+"""MosaiCatcher's normalisation track: for each bin, the factor that evens out its depth, or a mask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.strandseq.reading.bins import Bins, place
+from strandline.analyses.strandseq.reading.count_table import from_zero
+from strandline.contract.arrays import BoolArray, FloatArray
+from strandline.contract.errors import InputError, clipped, listing
+from strandline.contract.inputs import Source
+from strandline.formats.bed import CHROM, END, START, coordinates
+from strandline.formats.tables.table import read_table
+from strandline.genome.chromosomes import chromosome_key
+
+_SMALLEST_SCALAR = 0.01
+_MASKED = ("none", "na", "")
+
+
+@dataclass(frozen=True)
+class Track:
+    source: str
+    bins: Bins
+    exposure: FloatArray
+    """Depth relative to an average bin: one over the scalar."""
+    masked: BoolArray
+
+    def on(self, bins: Bins) -> tuple[FloatArray, BoolArray]:
+        """The exposure of each of `bins` (NaN on chromosomes that the track lacks), and which are masked."""
+        chromosome = self.bins.numbers(bins.chromosomes)[bins.chromosome]
+        if (chromosome < 0).all():
+            message = (
+                f"The track has {listing(self.bins.chromosomes, 3)}, but the cells have {listing(bins.chromosomes, 3)}."
+            )
+            raise self._mismatch(message, "Give a track for this assembly.")
+        if self.bins.size != bins.size:
+            message = f"The track has bins of {self.bins.size:,} bases, but the counts have bins of {bins.size:,}."
+            joinable = f", or set the bin size to {self.bins.size}" if self.bins.size % bins.size == 0 else ""
+            raise self._mismatch(message, f"Give a track with the same bins{joinable}.")
+        at = pd.Index(place(self.bins.chromosome, self.bins.start)).get_indexer(pd.Index(place(chromosome, bins.start)))
+        # A track may leave bins out, and either side may pad a chromosome's last bin to full width.
+        first, after = self.bins.overlapping(chromosome, bins.start, bins.end)
+        padded = (bins.end - bins.start == bins.size) | ((self.bins.end - self.bins.start)[at] == bins.size)
+        same = (at >= 0) & (after - first == 1) & ((self.bins.end[at] == bins.end) | padded)
+        beyond = self._ends_within_bin()[chromosome] & (bins.start >= self.bins.lengths[chromosome])
+        short = np.isin(np.arange(len(bins)), bins.offsets[1:] - 1) & (bins.end - bins.start < bins.size)
+        before = short & (bins.start + bins.size < self.bins.lengths[chromosome])
+        if len(wrong := np.flatnonzero((chromosome >= 0) & (((after > first) & ~same) | beyond | before))):
+            name, start, end = bins.frame().iloc[wrong[0]]
+            message = f"The counts have the bin {clipped(name)}:{start}-{end}, which the track does not."
+            raise self._mismatch(message, "Give a track with the same bins, for the same assembly.")
+        return np.where(at >= 0, self.exposure[at], np.nan), (at >= 0) & self.masked[at]
+
+    def _ends_within_bin(self) -> BoolArray:
+        """For each chromosome, whether the track shows its true length."""
+        return (self.bins.end - self.bins.start)[self.bins.offsets[1:] - 1] < self.bins.size
+
+    def _mismatch(self, message: str, hint: str) -> InputError:
+        return InputError(message, code="track-mismatch", source=self.source, field="track", hint=hint)
+
+
+def read_track(source: Source | pd.DataFrame) -> Track:
+    table = read_table(source)
+    names = table.text(table.require(*CHROM))
+    start, end = (coordinates(table, table.require(*column), lowest=0) for column in (START, END))
+    scalar = table.numbers(table.require("scalar"))
+    if not len(table):
+        raise table.error("The track has no rows.", code="empty-file", hint="Check the export.")
+    masked = scalar < _SMALLEST_SCALAR
+    if (kind := table.find("class")) is not None:
+        masked |= pd.Series(table.text(kind)).str.lower().isin(_MASKED).to_numpy()
+    if len(wrong := np.flatnonzero((end <= start) | (scalar < 0) | (np.isnan(scalar) & ~masked))):
+        raise table.error(
+            "This row needs an end after its start, and a scalar from 0 up.",
+            code="bad-track",
+            row=int(wrong[0]),
+            hint="To mask a bin, give it the class None.",
+        )
+    spelling, spelled = pd.factorize(names)
+    number, keys = pd.factorize(np.array([chromosome_key(name) for name in spelled], dtype=object))
+    chromosome = number[spelling]
+    order = np.lexsort((start, chromosome))
+    chromosomes = [str(spelled[np.argmax(number == at)]) for at in range(len(keys))]
+    bins = from_zero(Bins(chromosomes, chromosome, start, end).take(order), table.source)
+    if len(clash := np.flatnonzero((bins.start[1:] < bins.end[:-1]) & (np.diff(bins.chromosome) == 0))):
+        message = "This bin repeats or overlaps another."
+        raise table.error(message, code="bad-track", row=int(order[clash[0] + 1]), hint="Give each bin once.")
+    exposure = 1 / np.where(scalar >= _SMALLEST_SCALAR, scalar, 1)
+    return Track(table.source, bins, exposure[order], masked[order])

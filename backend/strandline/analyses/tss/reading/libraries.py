@@ -1,0 +1,236 @@
+"""From files to a study: read and check the tracks, find each library's unit, and lay all on one axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.tss import track_checks, units
+from strandline.analyses.tss.axis import Axis
+from strandline.analyses.tss.genes import across_origin, on_replicons
+from strandline.analyses.tss.reading.design import Entry, Pair
+from strandline.analyses.tss.reading.tracks import read_track
+from strandline.analyses.tss.replicon_names import RepliconNames
+from strandline.analyses.tss.signals import Coverage
+from strandline.analyses.tss.study import Condition, Library, Study
+from strandline.contract.errors import InputError, listing
+from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks
+from strandline.formats.coverage import Track, check_size
+
+_UNNAMED = "genome"
+_MOST_READS = 1e9
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to take the tracks."""
+
+    renames: dict[str, str]
+    unit: float | None = None
+    signal: str | None = None
+    allow_binned: bool = False
+    allow_antisense: bool = False
+    needs_unit: bool = True
+    start_only: bool = False
+
+
+@dataclass(frozen=True)
+class Annotated:
+    source: str
+    genes: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Loaded:
+    study: Study
+    names: RepliconNames
+    genes: pd.DataFrame | None
+    libraries: pd.DataFrame
+    """What was found about each library, in the order of the study."""
+
+
+def load_study(pairs: Sequence[Pair], sequences: dict[str, bytes], annotated: Annotated | None, how: Reading) -> Loaded:
+    pairs = _without_repeated_controls(pairs)
+    genome = RepliconNames(sequences, "the genome", how.renames) if sequences else None
+    read = list(map_chunks(lambda pair: read_pair(pair, genome, sequences, how), pairs, stage="Reading the tracks"))
+    axis = _axis(read, sequences, annotated, how)
+    names = RepliconNames(axis.names, "the genome" if sequences else "the tracks", how.renames)
+    genes = None
+    if annotated:
+        lengths = {name: len(bases) for name, bases in sequences.items()}
+        genes = across_origin(on_replicons(annotated.genes, names, annotated.source), lengths)
+
+    def prepare(number: int) -> tuple[Library, dict[str, object]]:
+        pair, tracks = pairs[number], read[number]
+        read[number] = []
+        library, origin = library_of(pair, laid_out(axis, names, *tracks), how)
+        sense = np.nan
+        if genes is not None:
+            sense, voters = track_checks.sense_share(library.starts, genes, axis)
+            track_checks.check_orientation(pair, sense, voters, allow=how.allow_antisense)
+        role = {key: getattr(pair.forward, key) for key in ("condition", "library", "replicate")}
+        found = {"signal": library.signal, "unit": library.unit, "unit_from": origin, "starts": library.starts.reads}
+        files = {entry.strand: entry.name.rpartition("/")[2] for entry in (pair.forward, pair.reverse)}
+        return library, role | found | {"sense": sense, **files}
+
+    libraries, rows = zip(*map_chunks(prepare, range(len(pairs)), stage="Counting read starts"), strict=True)
+    table = pd.DataFrame(rows)
+    _check_copies(pairs, libraries)
+    conditions = [
+        Condition(
+            str(name),
+            *([libraries[row] for row in own.index[own["library"] == kind]] for kind in ("enriched", "control")),
+        )
+        for name, own in table.groupby("condition", sort=False)
+    ]
+    return Loaded(Study(axis, conditions, sequences), names, genes, table)
+
+
+def _without_repeated_controls(pairs: Sequence[Pair]) -> list[Pair]:
+    """Sheets made for TSSpredator list one control beside each replicate; its reads must count once."""
+    distinct: dict[tuple[str, str], Pair] = {}
+    for pair in pairs:
+        distinct.setdefault((pair.forward.condition, pair.forward.name), pair)
+    return list(distinct.values())
+
+
+def read_pair(pair: Pair, genome: RepliconNames | None, sequences: dict[str, bytes], how: Reading) -> list[Track]:
+    def read(entry: Entry) -> Track:
+        track = read_track(entry.source, entry.column, start_only=how.start_only)
+        track_checks.check_bins(track, allow=how.allow_binned)
+        names = [name or entry.replicon for name in track.names]
+        known = genome.match(names, entry.name) if genome else how.renames
+        track = replace(track, source=entry.name, names=[known.get(name, name) for name in names])
+        _check_ends(track, sequences)
+        return track
+
+    tracks = [read(pair.forward), read(pair.reverse)]
+    track_checks.check_stranded(pair, *tracks)
+    return tracks
+
+
+def _check_ends(track: Track, sequences: dict[str, bytes]) -> None:
+    numbers = np.arange(len(track.names), dtype=track.replicon.dtype)
+    for number, stop in enumerate(np.searchsorted(track.replicon, numbers, side="right")):
+        name = track.names[number]
+        if (
+            name in sequences
+            and stop
+            and track.replicon[stop - 1] == number
+            and track.end[stop - 1] > len(sequences[name])
+        ):
+            raise InputError(
+                f"Position {track.end[stop - 1]:,} is past the end of {name} ({len(sequences[name]):,} bases).",
+                code="past-the-end",
+                source=track.source,
+                line=int(track.last_lines[number]) or None,
+                hint="Give the genome that the reads were mapped to.",
+            )
+
+
+def _axis(read: list[list[Track]], sequences: dict[str, bytes], annotated: Annotated | None, how: Reading) -> Axis:
+    """The genome's replicons, and any others of the tracks with the largest position that they mention."""
+    lengths = {name: len(bases) for name, bases in sequences.items()}
+    for tracks in read:
+        if not sequences:
+            _check_shared_names(tracks, lengths, how)
+        for side, track in enumerate(tracks):
+            if not sequences and lengths and track.names != [""] and not set(track.names) <= set(lengths):
+                track = tracks[side] = _named_like_the_others(track, lengths, how)
+            for name, length in zip(track.names, track.lengths.tolist(), strict=True):
+                if name not in sequences:
+                    lengths[name] = max(lengths.get(name, 1), length)
+    if unnamed := lengths.pop("", 0):
+        name = next(iter(lengths), annotated.genes["replicon"].iloc[0] if annotated else _UNNAMED)
+        if not lengths and annotated:
+            RepliconNames(annotated.genes["replicon"].unique(), "the annotation", {}).match([""], read[0][0].source)
+        lengths[name] = max(lengths.get(name, 0), unnamed)
+    if sequences and (extra := [name for name in lengths if name not in sequences]):
+        message = f"The genome lacks {listing(extra)}, so sites there have no sequence and no promoter score."
+        notify("replicons-without-sequence", message, count=len(extra), level="warning")
+    check_size(None, list(lengths.values()))
+    return Axis(list(lengths), np.array(list(lengths.values()), np.int64))
+
+
+def _check_shared_names(tracks: list[Track], earlier: dict[str, int], how: Reading) -> None:
+    """Without a genome, a library that names its replicons otherwise would pass for one of another organism."""
+    forward, reverse = (set(track.names) - {""} for track in tracks)
+    if known := [name for name in earlier if name]:
+        RepliconNames(known, "the other tracks", how.renames).match(sorted(forward | reverse), tracks[0].source)
+    if forward and reverse and not RepliconNames(forward, "", how.renames).match_any(sorted(reverse), ""):
+        message = f"{tracks[0].source} ({listing(sorted(forward))}) and {tracks[1].source} ({listing(sorted(reverse))})"
+        notify("replicons-differ", f"{message} have no replicon in common.", level="warning")
+
+
+def _check_copies(pairs: Sequence[Pair], libraries: Sequence[Library]) -> None:
+    seen: dict[tuple[int, ...], str] = {}
+    for pair, library in zip(pairs, libraries, strict=True):
+        name, starts = pair.forward.name, library.starts
+        first = seen.setdefault((starts.reads, len(starts.at), int(starts.at @ starts.count)), name)
+        if first != name:
+            notify("copied-library", f"{first} and {name} hold the same reads. Is one a copy?", level="warning")
+
+
+def _named_like_the_others(track: Track, lengths: dict[str, int], how: Reading) -> Track:
+    known = RepliconNames(filter(None, lengths), "the other tracks", how.renames).match_any(track.names, track.source)
+    return replace(track, names=[known.get(name, name) for name in track.names])
+
+
+def laid_out(axis: Axis, names: RepliconNames, forward: Track, reverse: Track) -> Coverage:
+    runs = []
+    for track in (forward, reverse):
+        known = names.match([""], track.source) if track.names == [""] else {}
+        numbers = pd.Index(axis.names).get_indexer(pd.Index([known.get(name, name) for name in track.names]))
+        if len(set(numbers)) < len(numbers):
+            hint = "Give each replicon a name of its own."
+            raise InputError("Two replicons have been given one name.", code="bad-parameter", field="rename", hint=hint)
+        offset = axis.offsets[numbers].astype(np.int32)[track.replicon]
+        order = slice(None) if np.all(np.diff(numbers) > 0) else np.argsort(offset, kind="stable")
+        start, end, value = (track.start + offset)[order], (track.end + offset)[order], track.value[order]
+        runs.append(
+            (start, end, value) if track is forward else (axis.size - end[::-1], axis.size - start[::-1], value[::-1])
+        )
+    return Coverage.of_runs(*map(np.concatenate, zip(*runs, strict=True)))
+
+
+def library_of(pair: Pair, track: Coverage, how: Reading) -> tuple[Library, str]:
+    """The library in reads, and where its unit came from: given, recovered or assumed."""
+    signal: units.Signal = "ends" if (pair.signal or how.signal or units.signal_kind(track)) == "ends" else "coverage"
+    unit, origin = pair.unit or how.unit, "given"
+    if unit is None:
+        unit, origin = units.recover_unit(track, signal), "recovered"
+    if unit is None:
+        unit, origin = _assumed_unit(pair, track, how), "assumed"
+    elif origin == "recovered" and unit != 1:
+        notify("scaled-library", f"{pair.name} are scaled: a value of {unit:g} stands for one read.")
+    library = Library(pair.forward.replicate, signal, unit, units.in_reads(track, unit))
+    if (highest := float(track.value.max()) / unit) > _MOST_READS or not library.starts.reads:
+        raise InputError(
+            f"With a unit of {unit:g}, the highest value of {pair.name} would be {highest:.3g} reads.",
+            code="implausible-unit",
+            field="unit",
+            hint="The unit is the value that one read adds to a track.",
+        )
+    return library, origin
+
+
+def _assumed_unit(pair: Pair, track: Coverage, how: Reading) -> float:
+    if units.holds_whole_numbers(track):
+        if (smallest := track.value[track.value > 0].min()) > 1:
+            message = f"{pair.name} hold whole numbers from {smallest:g} up, taken as reads. If scaled, give the unit."
+            notify("unit-assumed", message, level="warning" if len(track.at) > 200 else "info")
+        return 1.0
+    if how.needs_unit:
+        raise InputError(
+            f"What is one read worth in {pair.name}? The values are neither whole numbers nor multiples of one step.",
+            code="unknown-unit",
+            field="unit",
+            hint="Give the unit: the factor that the counts were multiplied by (a million over the mapped reads for "
+            "CPM), or 1 for mean counts. The design's column 'unit' sets it for each library.",
+        )
+    notify(
+        "unit-assumed", f"The unit of {pair.name} is unknown. The calls do not need it, but the read counts are off."
+    )
+    return float(max(track.value[track.value > 0].min(), track.value.max() / 1e6))

@@ -1,1 +1,0 @@
-"""Strand-seq files: reads, count tables, normalisation tracks, strand states and heterozygous SNVs."""

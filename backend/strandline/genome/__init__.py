@@ -1,0 +1,1 @@
+"""Sequences' names, positions on them, and intervals."""

@@ -1,0 +1,1 @@
+"""Statistics that several areas need: arrays in, arrays out."""

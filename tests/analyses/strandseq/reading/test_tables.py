@@ -1,0 +1,230 @@
+"""Count tables, tracks, strand states and SNV lists as people have them."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+from strandline.analyses.strandseq.reading.bins import Bins, chosen_chromosomes
+from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
+from strandline.analyses.strandseq.reading.snvs import read_snvs
+from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
+from strandline.analyses.strandseq.reading.track import read_track
+from strandline.contract.errors import InputError
+from strandline.formats.tables import columns
+from tests.support import written
+
+LONG = """\
+chrom	start	end	sample	cell	c	w	class
+chr10	0	100000	S	NA	1	2	WC
+chr2	0	100000	S	NA	3	4	None
+chr2	100000	200000	S	NA	5	6	WC
+chr10	0	100000	S	007	7	8	WC
+chr2	100000	200000	S	007	11	12	WC
+chr2	0	100000	S	007	9	10	WC
+"""
+WIDE = """\
+chrom,start,end,NA:w,NA:c,007:c,007:w
+chr10,0,100000,2,1,7,8
+chr2,0,100000,4,3,9,10
+chr2,100000,200000,6,5,11,12
+"""
+
+
+def quoted(text):
+    return "\n".join("\t".join(f'"{field}"' for field in line.split("\t")) for line in text.splitlines())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LONG,
+        WIDE,
+        WIDE + "Total,100000,400000,12,9,27,30\n",
+        gzip.compress(LONG.encode()),
+        "\ufeff" + LONG.replace("\n", "\r\n\r\n"),
+        LONG.replace("\n", "\r"),
+        LONG.replace("\t", ";"),
+        LONG.replace("\t", " "),
+        LONG.replace("\t", " , "),
+        "Counts of run 7\n\n" + LONG,
+        LONG + LONG.splitlines()[0],
+        quoted(LONG),
+        LONG.replace("100000", "1e+05"),
+        LONG.replace("chrom\tstart\tend\tsample\tcell\tc\tw", "Chr\tStart\tEnd\tSample\tCell\tCrick\tWatson"),
+        LONG.replace("\t0\t100000", "\t1\t100000").replace("\t100000\t2", "\t100001\t2"),
+        LONG.replace("chr2\t0\t100000\tS\t007", "2\t0\t100000\tS\t007"),
+    ],
+)
+def test_count_tables_as_they_are_saved(tmp_path, content):
+    counts = read_count_table(written(tmp_path, content, "S.tsv"))
+    assert (counts.samples, counts.cells, counts.normalised) == (["S", "S"], ["NA", "007"], False)
+    assert counts.bins.frame().to_numpy().tolist() == [
+        ["chr2", 0, 100_000],
+        ["chr2", 100_000, 200_000],
+        ["chr10", 0, 100_000],
+    ]
+    assert counts.crick.tolist() == [[3, 5, 1], [9, 11, 7]]
+    assert counts.watson.tolist() == [[4, 6, 2], [10, 12, 8]]
+
+
+@pytest.mark.parametrize("block_bytes", [40, 1 << 20])
+@pytest.mark.parametrize("save", [str, quoted])
+@pytest.mark.parametrize(
+    ("content", "code", "line"),
+    [
+        (LONG.replace("\t11\t", "\t-11\t"), "negative-count", 6),
+        (LONG.replace("\t11\t", "\t\t"), "bad-count", 6),
+        (LONG.replace("\t11\t", "\tnan\t"), "bad-count", 6),
+        (LONG.replace("\t11\t", "\tmany\t"), "not-a-number", 6),
+        (LONG + "chr2\t0\t100000\tS\tNA\t3\t4\tWC\n", "repeated-bin", 8),
+        (LONG.replace("200000\tS\t007", "150000\tS\t007"), "unequal-bins", 6),
+        (LONG.replace("chr10\t0\t100000\tS\t007\t7\t8\tWC\n", ""), "unequal-bins", None),
+        (LONG.replace("\t100000\t200000", "\t50000\t150000"), "unequal-bins", None),
+        (LONG.replace("\t100000\t200000\tS\tNA", "\t200000\t100000\tS\tNA"), "bad-position", 4),
+        (LONG.replace("S\t007\t7", "S\t\t7"), "missing-value", 5),
+        (LONG.replace("\tw\t", "\tx\t"), "missing-column", 1),
+        (LONG.replace("00000", "00.000"), "bad-position", None),
+        (LONG.splitlines()[0], "empty-file", None),
+        (WIDE.replace(",", "\t").replace("007:w", "008:w"), "unpaired-column", 1),
+    ],
+)
+def test_bad_count_tables_name_the_line(tmp_path, monkeypatch, block_bytes, save, content, code, line):
+    monkeypatch.setattr(columns, "BLOCK_BYTES", block_bytes)
+    with pytest.raises(InputError) as caught:
+        read_count_table(written(tmp_path, save(content)))
+    assert (caught.value.code, caught.value.line, caught.value.source) == (code, line, "table.tsv")
+
+
+def test_several_tables_join_if_their_bins_agree(tmp_path):
+    first = written(tmp_path, LONG, "a.tsv")
+    assert read_count_tables([first, written(tmp_path, WIDE, "b.csv")]).samples == ["S", "S", "b", "b"]
+    with pytest.raises(InputError, match="repeated-cell"):
+        read_count_tables([first, first])
+    with pytest.raises(InputError, match="unequal-bins"):
+        read_count_tables([first, written(tmp_path, WIDE.replace("chr10", "chr11"), "b.csv")])
+
+
+def test_too_many_bins_are_refused_before_they_are_made():
+    with pytest.raises(InputError, match="too-many-bins"):
+        Bins.tiling({"huge": 10**12}, 5000)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "kept"),
+    [
+        ({"X": 9, "10": 9, "2": 9, "MT": 9, "GL000192.1": 9e6, "hs37d5": 35e6, "NC_007605": 2e5}, ["2", "10", "X"]),
+        ({"chr6": 9, "chr6_GL000250v2_alt": 5e6, "HLA-A*01:01": 3e3, "chrEBV": 2e5}, ["chr6"]),
+        ({"NC_000001.11": 2e8, "NT_187361.1": 2e6, "NC_012920.1": 2e4}, ["NC_000001.11"]),
+        ({"ctg2": 5e5, "ctg1": 4e5}, ["ctg1", "ctg2"]),
+    ],
+)
+def test_primary_chromosomes(lengths, kept):
+    assert chosen_chromosomes(lengths, None) == kept
+
+
+TRACK = """\
+chrom	start	end	scalar	class
+1	100	200	0.5	good
+1	0	100	1	None
+1	200	300	0.001	good
+1	300	350	2	good
+"""
+
+
+def test_a_track_gives_exposures_and_masks_with_or_without_chr(tmp_path):
+    exposure, masked = read_track(written(tmp_path, TRACK)).on(Bins.tiling({"chr1": 350, "chrY": 100}, 100))
+    np.testing.assert_array_equal(exposure, [1, 2, 1, 0.5, np.nan])
+    assert masked.tolist() == [True, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "bins",
+    [
+        Bins.tiling({"1": 350}, 50),
+        *(Bins.tiling(lengths, 100) for lengths in ({"2": 350}, {"1": 360}, {"1": 700}, {"1": 250})),
+    ],
+)
+def test_a_track_for_other_bins_or_another_assembly_is_refused(tmp_path, bins):
+    with pytest.raises(InputError, match="track-mismatch"):
+        read_track(written(tmp_path, TRACK)).on(bins)
+
+
+@pytest.mark.parametrize(
+    "content", [TRACK.replace("0.5", "-1"), TRACK.replace("0.5", ""), TRACK + "1\t0\t100\t1\tgood\n"]
+)
+def test_bad_tracks(tmp_path, content):
+    with pytest.raises(InputError, match="bad-track"):
+        read_track(written(tmp_path, content))
+
+
+STATES = """\
+sample cell chrom start end class
+A c1 1 50 90 wc
+A c1 1 0 50 WW
+B c1 1 0 90 WC
+B c2 chr1 0 90 CW
+B c3 1 0 90 NA
+"""
+
+
+def test_a_cw_makes_its_sample_phased(tmp_path):
+    states = read_states(written(tmp_path, STATES))
+    assert states[["class", "phased"]].to_numpy().tolist() == [["WW", False], ["WC", False], ["WC", True], ["CW", True]]
+    assert set(states.chrom) == {"1"}
+
+
+def test_a_chromosome_with_many_wc_and_no_cw_is_not_phased(tmp_path):
+    states = read_states(written(tmp_path, STATES + "".join(f"B d{at} 2 0 90 WC\n" for at in range(10))))
+    assert not states.phased[states.chrom == "2"].any()
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "line"),
+    [(STATES.replace("wc", "WX"), "bad-state", 2), (STATES.replace("0 50", "0 60"), "overlapping-states", 2)],
+)
+def test_bad_states(tmp_path, content, code, line):
+    with pytest.raises(InputError) as caught:
+        read_states(written(tmp_path, content))
+    assert (caught.value.code, caught.value.line) == (code, line)
+
+
+def test_extra_copies(tmp_path):
+    copies = read_extra_copies(written(tmp_path, "cell,10q,22q,note\na,w,,sure\nb,C,W,\n"))
+    assert copies[["cell", "unit", "strand"]].to_numpy().tolist() == [
+        ["a", "10q", "W"],
+        ["b", "10q", "C"],
+        ["b", "22q", "W"],
+    ]
+
+
+VCF = """\
+##fileformat=VCFv4.2
+#CHROM	POS	ID	REF	ALT	QUAL	FILTER	INFO	FORMAT	mother	child
+1	30	.	A	C,T	.	.	.	GT:DP	0/0:3	2|1:9
+1	10	rs1	g	t	.	PASS	.	GT	0/1	0/1
+1	20	.	A	AT	.	PASS	.	GT	0/1	0/1
+1	40	.	A	C	.	LowQual	.	GT	0/1	0/1
+1	50	.	A	C	.	PASS	.	GT	0/1	./1
+2	10	.	A	C	.	PASS	.	GT	0/1	0/1
+"""
+
+
+def snvs_of(tmp_path, length=100, **arguments):
+    return read_snvs(
+        written(tmp_path, VCF), Bins.tiling({"chr1": length}, 10), **{"sample": None, "cell_samples": []} | arguments
+    )
+
+
+def test_only_passing_heterozygous_snvs_are_read(tmp_path):
+    snvs = snvs_of(tmp_path, cell_samples=["child"])
+    assert (snvs.places.tolist(), snvs.bases.tolist()) == ([9, 29], [[4, 8], [2, 8]])
+    assert snvs_of(tmp_path, sample="mother").places.tolist() == [9, 49]
+
+
+def test_variants_that_do_not_fit(tmp_path):
+    with pytest.raises(InputError) as caught:
+        snvs_of(tmp_path)
+    assert (caught.value.field, caught.value.choices) == ("variant_sample", ["mother", "child"])
+    with pytest.raises(InputError, match="variants-mismatch"):
+        snvs_of(tmp_path, length=25, sample="child")
