@@ -1,5 +1,6 @@
 """Parameters, threads, kernels and multiple testing."""
 
+import pickle
 import threading
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from strandline.contract import kernels
 from strandline.contract.errors import InputError
 from strandline.contract.notices import collect_notices, notify
 from strandline.contract.parallel import map_chunks, use_threads
-from strandline.contract.parameters import describe, keyword_model, option, validated
+from strandline.contract.parameters import Options, describe, grouped, keyword_model, option, validated
 from strandline.stats.adjust import q_values
 
 
@@ -89,3 +90,41 @@ def test_q_values_equal_scipys_over_the_tests_that_were_made():
     q = q_values(p)
     assert np.isnan(q[::7]).all()
     np.testing.assert_allclose(q[~np.isnan(p)], stats.false_discovery_control(p[~np.isnan(p)]))
+
+
+class Sheet(Options):
+    id_column: Annotated[str | None, option("Names.")] = None
+
+
+class Search(Options):
+    width: Annotated[int, option("Loci.", ge=2)] = 16
+    sheet: Sheet
+
+
+def test_option_groups_are_flat_outside_and_whole_inside():
+    def function(*, search: Search, seed: Annotated[int, option("Seed.")] = 1):
+        pass
+
+    model = keyword_model(function, "Grouped")
+    assert [(parameter.name, parameter.default) for parameter in describe(model)] == [
+        ("width", 16),
+        ("id_column", None),
+        ("seed", 1),
+    ]
+    arguments = grouped(function, validated(model, {"id-column": "cell", "seed": "4"}))
+    assert arguments == {"search": Search(width=16, sheet=Sheet(id_column="cell")), "seed": 4}
+    with pytest.raises(InputError, match="width"):
+        validated(model, {"width": 1})
+
+
+def test_two_groups_cannot_declare_one_name():
+    def function(*, search: Search, sheet: Sheet):
+        pass
+
+    with pytest.raises(ValueError, match="id_column"):
+        keyword_model(function, "Twice")
+
+
+def test_an_input_error_survives_pickling():
+    error = InputError("Bad.", code="bad", source="a.tsv", line=3, hint="Mend it.", field="loci", choices=["A"])
+    assert pickle.loads(pickle.dumps(error)).as_dict() == error.as_dict()

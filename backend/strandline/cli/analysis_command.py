@@ -54,6 +54,8 @@ def add(commands: Commands, analysis: Analysis) -> None:
         steps = f"Pass the result on to {listing(analysis.then)}, each into a folder of its name in DIR."
         output.add_argument("--then", metavar="ANALYSIS,...", help=steps)
     output.add_argument("--threads", type=int, default=None, metavar="N", help="Default: all cores.")
+    shared = "Share the files among the workers of a Dask cluster: its scheduler's address, or its scheduler file."
+    output.add_argument("--cluster", default=None, metavar="ADDRESS", help=shared)
     output.add_argument("--quiet", action="store_true", default=False, help="Print only warnings and errors.")
     remote = parser.add_argument_group("on a server")
     about = "Upload the inputs, run there and download the result. The token comes from STRANDLINE_TOKEN."
@@ -85,6 +87,8 @@ def _handle(analysis: Analysis, parsed: argparse.Namespace) -> None:
     exports = _chosen(parsed.export, list(analysis.exports) if parsed.export else [], "export")
     if parsed.project and not parsed.server:
         raise InputError("--project needs --server.", code="bad-parameter")
+    if parsed.cluster and parsed.server:
+        raise InputError("--cluster cannot go with --server, which has its own setting.", code="bad-parameter")
     for folder in (parsed.out, *(parsed.out / step for step in steps)):
         check_destination(folder)
     _check_writable(parsed.out)
@@ -131,7 +135,9 @@ def _run_and_save(
             with Client(parsed.server, project=parsed.project) as client:
                 result = client.run(analysis.name, inputs, parameters)
         else:
-            result = run(analysis, inputs, parameters, threads=parsed.threads, progress=progress)
+            result = run(
+                analysis, inputs, parameters, threads=parsed.threads, cluster=parsed.cluster, progress=progress
+            )
         with use_threads(parsed.threads or available_cores()):
             result.save(folder, readable=True, exports=[name for name in exports if name in result.exports])
     print_result(result, quiet=parsed.quiet)

@@ -3,13 +3,13 @@
 import argparse
 import atexit
 import gc
-import os
 import sys
 from collections.abc import Collection, Sequence
 
 from strandline import catalog
 from strandline.cli import analysis_command, example_command, outrigger, server_commands
 from strandline.contract.errors import InputError
+from strandline.running.own_process import tune_process
 from strandline.version import __version__
 
 
@@ -37,11 +37,7 @@ def build_parser(words: Collection[str] = catalog.NAMES) -> argparse.ArgumentPar
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Runs use their own threads. Set before numpy loads, this also saves starting a pool that stays idle.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ[variable] = "1"
-    # With one allocator, numpy reuses the memory that Arrow has freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    tune_process()
     # Importing makes half a million objects that live to the end. Collecting them is a fifth of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

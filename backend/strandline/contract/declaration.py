@@ -6,17 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel
 
 from strandline.contract.inputs import Input
 from strandline.contract.parameters import Parameter, describe, humanised, keyword_model
-
-if TYPE_CHECKING:
-    from strandline.results.preview import Preview
-    from strandline.results.result import Result
-    from strandline.results.views import Export, Figure
 
 
 @dataclass(frozen=True)
@@ -45,9 +40,12 @@ class InputSlot:
 
 @dataclass(frozen=True)
 class Analysis:
-    """A declared analysis. The `*_at` fields name objects that load only when they are needed."""
+    """A declared analysis. The `*_at` fields name objects that load only when they are needed.
 
-    function: Callable[..., "Result"]
+    Results, figures, exports and previews are built on this contract, so `results/` is where they get their types.
+    """
+
+    function: Callable[..., Any]
     title: str
     area: str
     version: int
@@ -102,15 +100,15 @@ class Analysis:
         return example
 
     @property
-    def figures(self) -> dict[str, "Figure"]:
+    def figures(self) -> dict[str, Any]:
         return {figure.name: figure for figure in self._load(self.figures_at)}
 
     @property
-    def exports(self) -> dict[str, "Export"]:
+    def exports(self) -> dict[str, Any]:
         return {export.name: export for export in self._load(self.exports_at)} if self.exports_at else {}
 
     @property
-    def preview(self) -> "Callable[..., Preview] | None":
+    def preview(self) -> Callable[..., Any] | None:
         return self._load(self.preview_at) if self.preview_at else None
 
     def _load(self, place: str) -> Any:
@@ -137,7 +135,7 @@ def analysis(
     exports: str | None = None,
     preview: str | None = None,
     then: Sequence[str] = (),
-) -> Callable[[Callable[..., "Result"]], Analysis]:
+) -> Callable[[Callable[..., Any]], Analysis]:
     """Declare an analysis. Inputs come before the function's ``*`` and parameters after it.
 
     Parameters
@@ -154,7 +152,7 @@ def analysis(
         Analyses that need nothing but this one's result, offered as further steps.
     """
 
-    def declare(function: Callable[..., "Result"]) -> Analysis:
+    def declare(function: Callable[..., Any]) -> Analysis:
         return Analysis(function, title, area, version, tuple(cite), tuple(then), example, figures, exports, preview)
 
     return declare

@@ -47,6 +47,10 @@ class InputError(ValueError):
         place = ", ".join(filter(None, [self.source, f"line {self.line}" if self.line else None]))
         return " ".join(filter(None, [place and f"{place}:", self.message, self.hint, f"[{self.code}]"]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An exception is pickled as a call with its positional arguments, which would lose all but the message."""
+        return type(self).__new__, (type(self), self.message), vars(self)
+
     def as_dict(self) -> dict[str, Any]:
         """The constructor's arguments, fit for JSON."""
         return dict(vars(self))

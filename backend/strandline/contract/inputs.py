@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, ClassVar
-
-if TYPE_CHECKING:
-    from strandline.results.result import Result
+from typing import Any, ClassVar
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class Source:
 
     @classmethod
     def of(cls, path: str | Path) -> "Source":
-        return cls(Path(path).name, Path(path))
+        return cls(Path(path).name, Path(path).absolute())
 
     @property
     def file_name(self) -> str:
@@ -58,7 +55,8 @@ class Input:
     """Class names of the objects that the Python API accepts, such as ``("DataFrame",)``."""
 
     files: tuple[Source, ...] = ()
-    result: "Result | None" = None
+    result: Any = None
+    """An earlier run's `Result`, which is built on this contract and so cannot be named here."""
     loaded: Any = None
 
     @property

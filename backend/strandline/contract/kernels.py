@@ -14,8 +14,6 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from strandline.contract.progress import report_progress
@@ -38,6 +36,7 @@ def kernel(function: Any = None, /, *, fastmath: bool = False, inline: bool = Fa
 
     def compiled(function: Function) -> Function:
         compiler = numba.njit(
+            cache=True,
             nogil=True,
             error_model="numpy",
             fastmath={"reassoc", "contract", "arcp", "nsz"} if fastmath else False,
@@ -50,24 +49,11 @@ def kernel(function: Any = None, /, *, fastmath: bool = False, inline: bool = Fa
         previous = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(function.__module__))
         try:
-            dispatcher = compiler(function)
-            dispatcher._cache = _QuickCache(function)
-            return cast(Function, dispatcher)
+            return cast(Function, compiler(function))
         finally:
             numba.config.CACHE_DIR = previous
 
     return compiled if function is None else compiled(function)
-
-
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """numba's own cache sets up the whole compiler before it loads machine code, which is an eighth of a small run.
-
-    Code that works on numbers and arrays needs only the runtime. Code that hashes text would need more.
-    """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)
 
 
 def cache_folder() -> Path:

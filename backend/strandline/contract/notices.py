@@ -3,7 +3,7 @@
 Readers and pipelines call `notify`; the run collects the notices and every surface shows them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -30,6 +30,12 @@ def notify(code: str, message: str, *, count: int = 1, level: Level = "info") ->
     # A file may be read twice in one run; its notices should not be.
     if collected is not None and notice not in collected:
         collected.append(notice)
+
+
+def pass_on(notices: Iterable[Notice]) -> None:
+    """Record notices that were collected on another thread or machine."""
+    for notice in notices:
+        notify(notice.code, notice.message, count=notice.count, level=notice.level)
 
 
 @contextmanager

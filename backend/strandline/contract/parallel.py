@@ -13,7 +13,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import TypeVar
 
-from strandline.contract.notices import Notice, collect_notices, notify
+from strandline.contract.notices import Notice, collect_notices, pass_on
 from strandline.contract.progress import report_progress
 
 Chunk = TypeVar("Chunk")
@@ -44,11 +44,13 @@ def map_chunks(
     """
     threads = min(_threads.get(), len(chunks))
     answers = _in_threads(work, chunks, threads) if threads > 1 else map(work, chunks)
-    if stage:
-        report_progress(stage, 0)
+    yield from with_progress(answers, len(chunks), stage) if stage else answers
+
+
+def with_progress(answers: Iterable[Answer], total: int, stage: str) -> Iterator[Answer]:
+    report_progress(stage, 0)
     for done, answer in enumerate(answers, 1):
-        if stage:
-            report_progress(stage, done, len(chunks))
+        report_progress(stage, done, total)
         yield answer
 
 
@@ -117,8 +119,7 @@ def _start(pool: ThreadPoolExecutor, job: Callable[[], Answer], threads: int) ->
 
 def _finish(started: Future[tuple[Answer, list[Notice]]]) -> Answer:
     answer, notices = started.result()
-    for notice in notices:
-        notify(notice.code, notice.message, count=notice.count, level=notice.level)
+    pass_on(notices)
     return answer
 
 

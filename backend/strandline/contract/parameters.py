@@ -4,7 +4,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, dataclass_transform, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
@@ -29,6 +29,18 @@ def pick(description: str, *, table: str, column: str, title: str | None = None,
 
 
 Seed = Annotated[int, option("The same seed gives the same result.", ge=0, lt=2**32, advanced=True)]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class Options:
+    """Parameters that travel together, declared once as the fields of a subclass, which is a frozen dataclass.
+
+    A keyword parameter of such a type stands for its fields: flags, JSON, Python keywords and manifests stay flat.
+    A field may itself be a group.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
 
 @dataclass(frozen=True)
@@ -56,13 +68,44 @@ def humanised(name: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def keyword_model(function: Callable[..., Any], name: str) -> type[BaseModel]:
-    """A model with one field for each parameter after the function's ``*``."""
+def _keywords(function: Callable[..., Any]) -> list[inspect.Parameter]:
     hints = get_type_hints(function, include_extras=True)
+    declared = inspect.signature(function).parameters.values()
+    return [
+        keyword.replace(annotation=hints[keyword.name]) for keyword in declared if keyword.kind is keyword.KEYWORD_ONLY
+    ]
+
+
+def _is_group(keyword: inspect.Parameter) -> bool:
+    return Options in getattr(keyword.annotation, "__mro__", ())
+
+
+def flat_keywords(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """The parameters after the function's ``*``, with each group of `Options` replaced by its fields."""
+    flat = [
+        member
+        for keyword in _keywords(function)
+        for member in (flat_keywords(keyword.annotation) if _is_group(keyword) else [keyword])
+    ]
+    # This refuses a name that two groups declare.
+    return list(inspect.Signature(flat).parameters.values())
+
+
+def grouped(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The function's keyword arguments, from the flat values that `validated` gives."""
+    return {
+        keyword.name: keyword.annotation(**grouped(keyword.annotation, values))
+        if _is_group(keyword)
+        else values[keyword.name]
+        for keyword in _keywords(function)
+    }
+
+
+def keyword_model(function: Callable[..., Any], name: str) -> type[BaseModel]:
+    """A model with one field for each of the function's `flat_keywords`."""
     fields: dict[str, Any] = {
-        key: (hints[key], ... if parameter.default is parameter.empty else parameter.default)
-        for key, parameter in inspect.signature(function).parameters.items()
-        if parameter.kind is parameter.KEYWORD_ONLY
+        keyword.name: (keyword.annotation, ... if keyword.default is keyword.empty else keyword.default)
+        for keyword in flat_keywords(function)
     }
     config = ConfigDict(
         extra="forbid",

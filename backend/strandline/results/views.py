@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from strandline.contract.parameters import Parameter, describe, keyword_model, validated
+from strandline.contract.parameters import Parameter, describe, grouped, keyword_model, validated
 from strandline.results.result import Result
 
 if TYPE_CHECKING:
@@ -38,6 +38,9 @@ class _View:
     def controls(self) -> list[Parameter]:
         return describe(self.control_model)
 
+    def arguments(self, controls: Mapping[str, Any]) -> dict[str, Any]:
+        return grouped(self.function, validated(self.control_model, controls))
+
 
 @dataclass(frozen=True)
 class Figure(_View):
@@ -45,13 +48,13 @@ class Figure(_View):
     numbers_function: "Callable[..., pd.DataFrame] | None"
 
     def draw(self, result: Result, controls: Mapping[str, Any]) -> "go.Figure":
-        return self.function(result, **validated(self.control_model, controls))
+        return self.function(result, **self.arguments(controls))
 
     def numbers(self, result: Result, controls: Mapping[str, Any]) -> "pd.DataFrame":
         from strandline.results.plotting import plotted_numbers
 
         if self.numbers_function:
-            return self.numbers_function(result, **validated(self.control_model, controls))
+            return self.numbers_function(result, **self.arguments(controls))
         return plotted_numbers(self.draw(result, controls))
 
 
@@ -60,7 +63,7 @@ class Export(_View):
     ordinary: bool
 
     def write(self, result: Result, path: Path, controls: Mapping[str, Any]) -> None:
-        self.function(result, path, **validated(self.control_model, controls))
+        self.function(result, path, **self.arguments(controls))
 
 
 def _caption(function: Callable[..., Any]) -> str:

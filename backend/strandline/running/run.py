@@ -17,10 +17,11 @@ from strandline.contract.errors import InputError
 from strandline.contract.inputs import Input
 from strandline.contract.notices import Notice, collect_notices
 from strandline.contract.parallel import available_cores, use_threads
-from strandline.contract.parameters import validated
+from strandline.contract.parameters import grouped, validated
 from strandline.contract.progress import ProgressListener, listen_to_progress, report_progress
 from strandline.results.preview import Preview
 from strandline.results.result import Result
+from strandline.running.cluster import use_cluster
 from strandline.running.handles import gather, unpacked
 from strandline.running.provenance import recording
 from strandline.version import __version__
@@ -35,12 +36,13 @@ def run(
     parameters: Mapping[str, Any],
     *,
     threads: int | None = None,
+    cluster: Any = None,
     progress: ProgressListener | None = None,
 ) -> Result:
     """Run an analysis in this process.
 
     Each input is a path, a `Source`, a list of those, a `Result` or a loaded object. `threads` defaults
-    to all cores and never changes the result.
+    to all cores; `cluster` is as for `use_cluster`. Neither changes the result.
     """
     started = time.perf_counter()
     settings = validated(analysis.parameter_model, parameters)
@@ -48,10 +50,10 @@ def run(
     if threads is not None and threads < 1:
         raise InputError("A run needs at least one thread.", code="bad-parameter", field="threads")
     threads = threads or available_cores()
-    with listen_to_progress(progress), use_threads(threads), collect_notices() as notices:
+    with listen_to_progress(progress), use_threads(threads), use_cluster(cluster), collect_notices() as notices:
         report_progress("Reading the inputs")
         with _opened(analysis, handles) as arguments, _one_blas_thread(), recording(handles, threads) as recorded:
-            result = analysis.function(**arguments, **settings)
+            result: Result = analysis.function(**arguments, **grouped(analysis.function, settings))
     libraries = {name: sys.modules[name].__version__ for name in _RECORDED_LIBRARIES if name in sys.modules}
     result.declaration = analysis
     result.manifest = result.manifest.model_copy(
@@ -79,13 +81,14 @@ def preview(analysis: Analysis, inputs: Mapping[str, Any], parameters: Mapping[s
         return Preview()
     takes = inspect.signature(analysis.preview).parameters
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in takes.values())
-    wanted = [*analysis.inputs, *settings] if takes_all else list(takes)
+    keywords = grouped(analysis.function, settings)
+    wanted = [*analysis.inputs, *keywords] if takes_all else list(takes)
     if any(slot.required and name in wanted and name not in handles for name, slot in analysis.inputs.items()):
         return Preview()
     needed = {name: handle for name, handle in handles.items() if name in wanted}
     with collect_notices() as notices, _opened(analysis, needed) as arguments:
-        available = arguments | settings
-        seen = analysis.preview(**{name: available.get(name) for name in wanted})
+        available = arguments | settings | keywords
+        seen: Preview = analysis.preview(**{name: available.get(name) for name in wanted})
     return seen.model_copy(update={"notices": _condensed(notices)})
 
 

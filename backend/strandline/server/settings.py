@@ -51,6 +51,9 @@ class Settings(BaseSettings):
     threads: int | None = Field(
         None, ge=1, description="Threads for each run. Unset: the cores, shared among the runs under way at its start."
     )
+    cluster: str | None = Field(
+        None, description="A Dask scheduler's address or scheduler file. Its workers must see the data folder."
+    )
     memory_gb: float | None = Field(
         None, gt=0, description="Memory for all the runs of one worker. Unset: 80% of the machine's or container's."
     )

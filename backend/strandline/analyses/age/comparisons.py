@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtr
 
 from strandline.contract.arrays import FloatArray
+from strandline.stats.adjust import holm
 
 _EXACT_BELOW = 50
 _MOST_DIFFERENCES = 1_000_000
@@ -112,14 +113,6 @@ def median_difference(a: FloatArray, b: FloatArray) -> float:
         return float(high)
 
     return (ranked((pairs - 1) // 2) + ranked(pairs // 2)) / 2
-
-
-def holm(p: FloatArray) -> FloatArray:
-    """Holm's adjustment over the tests that were made; NaN is no test."""
-    adjusted = np.full(len(p), np.nan)
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
-    return adjusted
 
 
 def welch_anova(cells: pd.DataFrame) -> float:

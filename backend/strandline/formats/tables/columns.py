@@ -21,10 +21,6 @@ BLOCK_BYTES = 2 << 20
 HEADERS = (b"#", b"track ", b"track\t", b"browser ")
 """Starts of the lines that are not data."""
 
-# glibc hands freed memory back to the system beyond twice the largest block that it has freed. Each block of text
-# would then be paged in anew, which costs a third of the reading time. This one is never touched, so it is free.
-bytes(15 * BLOCK_BYTES)
-
 Columns = Mapping[str, pa.DataType | None]
 """Every column of a row, in order, with its type; None for one that need not be parsed."""
 

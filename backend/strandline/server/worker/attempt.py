@@ -95,6 +95,7 @@ class Attempt:
             "inputs": for_child(self._lab, stored_inputs(db, run.id)),
             "parameters": run.parameters,
             "threads": self._threads,
+            "cluster": self._lab.settings.cluster,
             "folder": self._lab.folder.result(run.id, self.claim.attempt),
         }
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from strandline.contract.errors import InputError, clipped
+from strandline.running.own_process import tune_process
 from strandline.server.problems import FULL_DISK, RefusedError, disk_full, problem_of
 from strandline.server.worker.tasks import TASKS
 
@@ -66,6 +67,7 @@ def _explained(error: Exception) -> InputError:
 
 def main(job_file: str) -> None:
     _die_with_parent()
+    tune_process()
     faulthandler.enable()
     # Whatever analyses print goes to the log, and cannot be taken for an answer.
     reporter = _Reporter(os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace"))

@@ -46,8 +46,7 @@ class Child:
         self._last_word: dict[str, Any] = {}
         (scratch / "job.json").write_bytes(to_json(job))
         environment = {name: value for name, value in os.environ.items() if name not in _SECRETS}
-        environment |= {"TMPDIR": str(scratch), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        environment["PYTHONIOENCODING"] = "utf-8:replace"
+        environment |= {"TMPDIR": str(scratch), "PYTHONIOENCODING": "utf-8:replace"}
         with log.open("ab") as output:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "strandline.server.worker.child", str(scratch / "job.json")],

@@ -28,9 +28,17 @@ def _opened(inputs: Located) -> dict[str, list[Any]]:
 
 
 def run(
-    progress: ProgressListener, analysis: str, inputs: Located, parameters: dict[str, Any], threads: int, folder: str
+    progress: ProgressListener,
+    analysis: str,
+    inputs: Located,
+    parameters: dict[str, Any],
+    threads: int,
+    cluster: str | None,
+    folder: str,
 ) -> dict[str, Any]:
-    result = running.run(catalog.find(analysis), _opened(inputs), parameters, threads=threads, progress=progress)
+    result = running.run(
+        catalog.find(analysis), _opened(inputs), parameters, threads=threads, cluster=cluster, progress=progress
+    )
     progress("Saving the result", None)
     saved = result.save(folder)
     flush(*saved.rglob("*"), saved, *saved.parents[:3])

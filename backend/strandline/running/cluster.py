@@ -1,0 +1,164 @@
+"""File jobs on a Dask cluster that somebody else started. Dask schedules, retries and survives lost workers."""
+
+import dataclasses
+import os
+import pickle
+import pkgutil
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from strandline.contract.errors import InputError, clipped
+from strandline.contract.file_jobs import file_jobs_run
+from strandline.contract.inputs import Source
+from strandline.contract.notices import collect_notices, pass_on
+from strandline.contract.progress import report_progress
+from strandline.version import __version__
+
+TASKS_PER_THREAD = 4
+"""Tasks under way or finished but not yet fetched. More keep workers busy behind a slow file, and take more memory."""
+FEWEST_TASKS = 32
+"""A cluster that grows with its queue needs to see one before it has any worker."""
+
+
+@contextmanager
+def use_cluster(cluster: Any) -> Iterator[None]:
+    """Send file jobs to a scheduler's address, its scheduler file or a `distributed.Client`. None keeps them here."""
+    with ExitStack() as stack:
+        if cluster is not None:
+            client = stack.enter_context(_connected(cluster)) if isinstance(cluster, str | os.PathLike) else cluster
+            stack.enter_context(file_jobs_run(partial(_spread, client)))
+        yield
+
+
+def _connected(place: str | os.PathLike[str]) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        hint = "Install Strandline with its extra `cluster`: pip install '.[cluster]' in its folder."
+        raise InputError("A run on a cluster needs Dask.", code="cluster-not-installed", hint=hint) from None
+    is_file = Path(place).is_file()
+    try:
+        # Without an address, Dask would start a cluster of its own.
+        if not is_file and ":" not in str(place):
+            raise ValueError("this is neither a file nor an address")
+        return Client(**{"scheduler_file" if is_file else "address": str(place)}, set_as_default=False)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {clipped(str(place), 200)!r}: {clipped(str(error), 200)}.",
+            code="cluster-unreachable",
+            hint="Give a running scheduler's address, such as tls://head:8786, or its scheduler file.",
+        ) from None
+
+
+def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], shared: Any) -> Iterator[Any]:
+    waiting: deque[Any] = deque()
+    unsent = iter(files)
+    try:
+        with _explained(client):
+            _check_releases(client)
+            # A task, unlike scattered data, can be made again when the worker that held it is lost.
+            # As bytes, the arguments are not searched by Dask for tasks of its own.
+            everywhere = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+        for place in range(len(files)):
+            with _explained(client, files[place]):
+                if not (threads := sum(client.nthreads().values())):
+                    report_progress("Waiting for the cluster's workers")
+                for file in islice(unsent, max(0, max(FEWEST_TASKS, TASKS_PER_THREAD * threads) - len(waiting))):
+                    waiting.append(client.submit(_work, __version__, pickle.dumps((job, file)), everywhere, pure=False))
+                answer = waiting.popleft().result()
+            part, notices, error = pickle.loads(answer)
+            pass_on(notices)
+            if error:
+                raise error
+            yield part
+    finally:
+        with suppress(Exception):
+            client.cancel(list(waiting))
+
+
+@contextmanager
+def _explained(client: Any, file: Any = None) -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except KilledWorker:
+        raise InputError(
+            "Every worker that tried this file died.",
+            code="cluster-worker-died",
+            source=next((source.name for source in _sources(file)), None),
+            hint="Give the workers more memory, and read their logs.",
+        ) from None
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
+        hint = "Start it again, and repeat the run. The inputs are untouched."
+        raise InputError("The cluster went away during the run.", code="cluster-lost", hint=hint) from None
+
+
+def _check_releases(client: Any) -> None:
+    """Ask through the standard library, since a machine without Strandline could not even load a task."""
+    for address, release in client.run(pkgutil.resolve_name, "strandline:__version__", on_error="return").items():
+        _check_release(f"The worker {address}", release if isinstance(release, str) else None, __version__)
+
+
+def _check_release(worker: str, theirs: str | None, ours: str) -> None:
+    if theirs != ours:
+        raise InputError(
+            f"{worker} has {f'Strandline {theirs}' if theirs else 'no Strandline'}, but this run needs {ours}.",
+            code="cluster-other-release",
+            hint="Start the scheduler and its workers from the same environment as the run.",
+        )
+
+
+def _work(release: str, task: bytes, shared: Any) -> bytes:
+    """One file, on a worker. Bad input is an answer, which Dask neither logs as a fault nor tries again."""
+    part = error = None
+    with collect_notices() as notices:
+        try:
+            # Workers may join after the run began.
+            _check_release("A worker", __version__, release)
+            job, file = pickle.loads(task)
+            _check_visible(file)
+            _keep_to_one_blas_thread()
+            part = job(file, shared)
+        except InputError as refusal:
+            error = refusal
+    return pickle.dumps((part, notices, error))
+
+
+def _check_visible(file: Any) -> None:
+    for source in _sources(file):
+        if not os.access(source.path, os.R_OK):
+            raise InputError(
+                "A worker of the cluster cannot see this file.",
+                code="cluster-cannot-see-file",
+                source=source.name,
+                hint="Workers need every file at the same path. Archives are unpacked in TMPDIR, so share that too.",
+            )
+
+
+def _sources(file: Any) -> Iterator[Source]:
+    if isinstance(file, Source):
+        yield file
+    elif dataclasses.is_dataclass(file):
+        yield from _sources([getattr(file, field.name) for field in dataclasses.fields(file)])
+    elif isinstance(file, list | tuple):
+        for item in file:
+            yield from _sources(item)
+
+
+@cache
+def _keep_to_one_blas_thread() -> None:
+    """For the worker's life: its threads share BLAS, so no task can tell when to lift the limit."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)
