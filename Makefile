@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INTERFACE_SOURCES := $(shell find frontend docs -type f -not -path '*/node_modules/*' -not -path '*/dist/*' -not -name '*.pyc')
 
-.PHONY: install run test lint format bench constraints
+.PHONY: install run test test-quick controls lint format bench constraints
 
 # Node's step comes first: it is short, so whatever is missing is said at once.
 install: frontend/node_modules/.package-lock.json .venv/installed frontend/dist/index.html
@@ -13,6 +13,13 @@ run: install
 test: install
 	npm --prefix frontend test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
+
+# Leaves out what needs a browser, services, public data or many processes.
+test-quick: .venv/installed
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m quick $(ARGS)
+
+controls: .venv/installed
+	$(BIN)/python -m tests.controls $(ARGS)
 
 lint: .venv/installed frontend/node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -13,3 +13,11 @@ settings.load_profile("strandline")
 def pytest_make_parametrize_id(val, argname):
     """Compressed bytes hold the time, so they would name a test differently in each worker."""
     return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 60) else None
+
+
+_QUICK_FOLDERS = {"analyses", "contract", "formats", "genome", "inputs", "results", "stats"}
+
+
+def pytest_itemcollected(item):
+    if item.path.relative_to(item.config.rootpath).parts[1] in _QUICK_FOLDERS and not item.get_closest_marker("slow"):
+        item.add_marker("quick")

@@ -30,6 +30,11 @@ def real_data(*parts):
     return _REAL_DATA.joinpath(*parts)
 
 
+def fault_data(*parts):
+    """A path among the hard inputs that are real or large, which are kept beside the public data sets."""
+    return real_data().parent.joinpath("faults", *parts)
+
+
 def program(name):
     return shutil.which(name) or unavailable(f"{name} is not installed")
 
