@@ -6,7 +6,7 @@ import pytest
 
 from strandline.contract.errors import InputError
 from strandline.formats import fasta
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 from strandline.inputs.genome import Genome
 from tests.support import written
 

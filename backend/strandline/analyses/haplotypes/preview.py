@@ -8,7 +8,7 @@ from strandline.analyses.haplotypes.inputs import Reading
 from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
 from strandline.analyses.haplotypes.reading.genotypes.calls import LocusCalls
 from strandline.contract.errors import listing
-from strandline.genome.chromosomes import natural_key
+from strandline.genome.sequences import natural_key
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
 

@@ -14,7 +14,7 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
 from strandline.formats.fasta import reverse_complement
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 from strandline.inputs.genome import Genome
 
 CANONICAL = ("GT/AG", "GC/AG", "AT/AC")

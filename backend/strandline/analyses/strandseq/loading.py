@@ -20,7 +20,7 @@ from strandline.contract.parallel import map_chunks
 from strandline.formats.alignments import SUFFIXES, is_alignments
 from strandline.formats.archives import is_clutter
 from strandline.formats.text import open_bytes
-from strandline.genome.chromosomes import chromosome_key, natural_key
+from strandline.genome.sequences import chromosome_key, natural_key
 from strandline.results.result import Result
 
 DEFAULT_BIN_SIZE = 100_000

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.notices import notify
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 
 def _accession(name: str) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from strandline.contract.arrays import IntArray
 from strandline.contract.kernels import kernel
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 POSITION_BITS = 32
 MAX_POSITION = 4_000_000_000

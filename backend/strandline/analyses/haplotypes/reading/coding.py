@@ -19,7 +19,7 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import (
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
-from strandline.genome.chromosomes import natural_key
+from strandline.genome.sequences import natural_key
 
 NOT_TYPED = "untyped"
 """The one allele of a locus at which nobody in a population was typed."""

@@ -23,7 +23,7 @@ from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import TextTable, name_key
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 from strandline.inputs.sheet_table import SheetTable, group_labels, kept_rows
 
 UNASSIGNED = "no population"

@@ -20,7 +20,7 @@ from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
 from strandline.contract.progress import report_progress
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 _WORTH_A_PROCESS = 30 << 20
 

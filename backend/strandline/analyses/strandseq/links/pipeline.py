@@ -14,7 +14,7 @@ from strandline.analyses.strandseq.links.units import Unit, block_units, copy_un
 from strandline.analyses.strandseq.model.switches import RECURRENT_COLUMNS, recurrent_switches, switches_of
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
 from strandline.results.result import Result

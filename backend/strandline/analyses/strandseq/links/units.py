@@ -9,7 +9,7 @@ import pandas as pd
 
 from strandline.analyses.strandseq.reading.bins import chromosome_order
 from strandline.contract.arrays import BoolArray, FloatArray
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 if TYPE_CHECKING:
     from strandline.analyses.strandseq.model.coverage import Coverage

@@ -7,7 +7,7 @@ import numpy as np
 
 from strandline.analyses.strandseq.reading.bins import FURTHEST, Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 
 class Mask(IntEnum):

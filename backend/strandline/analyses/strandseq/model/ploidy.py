@@ -11,7 +11,7 @@ from strandline.analyses.strandseq.model.coverage import Coverage
 from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 WINDOW = 1_000_000
 MOST_COPIES = 6

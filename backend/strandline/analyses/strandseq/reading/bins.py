@@ -11,7 +11,7 @@ import pandas as pd
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.genome.chromosomes import chromosome_key, natural_key
+from strandline.genome.sequences import chromosome_key, natural_key
 
 MAX_BINS = 2_000_000
 MAX_CELL_BINS = 1_000_000_000

@@ -35,7 +35,7 @@ from strandline.formats.tables.columns import TextBlock, text_blocks
 from strandline.formats.tables.rows import TOTALS
 from strandline.formats.tables.table import TextTable, read_table, stream_table
 from strandline.formats.text import MAX_LINE_CHARACTERS, open_bytes
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 _WIDE = re.compile(r"(.+):\s*([cw])", re.IGNORECASE)
 _CODED = pa.dictionary(pa.int32(), pa.string())

@@ -14,7 +14,7 @@ from strandline.contract.notices import notify
 from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.tables.layout import MISSING, NO, YES
 from strandline.formats.tables.table import TextTable, read_table
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 CLASSES = ("WW", "WC", "CW", "CC", "W", "C")
 _YES, _NO = ([word.upper() for word in words] for words in (YES, NO))

@@ -12,7 +12,7 @@ from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.tables.table import read_table
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 _SMALLEST_SCALAR = 0.01
 _MASKED = ("none", "na", "")

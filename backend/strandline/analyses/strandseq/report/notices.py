@@ -8,7 +8,7 @@ from strandline.analyses.strandseq.model.quality import LOW_COVERAGE, NOT_STRAND
 from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 _NOISY = 0.35
 _MOST_DISAGREEMENT = 0.2

@@ -16,7 +16,7 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import TextTable, read_table
-from strandline.genome.chromosomes import natural_key
+from strandline.genome.sequences import natural_key
 from strandline.inputs.sheet_table import label_key
 
 MOST_TRACKS = 1000

@@ -10,7 +10,7 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import Marker
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import name_key
-from strandline.genome.chromosomes import chromosome_key
+from strandline.genome.sequences import chromosome_key
 
 MAX_LOCI = 2_000
 
