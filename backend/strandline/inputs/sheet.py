@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from strandline.contract.inputs import Input
-from strandline.contract.parameters import option
+from strandline.contract.parameters import Options, option
 
 if TYPE_CHECKING:
     from strandline.inputs.sheet_table import SheetTable
@@ -22,6 +22,11 @@ Keep = Annotated[
         advanced=True,
     ),
 ]
+
+
+class SheetOptions(Options):
+    id_column: IdColumn = None
+    keep: Keep = None
 
 
 class Sheet(Input):

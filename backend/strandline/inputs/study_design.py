@@ -1,0 +1,228 @@
+"""A study's design, as its sheet gives it: which columns are donors and batches, and how each lies to the groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.errors import InputError, counted, listing
+from strandline.contract.notices import notify
+from strandline.formats.tables.table import name_key
+from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES, NO_ADJUSTMENT
+from strandline.inputs.samples import Grouping, Role, Samples, needs_sheet
+from strandline.inputs.sheet_table import SheetTable
+
+MOST_LEVELS = 500
+_FIELD = "adjust_for"
+_UNKNOWN = "unknown"
+_SHUFFLES = 200
+_MOST_SCREENED = 600
+
+
+@dataclass(frozen=True)
+class StudyDesign:
+    """Every array has an entry for each of the `Samples`. Only those with a group count."""
+
+    groups: IntArray
+    """Each sample's group, or -1."""
+    units: Grouping | None
+    """The replicates, where they are not the samples: a column nested in the groups. Its values name the units."""
+    covariates: pd.DataFrame
+    """The columns that cross the groups: floats for measurements, and text for the others."""
+    pairs: str | None
+    """The one of `covariates` that names donors."""
+    others: dict[str, IntArray]
+    """Columns of repeated values about which the user has said nothing, as codes."""
+
+    def ask_about_others(self, values: FloatArray, *, what: str) -> None:
+        """Stop and ask if one of the `others` explains more of the data than chance does.
+
+        `values` has shape (features, samples), with NaN for unmeasured; `what` is its name, such as Psi.
+        """
+        if not self.others:
+            return
+        rng = np.random.default_rng(0)
+        grouped = np.flatnonzero(self.groups >= 0)
+        replicate = grouped if self.units is None else self.units.codes[grouped]
+        chosen = np.isin(replicate, rng.permutation(np.unique(replicate))[:_MOST_SCREENED])
+        grouped, replicate = grouped[chosen], replicate[chosen]
+        features = np.argsort(np.isnan(values[:, grouped]).sum(axis=1), kind="stable")[:_MOST_SCREENED]
+        means = pd.DataFrame(values[np.ix_(features, grouped)].T).groupby(replicate).mean()
+        first = grouped[np.unique(replicate, return_index=True)[1]]
+        groups = self.groups[first]
+        centred = (means - means.groupby(groups).transform("mean")).fillna(0).to_numpy(np.float64)
+        known = _terms(self.covariates.iloc[first].assign(**{"": groups.astype(str)}))
+        residuals = centred - known @ np.linalg.lstsq(known, centred)[0]
+        spread = np.linalg.norm(residuals, axis=0)
+        residuals = residuals[:, spread > 1e-9] / spread[spread > 1e-9]
+        telling = [
+            name
+            for name, codes in self.others.items()
+            if _nested(replicate, codes[grouped]) and _explains(residuals, codes[first], groups, rng)
+        ]
+        if telling:
+            taken = [*([self.units.column] if self.units else []), *self.covariates.columns]
+            raise InputError(
+                f"Within the groups, {what} differs with {listing(map(repr, telling))} more than chance explains. "
+                "Should the comparison allow for that?",
+                code="choose-covariates",
+                hint=f"If so, set adjust-for to {','.join(telling)}. If not, set it to {','.join(taken) or 'none'}.",
+                field=_FIELD,
+                choices=[*telling, *(taken or [NO_ADJUSTMENT])],
+            )
+
+
+def study_design(
+    samples: Samples, groups: IntArray, adjust_for: Sequence[str] | None, *, spent: Sequence[str | None] = ()
+) -> StudyDesign:
+    """The design of a comparison between `groups`: each sample's code, or -1 for one that takes no part.
+
+    Columns named like donors or batches enter by themselves, unless `adjust_for` holds ``none``. `spent` names columns
+    that have another job, such as giving the groups. With a single group, every column is a covariate.
+    """
+    named = [name for name in adjust_for or () if name.casefold() != NO_ADJUSTMENT]
+    covariates = pd.DataFrame(index=range(len(groups)))
+    if (sheet := samples.sheet) is None:
+        if named:
+            raise needs_sheet(_FIELD)
+        return StudyDesign(groups, None, covariates, None, {})
+    table, grouped = sheet.table, groups >= 0
+    donors, batches = ([table.header[at] for at in table.matches(*names)] for names in (DONOR_NAMES, BATCH_NAMES))
+    wanted = [table.header[table.require(name, field=_FIELD)] for name in named]
+    if len(named) == len(adjust_for or ()):
+        wanted += [name for name in (*donors, *batches) if name not in spent]
+
+    nested: list[Grouping] = []
+    for name in dict.fromkeys(wanted):
+        if name not in (*donors, *batches) and _holds_measurements(sheet, name):
+            covariates[name] = _measurements(samples, name, grouped)
+            continue
+        column = samples.groups(Role(_FIELD, name))
+        assert column is not None
+        known = grouped & (column.codes >= 0)
+        if not 1 < len(np.unique(column.codes[known])) < known.sum():
+            continue
+        if unknown := int((grouped & ~known).sum()):
+            message = f"{counted(unknown, 'sample')} with no single value of {name!r} counted as having the same one."
+            notify("design-incomplete", message, count=unknown, level="warning")
+        if len(np.unique(groups[grouped])) > 1 and _nested(column.codes[known], groups[known]):
+            nested.append(_units(column, groups))
+        else:
+            covariates[name] = np.where(known, column.labels, _UNKNOWN)
+
+    # Of plates within donors, the donors are the replicates.
+    units = min(nested, key=lambda column: len(column.order), default=None)
+    if units and len(units.order) == len(np.unique(groups[grouped])):
+        rest = [column.column for column in nested if len(column.order) > len(units.order)]
+        raise _confounded([units.column], [*rest, *covariates.columns])
+    _check_covariates(covariates[grouped], groups[grouped])
+    if units:
+        notify("replicates", f"The values of {units.column!r} were compared as the replicates, not the single samples.")
+    if len(covariates.columns):
+        notify("adjusted", f"The test allows for {listing(map(repr, covariates.columns))}.")
+    pairs = next((name for name in donors if name in covariates), None)
+    others = {} if adjust_for else _other_columns(samples, grouped, [*wanted, *filter(None, spent)])
+    return StudyDesign(groups, units, covariates, pairs, others)
+
+
+def _nested(inner: IntArray, outer: IntArray) -> bool:
+    """Whether each value of `inner` goes with a single value of `outer`."""
+    return len(np.unique(np.column_stack([inner, outer]), axis=0)) == len(np.unique(inner))
+
+
+def _units(column: Grouping, groups: IntArray) -> Grouping:
+    """Within a group, the samples without a value form one unit."""
+    grouped = groups >= 0
+    keys = np.where(column.codes >= 0, column.codes, len(column.order) + groups)
+    codes = np.full(len(groups), -1)
+    present, codes[grouped] = np.unique(keys[grouped], return_inverse=True)
+    names = [*column.order, *(f"{_UNKNOWN} {group + 1}" for group in range(groups.max() + 1))]
+    return Grouping(column.column, [names[key] for key in present], codes)
+
+
+def _holds_measurements(sheet: SheetTable, name: str) -> bool:
+    """Mostly numbers, so that one slip among them is an error and not a reason to take them all for names."""
+    cells = pd.Series(sheet.labels(sheet.table.require(name)))
+    return bool(cells[cells != ""].str.fullmatch(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?").mean() > 0.5)
+
+
+def _measurements(samples: Samples, name: str, grouped: BoolArray) -> FloatArray:
+    values = samples.numbers(name, field=_FIELD)
+    if (lacking := grouped & np.isnan(values)).any():
+        raise InputError(
+            f"There is no value of {name!r} for {listing(np.array(samples.names, dtype=object)[lacking])}.",
+            code="bad-covariate",
+            hint="Fill it in, or leave these samples out with the keep option.",
+            field=_FIELD,
+        )
+    return values
+
+
+def _terms(columns: pd.DataFrame) -> FloatArray:
+    """A constant, each measurement on a common scale, and an indicator for each value of a text column."""
+    terms = np.column_stack([np.ones(len(columns)), *(_term(column) for _, column in columns.items())])
+    return terms.astype(np.float64)
+
+
+def _term(column: "pd.Series[float] | pd.Series[str]") -> FloatArray:
+    if pd.api.types.is_float_dtype(column):
+        values = column.to_numpy(np.float64)
+        return (values - values.mean()) / (values.std() or 1)
+    return pd.get_dummies(column).to_numpy(np.float64)
+
+
+def _check_covariates(covariates: pd.DataFrame, groups: IntArray) -> None:
+    for name, column in covariates.items():
+        if not pd.api.types.is_float_dtype(column) and column.nunique() > MOST_LEVELS:
+            message = f"The column {name!r} has {column.nunique():,} different values; the limit is {MOST_LEVELS}."
+            raise InputError(message, code="bad-covariate", field=_FIELD, hint="Merge some, or set adjust-for to none.")
+    if len(covariates.columns):
+        distinct = covariates.assign(**{"": groups.astype(str)}).drop_duplicates()
+        gained = np.linalg.matrix_rank(_terms(distinct)) - np.linalg.matrix_rank(_terms(distinct.iloc[:, :-1]))
+        if gained < len(np.unique(groups)) - 1:
+            raise _confounded(list(covariates.columns))
+
+
+def _confounded(columns: Sequence[str], rest: Sequence[str] = ()) -> InputError:
+    answer = ",".join([NO_ADJUSTMENT, *rest])
+    return InputError(
+        f"A sample's group follows from its {listing(map(repr, columns))}, so their effects cannot be told apart.",
+        code="confounded",
+        hint=f"To compare the groups all the same, set adjust-for to {answer}. A difference may then be due to either.",
+        field=_FIELD,
+        choices=[answer],
+    )
+
+
+def _other_columns(samples: Samples, grouped: BoolArray, spent: Sequence[str]) -> dict[str, IntArray]:
+    """Read as plain text: a slip in a column that nobody asked for must not stop the run."""
+    assert samples.sheet is not None
+    table, rows, keys = samples.sheet.table, samples.rows, set(map(name_key, spent))
+    others = {}
+    for column, name in enumerate(table.header):
+        if name and name_key(name) not in keys:
+            codes = pd.factorize(np.append(table.text(column), "")[rows])[0]
+            if 1 < len(np.unique(codes[grouped])) <= min(grouped.sum() // 2, MOST_LEVELS):
+                others[name] = codes
+    return others
+
+
+def _explains(residuals: FloatArray, codes: IntArray, groups: IntArray, rng: np.random.Generator) -> bool:
+    """Whether a column explains more than it does when shuffled within groups. `residuals`: (samples, features)."""
+    levels = pd.get_dummies(codes).to_numpy(np.float64)
+    levels /= np.sqrt(levels.sum(axis=0))
+    by_group = np.argsort(groups, kind="stable")
+    observed = ((levels.T @ residuals) ** 2).sum(axis=0)
+    expected, higher = np.zeros_like(observed), 0
+    for _ in range(_SHUFFLES):
+        shuffled = levels[np.lexsort((rng.random(len(groups)), groups))]
+        explained = ((shuffled.T @ residuals[by_group]) ** 2).sum(axis=0)
+        expected += explained / _SHUFFLES
+        higher += explained.sum() > observed.sum() + 1e-9
+        if higher > 1:
+            return False
+    # A small study has few arrangements, and one of them is always the best. The excess must also hold across features.
+    excess = observed - expected
+    return len(excess) > 1 and bool(excess.mean() > 1e-9 + 4 * excess.std(ddof=1) / np.sqrt(len(excess)))
