@@ -10,8 +10,8 @@ from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
-from strandline.formats.tables.layout import NO, YES
 from strandline.formats.tables.table import TextTable, name_key, read_table
+from strandline.formats.tables.words import NO, YES
 
 _NAME_HEADERS = ("cell", "cells", "cellid", "cellname", "name", "id", "file", "filename", "library")
 _VERDICT_HEADERS = ("prediction", "pass1", "pass", "selected", "include", "keep", "use")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from strandline.contract.errors import InputError
+from strandline.formats.tables.words import CELL_ERRORS, MISSING
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -16,15 +17,10 @@ Separator = Literal["tab", "semicolon", "comma", "spaces"]
 Row = tuple[int, list[str]]
 """A line number and that line's fields."""
 
-MISSING = frozenset({"", "na", "n/a", "nan", "#n/a", "#div/0!", "<na>", "null", "none", ".", "?", "-"})
-"""Spellings of an absent number, in lower case."""
-YES, NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
-
 SINGLE_DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ","}
 """Those that stand once between two fields, so that a line can be cut at each."""
 DELIMITERS = SINGLE_DELIMITERS | {"spaces": " "}
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,:/]*(?:[eE][-+]?\d+)?(?:\s?%)?")
-CELL_ERROR = re.compile(r"#N/A|#NAME\?|#[A-Z/0]+!")
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ def split_lines(lines: Iterable[str], separator: Separator, source: str) -> Iter
 def is_comment(fields: list[str]) -> bool:
     """``# note`` is a comment; ``#12`` is somebody's identifier, and ``#N/A`` a formula that failed."""
     first = fields[0] if fields else ""
-    return first.startswith("#") and not first[1:2].isdigit() and not CELL_ERROR.fullmatch(first)
+    return first.startswith("#") and not first[1:2].isdigit() and first.lower() not in CELL_ERRORS
 
 
 def is_blank(fields: list[str]) -> bool:

@@ -13,8 +13,9 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.inputs import Source
 from strandline.contract.parallel import map_chunks, spans
 from strandline.formats.tables.columns import TextBlock, text_blocks
-from strandline.formats.tables.layout import DELIMITERS, MISSING, SINGLE_DELIMITERS
+from strandline.formats.tables.layout import DELIMITERS, SINGLE_DELIMITERS
 from strandline.formats.tables.table import BLOCK_CELLS, TextTable, stream_table
+from strandline.formats.tables.words import MISSING
 
 _HEAD_ROWS = 100
 _WORTH_COMPILING = 200_000

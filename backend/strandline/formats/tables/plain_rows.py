@@ -54,7 +54,7 @@ def _split(layout: Layout, separator: str, not_data: pa.Array, block: TextBlock)
         return None
     cells = pc.utf8_trim_whitespace(cells)
     first = cells.take(np.arange(rows) * width)
-    if pc.any(pc.or_(pc.is_in(first, not_data), pc.starts_with(first, "#"))).as_py():
+    if pc.any(pc.or_(pc.is_in(pc.utf8_lower(first), pc.utf8_lower(not_data)), pc.starts_with(first, "#"))).as_py():
         return None
     return block.first_line + len(skipped) + np.arange(rows), cells
 

@@ -16,17 +16,12 @@ from strandline.formats.tables.layout import (
     is_comment,
     split_lines,
 )
+from strandline.formats.tables.words import TOTALS
 from strandline.formats.text import MAX_LINE_CHARACTERS, read_lines
 
 MAX_COLUMNS = 5_000_000
 MAX_PREAMBLE_LINES = 100_000
 _SAMPLE_ROWS = 200
-TOTALS = frozenset(
-    form(word) + end
-    for word in ("total", "totals", "grand total", "sum", "mean", "average")
-    for form in (str, str.upper, str.title, str.capitalize)
-    for end in ("", ":")
-)
 _SAMPLE_CHARACTERS = 4_000_000
 _SAMPLE_CELLS = 1_000_000
 
@@ -85,7 +80,7 @@ def _without_totals(rows: Iterable[Row], source: str) -> Iterator[Row]:
     held: list[Row] = []
     any_data = False
     for row in rows:
-        if any_data and row[1] and row[1][0] in TOTALS:
+        if any_data and row[1] and row[1][0].lower() in TOTALS:
             held.append(row)
         elif row[1] and not (held and is_blank(row[1])):
             yield from held

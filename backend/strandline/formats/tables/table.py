@@ -21,7 +21,8 @@ from strandline.contract.notices import notify
 from strandline.formats.tables import workbook as spreadsheet
 from strandline.formats.tables.layout import SINGLE_DELIMITERS, find_layout, is_comment
 from strandline.formats.tables.numbers import NotANumberError, doubtful_thousands, parse_numbers, parse_percentages
-from strandline.formats.tables.rows import TOTALS, all_rows, data_rows, first_rows
+from strandline.formats.tables.rows import all_rows, data_rows, first_rows
+from strandline.formats.tables.words import TOTALS
 
 BLOCK_CELLS = 1_000_000
 _LARGE_BYTES = 200_000

@@ -11,7 +11,7 @@ from strandline.analyses.haplotypes.reading.cohort import Cohort
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.tables.layout import MISSING
+from strandline.formats.tables.words import MISSING
 from strandline.inputs.sheet_table import label_key
 
 MAX_CATEGORIES = 50

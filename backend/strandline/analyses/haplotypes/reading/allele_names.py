@@ -16,7 +16,7 @@ from strandline.contract.errors import clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.autocorrected import RETYPE, is_date_or_time
-from strandline.formats.tables.layout import CELL_ERROR
+from strandline.formats.tables.words import CELL_ERRORS
 
 _STRAY_SHARE = 0.01
 _USUAL_SHARE = 0.8
@@ -77,7 +77,11 @@ def _check_damage(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str]) -
     """Among HLA names any decimal number is a time, as a part of a day: ``02:60`` becomes 0.125."""
     among_hla = any(map(hla_names.is_hla, used))
     for name in used:
-        if is_date_or_time(name) or CELL_ERROR.fullmatch(name) or (among_hla and re.fullmatch(r"\d[.,]\d*[1-9]", name)):
+        if (
+            is_date_or_time(name)
+            or name.lower() in CELL_ERRORS
+            or (among_hla and re.fullmatch(r"\d[.,]\d*[1-9]", name))
+        ):
             raise calls.error(
                 locus,
                 name,

@@ -32,8 +32,8 @@ from strandline.contract.parallel import map_chunks, map_stream
 from strandline.formats.bed import CHROM, END, START
 from strandline.formats.tables import workbook as spreadsheet
 from strandline.formats.tables.columns import TextBlock, text_blocks
-from strandline.formats.tables.rows import TOTALS
 from strandline.formats.tables.table import TextTable, read_table, stream_table
+from strandline.formats.tables.words import TOTALS
 from strandline.formats.text import MAX_LINE_CHARACTERS, open_bytes
 from strandline.genome.sequences import chromosome_key
 
@@ -142,7 +142,7 @@ def _tidy_blocks(source: Source, top: TextTable, layout: Layout) -> Iterator[_Ro
             rows = _TidyRows(block, block.parse(columns, expected="a count table", separator=separator))
         except InputError:
             raise _UntidyError from None
-        if TOTALS.intersection(rows.arrow(0).dictionary.to_pylist() if kinds.get(0) == _CODED else ()):
+        if TOTALS.intersection(map(str.lower, rows.arrow(0).dictionary.to_pylist()) if kinds.get(0) == _CODED else ()):
             raise _UntidyError
         return rows
 

@@ -12,8 +12,8 @@ from strandline.contract.errors import clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.bed import CHROM, END, START, coordinates
-from strandline.formats.tables.layout import MISSING, NO, YES
 from strandline.formats.tables.table import TextTable, read_table
+from strandline.formats.tables.words import MISSING, NO, YES
 from strandline.genome.sequences import chromosome_key
 
 CLASSES = ("WW", "WC", "CW", "CC", "W", "C")
