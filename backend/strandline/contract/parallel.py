@@ -4,6 +4,7 @@ Chunks are fixed by the data, never by the thread count. A chunk that draws rand
 seed from `chunk_seeds`. Results and notices are combined in chunk order.
 """
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import TypeVar
 
+from strandline.contract.cgroups import cpu_limit
 from strandline.contract.notices import Notice, collect_notices, pass_on
 from strandline.contract.progress import report_progress
 
@@ -23,7 +25,9 @@ _threads: ContextVar[int] = ContextVar("threads", default=1)
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may run on, or fewer under a quota such as ``docker --cpus``."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, math.ceil(cpu_limit() or cores))
 
 
 @contextmanager

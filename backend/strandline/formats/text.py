@@ -1,6 +1,8 @@
 """Bytes to text, the same way for every format: UTF-8, plain or compressed."""
 
+import io
 import lzma
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,18 +16,29 @@ from strandline.contract.inputs import Source
 
 MAX_LINE_CHARACTERS = 1 << 26
 
+# The empty block that ends every BGZF file (SAM specification, 4.1.2).
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
 
 @contextmanager
 def open_text(source: Source) -> Iterator[IO[str]]:
     """Open a text file with any line ending. Faults met while reading become input errors."""
-    with _explained(source), xopen(source.path, "rt", encoding="utf-8-sig", threads=0) as stream:
+    with open_bytes(source) as binary, io.TextIOWrapper(binary, encoding="utf-8-sig") as stream:
         yield stream
 
 
 @contextmanager
 def open_bytes(source: Source) -> Iterator[IO[bytes]]:
     """Open a file decompressed, for a columnar parser. Faults met while reading become input errors."""
-    with _explained(source), xopen(source.path, "rb", threads=0) as stream:
+    # Opened by number, the file has no name, so xopen goes by its content.
+    with (
+        _explained(source),
+        os.fdopen(os.open(source.path, os.O_RDONLY), "rb") as file,
+        xopen(file, "rb", threads=0) as stream,
+    ):
+        # A BAM is opened here only to be recognised, and its own reader reports a cut.
+        if _lacks_bgzf_end(file) and not stream.peek(4).startswith(b"BAM\x01"):  # type: ignore[attr-defined]
+            raise damaged(source)
         yield stream
 
 
@@ -50,6 +63,24 @@ def line_too_long(source: Source, line: int) -> InputError:
     )
 
 
+def damaged(source: Source) -> InputError:
+    return InputError(
+        "The compressed file is cut short or damaged.",
+        code="damaged-file",
+        source=source.name,
+        hint="Copy or download it again.",
+    )
+
+
+def _lacks_bgzf_end(file: IO[bytes]) -> bool:
+    """A BGZF file that was cut between two blocks is still valid gzip: only the missing end marker tells."""
+    start = os.pread(file.fileno(), 16, 0)
+    if (start[:4], start[12:]) != (_BGZF_END[:4], _BGZF_END[12:16]):
+        return False
+    last = max(0, os.fstat(file.fileno()).st_size - len(_BGZF_END))
+    return os.pread(file.fileno(), len(_BGZF_END), last) != _BGZF_END
+
+
 @contextmanager
 def _explained(source: Source) -> Iterator[None]:
     try:
@@ -60,12 +91,7 @@ def _explained(source: Source) -> Iterator[None]:
         # Decompressors raise OSError without a number; with one, the fault is the disk's.
         if getattr(error, "errno", None):
             raise
-        raise InputError(
-            "The compressed file is cut short or damaged.",
-            code="damaged-file",
-            source=source.name,
-            hint="Copy or download it again.",
-        ) from None
+        raise damaged(source) from None
 
 
 def _not_text(source: Source) -> InputError:
