@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from benchmarks.measure import DATA
-from strandline.analyses.splicing.naming import joined
+from strandline.analyses.splicing.model.naming import joined
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.contract.inputs import Source
 

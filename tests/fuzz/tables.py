@@ -17,9 +17,9 @@ from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.haplotypes.association.traits import TraitChoice, read_traits
 from strandline.analyses.haplotypes.inputs import Genotypes, Reading
 from strandline.analyses.haplotypes.reading.cohort import read_cohort
-from strandline.analyses.splicing.design import SheetChoices, lay_out
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
+from strandline.analyses.splicing.reading.study import SheetChoices, lay_out
 from strandline.analyses.strandseq.cell_list import included
 from strandline.analyses.strandseq.reading.count_table import read_count_table
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states

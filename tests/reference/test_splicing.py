@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.splicing.cases import CASE_NAMES, case_notes
-from strandline.analyses.splicing.motifs import genome_motifs
-from strandline.analyses.splicing.psi import Rules, measure
+from strandline.analyses.splicing.model.cases import CASE_NAMES, case_notes
+from strandline.analyses.splicing.model.psi import Rules, measure
+from strandline.analyses.splicing.model.sites import Intervals, site
 from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
 from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
-from strandline.analyses.splicing.sites import Intervals, site
+from strandline.analyses.splicing.reading.motifs import genome_motifs
 from strandline.contract.inputs import Source
 from strandline.inputs.genome import Genome
 from tests.analyses.splicing.helpers import junction_reads, outrigger, psi_frame, star_lines, tree_of

@@ -155,8 +155,8 @@ def _validate(parsed: argparse.Namespace, inputs: Inputs) -> list[Headline]:
 
 
 def _psi(parsed: argparse.Namespace, inputs: Inputs) -> list[Headline]:
+    from strandline.analyses.splicing.model.psi import Rules
     from strandline.analyses.splicing.outrigger import steps
-    from strandline.analyses.splicing.psi import Rules
 
     rules, output = (
         Rules(*_checked(parsed, "min_reads", "method", "uneven_coverage_multiplier")),

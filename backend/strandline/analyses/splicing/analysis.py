@@ -37,9 +37,9 @@ _MOST = 1_000_000_000
         ),
     ],
     example="simulate:write_example",
-    figures="figures:FIGURES",
-    exports="exports:EXPORTS",
-    preview="preview:preview",
+    figures="quantify.figures:FIGURES",
+    exports="quantify.exports:EXPORTS",
+    preview="quantify.preview:preview",
     then=["modality", "voyages"],
 )
 def splicing(
@@ -105,10 +105,10 @@ def splicing(
     in junction reads, annotated or not. Gives Psi per sample or says why there is none, and tests for changes
     between groups. Retained introns need reads inside the intron, so junctions cannot show them.
     """
-    from strandline.analyses.splicing import pipeline
-    from strandline.analyses.splicing.design import SheetChoices
-    from strandline.analyses.splicing.psi import Rules
+    from strandline.analyses.splicing.model.psi import Rules
+    from strandline.analyses.splicing.quantify import pipeline
     from strandline.analyses.splicing.reading.junction_alignments import Counting
+    from strandline.analyses.splicing.reading.study import SheetChoices
 
     settings = pipeline.Settings(
         Rules(min_reads, method, uneven_coverage_multiplier),

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.analyses.splicing.delimited import CSV, TSV, Dialect, repeated
-from strandline.analyses.splicing.events import TYPES, Events
-from strandline.analyses.splicing.exons import ANNOTATED, DE_NOVO, INFERRED
-from strandline.analyses.splicing.indexing import Index
-from strandline.analyses.splicing.matrix import JunctionMatrix
-from strandline.analyses.splicing.naming import Names, joined
+from strandline.analyses.splicing.model.events import TYPES, Events
+from strandline.analyses.splicing.model.exons import ANNOTATED, DE_NOVO, INFERRED
+from strandline.analyses.splicing.model.matrix import JunctionMatrix
+from strandline.analyses.splicing.model.naming import Names, joined
+from strandline.analyses.splicing.model.sites import matching, position, strand_of
+from strandline.analyses.splicing.outrigger.delimited import CSV, TSV, Dialect, repeated
+from strandline.analyses.splicing.reading.indexing import Index
 from strandline.analyses.splicing.reading.junctions import NO_FLAG, PLUS, STAR_MOTIFS
-from strandline.analyses.splicing.sites import matching, position, strand_of
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.parallel import spans
 from strandline.formats.gff import parse_attributes

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from strandline.analyses.splicing.cases import case_notes
-from strandline.analyses.splicing.delimited import CSV, repeated
-from strandline.analyses.splicing.events import TYPES, Events
-from strandline.analyses.splicing.matrix import JunctionMatrix
+from strandline.analyses.splicing.model.cases import case_notes
+from strandline.analyses.splicing.model.events import TYPES, Events
+from strandline.analyses.splicing.model.matrix import JunctionMatrix
+from strandline.analyses.splicing.model.psi import BLOCK_VALUES, Measures, Rules, measure_blocks
+from strandline.analyses.splicing.outrigger.delimited import CSV, repeated
 from strandline.analyses.splicing.outrigger.index_files import File, of_type
-from strandline.analyses.splicing.psi import BLOCK_VALUES, Measures, Rules, measure_blocks
 from strandline.contract.parallel import spans
 
 

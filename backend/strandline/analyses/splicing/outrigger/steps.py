@@ -9,21 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from strandline.analyses.splicing.design import Design, SheetChoices, lay_out
-from strandline.analyses.splicing.earlier import EarlierEvents, from_tables
-from strandline.analyses.splicing.events import TYPES
-from strandline.analyses.splicing.genes import Genes, shared_chromosomes
-from strandline.analyses.splicing.indexing import build_index, build_matrix
-from strandline.analyses.splicing.motifs import allowed_motifs, passing, read_event_motifs
+from strandline.analyses.splicing.model.events import TYPES
+from strandline.analyses.splicing.model.psi import Rules, measure_blocks
+from strandline.analyses.splicing.model.sites import Intervals
 from strandline.analyses.splicing.outrigger import index_files as tree
 from strandline.analyses.splicing.outrigger.psi_files import PsiFiles
-from strandline.analyses.splicing.psi import Rules, measure_blocks
+from strandline.analyses.splicing.reading.earlier import EarlierEvents, from_tables
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.genes import Genes, shared_chromosomes
+from strandline.analyses.splicing.reading.indexing import build_index, build_matrix
 from strandline.analyses.splicing.reading.junction_alignments import Counting
 from strandline.analyses.splicing.reading.junction_counts import Reads, read_junctions
 from strandline.analyses.splicing.reading.junction_files import sort_files
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
-from strandline.analyses.splicing.sites import Intervals
+from strandline.analyses.splicing.reading.motifs import allowed_motifs, passing, read_event_motifs
+from strandline.analyses.splicing.reading.study import Design, SheetChoices, lay_out
 from strandline.contract.errors import InputError, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify

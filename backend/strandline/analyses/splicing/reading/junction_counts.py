@@ -7,14 +7,14 @@ from itertools import groupby
 
 import numpy as np
 
-from strandline.analyses.splicing.matrix import Counts
+from strandline.analyses.splicing.model.matrix import Counts
+from strandline.analyses.splicing.model.sites import position, site
 from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions, count_junctions_apart
 from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.reading.junction_files import JunctionFile, repeated_sample
 from strandline.analyses.splicing.reading.junction_star import read_solo, read_star
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.junctions import NO_MOTIF, JunctionNumbers, JunctionRows
-from strandline.analyses.splicing.sites import position, site
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.analyses.splicing.events import Events
-from strandline.analyses.splicing.exons import Exons
+from strandline.analyses.splicing.model.events import Events
+from strandline.analyses.splicing.model.exons import Exons
+from strandline.analyses.splicing.model.sites import chrom_of, position, site, strand_of
 from strandline.analyses.splicing.reading.junctions import coded
-from strandline.analyses.splicing.sites import chrom_of, position, site, strand_of
 from strandline.contract.arrays import BoolArray, IntArray
 
 STRANDS = ("undefined", "+", "-", ".")

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from scipy import special
 
-from strandline.analyses.splicing.cases import CASES, credible_interval
-from strandline.analyses.splicing.naming import Names, parse_events
-from strandline.analyses.splicing.sites import position
-from strandline.analyses.splicing.stored import StoredEvent, junction_reads, near
+from strandline.analyses.splicing.model.cases import CASES, credible_interval
+from strandline.analyses.splicing.model.naming import Names, parse_events
+from strandline.analyses.splicing.model.sites import position
+from strandline.analyses.splicing.quantify.stored import StoredEvent, junction_reads, near
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.results.plotting import chosen
 from strandline.results.result import Result

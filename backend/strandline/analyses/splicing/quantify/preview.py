@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.design import SheetChoices, lay_out, read_sheet
 from strandline.analyses.splicing.inputs import Junctions
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
@@ -15,6 +14,7 @@ from strandline.analyses.splicing.reading.junction_counts import Chromosomes
 from strandline.analyses.splicing.reading.junction_files import JunctionFile, sort_files
 from strandline.analyses.splicing.reading.junction_star import read_star, solo_barcodes
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
+from strandline.analyses.splicing.reading.study import SheetChoices, lay_out, read_sheet
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.alignments import open_alignments

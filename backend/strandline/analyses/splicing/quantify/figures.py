@@ -6,11 +6,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.splicing.cases import CASES
-from strandline.analyses.splicing.event_figures import case_bars, event_cases, event_view, has_events, psi_by_group
-from strandline.analyses.splicing.events import TYPES
-from strandline.analyses.splicing.stored import psi_rows
-from strandline.analyses.splicing.tracks import group_members
+from strandline.analyses.splicing.model.cases import CASES
+from strandline.analyses.splicing.model.events import TYPES
+from strandline.analyses.splicing.quantify.event_figures import (
+    case_bars,
+    event_cases,
+    event_view,
+    has_events,
+    psi_by_group,
+)
+from strandline.analyses.splicing.quantify.stored import psi_rows
+from strandline.analyses.splicing.quantify.tracks import group_members
 from strandline.contract.arrays import IntArray
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting

@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from strandline.analyses.splicing import earlier as earlier_events
-from strandline.analyses.splicing import tables
-from strandline.analyses.splicing.changes import MAX_PAIRED_GROUPS
-from strandline.analyses.splicing.design import Design, SheetChoices, lay_out
-from strandline.analyses.splicing.events import TYPES
-from strandline.analyses.splicing.exons import DE_NOVO
-from strandline.analyses.splicing.genes import Genes, shared_chromosomes
-from strandline.analyses.splicing.indexing import Index, build_index, build_matrix, runaways_explained
 from strandline.analyses.splicing.inputs import EventIndex, Junctions
-from strandline.analyses.splicing.motifs import allowed_motifs, event_junctions, passing, read_event_motifs
-from strandline.analyses.splicing.psi import Rules
+from strandline.analyses.splicing.model.changes import MAX_PAIRED_GROUPS
+from strandline.analyses.splicing.model.events import TYPES
+from strandline.analyses.splicing.model.exons import DE_NOVO
+from strandline.analyses.splicing.model.psi import Rules
+from strandline.analyses.splicing.model.sites import strand_of
+from strandline.analyses.splicing.quantify import tables
+from strandline.analyses.splicing.quantify.survey import Survey, survey
+from strandline.analyses.splicing.reading import earlier as earlier_events
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.genes import Genes, shared_chromosomes
+from strandline.analyses.splicing.reading.indexing import Index, build_index, build_matrix, runaways_explained
 from strandline.analyses.splicing.reading.junction_alignments import Counting
 from strandline.analyses.splicing.reading.junction_counts import read_junctions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile, sort_files
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
 from strandline.analyses.splicing.reading.junctions import NO_MOTIF, STAR_MOTIFS, UNTOLD
-from strandline.analyses.splicing.sites import strand_of
-from strandline.analyses.splicing.survey import Survey, survey
+from strandline.analyses.splicing.reading.motifs import allowed_motifs, event_junctions, passing, read_event_motifs
+from strandline.analyses.splicing.reading.study import Design, SheetChoices, lay_out
 from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.splicing.exons import ANNOTATED, Exons, Members
+from strandline.analyses.splicing.model.exons import ANNOTATED, Exons, Members
+from strandline.analyses.splicing.model.sites import Intervals, between, distinct, matching, site
 from strandline.analyses.splicing.reading.gene_models import GeneModels
 from strandline.analyses.splicing.reading.junction_counts import Chromosomes
-from strandline.analyses.splicing.sites import Intervals, between, distinct, matching, site
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from strandline.analyses.splicing.matrix import Counts, assemble
+from strandline.analyses.splicing.model.matrix import Counts, assemble
 from strandline.contract.parallel import use_threads
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import strandline
-from strandline.analyses.splicing.changes import change_p_values, group_sums
+from strandline.analyses.splicing.model.changes import change_p_values, group_sums
 from strandline.analyses.splicing.simulate import write_study
 from strandline.stats.adjust import q_values
 from tests.analyses.splicing.helpers import psi_frame

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.motifs import CANONICAL, opposite
+from strandline.analyses.splicing.model.sites import Intervals, among, is_stranded, on_strand, strand_of
 from strandline.analyses.splicing.reading.junctions import MINUS, PLUS, UNSTRANDED, UNTOLD
-from strandline.analyses.splicing.sites import Intervals, among, is_stranded, on_strand, strand_of
+from strandline.analyses.splicing.reading.motifs import CANONICAL, opposite
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 
 

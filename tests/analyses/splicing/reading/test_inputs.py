@@ -11,8 +11,8 @@ import pytest
 
 import strandline
 from strandline import catalog
-from strandline.analyses.splicing import design
 from strandline.analyses.splicing.reading import junction_counts as reading
+from strandline.analyses.splicing.reading import study as design
 from strandline.formats import archives
 from strandline.running.run import preview
 from tests.analyses.splicing.helpers import SPLICING_CASES, gtf_lines, junction_reads, psi_frame, star_lines

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.events import Events
+from strandline.analyses.splicing.model.events import Events
+from strandline.analyses.splicing.model.sites import Intervals, chrom_of, position, strand_of
 from strandline.analyses.splicing.reading.junctions import MINUS
-from strandline.analyses.splicing.sites import Intervals, chrom_of, position, strand_of
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify

@@ -8,13 +8,13 @@ from typing import Annotated
 import numpy as np
 import pyarrow as pa
 
-from strandline.analyses.splicing.cases import CASE_NAMES, credible_interval
-from strandline.analyses.splicing.delimited import TSV, repeated
-from strandline.analyses.splicing.naming import parse_events
+from strandline.analyses.splicing.model.cases import CASE_NAMES, credible_interval
+from strandline.analyses.splicing.model.naming import parse_events
+from strandline.analyses.splicing.model.psi import Measures, block_events, measure_blocks
 from strandline.analyses.splicing.outrigger import index_files as tree
+from strandline.analyses.splicing.outrigger.delimited import TSV, repeated
 from strandline.analyses.splicing.outrigger.psi_files import PsiFiles
-from strandline.analyses.splicing.psi import Measures, block_events, measure_blocks
-from strandline.analyses.splicing.stored import as_matrix, stored_index, stored_rules
+from strandline.analyses.splicing.quantify.stored import as_matrix, stored_index, stored_rules
 from strandline.contract.parallel import map_stream
 from strandline.contract.parameters import option
 from strandline.results.result import Result

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from strandline.analyses.splicing.sites import Intervals
+from strandline.analyses.splicing.model.sites import Intervals
 from strandline.contract.arrays import IntArray
 from strandline.contract.kernels import kernel
 from strandline.contract.parallel import map_chunks

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.splicing import sites
-from strandline.analyses.splicing.cases import credible_interval
-from strandline.analyses.splicing.psi import Rules, measure
-from strandline.analyses.splicing.stored import stored_event
-from strandline.analyses.splicing.tracks import read_locus
+from strandline.analyses.splicing.model import sites
+from strandline.analyses.splicing.model.cases import credible_interval
+from strandline.analyses.splicing.model.psi import Rules, measure
+from strandline.analyses.splicing.quantify.stored import stored_event
+from strandline.analyses.splicing.quantify.tracks import read_locus
 from tests.analyses.splicing.helpers import gtf_lines, star_lines, tree_of
 from tests.oracles.splicing import event_ids, introns_of
 from tests.support import written

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import strandline
-from strandline.analyses.splicing import psi as measuring
+from strandline.analyses.splicing.model import psi as measuring
 from strandline.analyses.splicing.simulate import write_study
 from tests.analyses.splicing.helpers import SPLICING_CASES, psi_frame
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from strandline.analyses.splicing.tracks import INCOMPATIBLE, ISOFORMS, OTHER, Junction, Locus, Span, Track
+from strandline.analyses.splicing.quantify.tracks import INCOMPATIBLE, ISOFORMS, OTHER, Junction, Locus, Span, Track
 from strandline.contract.arrays import FloatArray
 from strandline.results.plotting import BLUE, FAINT, GREY, NO_GRID, ORANGE, canvas, error_bars, heading, label
 

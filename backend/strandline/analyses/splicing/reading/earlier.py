@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
-from strandline.analyses.splicing.events import Events
-from strandline.analyses.splicing.naming import BadNameError, parse_events, parse_exons, sites_of
+from strandline.analyses.splicing.model.events import Events
+from strandline.analyses.splicing.model.naming import BadNameError, parse_events, parse_exons, sites_of
+from strandline.analyses.splicing.model.sites import renumbered
 from strandline.analyses.splicing.reading.junction_counts import Chromosomes
-from strandline.analyses.splicing.sites import renumbered
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source

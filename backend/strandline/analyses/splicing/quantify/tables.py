@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.splicing.cases import CASES
-from strandline.analyses.splicing.design import Design
-from strandline.analyses.splicing.events import TYPES, Events
-from strandline.analyses.splicing.exons import ORIGINS
-from strandline.analyses.splicing.indexing import Index
-from strandline.analyses.splicing.matrix import ENTRY, JunctionMatrix
-from strandline.analyses.splicing.psi import Measures, Rules, block_events, measure_blocks
-from strandline.analyses.splicing.survey import Survey
+from strandline.analyses.splicing.model.cases import CASES
+from strandline.analyses.splicing.model.events import TYPES, Events
+from strandline.analyses.splicing.model.exons import ORIGINS
+from strandline.analyses.splicing.model.matrix import ENTRY, JunctionMatrix
+from strandline.analyses.splicing.model.psi import Measures, Rules, block_events, measure_blocks
+from strandline.analyses.splicing.quantify.survey import Survey
+from strandline.analyses.splicing.reading.indexing import Index
+from strandline.analyses.splicing.reading.study import Design
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.results.tables import Table
 

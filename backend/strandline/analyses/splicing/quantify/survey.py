@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.cases import CASES
-from strandline.analyses.splicing.changes import Sums, change_p_values, comparisons, group_sums
-from strandline.analyses.splicing.design import Design
-from strandline.analyses.splicing.events import Events
-from strandline.analyses.splicing.matrix import JunctionMatrix
-from strandline.analyses.splicing.psi import Measures, Rules, measure_blocks
+from strandline.analyses.splicing.model.cases import CASES
+from strandline.analyses.splicing.model.changes import Sums, change_p_values, comparisons, group_sums
+from strandline.analyses.splicing.model.events import Events
+from strandline.analyses.splicing.model.matrix import JunctionMatrix
+from strandline.analyses.splicing.model.psi import Measures, Rules, measure_blocks
+from strandline.analyses.splicing.reading.study import Design
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.stats.adjust import q_values
 

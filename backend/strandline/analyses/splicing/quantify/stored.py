@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strandline.analyses.splicing.exons import ORIGINS, Exons
-from strandline.analyses.splicing.indexing import Index
-from strandline.analyses.splicing.matrix import ENTRY, Entries, JunctionMatrix
-from strandline.analyses.splicing.naming import Names, parse_events, sites_of
-from strandline.analyses.splicing.psi import Rules
-from strandline.analyses.splicing.sites import Intervals
+from strandline.analyses.splicing.model.exons import ORIGINS, Exons
+from strandline.analyses.splicing.model.matrix import ENTRY, Entries, JunctionMatrix
+from strandline.analyses.splicing.model.naming import Names, parse_events, sites_of
+from strandline.analyses.splicing.model.psi import Rules
+from strandline.analyses.splicing.model.sites import Intervals
+from strandline.analyses.splicing.reading.indexing import Index
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.results.result import Result

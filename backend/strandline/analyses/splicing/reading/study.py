@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.matrix import MAX_SAMPLES
+from strandline.analyses.splicing.model.matrix import MAX_SAMPLES
 from strandline.analyses.splicing.reading.junction_files import JunctionFile, repeated_sample
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing

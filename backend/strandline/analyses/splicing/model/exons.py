@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strandline.analyses.splicing.events import TYPES, Events
-from strandline.analyses.splicing.sites import Intervals, among, matching
+from strandline.analyses.splicing.model.events import TYPES, Events
+from strandline.analyses.splicing.model.sites import Intervals, among, matching
 from strandline.contract.arrays import BoolArray, IntArray
 
 ORIGINS = ("annotation", "de novo", "inferred")

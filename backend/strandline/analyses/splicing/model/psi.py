@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from strandline.analyses.splicing.events import Events
-from strandline.analyses.splicing.matrix import JunctionMatrix
+from strandline.analyses.splicing.model.events import Events
+from strandline.analyses.splicing.model.matrix import JunctionMatrix
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 from strandline.contract.parallel import map_chunks, spans

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.splicing.model.sites import Intervals, among, between, distinct, matching, strand_of
 from strandline.analyses.splicing.reading.junctions import MINUS
-from strandline.analyses.splicing.sites import Intervals, among, between, distinct, matching, strand_of
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.parallel import side_by_side
 

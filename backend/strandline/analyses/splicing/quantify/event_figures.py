@@ -6,11 +6,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.splicing.cases import CASES
-from strandline.analyses.splicing.events import TYPES
-from strandline.analyses.splicing.sashimi import draw_event, track_reads
-from strandline.analyses.splicing.stored import StoredEvent, stored_event
-from strandline.analyses.splicing.tracks import Track, choose_tracks, group_members, read_locus, sample_intervals
+from strandline.analyses.splicing.model.cases import CASES
+from strandline.analyses.splicing.model.events import TYPES
+from strandline.analyses.splicing.quantify.sashimi import draw_event, track_reads
+from strandline.analyses.splicing.quantify.stored import StoredEvent, stored_event
+from strandline.analyses.splicing.quantify.tracks import (
+    Track,
+    choose_tracks,
+    group_members,
+    read_locus,
+    sample_intervals,
+)
 from strandline.contract.arrays import IntArray
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting

@@ -8,17 +8,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from strandline.analyses.splicing.design import Design
-from strandline.analyses.splicing.earlier import EarlierEvents
-from strandline.analyses.splicing.events import TYPES, Events, de_novo_exons, find_events
-from strandline.analyses.splicing.exons import ANNOTATED, DE_NOVO, Exons, Members
-from strandline.analyses.splicing.genes import Genes
-from strandline.analyses.splicing.matrix import JunctionMatrix, assemble
-from strandline.analyses.splicing.motifs import genome_motifs
-from strandline.analyses.splicing.naming import Names
-from strandline.analyses.splicing.reading.junction_counts import Reads
-from strandline.analyses.splicing.reading.junctions import NO_MOTIF
-from strandline.analyses.splicing.sites import (
+from strandline.analyses.splicing.model.events import TYPES, Events, de_novo_exons, find_events
+from strandline.analyses.splicing.model.exons import ANNOTATED, DE_NOVO, Exons, Members
+from strandline.analyses.splicing.model.matrix import JunctionMatrix, assemble
+from strandline.analyses.splicing.model.naming import Names
+from strandline.analyses.splicing.model.sites import (
     Intervals,
     RunawayLocusError,
     among,
@@ -27,7 +21,13 @@ from strandline.analyses.splicing.sites import (
     on_strand,
     position,
 )
-from strandline.analyses.splicing.strands import infer_strands
+from strandline.analyses.splicing.reading.earlier import EarlierEvents
+from strandline.analyses.splicing.reading.genes import Genes
+from strandline.analyses.splicing.reading.junction_counts import Reads
+from strandline.analyses.splicing.reading.junctions import NO_MOTIF
+from strandline.analyses.splicing.reading.motifs import genome_motifs
+from strandline.analyses.splicing.reading.strands import infer_strands
+from strandline.analyses.splicing.reading.study import Design
 from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify

@@ -1,0 +1,1 @@
+"""Junction counts to events, Psi and tests, as arrays."""

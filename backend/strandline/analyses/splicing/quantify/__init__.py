@@ -1,0 +1,1 @@
+"""The splicing analysis: its pipeline, tables, figures and exports."""
