@@ -12,8 +12,7 @@ from contextlib import suppress
 import pytest
 
 from strandline import InputError
-from strandline.formats.tables import columns, matrix
-from strandline.formats.tables import table as tables
+from strandline.formats.tables import columns, tidy
 from tests.fuzz.files import SAMPLES
 from tests.support import written
 
@@ -78,8 +77,7 @@ def read(sample, files, folder):
 
 def as_if_large(monkeypatch):
     """Large files go through other scanners, a block at a time."""
-    monkeypatch.setattr(tables, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(matrix, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(tidy, "LARGE_BYTES", 0)
     monkeypatch.setattr(columns, "BLOCK_BYTES", 48)
 
 

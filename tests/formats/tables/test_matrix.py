@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strandline import InputError
-from strandline.formats.tables import columns, matrix
+from strandline.formats.tables import columns, matrix, tidy
 from strandline.formats.tables.matrix_scan import LABEL, SKIPPED, scan
+from strandline.formats.tables.table import read_head
 from tests.support import written
 
 ROWS = [f"event {at}\t{at / 7!r}\tgene{at}\t\t{at}\tNA" for at in range(300)]
@@ -17,13 +18,13 @@ TABLE = "\n".join(["event\ta\tgene\tb\tc\td", *ROWS]) + "\n"
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(matrix, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(tidy, "LARGE_BYTES", 0)
     monkeypatch.setattr(columns, "BLOCK_BYTES", 1000)
 
 
 def read(folder, text):
     source = written(folder, text)
-    blocks = list(matrix.number_blocks(source, matrix.read_head(source), [2, 0], [1, 3, 4, 5]))
+    blocks = list(matrix.number_blocks(source, read_head(source), [2, 0], [1, 3, 4, 5]))
     labels = [pa.concat_arrays([block.labels[at] for block in blocks]).to_pylist() for at in range(2)]
     return labels, np.vstack([block.numbers for block in blocks]), np.concatenate([block.lines for block in blocks])
 

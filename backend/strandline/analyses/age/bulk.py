@@ -20,8 +20,7 @@ from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.formats.tables.matrix import read_head
-from strandline.formats.tables.table import TextTable
+from strandline.formats.tables.table import TextTable, read_head
 from strandline.inputs.sheet import Sheet
 from strandline.inputs.sheet_table import ID_NAMES, SheetTable, read_sheet
 

@@ -1,6 +1,6 @@
 """Large files that programs write: fixed columns, no quoting, parsed a block at a time.
 
-Tables that people type or save go through `formats.tables` instead.
+Tables that people type or save go through `read_table` or `read_columns` instead.
 """
 
 from codecs import BOM_UTF8
@@ -14,7 +14,6 @@ import pyarrow.csv
 
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
-from strandline.formats.tables.scan import scan_columns
 from strandline.formats.text import MAX_LINE_CHARACTERS, line_too_long, open_bytes
 
 BLOCK_BYTES = 2 << 20
@@ -39,6 +38,10 @@ class TextBlock:
         numbered = enumerate(self.text.splitlines(), self.first_line)
         return [(number, line) for number, line in numbered if line.strip() and not line.startswith(HEADERS)]
 
+    @property
+    def line_count(self) -> int:
+        return _newlines(self.text)
+
     def error(self, row: int, message: str, *, code: str, hint: str | None = None) -> InputError:
         """An error at the line of a row of `parse`'s table."""
         return InputError(message, code=code, source=self.source.name, line=self.data_lines[row][0], hint=hint)
@@ -54,7 +57,7 @@ class TextBlock:
         # A commented-out row could parse as data. Looking for the single byte first is several times faster.
         if b"#" not in text or b"\n#" not in text:
             try:
-                return scan_columns(text, columns, separator) or _parse(text, columns, separator)
+                return parse_plain(text, columns, separator)
             except pa.ArrowInvalid:
                 pass
         rows = [self._fields(row, len(columns), separator, expected) for row in range(len(self.data_lines))]
@@ -108,7 +111,7 @@ def text_blocks(source: Source, *, skip_lines: int = 0) -> Iterator[TextBlock]:
             stream.readline(MAX_LINE_CHARACTERS)
         line, previous = skip_lines + 1, b""
         while text := stream.read(BLOCK_BYTES):
-            line += int(np.count_nonzero(np.frombuffer(previous, np.uint8) == ord("\n")))
+            line += _newlines(previous)
             rest = stream.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
                 raise line_too_long(source, line + text.count(b"\n"))
@@ -120,7 +123,18 @@ def text_blocks(source: Source, *, skip_lines: int = 0) -> Iterator[TextBlock]:
             yield TextBlock(source, previous, line)
 
 
-def _parse(text: bytes, columns: Columns, separator: str) -> pa.Table:
+def _newlines(text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+def parse_plain(text: bytes, columns: Columns, separator: str, *, gaps: bool = False) -> pa.Table:
+    """Lines without quotes, by the scanner or else by Arrow, whose errors pass. `gaps` lets numbers be empty or NA."""
+    from strandline.formats.tables.scan import scan_columns  # Small tables are read without loading numba.
+
+    return scan_columns(text, columns, separator) or _parse(text, columns, separator, gaps=gaps)
+
+
+def _parse(text: bytes, columns: Columns, separator: str, *, gaps: bool = False) -> pa.Table:
     wanted = {name: kind for name, kind in columns.items() if kind is not None}
     if not text or text.isspace():
         return pa.schema(wanted).empty_table()
@@ -128,7 +142,9 @@ def _parse(text: bytes, columns: Columns, separator: str) -> pa.Table:
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=list(columns), use_threads=False, block_size=len(text) + 1),
         pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
-        pyarrow.csv.ConvertOptions(column_types=wanted, include_columns=list(wanted), null_values=[]),
+        pyarrow.csv.ConvertOptions(
+            column_types=wanted, include_columns=list(wanted), null_values=["", "NA"] if gaps else []
+        ),
     )
 
 

@@ -20,7 +20,7 @@ Row = tuple[int, list[str]]
 SINGLE_DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ","}
 """Those that stand once between two fields, so that a line can be cut at each."""
 DELIMITERS = SINGLE_DELIMITERS | {"spaces": " "}
-_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,:/]*(?:[eE][-+]?\d+)?(?:\s?%)?")
+_NUMERIC = re.compile(r"[-+]?[.,]?\d(?:[\d.,:/]|\s(?=\d{3}))*(?:[eE][-+]?\d+)?(?:\s?%)?")
 
 
 @dataclass(frozen=True)

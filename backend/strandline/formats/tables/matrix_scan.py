@@ -1,6 +1,6 @@
 """The quick way through a tidy table of numbers: one compiled pass over its bytes.
 
-It gives up on anything unusual, and `formats.matrix` then carries on with the general reader.
+It gives up on anything unusual, and `number_blocks` then carries on with the general reader.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 from strandline.formats.tables.numbers import NotANumberError, parse_numbers
+from strandline.formats.tables.words import TOTALS
 
 SKIPPED, LABEL = -2, -1
 """Slots of the columns that are not numbers. A column of numbers has its place among those."""
@@ -19,7 +20,7 @@ _POWERS_OF_TEN = 10.0 ** np.arange(17)
 # Up to 15 digits are a whole number that float64 holds exactly, so one division rounds correctly.
 _EXACT_CHARACTERS = 15
 # Comments, guarded formulas and a spreadsheet's totals need the general reader's rules, as decimal commas do.
-_NOT_PLAIN_LABEL = r"(?i)^[#']|\x00|^(?:totals?|grand total|sum|mean|average):?$"
+_NOT_PLAIN_LABEL = rf"(?i)^[#']|\x00|^(?:{'|'.join(sorted(TOTALS))})$"
 
 
 def scan(text: bytes, separator: str, slots: IntArray) -> tuple[pa.Array, FloatArray] | None:

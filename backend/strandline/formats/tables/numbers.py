@@ -4,14 +4,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.contract.arrays import FloatArray
+from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.formats.tables.words import MISSING
 
 _PLAIN = r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$"
 _COMMA_GROUPED = r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$"
-_POINT_GROUPED = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$"
+POINT_GROUPED = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$"
 _DECIMAL_COMMA = r"^[-+]?\d*,\d+(?:[eE][-+]?\d+)?$"
-_SPACE_GROUPED = r"^[-+]?[1-9]\d{0,2}(?:[ '’\x{a0}\x{202f}]\d{3})+(?:[.,]\d+)?$"
+_SPACED = r"[1-9]\d{0,2}(?:[\pZ'’]\d{3})+(?:[.,]\d+)?"
+_SPACE_GROUPED = rf"^[-+]?{_SPACED}$"
+_NUMERIC = rf"^[-+−]?(?:[\d.,]*\d\.?(?:[eE][-+]?\d+)?|{_SPACED})\pZ?%?$"
 
 # "-" and "." stand for a missing number; here they are ready for Arrow, in the cases people type.
 _MISSING = pa.array(sorted({form(token) for token in MISSING for form in (str, str.upper, str.title)} | {"NaN"}))
@@ -28,7 +30,7 @@ class NotANumberError(ValueError):
         self.index = index
 
 
-class _DoubtfulMarkError(NotANumberError):
+class DoubtfulMarkError(NotANumberError):
     code, reason = "ambiguous-number", "could have a decimal mark or a thousands separator"
     hint = "Write numbers with a decimal point and no thousands separators."
 
@@ -63,12 +65,9 @@ def parse_percentages(cells: pa.Array, width: int, hundred_percent: float) -> Fl
     return np.where(signed, numbers / (100 / hundred_percent), numbers).ravel()
 
 
-def doubtful_thousands(cells: pa.Array) -> NotANumberError | None:
-    """Among counts that all stay below 1000 and have no other decimals, ``1.250`` is likely to be 1250."""
-    grouped = pc.match_substring_regex(cells, _POINT_GROUPED)
-    others = pc.match_substring_regex(cells.filter(pc.invert(grouped)), r"[.,]\d|\d{4}")
-    first = pc.index(grouped, True).as_py()
-    return None if first < 0 or pc.any(others).as_py() else _DoubtfulMarkError(first)
+def looks_numeric(cells: pa.Array) -> BoolArray:
+    """Which stripped cells are meant as numbers, in any of the forms that are read or asked about."""
+    return np.asarray(pc.match_substring_regex(cells, _NUMERIC))
 
 
 def _with_decimal_points(cells: pa.Array) -> pa.Array:
@@ -80,7 +79,7 @@ def _with_decimal_points(cells: pa.Array) -> pa.Array:
 
     cells = pc.replace_substring(cells, "−", "-")
     cells = pc.if_else(matching(_SPACE_GROUPED), pc.replace_substring_regex(cells, r"[^-+\d.,]", ""), cells)
-    by_comma, by_point = matching(_COMMA_GROUPED), matching(_POINT_GROUPED)
+    by_comma, by_point = matching(_COMMA_GROUPED), matching(POINT_GROUPED)
     as_comma = pc.or_(matching(_DECIMAL_COMMA), by_point)
     as_point = pc.or_(matching(_PLAIN), by_comma)
     only_comma, only_point = pc.and_not(as_comma, as_point), pc.and_not(as_point, as_comma)
@@ -91,7 +90,7 @@ def _with_decimal_points(cells: pa.Array) -> pa.Array:
         # With both marks in use, or neither proven, 1,234 could be about one or about a thousand.
         doubtful = first(either if says_comma >= 0 else pc.and_(either, by_comma))
         if doubtful >= 0:
-            raise _DoubtfulMarkError(doubtful)
+            raise DoubtfulMarkError(doubtful)
     comma_reading = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
     point_reading = pc.if_else(by_comma, pc.replace_substring(cells, ",", ""), cells)
     return pc.if_else(as_comma if says_point < 0 <= says_comma else only_comma, comma_reading, point_reading)

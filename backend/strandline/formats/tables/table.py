@@ -19,13 +19,14 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables import workbook as spreadsheet
-from strandline.formats.tables.layout import SINGLE_DELIMITERS, find_layout, is_comment
-from strandline.formats.tables.numbers import NotANumberError, doubtful_thousands, parse_numbers, parse_percentages
+from strandline.formats.tables.columns import TextBlock
+from strandline.formats.tables.layout import find_layout, is_comment
+from strandline.formats.tables.numbers import NotANumberError, parse_numbers, parse_percentages
 from strandline.formats.tables.rows import all_rows, data_rows, first_rows
-from strandline.formats.tables.words import TOTALS
+from strandline.formats.tables.tidy import split_cells, start_data_rows, tidy_blocks
 
 BLOCK_CELLS = 1_000_000
-_LARGE_BYTES = 200_000
+_HEAD_ROWS = 100
 
 
 def name_key(name: str) -> str:
@@ -107,14 +108,9 @@ class TextTable:
                 return parse_percentages(cells, int(np.size(columns)), hundred_percent).reshape(-1, *np.shape(columns))
             return parse_numbers(cells).reshape(len(self), *np.shape(columns))
         except NotANumberError as fault:
-            raise self._not_a_number(fault, columns) from None
+            raise self.not_a_number(fault, columns) from None
 
-    def check_counts(self, columns: Sequence[int]) -> None:
-        """Refuse counts that seem to have points between their thousands."""
-        if fault := doubtful_thousands(self.arrow(columns)):
-            raise self._not_a_number(fault, columns)
-
-    def _not_a_number(self, fault: NotANumberError, columns: int | Sequence[int]) -> InputError:
+    def not_a_number(self, fault: NotANumberError, columns: int | Sequence[int]) -> InputError:
         row, at = divmod(fault.index, np.size(columns))
         column = int(np.atleast_1d(columns)[at])
         name = repr(clipped(self.header[column])) if self.header[column] else column + 1
@@ -170,15 +166,29 @@ def read_table(
     return replace(table, header=[table.header[column] for column in kept], cells=table.arrow(kept))
 
 
+def read_head(source: Source | pd.DataFrame) -> TextTable:
+    """The header and the first rows, with every column of the file, from which a caller tells what each is."""
+    rows = _HEAD_ROWS if isinstance(source, Source) else max(3, min(_HEAD_ROWS, 100_000 // (source.shape[1] + 1)))
+    return next(stream_table(source, max_rows=rows))
+
+
 def made_table(frame: pd.DataFrame, source: str, lines: IntArray) -> TextTable:
     """Columns that came from a file of another format, each row from one of its `lines`."""
     return replace(_from_frame(frame), source=source, lines=lines, header_line=0)
 
 
 def stream_table(
-    source: Source | pd.DataFrame, *, header: bool = True, skip_lines: int = 0, max_rows: int | None = None
+    source: Source | pd.DataFrame,
+    *,
+    header: bool = True,
+    skip_lines: int = 0,
+    max_rows: int | None = None,
+    from_line: int = 0,
 ) -> Iterator[TextTable]:
-    """Like `read_table`, in blocks of about a million cells. There is always at least one block."""
+    """Like `read_table`, in blocks of about a million cells. There is always at least one block.
+
+    The rows of a file that stand above `from_line` are passed over.
+    """
     if isinstance(source, pd.DataFrame):
         yield _from_frame(source.iloc[:max_rows])
         return
@@ -191,29 +201,28 @@ def stream_table(
         message = f"{name}: skipped {counted(layout.titles, 'line')} above the table."
         notify("title-lines", message, count=layout.titles)
     table = partial(TextTable, name, layout.header, layout.header_line, dialect=dialect, row_names=layout.row_names)
-    done = 0
-    if max_rows is None and dialect in SINGLE_DELIMITERS and source.path.stat().st_size > _LARGE_BYTES:
-        from strandline.formats.tables.plain_rows import plain_rows
+    width = len(layout.header)
 
-        for plain in plain_rows(source, layout, dialect, TOTALS):
-            if plain is None:
-                break
-            yield table(plain[0], _unguarded(plain[1]))
-            done = plain[0][-1]
-        else:
-            return
+    def split(block: TextBlock, separator: str) -> TextTable | None:
+        cells = split_cells(block, separator, width)
+        if cells is None or not start_data_rows(cells[::width], layout.header[0]):
+            return None
+        return table(block.first_line + np.arange(len(cells) // width), _unguarded(cells))
+
+    start = max(from_line, layout.first_line)
+    left = start if max_rows is not None else (yield from tidy_blocks(source, dialect, start, split))
+    if left is None:
+        return
     later = chain((row for row in sample if row[0] >= layout.first_line), rows)
-    data = islice(dropwhile(lambda row: row[0] <= done, data_rows(later, layout, name)), max_rows)
-    size = max(1, BLOCK_CELLS // len(layout.header))
-    while (block := list(islice(data, size))) or not done:
+    data = islice(dropwhile(lambda row: row[0] < left, data_rows(later, layout, name)), max_rows)
+    size, any_block = max(1, BLOCK_CELLS // width), left > start
+    while (block := list(islice(data, size))) or not any_block:
         cells = pa.array([field for _, fields in block for field in fields], pa.large_string())
-        yield table(np.array([line for line, _ in block], dtype=np.int64), _cleaned(cells))
-        if len(block) < size:
-            return
-        done = block[-1][0]
+        yield table(np.array([line for line, _ in block], dtype=np.int64), cleaned(cells))
+        any_block = True
 
 
-def _cleaned(cells: pa.Array) -> pa.Array:
+def cleaned(cells: pa.Array) -> pa.Array:
     return _unguarded(pc.utf8_trim_whitespace(cells))
 
 
@@ -234,5 +243,5 @@ def _from_frame(frame: pd.DataFrame) -> TextTable:
         values = np.column_stack([frame.index.to_numpy(dtype=object), values])
     flat = values.ravel()
     text = ["" if absent else spreadsheet.cell_text(value) for value, absent in zip(flat, pd.isna(flat), strict=True)]
-    cells = _cleaned(pa.array(text, pa.large_string()))
+    cells = cleaned(pa.array(text, pa.large_string()))
     return TextTable("the data frame", header, 1, np.arange(len(frame)) + 2, cells, "data frame")

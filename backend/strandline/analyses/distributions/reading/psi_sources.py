@@ -25,8 +25,8 @@ from strandline.contract.inputs import Input, Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import spans
 from strandline.formats import h5ad
-from strandline.formats.tables.matrix import NumberBlock, number_blocks, read_head
-from strandline.formats.tables.table import TextTable, name_key
+from strandline.formats.tables.matrix import NumberBlock, number_blocks
+from strandline.formats.tables.table import TextTable, name_key, read_head
 from strandline.inputs.sheet_table import filtered_columns
 from strandline.results.result import Result
 
@@ -66,11 +66,15 @@ class Request:
     def number_blocks(
         self, source: Source | pd.DataFrame, head: TextTable, labels: list[int], numbers: list[int], found: Found
     ) -> Iterator[NumberBlock]:
-        if self.quantity == "reads":
-            head.check_counts(numbers)
         hundred_percent = None if self.quantity == "reads" else 100 if self.options.scale == "percent" else 1
         blocks = number_blocks(
-            source, head, labels, numbers, ahead=not self.start_only, hundred_percent=hundred_percent
+            source,
+            head,
+            labels,
+            numbers,
+            ahead=not self.start_only,
+            hundred_percent=hundred_percent,
+            counts=self.quantity == "reads",
         )
         return map(_filled_rows, self.blocks(blocks, found))
 
