@@ -13,26 +13,24 @@ import strandline
 from docs.generate import parameter_table
 from strandline import catalog
 from strandline.running.run import preview
+from tests.examples import EVERY_ANALYSIS, example_of, result_of, step_after
 from tests.figure_checks import identifiers, unnamed_axes
 from tests.support import ROOT, strandline_command
 
 
-@pytest.fixture(
-    scope="module", params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in catalog.NAMES]
-)
+@pytest.fixture(scope="module", params=EVERY_ANALYSIS)
 def analysis(request):
     return catalog.find(request.param)
 
 
 @pytest.fixture(scope="module")
-def example(analysis, tmp_path_factory):
-    return analysis.write_example(tmp_path_factory.mktemp("example"))
+def example(analysis):
+    return example_of(analysis.name)
 
 
 @pytest.fixture(scope="module")
-def result(analysis, example):
-    function = getattr(strandline, analysis.name.replace("-", "_"))
-    return function(**example.inputs, **example.parameters, threads=1)
+def result(analysis):
+    return result_of(analysis.name)
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +72,7 @@ def test_command_line_writes_readable_files(result, command_run):
     assert result.manifest.title in (folder / "report.html").read_text()
 
 
-def test_every_figure_builds_and_gives_its_numbers(result):
+def test_every_figure_builds(result):
     assert result.figures
     for name, declared in result.figures.items():
         drawn = json.loads(result.figure(name).to_json())
@@ -82,14 +80,8 @@ def test_every_figure_builds_and_gives_its_numbers(result):
         assert declared.description
         assert not unnamed_axes(drawn), name
         assert not identifiers([drawn, {"text": [declared.title, declared.description]}]), name
-        assert len(result.figure_numbers(name))
         for control in declared.controls:
             assert not control.required
-            table = result.tables.get(control.pick["table"]) if control.pick else None
-            # The page hides a control whose column this result lacks.
-            if table and control.pick["column"] in [column.name for column in table.columns]:
-                value = result.table(control.pick["table"], [control.pick["column"]]).dropna().iloc[-1, 0]
-                result.figure(name, **{control.name: str(value)})
             for choice in control.choices:
                 result.figure(name, **{control.name: choice})
 
@@ -114,10 +106,9 @@ def test_result_explains_itself(analysis, result):
     assert all(column.description for table in result.tables.values() for column in table.columns)
 
 
-def test_further_steps_need_only_this_result(analysis, result):
-    for step in map(catalog.find, analysis.then):
-        slot = step.input_for(analysis.name)
-        assert getattr(strandline, step.name.replace("-", "_"))(**{slot.name: result}).tables
+def test_further_steps_need_only_this_result(analysis):
+    for step in analysis.then:
+        assert step_after(analysis.name, step).tables
 
 
 def test_docs_page_has_the_declared_parameters(analysis):

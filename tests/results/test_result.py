@@ -12,6 +12,7 @@ from strandline.formats.tables.table import read_table
 from strandline.results import plotting
 from strandline.results.manifest import Headline
 from strandline.results.paging import distinct_values, page
+from strandline.results.plotted_numbers import plotted_numbers
 from strandline.results.result import Result
 from strandline.results.tables import Table
 from strandline.results.tsv import frame_as_tsv
@@ -106,8 +107,8 @@ def test_tsv_keeps_text_as_text_and_reads_back(tmp_path):
 def test_a_figures_numbers_carry_the_names_on_its_axes():
     figure = plotting.canvas(x="Reads", y=plotting.name_axis("Cell", ["01", "1", "<b>"]))
     figure.add_bar(x=[5, 6, 7], y=[0, 1, 2], error_x={"array": [1, 1, 2]})
-    numbers = plotting.plotted_numbers(figure)
-    assert (list(numbers.y), list(numbers.x_upper)) == (["01", "1", "<b>"], [6, 7, 9])
+    numbers = plotted_numbers(figure)
+    assert (list(numbers["Cell"]), list(numbers["Reads, upper"])) == (["01", "1", "<b>"], [6, 7, 9])
 
 
 def test_saving_into_a_folder_writes_nothing_beside_it_and_ignores_a_killed_save(result, tmp_path):

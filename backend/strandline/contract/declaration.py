@@ -29,6 +29,19 @@ class Example:
 
 
 @dataclass(frozen=True)
+class RowLink:
+    """Leads from a row of `table` to the form of another analysis, with the inputs and options that both have.
+
+    In the values of `parameters`, ``{column}`` stands for the row's field.
+    """
+
+    title: str
+    table: str
+    analysis: str
+    parameters: dict[str, str]
+
+
+@dataclass(frozen=True)
 class InputSlot:
     name: str
     title: str
@@ -55,6 +68,8 @@ class Analysis:
     figures_at: str
     exports_at: str | None
     preview_at: str | None
+    leads: bool = False
+    links: tuple[RowLink, ...] = ()
 
     @property
     def name(self) -> str:
@@ -135,6 +150,8 @@ def analysis(
     exports: str | None = None,
     preview: str | None = None,
     then: Sequence[str] = (),
+    leads: bool = False,
+    links: Sequence[RowLink] = (),
 ) -> Callable[[Callable[..., Any]], Analysis]:
     """Declare an analysis. Inputs come before the function's ``*`` and parameters after it.
 
@@ -150,9 +167,14 @@ def analysis(
         function that takes any of the analysis's arguments by name and returns a `Preview`.
     then
         Analyses that need nothing but this one's result, offered as further steps.
+    leads
+        This is its area's main analysis, which the home page shows in full. Each area has one.
+    links
+        Ways on from a chosen row.
     """
 
     def declare(function: Callable[..., Any]) -> Analysis:
-        return Analysis(function, title, area, version, tuple(cite), tuple(then), example, figures, exports, preview)
+        places = (example, figures, exports, preview)
+        return Analysis(function, title, area, version, tuple(cite), tuple(then), *places, leads, tuple(links))
 
     return declare

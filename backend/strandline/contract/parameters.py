@@ -2,7 +2,7 @@
 
 import difflib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, dataclass_transform, get_args, get_origin, get_type_hints
 
@@ -19,12 +19,49 @@ def option(description: str, *, title: str | None = None, advanced: bool = False
     return Field(title=title, description=description, json_schema_extra={"advanced": advanced}, **bounds)
 
 
-def pick(description: str, *, table: str, column: str, title: str | None = None, about: str = "") -> Any:
+def trial(description: str, *, title: str | None = None, **bounds: Any) -> Any:
+    """Describe a figure's control that changes the findings, and is named like the parameter that it tries out.
+
+    While it differs from the run's own value (`details[name]`, or else the parameter), the page says so and offers
+    to make it a run of its own.
+    """
+    return Field(title=title, description=description, json_schema_extra={"trial": True}, **bounds)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """Where a control's values come from. See `pick`."""
+
+    table: str
+    column: str
+    about: str
+    also: list[str]
+    narrows: bool
+
+
+def pick(
+    description: str,
+    *,
+    table: str,
+    column: str,
+    title: str | None = None,
+    about: str = "",
+    also: Sequence[str] = (),
+    narrows: bool = False,
+) -> Any:
     """Describe a figure's control whose values are those of a column of one of the result's tables.
 
-    Where the values are identifiers, `about` lists, with commas, the columns that the page shows in their place.
+    Parameters
+    ----------
+    about
+        People see the table's column ``<column>_name`` in place of an identifier. For a table that has none, this
+        lists, with commas, the columns that make a label.
+    also
+        Columns that hold such values too, in tables that have none named like the control: ``from_group``.
+    narrows
+        The value is a part of the study, such as a population. Tables show only its rows while it is chosen.
     """
-    source: dict[str, Any] = {"table": table, "column": column} | ({"about": about} if about else {})
+    source: dict[str, Any] = {"table": table, "column": column, "about": about, "also": [*also], "narrows": narrows}
     return Field(title=title, description=description, json_schema_extra={"pick": source})
 
 
@@ -60,7 +97,8 @@ class Parameter:
     exclusive_minimum: bool
     exclusive_maximum: bool
     advanced: bool
-    pick: dict[str, str] | None
+    pick: Pick | None
+    trial: bool
 
 
 def humanised(name: str) -> str:
@@ -138,7 +176,8 @@ def describe(model: type[BaseModel]) -> list[Parameter]:
                 exclusive_minimum="exclusiveMinimum" in item,
                 exclusive_maximum="exclusiveMaximum" in item,
                 advanced=entry.get("advanced", False),
-                pick=entry.get("pick"),
+                pick=Pick(**entry["pick"]) if "pick" in entry else None,
+                trial=entry.get("trial", False),
             )
         )
     return described

@@ -60,6 +60,10 @@ class TableEntry(BaseModel):
     detail: bool
     columns: list[ColumnEntry]
 
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
 
 class InputEntry(BaseModel):
     name: str

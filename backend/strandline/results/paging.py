@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +11,12 @@ import duckdb
 
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.results.manifest import ColumnEntry
+from strandline.results.naming import name_column
 from strandline.results.result import Result
 from strandline.results.sorting import Keys, sorted_places
 
+# DuckDB would take a folder such as lab=smith for a partition, and add it as a column.
+_STORED = "read_parquet(?, file_row_number = true, hive_partitioning = false)"
 _COMPARISONS = (">=", "<=", ">", "<")
 
 
@@ -43,54 +46,50 @@ def page(
     entry = result.tables[table]
     conditions, values = _conditions(entry.columns, search, filters or {})
     key = "file_row_number" if sort is None else _quoted(_column(entry.columns, sort))
-    stored = "read_parquet(?, file_row_number = true)"
     with _connection() as database:
         total = entry.rows
         if conditions:
-            (total,) = database.execute(f"SELECT count(*) FROM {stored} {conditions}", [path, *values]).fetchall()[0]
+            (total,) = database.execute(f"SELECT count(*) FROM {_STORED} {conditions}", [path, *values]).fetchall()[0]
         if conditions or sort is not None:
             # Sorting row numbers alone, and then fetching those rows, moves far less than sorting whole rows.
             keys = Keys(
-                database, f"SELECT {key} AS key, file_row_number AS place FROM {stored} {conditions}", [path, *values]
+                database, f"SELECT {key} AS key, file_row_number AS place FROM {_STORED} {conditions}", [path, *values]
             )
             numbers = sorted_places(keys, range(total)[offset : offset + limit], total, descending and sort is not None)
         else:
             numbers = list(range(offset, min(offset + limit, total)))
         wanted = ", ".join(map(str, numbers or [-1]))
-        query = f"SELECT * FROM {stored} WHERE file_row_number IN ({wanted})"
+        query = f"SELECT * FROM {_STORED} WHERE file_row_number IN ({wanted})"
         found = {row[-1]: row[:-1] for row in database.execute(query, [path]).fetchall()}
     rows = [[_json_safe(value) for value in found[number]] for number in numbers]
     return Page(total, [column.name for column in entry.columns], rows, numbers)
 
 
-def distinct_values(result: Result, table: str, column: str, *, search: str = "", limit: int = 50) -> list[str]:
-    """A column's values that contain `search`, in order of first appearance."""
-    path = str(result.table_path(table))
-    name = f"CAST({_quoted(_column(result.tables[table].columns, column))} AS VARCHAR)"
-    query = (
-        f"SELECT {name} FROM read_parquet(?, file_row_number = true) WHERE contains(lower({name}), lower(?)) "
-        "GROUP BY 1 ORDER BY min(file_row_number) LIMIT ?"
-    )
-    with _connection() as database:
-        return [value for (value,) in database.execute(query, [path, search, limit]).fetchall()]
-
-
 def labelled_values(
-    result: Result, table: str, column: str, about: list[str], *, search: str = "", limit: int = 50
+    result: Result, table: str, column: str, about: Sequence[str] = (), *, search: str = "", limit: int = 50
 ) -> list[tuple[str, str]]:
-    """As `distinct_values`, each with a label made of the columns `about`, which are searched too."""
+    """A column's values in order of first appearance, each with its label. `search` looks in both.
+
+    The label is the value's name (see `naming`), or else is made of the columns `about`, or else is the value.
+    """
     path, columns = str(result.table_path(table)), result.tables[table].columns
-    name, *words = (f"CAST({_quoted(_column(columns, name))} AS VARCHAR)" for name in [column, *about])
-    parts = ", ".join(f"nullif({word}, '')" for word in words)
+    if name_column(column) in result.tables[table].column_names:
+        about = [name_column(column)]
+    value, *words = (f"CAST({_quoted(_column(columns, name))} AS VARCHAR)" for name in [column, *about])
+    parts = ", ".join(f"nullif({word}, '')" for word in words) or "''"
     query = (
-        f"SELECT value, arg_min(label, place) FROM (SELECT {name} AS value, concat_ws(' · ', {parts}) AS label, "
-        "file_row_number AS place FROM read_parquet(?, file_row_number = true)) "
+        f"SELECT value, arg_min(label, place) FROM (SELECT {value} AS value, concat_ws(' · ', {parts}) AS label, "
+        f"file_row_number AS place FROM {_STORED}) "
         "WHERE value IS NOT NULL AND contains(lower(label || ' ' || value), lower(?)) "
         "GROUP BY 1 ORDER BY bool_or(value = ?) DESC, min(place) LIMIT ?"
     )
     with _connection() as database:
         found = database.execute(query, [path, search, search, limit]).fetchall()
     return [(value, label or value) for value, label in found]
+
+
+def distinct_values(result: Result, table: str, column: str, *, search: str = "", limit: int = 50) -> list[str]:
+    return [value for value, _ in labelled_values(result, table, column, search=search, limit=limit)]
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.contract.arrays import FloatArray
@@ -28,6 +27,10 @@ SEQUENTIAL = ("#46408A", "#365C8D", "#2A788E", "#21918C", "#22A884", "#44BF70", 
 LEGEND_ABOVE: dict[str, Any] = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
 NO_GRID: dict[str, Any] = {"showgrid": False, "zeroline": False}
 P_AXIS: dict[str, Any] = {"title": "−log₁₀ p", "rangemode": "tozero"}
+DECORATION: dict[str, Any] = {"hoverinfo": "skip", "meta": {"decoration": True}}
+"""Settings of a trace that is no data, such as a shaded band: it takes no clicks and is not among the numbers."""
+OPTIONAL: dict[str, Any] = {"name": "optional"}
+"""Settings of an annotation that only repeats what the figure shows. It is left out where there is no room."""
 
 
 def colour(index: int) -> str:
@@ -108,6 +111,30 @@ def heading(text: str, **place: Any) -> dict[str, Any]:
     return {"text": text, "showarrow": False, **corner, **place}
 
 
+def titled(figure: go.Figure, text: str) -> go.Figure:
+    """Say which things the figure shows, such as whose cell or how many of how many. Users' text needs `label`."""
+    return figure.update_layout(title_text=text)
+
+
+def add_key(figure: go.Figure, colours: Mapping[str, str], *, symbol: str = "square") -> go.Figure:
+    """Put what each colour means into the legend, for marks that are coloured one by one and for `categories`."""
+    for name, shade in colours.items():
+        marker = {"color": shade, "symbol": symbol, "size": 10}
+        figure.add_scatter(x=[None], y=[None], mode="markers", name=name, marker=marker, showlegend=True, **DECORATION)
+    placed = figure.layout.legend.to_plotly_json().keys() & {"x", "y"}
+    return figure.update_layout(showlegend=True, legend={} if placed else LEGEND_ABOVE)
+
+
+def labelled(figure: go.Figure) -> go.Figure:
+    """Declare that the colours need no key, since each coloured mark has its name on it or on its axis."""
+    return _noted(figure, labelled=True)
+
+
+def _noted(figure: go.Figure, **notes: Any) -> go.Figure:
+    figure.layout.meta = (figure.layout.meta or {}) | notes
+    return figure
+
+
 def cell_numbers(
     grid: FloatArray, number_format: str, scale: tuple[float, float] | None = None
 ) -> list[dict[str, Any]]:
@@ -117,10 +144,12 @@ def cell_numbers(
     """
 
     def ink(value: Any) -> dict[str, Any]:
-        return {"font": {"color": "#FFF" if value < np.interp(0.35, (0, 1), scale) else "#000"}} if scale else {}
+        return {"font": {"color": "#FFF" if value < np.interp(0.42, (0, 1), scale) else "#000"}} if scale else {}
 
     return [
-        {"x": x, "y": y, "text": format(value, number_format).replace("-", "−"), "showarrow": False, **ink(value)}
+        {"x": x, "y": y, "text": format(value, number_format).replace("-", "−"), "showarrow": False}
+        | ink(value)
+        | OPTIONAL
         for (y, x), value in np.ndenumerate(grid)
         if not np.isnan(value)
     ]
@@ -132,7 +161,7 @@ def point_names(x: FloatArray, y: FloatArray, names: Sequence[str], *, width: fl
     for across, up, name in zip(x, y, labels(names, 14), strict=True):
         if name and all(abs(across - n["x"]) > 0.16 * width or abs(up - n["y"]) > 0.06 * y.max() for n in notes):
             notes.append({"x": across, "y": up, "text": name, "showarrow": False, "yshift": 11, "font": {"size": 11}})
-    return notes
+    return [note | OPTIONAL for note in notes]
 
 
 def error_bars(value: Any, lower: Any, upper: Any, colour: str = GREY, **style: Any) -> dict[str, Any]:
@@ -156,7 +185,10 @@ def stride(count: int, most: int) -> int:
 
 
 def link_rows(table: str, rows: Any) -> dict[str, Any]:
-    """Trace settings that make a click on a point choose its row (numbered from 0) of a table."""
+    """Trace settings that make a click on a point choose its row of a table: numbered from 0, and -1 for none.
+
+    A heat map takes a grid of rows. A line also takes clicks between two points of one row.
+    """
     return {"meta": {"table": table}, "customdata": np.asarray(rows, dtype=np.int32)}
 
 
@@ -167,7 +199,12 @@ def link_values(control: str, values: Any) -> dict[str, Any]:
 
 def showing(figure: go.Figure, **controls: Any) -> go.Figure:
     """Tell the page which values the figure chose for controls that were left unset."""
-    return figure.update_layout(meta={"controls": controls})
+    return _noted(figure, controls=controls)
+
+
+def sliding(figure: go.Figure, **ranges: Sequence[float]) -> go.Figure:
+    """Tell the page the lowest and highest value that is worth trying for each of these controls."""
+    return _noted(figure, ranges=ranges)
 
 
 def chosen(value: str | None, known: Sequence[str], control: str) -> str:
@@ -188,42 +225,3 @@ def message(text: str) -> go.Figure:
     hidden = {"visible": False}
     note = {"text": label(text), "showarrow": False, "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
     return canvas(x=hidden, y=hidden, annotations=[note], height=200)
-
-
-def plotted_numbers(figure: go.Figure) -> pd.DataFrame:
-    """One row for each point of each trace, with names in place of their positions on a `name_axis`."""
-    frames = [frame for trace in figure.data if len(frame := _trace_numbers(figure, trace))]
-    numbers = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["series", "x", "y"])
-    mixed = [str(name) for name in numbers if pd.api.types.is_string_dtype(numbers[name].dtype)]
-    return numbers.assign(**{name: numbers[name].map(_plain, na_action="ignore") for name in mixed})
-
-
-def _plain(value: object) -> str:
-    return html.unescape(str(value).replace("<br>", "; "))
-
-
-def _trace_numbers(figure: go.Figure, trace: Any) -> pd.DataFrame:
-    columns = {key: np.asarray(trace[key]) for key in "xyz" if key in trace and trace[key] is not None}
-    if "z" in columns and columns["z"].ndim == 2:
-        row, column = np.indices(columns["z"].shape).reshape(2, -1)
-        x, y = columns.get("x"), columns.get("y")
-        columns = {
-            "x": column if x is None else x[column],
-            "y": row if y is None else y[row],
-            "z": columns["z"].ravel(),
-        }
-    for key in columns.keys() & {"x", "y"}:
-        if f"error_{key}" in trace and (error := trace[f"error_{key}"]).array is not None:
-            below = error.array if error.arrayminus is None else error.arrayminus
-            columns[f"{key}_lower"] = columns[key] - np.asarray(below, dtype=float)
-            columns[f"{key}_upper"] = columns[key] + np.asarray(error.array, dtype=float)
-        if f"{key}axis" in trace:
-            axis = figure.layout[f"{key}axis{(trace[f'{key}axis'] or key)[1:]}"]
-            if axis.ticktext is not None and axis.showgrid is False:
-                names = dict(zip(axis.tickvals, axis.ticktext, strict=True))
-                columns[key] = np.array([names.get(at, at) for at in columns[key].tolist()], dtype=object)
-    frame = pd.DataFrame(columns).dropna(how="all")
-    if "hovertext" in trace and np.size(trace.hovertext) == len(frame) and np.ndim(trace.hovertext):
-        frame["label"] = np.ravel(trace.hovertext)
-    frame.insert(0, "series", trace.name or "")
-    return frame[sorted(frame, key=lambda name: (name == "label", name))]

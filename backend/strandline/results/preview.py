@@ -36,4 +36,6 @@ class Preview(BaseModel):
     """For a parameter, the values that the data offers."""
     proposals: dict[str, Any] = {}
     """For a parameter left unset, the value that the run will take from the data."""
+    obstacles: dict[str, str] = {}
+    """For a further step that would fail after this run, the cause and the cure."""
     notices: list[Notice] = []

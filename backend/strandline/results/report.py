@@ -33,7 +33,7 @@ def _caption(view: Figure) -> str:
 def _choices(view: Figure, drawn: go.Figure) -> dict[str, object]:
     """What the figure chose to show, by each control's title. It names an identifier's thing better itself."""
     shown = (drawn.layout.meta or {}).get("controls", {})
-    plain = [control for control in view.controls if "about" not in (control.pick or {})]
+    plain = [control for control in view.controls if not (control.pick and control.pick.about)]
     return {control.title: shown[control.name] for control in plain if control.name in shown}
 
 

@@ -165,7 +165,7 @@ class Result:
             empty = pq.read_schema(path).empty_table()
             return empty.select(wanted or empty.column_names)
         filters = [(key, "in" if isinstance(value, list) else "==", value) for key, value in where.items()]
-        return pq.read_table(path, columns=wanted, filters=filters, use_threads=False)
+        return pq.read_table(path, columns=wanted, filters=filters, partitioning=None, use_threads=False)
 
     def table(
         self, name: str, columns: Sequence[str] | None = None, where: Mapping[str, Any] | None = None

@@ -45,13 +45,14 @@ class _View:
 @dataclass(frozen=True)
 class Figure(_View):
     wide: bool
+    summary: bool
     numbers_function: "Callable[..., pd.DataFrame] | None"
 
     def draw(self, result: Result, controls: Mapping[str, Any]) -> "go.Figure":
         return self.function(result, **self.arguments(controls))
 
     def numbers(self, result: Result, controls: Mapping[str, Any]) -> "pd.DataFrame":
-        from strandline.results.plotting import plotted_numbers
+        from strandline.results.plotted_numbers import plotted_numbers
 
         if self.numbers_function:
             return self.numbers_function(result, **self.arguments(controls))
@@ -75,6 +76,7 @@ def figure(
     *,
     when: Condition = _always,
     wide: bool = False,
+    summary: bool = False,
     numbers: "Callable[..., pd.DataFrame] | None" = None,
 ) -> Callable[[Callable[..., "go.Figure"]], Figure]:
     """Declare ``function(result, *, controls) -> go.Figure``. Its docstring is the caption users read.
@@ -85,10 +87,13 @@ def figure(
         Whether a result has this figure. Look only at the manifest: it is asked on every page load.
     wide
         The figure needs the page's whole width.
+    summary
+        No mark stands for a row, as in a histogram. Any other figure links its marks to rows or to a control.
     numbers
-        Gives the figure's numbers from the same arguments, where the plotted coordinates are not them.
+        Gives the figure's numbers from the same arguments, where the plotted coordinates are not them. Its columns
+        name their quantities and units.
     """
-    return lambda draw: Figure(draw.__name__, title, _caption(draw), draw, when, wide, numbers)
+    return lambda draw: Figure(draw.__name__, title, _caption(draw), draw, when, wide, summary, numbers)
 
 
 def export(
