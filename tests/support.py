@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from strandline.analyses.haplotypes.inputs import Genotypes
+from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, Genotypes
 from strandline.contract.inputs import Source
 
 ROOT = Path(__file__).parents[1]
@@ -49,9 +49,14 @@ def written(folder, content, name="table.tsv"):
 
 def read_typings(files, **options):
     """Everybody's typings together."""
-    from strandline.analyses.haplotypes.reading.cohort import Reading, read_cohort
+    return cohort_of(Genotypes(tuple(files)), pool=True, **options).typings()
 
-    return read_cohort(Reading(Genotypes(tuple(files)), pool=True, **options)).typings()
+
+def cohort_of(genotypes, samples=None, nmdp_codes=None, hla_tables=None, traits=None, **options):
+    from strandline.analyses.haplotypes.reading.cohort import read_cohort
+
+    files = CohortFiles(genotypes, samples, nmdp_codes, hla_tables)
+    return read_cohort(files, CohortOptions(**options), traits=traits)
 
 
 def strandline_command(*words, **options):

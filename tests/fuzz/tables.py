@@ -15,8 +15,7 @@ from strandline.analyses.age.settings import SheetColumns
 from strandline.analyses.age.sheets import describe_cells
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.haplotypes.association.traits import TraitChoice, read_traits
-from strandline.analyses.haplotypes.inputs import Genotypes, Reading
-from strandline.analyses.haplotypes.reading.cohort import read_cohort
+from strandline.analyses.haplotypes.inputs import Genotypes
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.study import SheetChoices, lay_out
@@ -29,7 +28,7 @@ from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.formats.bed import read_bed
 from strandline.inputs.groups import Groups
 from strandline.inputs.sheet import Sheet
-from tests.support import written
+from tests.support import cohort_of, written
 
 TABLES = {}
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
@@ -85,7 +84,7 @@ def plain(values):
 
 
 def typings(source, sheet=None, **options):
-    cohort = read_cohort(Reading(Genotypes((source,)), sheet and Sheet((sheet,))), **options)
+    cohort = cohort_of(Genotypes((source,)), sheet and Sheet((sheet,)), **options)
     calls = cohort.calls
     cohort.typings()
     loci = {locus.marker.name: [locus.calls[code] for code in locus.codes] for locus in calls.loci}

@@ -11,21 +11,20 @@ import pytest
 
 from strandline import InputError
 from strandline.analyses.distributions.inputs import Psi, PsiOptions
-from strandline.analyses.haplotypes.inputs import Genotypes, Reading
-from strandline.analyses.haplotypes.reading.cohort import read_cohort
+from strandline.analyses.haplotypes.inputs import Genotypes
 from strandline.contract.notices import collect_notices
 from strandline.formats.tables.table import read_table
 from strandline.inputs.sheet import Sheet
 from strandline.inputs.sheet_table import owner, read_sheet
 from tests.fuzz import tables
-from tests.support import written
+from tests.support import cohort_of, written
 
 
 @pytest.fixture
 def cohort(tmp_path):
     def read(text, sheet=None, **options):
         samples = sheet and Sheet((written(tmp_path, sheet, "samples.csv"),))
-        return read_cohort(Reading(Genotypes((written(tmp_path, text),)), samples, **options))
+        return cohort_of(Genotypes((written(tmp_path, text),)), samples, **options)
 
     return read
 

@@ -1,13 +1,22 @@
 """Declarations of the haplotype analyses."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from strandline.analyses.haplotypes import inputs
-from strandline.analyses.haplotypes.inputs import AREA, Genotypes, PermittedHaplotypes, Reading
-from strandline.analyses.haplotypes.window_study.declaration import haplotype_windows as haplotype_windows
+from strandline.analyses.haplotypes.inputs import (
+    AREA,
+    AssociationOptions,
+    CohortFiles,
+    CohortOptions,
+    GenotypeOptions,
+    Genotypes,
+    PermittedHaplotypes,
+    SearchOptions,
+    TraitOptions,
+)
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import Seed, option
-from strandline.inputs.sheet import IdColumn, Keep, Sheet
+from strandline.inputs.sheet import Sheet
 from strandline.results.result import Result
 
 _EM = Citation(
@@ -52,26 +61,10 @@ def haplotypes(
         PermittedHaplotypes | None, option(PermittedHaplotypes.description, title="Permitted haplotypes", advanced=True)
     ] = None,
     nmdp_codes: inputs.Codes = None,
+    hla_tables: inputs.Nomenclature = None,
     *,
-    loci: inputs.Loci = None,
-    region: inputs.Region = None,
-    null_loci: inputs.NullLoci = None,
-    population: inputs.Population = None,
-    pool: inputs.Pool = False,
-    missing: inputs.Missing = None,
-    resolution: inputs.Resolution = None,
-    coding: inputs.Coding = "auto",
-    lone_allele: inputs.LoneAllele = "auto",
-    empty_cells: inputs.EmptyCells = "auto",
-    copy_number_known: inputs.CopyNumberKnown = False,
-    use_phase: inputs.UsePhase = False,
-    founders_only: inputs.FoundersOnly = True,
-    complete_cases: inputs.CompleteCases = False,
-    id_column: IdColumn = None,
-    keep: Keep = None,
-    mode: inputs.Mode = "auto",
-    width: inputs.Width = 16,
-    overlap: inputs.Overlap = 8,
+    reading: CohortOptions,
+    search: SearchOptions,
     seed: Seed = 1,
 ) -> Result:
     """Which haplotypes does a population carry, and how common is each?
@@ -79,10 +72,9 @@ def haplotypes(
     Estimates haplotype frequencies by maximum likelihood, and each person's pair of haplotypes, from unphased HLA, KIR,
     SNP or microsatellite genotypes. People with missing or ambiguous typings and null alleles are all kept.
     """
-    reading = Reading.of(locals())
-    from strandline.analyses.haplotypes.frequencies.pipeline import estimate_frequencies
+    from strandline.analyses.haplotypes.frequencies.pipeline import run
 
-    return estimate_frequencies(reading, permitted, mode=mode, width=width, overlap=overlap, seed=seed)
+    return run(CohortFiles(genotypes, samples, nmdp_codes, hla_tables), permitted, reading, search, seed)
 
 
 @analysis(
@@ -119,11 +111,9 @@ def haplotype_linkage(
     genotypes: Genotypes,
     samples: inputs.Samples = None,
     nmdp_codes: inputs.Codes = None,
+    hla_tables: inputs.Nomenclature = None,
     *,
-    loci: inputs.Loci = None,
-    region: inputs.Region = None,
-    null_loci: inputs.NullLoci = None,
-    population: inputs.Population = None,
+    reading: CohortOptions,
     permutations: Annotated[
         int | None,
         option(
@@ -133,21 +123,7 @@ def haplotype_linkage(
             le=1_000_000,
         ),
     ] = None,
-    pool: inputs.Pool = False,
-    missing: inputs.Missing = None,
-    resolution: inputs.Resolution = None,
-    coding: inputs.Coding = "auto",
-    lone_allele: inputs.LoneAllele = "auto",
-    empty_cells: inputs.EmptyCells = "auto",
-    copy_number_known: inputs.CopyNumberKnown = False,
-    use_phase: inputs.UsePhase = False,
-    founders_only: inputs.FoundersOnly = True,
-    complete_cases: inputs.CompleteCases = False,
-    id_column: IdColumn = None,
-    keep: Keep = None,
-    mode: inputs.Mode = "auto",
-    width: inputs.Width = 16,
-    overlap: inputs.Overlap = 8,
+    search: SearchOptions,
     seed: Seed = 1,
 ) -> Result:
     """Which loci and alleles are inherited together, and is each locus in Hardy-Weinberg proportions?
@@ -155,10 +131,9 @@ def haplotype_linkage(
     Gives D, D′, r², Wn and asymmetric LD for each pair of loci and of alleles, with permutation tests, and a
     Hardy-Weinberg test of each locus.
     """
-    reading = Reading.of(locals())
-    from strandline.analyses.haplotypes.linkage.pipeline import measure_linkage
+    from strandline.analyses.haplotypes.linkage.pipeline import run
 
-    return measure_linkage(reading, permutations=permutations, mode=mode, width=width, overlap=overlap, seed=seed)
+    return run(CohortFiles(genotypes, samples, nmdp_codes, hla_tables), reading, search, permutations, seed)
 
 
 @analysis(
@@ -188,45 +163,11 @@ def haplotype_association(
         Sheet | None, option("A table with one row per person, if traits and covariates are not beside the genotypes.")
     ] = None,
     nmdp_codes: inputs.Codes = None,
+    hla_tables: inputs.Nomenclature = None,
     *,
-    trait: Annotated[str, option("The column of the trait: two classes, or a measurement.")],
-    case: Annotated[str | None, option("The trait's value that marks a case; all others are controls.")] = None,
-    covariates: Annotated[list[str] | None, option("Columns to adjust for: measurements or categories.")] = None,
-    loci: inputs.Loci = None,
-    region: inputs.Region = None,
-    null_loci: inputs.NullLoci = None,
-    population: inputs.Population = None,
-    family: Annotated[
-        Literal["auto", "binary", "quantitative"], option("The kind of trait.", title="Trait type", advanced=True)
-    ] = "auto",
-    effect: Annotated[
-        Literal["additive", "dominant", "recessive"],
-        option("Whether a haplotype acts by its copies, from one copy on, or only with two.", advanced=True),
-    ] = "additive",
-    min_copies: Annotated[
-        float, option("Fewest expected copies for a haplotype to be scored.", gt=0, advanced=True)
-    ] = 5,
-    min_frequency: Annotated[
-        float, option("Rarer haplotypes share one term in the regression.", ge=0, lt=1, advanced=True)
-    ] = 0.02,
-    permutations: Annotated[
-        int, option("Shuffles of the trait for permutation p-values; 0 for none.", ge=0, le=1_000_000, advanced=True)
-    ] = 1_000,
-    window: Annotated[
-        int, option("Loci in each sliding window; 0 for no sliding windows.", ge=0, le=16, advanced=True)
-    ] = 3,
-    pool: inputs.Pool = False,
-    missing: inputs.Missing = None,
-    resolution: inputs.Resolution = None,
-    coding: inputs.Coding = "auto",
-    lone_allele: inputs.LoneAllele = "auto",
-    empty_cells: inputs.EmptyCells = "auto",
-    copy_number_known: inputs.CopyNumberKnown = False,
-    use_phase: inputs.UsePhase = False,
-    founders_only: inputs.FoundersOnly = True,
-    complete_cases: inputs.CompleteCases = False,
-    id_column: IdColumn = None,
-    keep: Keep = None,
+    traits: TraitOptions,
+    reading: CohortOptions,
+    tests: AssociationOptions,
     seed: Seed = 1,
 ) -> Result:
     """Does any haplotype go with a disease or a measured trait?
@@ -234,10 +175,45 @@ def haplotype_association(
     Score tests of all haplotypes together, of each one and of sliding windows, and a regression for effect sizes. Both
     allow for the uncertainty of each person's phase, and for covariates.
     """
-    reading = Reading.of(locals())
-    from strandline.analyses.haplotypes.association.pipeline import find_associations
-    from strandline.analyses.haplotypes.association.study import Plan
-    from strandline.analyses.haplotypes.association.traits import TraitChoice
+    from strandline.analyses.haplotypes.association.pipeline import run
 
-    choice = TraitChoice(trait, case, family, covariates or (), missing or ())
-    return find_associations(reading, choice, Plan(effect, min_copies, min_frequency, permutations, window, seed))
+    return run(CohortFiles(genotypes, samples, nmdp_codes, hla_tables), reading, traits, tests, seed)
+
+
+@analysis(
+    title="Haplotype window study",
+    area=AREA,
+    version=2,
+    cite=[
+        Citation("Nowotka M. Heuristics for haplotype frequency estimation with a large number of analyzed loci."),
+        Citation(
+            "Gusev A, Măndoiu II, Paşaniuc B (2008). Highly scalable genotype phasing by entropy minimization. "
+            "IEEE/ACM Trans Comput Biol Bioinform 5(2)."
+        ),
+    ],
+    example="window_study.example:write_example",
+    figures="window_study.figures:FIGURES",
+    preview="window_study.preview:preview",
+)
+def haplotype_windows(
+    genotypes: Genotypes,
+    nmdp_codes: inputs.Codes = None,
+    hla_tables: inputs.Nomenclature = None,
+    *,
+    reading: GenotypeOptions,
+    max_width: Annotated[int, option("The widest window to try.", title="Widest window", ge=2, le=64)] = 24,
+    repeats: Annotated[
+        int, option("Runs to average each time over. Slow settings get fewer.", ge=1, le=20, advanced=True)
+    ] = 5,
+    seed: Seed = 1,
+) -> Result:
+    """How wide must windows of loci be, and how far must they overlap, to give the right haplotype frequencies?
+
+    Fits 3 to 100 loci with every width and overlap, and compares each fit with one that uses no windows: right after
+    the windows are joined, and after frequencies are re-estimated. Recommends a setting.
+    """
+    from strandline.analyses.haplotypes.window_study.pipeline import run
+
+    return run(
+        CohortFiles(genotypes, None, nmdp_codes, hla_tables), reading, max_width=max_width, repeats=repeats, seed=seed
+    )

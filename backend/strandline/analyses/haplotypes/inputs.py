@@ -1,12 +1,11 @@
-"""The inputs and the reading options that every haplotype analysis takes."""
+"""The inputs and the option groups of the haplotype analyses."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from strandline.contract.inputs import Input
-from strandline.contract.parameters import option
-from strandline.inputs.sheet import Sheet
+from strandline.contract.parameters import Options, option
+from strandline.inputs.sheet import IdColumn, Keep, Sheet
 
 AREA = "Haplotypes"
 
@@ -37,87 +36,142 @@ class PermittedHaplotypes(Input):
     loadable = ("DataFrame",)
 
 
+class HlaTables(Input):
+    description = (
+        "The tables of IPD-IMGT/HLA that say what G and P groups, antigens and old names stand for, and its protein "
+        "alignments."
+    )
+    formats = (
+        "hla_nom_g.txt, hla_nom_p.txt, rel_dna_ser.txt, rel_ser_ser.txt, Nomenclature_2009.txt and A_prot.txt, as "
+        "published",
+    )
+    many = True
+
+
 Samples = Annotated[Sheet | None, option("A table with one row per person: their name and their population.")]
 Codes = Annotated[NmdpCodes | None, option(NmdpCodes.description, title="NMDP codes", advanced=True)]
-
-Loci = Annotated[
-    list[str] | None, option("The loci to analyse, in chromosome order: names, or places such as 1-100. Default: all.")
-]
-Region = Annotated[str | None, option("Part of a VCF or PLINK file, such as 20:1000000-1100000.")]
-NullLoci = Annotated[
-    list[str] | None,
-    option("Loci with an allele that gives no signal, such as DRB3, where an apparent homozygote may have one copy."),
-]
-Population = Annotated[
-    str | None,
-    option(
-        "The column, of the samples sheet or the genotype table, to split people by. Default: one named population."
-    ),
-]
-Pool = Annotated[bool, option("Analyse everybody together, ignoring populations.", advanced=True)]
-Missing = Annotated[
-    list[str] | None,
-    option(
-        "Further spellings of “not typed”. If any is given, an unlisted 0 among numbers is an allele.", advanced=True
-    ),
-]
-Resolution = Annotated[
-    int | None,
-    option("Cut HLA names to this many fields. Default: two, at loci of mixed resolution.", ge=1, le=4, advanced=True),
-]
-Coding = Annotated[
-    Literal["auto", "presence", "dosage"],
-    option("What one column of 0, 1 (and 2) means: a gene's presence, or copies of an allele.", advanced=True),
-]
-LoneAllele = Annotated[
-    Literal["auto", "unknown", "homozygous"], option("What one allele beside an empty cell means.", advanced=True)
-]
-EmptyCells = Annotated[
-    Literal["auto", "untyped", "absent"],
-    option("What an empty cell means at a gene that can be absent: DRB3/4/5, KIR or a null locus.", advanced=True),
-]
-CopyNumberKnown = Annotated[bool, option("At null loci, an allele written twice is surely two copies.", advanced=True)]
-UsePhase = Annotated[bool, option("Keep the phase that a VCF gives.", advanced=True)]
-FoundersOnly = Annotated[bool, option("In PLINK files, leave out people with a listed parent.", advanced=True)]
-CompleteCases = Annotated[bool, option("Leave out people with any missing allele, as PyPop does.", advanced=True)]
-Mode = Annotated[
-    Literal["auto", "exact", "beam", "windows"],
-    option("Consider every pair of haplotypes, the likeliest pairs, or pairs joined from windows.", advanced=True),
-]
-Width = Annotated[int, option("Loci per window.", ge=2, le=64, advanced=True)]
-Overlap = Annotated[
-    int, option("Loci that neighbouring windows share; less than the width.", ge=0, le=63, advanced=True)
-]
+Nomenclature = Annotated[HlaTables | None, option(HlaTables.description, title="HLA tables", advanced=True)]
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Where the genotypes are and how to read them: the arguments of an analysis that have these names."""
+class CohortFiles:
+    """The inputs from which a cohort is read."""
 
     genotypes: Genotypes
     samples: Sheet | None = None
     nmdp_codes: NmdpCodes | None = None
-    loci: Sequence[str] | None = None
-    region: str | None = None
-    null_loci: Sequence[str] | None = None
-    population: str | None = None
-    pool: bool = False
-    missing: Sequence[str] | None = None
-    resolution: int | None = None
-    coding: Literal["auto", "presence", "dosage"] = "auto"
-    lone_allele: Literal["auto", "unknown", "homozygous"] = "auto"
-    empty_cells: Literal["auto", "untyped", "absent"] = "auto"
-    copy_number_known: bool = False
-    use_phase: bool = False
-    founders_only: bool = True
-    complete_cases: bool = False
-    id_column: str | None = None
-    keep: Sequence[str] | None = None
+    hla_tables: HlaTables | None = None
+
+
+class GenotypeOptions(Options):
+    """Which loci to read, and what their typings mean."""
+
+    loci: Annotated[
+        list[str] | None,
+        option("The loci to analyse, in chromosome order: names, or places such as 1-100. Default: all."),
+    ] = None
+    region: Annotated[str | None, option("Part of a VCF or PLINK file, such as 20:1000000-1100000.")] = None
+    null_loci: Annotated[
+        list[str] | None,
+        option(
+            "Loci with an allele that gives no signal, such as DRB3, where an apparent homozygote may have one copy."
+        ),
+    ] = None
+    missing: Annotated[
+        list[str] | None,
+        option(
+            "Further spellings of “not typed”. If any is given, an unlisted 0 among numbers is an allele.",
+            advanced=True,
+        ),
+    ] = None
+    resolution: Annotated[
+        int | None,
+        option(
+            "Cut HLA names to this many fields. Default: two, at loci of mixed resolution.", ge=1, le=4, advanced=True
+        ),
+    ] = None
+    coding: Annotated[
+        Literal["auto", "presence", "dosage"],
+        option("What one column of 0, 1 (and 2) means: a gene's presence, or copies of an allele.", advanced=True),
+    ] = "auto"
+    lone_allele: Annotated[
+        Literal["auto", "unknown", "homozygous"], option("What one allele beside an empty cell means.", advanced=True)
+    ] = "auto"
+    empty_cells: Annotated[
+        Literal["auto", "untyped", "absent"],
+        option("What an empty cell means at a gene that can be absent: DRB3/4/5, KIR or a null locus.", advanced=True),
+    ] = "auto"
+    copy_number_known: Annotated[
+        bool, option("At null loci, an allele written twice is surely two copies.", advanced=True)
+    ] = False
+    use_phase: Annotated[bool, option("Keep the phase that a VCF gives.", advanced=True)] = False
+    founders_only: Annotated[bool, option("In PLINK files, leave out people with a listed parent.", advanced=True)] = (
+        True
+    )
+    complete_cases: Annotated[
+        bool, option("Leave out people with any missing allele, as PyPop does.", advanced=True)
+    ] = False
 
     @property
     def missing_tokens(self) -> frozenset[str]:
         return frozenset(token.lower() for token in self.missing or ())
 
-    @classmethod
-    def of(cls, arguments: dict[str, Any]) -> "Reading":
-        return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
+
+class CohortOptions(GenotypeOptions):
+    """Also who is kept, and who belongs to which population."""
+
+    population: Annotated[
+        str | None,
+        option(
+            "The column, of the samples sheet or the genotype table, to split people by. Default: one named population."
+        ),
+    ] = None
+    pool: Annotated[bool, option("Analyse everybody together, ignoring populations.", advanced=True)] = False
+    id_column: IdColumn = None
+    keep: Keep = None
+
+
+class SearchOptions(Options):
+    """How candidate pairs of haplotypes are found."""
+
+    mode: Annotated[
+        Literal["auto", "exact", "beam", "windows"],
+        option("Consider every pair of haplotypes, the likeliest pairs, or pairs joined from windows.", advanced=True),
+    ] = "auto"
+    width: Annotated[int, option("Loci per window.", ge=2, le=64, advanced=True)] = 16
+    overlap: Annotated[
+        int, option("Loci that neighbouring windows share; less than the width.", ge=0, le=63, advanced=True)
+    ] = 8
+
+
+class TraitOptions(Options):
+    trait: Annotated[str, option("The column of the trait: two classes, or a measurement.")]
+    case: Annotated[str | None, option("The trait's value that marks a case; all others are controls.")] = None
+    covariates: Annotated[list[str] | None, option("Columns to adjust for: measurements or categories.")] = None
+    family: Annotated[
+        Literal["auto", "binary", "quantitative"], option("The kind of trait.", title="Trait type", advanced=True)
+    ] = "auto"
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that are neither loci nor populations. A preview may not know the trait yet."""
+        return [name for name in (self.trait, *(self.covariates or ())) if name]
+
+
+class AssociationOptions(Options):
+    effect: Annotated[
+        Literal["additive", "dominant", "recessive"],
+        option("Whether a haplotype acts by its copies, from one copy on, or only with two.", advanced=True),
+    ] = "additive"
+    min_copies: Annotated[
+        float, option("Fewest expected copies for a haplotype to be scored.", gt=0, advanced=True)
+    ] = 5
+    min_frequency: Annotated[
+        float, option("Rarer haplotypes share one term in the regression.", ge=0, lt=1, advanced=True)
+    ] = 0.02
+    permutations: Annotated[
+        int, option("Shuffles of the trait for permutation p-values; 0 for none.", ge=0, le=1_000_000, advanced=True)
+    ] = 1_000
+    window: Annotated[
+        int, option("Loci in each sliding window; 0 for no sliding windows.", ge=0, le=16, advanced=True)
+    ] = 3

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.inputs import CohortFiles
 from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
 from strandline.analyses.haplotypes.reading.genotypes.calls import LocusCalls
 from strandline.contract.errors import listing
@@ -17,8 +17,11 @@ _SHOWN_LOCI = 30
 
 
 def preview(**arguments: Any) -> Preview:
-    traits = [arguments["trait"] or "", *(arguments["covariates"] or ())] if "trait" in arguments else None
-    cohort = read_cohort(Reading.of(arguments), traits=traits, max_rows=PREVIEW_ROWS)
+    """Takes the inputs named as in `CohortFiles`, the group `reading` and, if there is one, the group `traits`."""
+    reading, traits = arguments["reading"], arguments.get("traits")
+    files = CohortFiles(**{name: arguments[name] for name in CohortFiles.__annotations__ if name in arguments})
+    cohort = read_cohort(files, reading, traits=traits and traits.columns, max_rows=PREVIEW_ROWS)
+    parameters = {*vars(reading), *(vars(traits) if traits else ())}
     calls = cohort.calls
     people = int(calls.counts.sum())
     cut_short = calls.format.startswith("table") and len(calls.people) == PREVIEW_ROWS
@@ -36,16 +39,16 @@ def preview(**arguments: Any) -> Preview:
     names = [locus.marker.name for locus in calls.loci]
     choices = {"loci": list(calls.available), "null_loci": names}
     choices |= dict.fromkeys(("population", "trait", "covariates"), cohort.column_names)
-    if arguments.get("trait"):
-        table, column, _ = cohort.column(arguments["trait"], "trait")
+    if traits and traits.trait:
+        table, column, _ = cohort.column(traits.trait, "trait")
         values = sorted(set(table.text(column)) - {""})
         choices["case"] = values if len(values) <= 12 else []
     null_loci = [locus.marker.name for locus in calls.loci if locus.marker.null and not locus.marker.presence]
     return Preview(
         summary=summary,
         tables=[PreviewTable.of("loci", title, loci)],
-        choices={name: offered for name, offered in choices.items() if offered and name in arguments},
-        proposals={"null_loci": null_loci} if null_loci and "null_loci" in arguments else {},
+        choices={name: offered for name, offered in choices.items() if offered and name in parameters},
+        proposals={"null_loci": null_loci} if null_loci else {},
     )
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.association.study import Plan, Study, Subjects, study
-from strandline.analyses.haplotypes.association.traits import TraitChoice, Traits, design, read_traits
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.association.traits import Traits, design, read_traits
+from strandline.analyses.haplotypes.inputs import AssociationOptions, CohortFiles, CohortOptions, TraitOptions
 from strandline.analyses.haplotypes.presenting import HAPLOTYPE_COLUMN, POPULATION_COLUMN, in_population, of_population
 from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
 from strandline.contract.errors import InputError, counted, listing
@@ -48,9 +48,12 @@ _COLUMNS: dict[str, str | tuple[str, str]] = {
 }
 
 
-def find_associations(reading: Reading, choice: TraitChoice, plan: Plan) -> Result:
-    cohort = read_cohort(reading, traits=[choice.trait, *choice.covariates])
-    traits = read_traits(cohort, choice)
+def run(
+    files: CohortFiles, reading: CohortOptions, choice: TraitOptions, tests: AssociationOptions, seed: int
+) -> Result:
+    plan = Plan(**vars(tests), seed=seed)
+    cohort = read_cohort(files, reading, traits=choice.columns)
+    traits = read_traits(cohort, choice, reading.missing or ())
     names = [None] if cohort.labels is None else list(pd.unique(cohort.labels[traits.known]))
     studies = _studies(cohort, traits, names, plan)
 

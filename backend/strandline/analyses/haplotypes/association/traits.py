@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.haplotypes.inputs import TraitOptions
 from strandline.analyses.haplotypes.reading.cohort import Cohort
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
@@ -19,15 +19,6 @@ MAX_CATEGORIES = 50
 _CASE_WORDS = ("case", "cases", "affected", "patient", "yes", "y", "true", "positive", "disease")
 _SENTINELS = (-9, -99, -999, -9999)
 _UNKNOWN = (MISSING - {"none", "-"}) | {"unknown", "missing"}
-
-
-@dataclass(frozen=True)
-class TraitChoice:
-    trait: str
-    case: str | None
-    family: Literal["auto", "binary", "quantitative"]
-    covariates: Sequence[str]
-    missing: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -56,9 +47,9 @@ class Traits:
     known: BoolArray
 
 
-def read_traits(cohort: Cohort, choice: TraitChoice) -> Traits:
-    trait = _column(cohort, choice.trait, "trait", choice.missing)
-    covariates = [_column(cohort, name, "covariates", choice.missing) for name in dict.fromkeys(choice.covariates)]
+def read_traits(cohort: Cohort, choice: TraitOptions, missing: Sequence[str]) -> Traits:
+    trait = _column(cohort, choice.trait, "trait", missing)
+    covariates = [_column(cohort, name, "covariates", missing) for name in dict.fromkeys(choice.covariates or ())]
     if trait.name in [covariate.name for covariate in covariates]:
         message = f"{trait.name} is both the trait and a covariate."
         raise InputError(message, code="bad-covariate", field="covariates", hint="Remove it from the covariates.")
@@ -103,7 +94,7 @@ def _column(cohort: Cohort, name: str, field: str, missing: Sequence[str]) -> Co
     return Column(table.header[column], numbers[rows])
 
 
-def _response(trait: Column, known: BoolArray, choice: TraitChoice) -> tuple[FloatArray, str | None]:
+def _response(trait: Column, known: BoolArray, choice: TraitOptions) -> tuple[FloatArray, str | None]:
     values = sorted(set(trait.values[known].tolist()))
     written = [value if trait.is_text else f"{value:g}" for value in values]
 

@@ -1,7 +1,6 @@
 """Read, estimate each population, and assemble the result."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from strandline.analyses.haplotypes.frequencies import tables
 from strandline.analyses.haplotypes.frequencies.cautions import caution, caution_presence
 from strandline.analyses.haplotypes.frequencies.permitted import code_permitted, read_permitted
 from strandline.analyses.haplotypes.frequencies.tables import Estimated
-from strandline.analyses.haplotypes.inputs import PermittedHaplotypes, Reading
+from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, PermittedHaplotypes, SearchOptions
 from strandline.analyses.haplotypes.model.estimate import estimate
 from strandline.analyses.haplotypes.model.uncertainty import uncertainty
 from strandline.analyses.haplotypes.reading.cohort import read_cohort
@@ -28,16 +27,10 @@ _MODES = {
 }
 
 
-def estimate_frequencies(
-    reading: Reading,
-    permitted: PermittedHaplotypes | None,
-    *,
-    mode: Literal["auto", "exact", "beam", "windows"],
-    width: int,
-    overlap: int,
-    seed: int,
+def run(
+    files: CohortFiles, permitted: PermittedHaplotypes | None, reading: CohortOptions, search: SearchOptions, seed: int
 ) -> Result:
-    cohort = read_cohort(reading)
+    cohort = read_cohort(files, reading)
     markers = [locus.marker for locus in cohort.calls.loci]
     names = [marker.name for marker in markers]
     listed = read_permitted(permitted, names) if permitted else None
@@ -48,7 +41,7 @@ def estimate_frequencies(
             notify("untyped-population", message, count=round(population.typings.weights.sum()), level="warning")
             continue
         allowed = None if listed is None else code_permitted(listed, population)
-        fit = estimate(population.typings, mode=mode, width=width, overlap=overlap, seed=seed, permitted=allowed)
+        fit = estimate(population.typings, **vars(search), seed=seed, permitted=allowed)
         caution(population, fit)
         estimates.append(Estimated(population, fit, uncertainty(fit, seed=seed)))
     caution_presence([marker.name for marker in markers if marker.presence], permitted=listed is not None)
@@ -65,7 +58,7 @@ def estimate_frequencies(
             tables.populations_table(estimates),
             calls,
         ],
-        methods=_methods(estimates, names, width, overlap, seed, listed is not None),
+        methods=_methods(estimates, names, search, seed, listed is not None),
         details={
             "populations": [e.population.name for e in estimates if e.population.name is not None],
             "consensus": any(estimated.fit.consensus for estimated in estimates),
@@ -101,10 +94,10 @@ def _summary(estimates: Sequence[Estimated], loci: int) -> list[Headline]:
     ]
 
 
-def _methods(estimates: Sequence[Estimated], loci: list[str], width: int, overlap: int, seed: int, listed: bool) -> str:
+def _methods(estimates: Sequence[Estimated], loci: list[str], search: SearchOptions, seed: int, listed: bool) -> str:
     people = round(sum(estimated.fit.people for estimated in estimates))
     apart = f", separately in each of {len(estimates)} populations" if len(estimates) > 1 else ""
-    modes = dict.fromkeys(_MODES[e.fit.mode].format(width=width, overlap=overlap) for e in estimates)
+    modes = dict.fromkeys(_MODES[e.fit.mode].format(**vars(search)) for e in estimates)
     intervals = {"information": "the observed information matrix", "bootstrap": "a bootstrap over people"}
     return (
         f"Haplotype frequencies at {counted(len(loci), 'locus', 'loci')} ({listing(loci, 12)}) were estimated from "

@@ -1,9 +1,8 @@
 """Read, measure each population, and assemble the result."""
 
 from functools import partial
-from typing import Literal
 
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, SearchOptions
 from strandline.analyses.haplotypes.linkage import tables
 from strandline.analyses.haplotypes.linkage.hardy_weinberg import HardyWeinberg, hardy_weinberg
 from strandline.analyses.haplotypes.linkage.pairs import analyse_pairs
@@ -22,17 +21,11 @@ from strandline.version import __version__
 SIGNIFICANT = 0.05
 
 
-def measure_linkage(
-    reading: Reading,
-    *,
-    permutations: int | None,
-    mode: Literal["auto", "exact", "beam", "windows"],
-    width: int,
-    overlap: int,
-    seed: int,
+def run(
+    files: CohortFiles, reading: CohortOptions, search: SearchOptions, permutations: int | None, seed: int
 ) -> Result:
-    cohort = read_cohort(reading)
-    fit = partial(estimate, mode=mode, width=width, overlap=overlap, seed=seed)
+    cohort = read_cohort(files, reading)
+    fit = partial(estimate, **vars(search), seed=seed)
     measurements = [
         Measured(
             population,

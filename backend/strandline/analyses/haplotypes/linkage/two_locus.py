@@ -23,7 +23,7 @@ class Coded(NamedTuple):
     alleles: int
 
 
-class Candidates(NamedTuple):
+class GroupedPairs(NamedTuple):
     """Group g of people, `weights[g]` strong, may have the haplotype pairs ``ends[g - 1]:ends[g]``."""
 
     weights: FloatArray
@@ -142,7 +142,7 @@ def _collapsed(
 
 
 @kernel
-def _candidates(a: Coded, b: Coded, seen_a: IntArray, seen_b: IntArray, weights: FloatArray) -> Candidates:
+def _candidates(a: Coded, b: Coded, seen_a: IntArray, seen_b: IntArray, weights: FloatArray) -> GroupedPairs:
     seen_a, seen_b, weights = _collapsed(a, b, seen_a, seen_b, weights)
     room = 0
     for group in range(len(weights)):
@@ -166,11 +166,11 @@ def _candidates(a: Coded, b: Coded, seen_a: IntArray, seen_b: IntArray, weights:
                     first[pairs], second[pairs] = numbers[one], numbers[other]
                     pairs += 1
         ends[group] = pairs
-    return Candidates(weights, ends, first, second, haplotypes[:kinds])
+    return GroupedPairs(weights, ends, first, second, haplotypes[:kinds])
 
 
 @kernel
-def _em(candidates: Candidates, frequencies: FloatArray, tolerance: float, most_steps: int) -> float:
+def _em(candidates: GroupedPairs, frequencies: FloatArray, tolerance: float, most_steps: int) -> float:
     """Improve `frequencies` in place until none moves by `tolerance`, and return their log-likelihood."""
     weights, ends, first, second, _ = candidates
     chromosomes = 2 * weights.sum()
@@ -209,7 +209,7 @@ def _em(candidates: Candidates, frequencies: FloatArray, tolerance: float, most_
 
 
 @kernel
-def _log_likelihood(candidates: Candidates, frequencies: FloatArray) -> float:
+def _log_likelihood(candidates: GroupedPairs, frequencies: FloatArray) -> float:
     weights, ends, first, second, _ = candidates
     log_likelihood = 0.0
     for group in range(len(weights)):

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions
 from strandline.analyses.haplotypes.reading import hla_names
 from strandline.analyses.haplotypes.reading.gaps import BASES, find_gaps
 from strandline.analyses.haplotypes.reading.genotypes.calls import NULL, Copy, GenotypeCalls, LocusCalls, PhaseCall
@@ -33,13 +33,13 @@ class Interpreted:
     null_tokens: list[str]
 
 
-def interpret(calls: GenotypeCalls, rules: Reading) -> Interpreted:
+def interpret(calls: GenotypeCalls, files: CohortFiles, rules: GenotypeOptions) -> Interpreted:
     loci, meanings = [], {}
     missing_seen, null_seen = set(), set()
     for gaps in find_gaps(calls, rules):
         locus, marker = gaps.locus, gaps.locus.marker
         literal: Meaning = {name: (name,) for name in gaps.alleles}
-        meaning = literal if marker.alleles else _alleles(calls, locus, gaps.alleles, rules)
+        meaning = literal if marker.alleles else _alleles(calls, locus, gaps.alleles, files, rules)
         meaning |= dict.fromkeys(gaps.untyped, ()) | dict.fromkeys(gaps.nulls, (marker.null or NULL,))
         meanings[marker.name] = meaning
         missing_seen |= gaps.untyped
@@ -50,13 +50,15 @@ def interpret(calls: GenotypeCalls, rules: Reading) -> Interpreted:
     return Interpreted(replace(calls, loci=loci, phases=phases), sorted(missing_seen), sorted(null_seen))
 
 
-def _alleles(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str], rules: Reading) -> Meaning:
+def _alleles(
+    calls: GenotypeCalls, locus: LocusCalls, used: Counter[str], files: CohortFiles, rules: GenotypeOptions
+) -> Meaning:
     """Each written name's alleles, once spellings of one allele have been brought together."""
     at = locus.marker.name
     _check_damage(calls, locus, used)
     _check_words(calls, locus, used)
     meaning: Meaning = {name: (spelling,) for name, spelling in _spellings(used, at).items()}
-    meaning = _then(meaning, _nmdp_alleles(calls, locus, meaning, rules.nmdp_codes.file if rules.nmdp_codes else None))
+    meaning = _then(meaning, _nmdp_alleles(calls, locus, meaning, files.nmdp_codes.file if files.nmdp_codes else None))
 
     names = _names(meaning)
     fields = rules.resolution or (2 if hla_names.has_mixed_resolution(names) else None)

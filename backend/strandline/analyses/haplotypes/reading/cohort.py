@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, GenotypeOptions
 from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.analyses.haplotypes.reading.allele_names import Interpreted, interpret
 from strandline.analyses.haplotypes.reading.coding import code_typings
@@ -82,18 +82,21 @@ class Cohort:
         return [Population(name, self.calls.people[rows], self.typings(rows)) for name, rows in members.items()]
 
 
-def read_cohort(reading: Reading, *, traits: Sequence[str] | None = None, max_rows: int | None = None) -> Cohort:
-    """With `max_rows`, a table is read only that far, for a preview.
+def read_cohort(
+    files: CohortFiles, options: GenotypeOptions, *, traits: Sequence[str] | None = None, max_rows: int | None = None
+) -> Cohort:
+    """With `max_rows`, a table is read only that far, for a preview. Without `CohortOptions`, everybody is pooled.
 
     `traits` is given by analyses that read other columns too. Those columns are neither loci nor populations.
     """
-    read = _read_calls(reading, traits or (), max_rows)
+    reading = options if isinstance(options, CohortOptions) else CohortOptions(**vars(options), pool=True)
+    read = _read_calls(files, reading, traits or (), max_rows)
     calls = read.calls
     sheet = None
     sheet_rows = np.full(len(calls.people), -1)
     kept = calls.counts > 0
-    if reading.samples:
-        sheet = reading.samples.read(id_column=reading.id_column, keep=reading.keep, names=set(calls.people))
+    if files.samples:
+        sheet = files.samples.read(id_column=reading.id_column, keep=reading.keep, names=set(calls.people))
         sheet_rows = sheet.rows_of(calls.people)
         if reading.keep:
             kept &= sheet_rows >= 0
@@ -117,10 +120,12 @@ def read_cohort(reading: Reading, *, traits: Sequence[str] | None = None, max_ro
     return cohort if reading.pool else replace(cohort, labels=_populations(cohort, reading, traits))
 
 
-def _read_calls(reading: Reading, traits: Sequence[str], max_rows: int | None) -> Interpreted:
+def _read_calls(
+    inputs: CohortFiles, reading: GenotypeOptions, traits: Sequence[str], max_rows: int | None
+) -> Interpreted:
     choice = LocusChoice(reading.loci or (), reading.region, traits)
-    loaded = reading.genotypes.loaded
-    form, files = ("table", {"": loaded}) if loaded is not None else detect_format(reading.genotypes.files)
+    loaded = inputs.genotypes.loaded
+    form, files = ("table", {"": loaded}) if loaded is not None else detect_format(inputs.genotypes.files)
     if form == "vcf":
         calls = read_vcf_genotypes(files[""], choice, use_phase=reading.use_phase)
     elif form == "ped":
@@ -142,7 +147,7 @@ def _read_calls(reading: Reading, traits: Sequence[str], max_rows: int | None) -
         )
     if not len(calls.people):
         raise InputError("There is nobody to analyse.", code="no-people", source=calls.source, hint="Check the file.")
-    return interpret(calls, reading)
+    return interpret(calls, inputs, reading)
 
 
 def untyped_rows(locus: LocusCalls) -> BoolArray:
@@ -194,7 +199,7 @@ def _distinct(people: TextArray) -> TextArray:
     return _distinct(np.where(repeats, numbered, names))
 
 
-def _populations(cohort: Cohort, reading: Reading, traits: Sequence[str] | None) -> TextArray | None:
+def _populations(cohort: Cohort, reading: CohortOptions, traits: Sequence[str] | None) -> TextArray | None:
     own, chosen = cohort.calls.columns, reading.population
     if chosen is None and own and (found := own.find(*POPULATION_NAMES)) is not None:
         in_sheet = cohort.sheet and cohort.sheet.table.matches(*POPULATION_NAMES)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.inputs import GenotypeOptions
 from strandline.analyses.haplotypes.reading import hla_names
 from strandline.analyses.haplotypes.reading.genotypes.calls import (
     MISSING_TOKENS,
@@ -48,7 +48,7 @@ class Gaps:
     nulls: set[str]
 
 
-def find_gaps(calls: GenotypeCalls, rules: Reading) -> list[Gaps]:
+def find_gaps(calls: GenotypeCalls, rules: GenotypeOptions) -> list[Gaps]:
     uses = [_uses(locus) for locus in calls.loci]
     missing = MISSING_TOKENS | (rules.missing_tokens or _zero_if_missing(calls, uses))
     declared = _declared_null_loci(calls, rules.null_loci)
@@ -164,7 +164,7 @@ def _null_allele(calls: GenotypeCalls, locus: LocusCalls, tokens: set[str], decl
     )
 
 
-def _with_absent_genes(calls: GenotypeCalls, found: list[Gaps], rules: Reading) -> list[Gaps]:
+def _with_absent_genes(calls: GenotypeCalls, found: list[Gaps], rules: GenotypeOptions) -> list[Gaps]:
     """Most people lack DRB3, DRB4 or DRB5, and most laboratories then leave its cells empty."""
     empty = {
         at: tokens

@@ -1,9 +1,9 @@
 """Read the genotypes, measure the surface, and assemble the result."""
 
-from strandline.analyses.haplotypes.inputs import Reading
+from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions
 from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.analyses.haplotypes.window_study.preview import require_loci
-from strandline.analyses.haplotypes.window_study.surface import Study, measure_surface
+from strandline.analyses.haplotypes.window_study.surface import WindowStudy, measure_surface
 from strandline.contract.errors import counted
 from strandline.contract.notices import notify
 from strandline.results.manifest import Headline
@@ -27,8 +27,8 @@ _COLUMNS: dict[str, str | tuple[str, str]] = {
 }
 
 
-def study_windows(reading: Reading, *, max_width: int, repeats: int, seed: int) -> Result:
-    cohort = read_cohort(reading)
+def run(files: CohortFiles, reading: GenotypeOptions, *, max_width: int, repeats: int, seed: int) -> Result:
+    cohort = read_cohort(files, reading)
     loci = len(cohort.calls.loci)
     require_loci(loci, list(cohort.calls.available))
     study = measure_surface(cohort.typings(), max_width=max_width, repeats=repeats, seed=seed)
@@ -61,7 +61,7 @@ def study_windows(reading: Reading, *, max_width: int, repeats: int, seed: int) 
     return Result.create(summary=summary, tables=[table], methods=methods)
 
 
-def _caution(study: Study, loci: int, max_width: int) -> None:
+def _caution(study: WindowStudy, loci: int, max_width: int) -> None:
     if study.reference != "exact":
         notify(
             "no-exact-reference",

@@ -10,7 +10,7 @@ MAX_LOCI = 100
 
 
 def preview(**arguments: Any) -> Preview:
-    seen = genotype_preview(**arguments, pool=True)
+    seen = genotype_preview(**arguments)
     loci = next(headline.value for headline in seen.summary if headline.name == "loci")
     require_loci(int(loci or 0), seen.choices.get("loci", []))
     return seen

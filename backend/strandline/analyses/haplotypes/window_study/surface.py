@@ -23,7 +23,7 @@ _ENOUGH_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Study:
+class WindowStudy:
     surface: pd.DataFrame
     reference: Literal["exact", "beam", "windows"]
     """Where the reference comes from: the exact fit, or else the likeliest of the beam's and the windowed ones."""
@@ -41,7 +41,7 @@ class _Trial:
     seconds: float
 
 
-def measure_surface(typings: Typings, *, max_width: int, repeats: int, seed: int) -> Study:
+def measure_surface(typings: Typings, *, max_width: int, repeats: int, seed: int) -> WindowStudy:
     distinct, loci = informative_rows(typings)[0], len(typings.loci)
     copies, narrowed = 2 * float(distinct.weights.sum()), shortlisted(distinct)
     fit = estimate(distinct, mode="exact" if count_pairs(distinct) <= _EXACT_PAIRS else "beam", seed=seed)
@@ -75,7 +75,7 @@ def measure_surface(typings: Typings, *, max_width: int, repeats: int, seed: int
     ]
     surface = pd.DataFrame(rows)
     surface["recommended"] = surface.index == recommended(surface, copies / 2, exact=source == "exact")
-    return Study(surface, source, highest, len(reference.ranked(copies)), copies / 2)
+    return WindowStudy(surface, source, highest, len(reference.ranked(copies)), copies / 2)
 
 
 def recommended(surface: pd.DataFrame, people: float, *, exact: bool) -> int:

@@ -12,12 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strandline import InputError
-from strandline.analyses.haplotypes.inputs import Genotypes, NmdpCodes, Reading
-from strandline.analyses.haplotypes.reading.cohort import read_cohort
+from strandline.analyses.haplotypes.inputs import Genotypes, NmdpCodes
 from strandline.contract.inputs import Source
 from strandline.contract.notices import collect_notices
 from strandline.inputs.sheet import Sheet
-from tests.support import read_typings, written
+from tests.support import cohort_of, read_typings, written
 
 VCF_HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tp1\tp2\tp3\n"
 SNPS = [["A/G", "C/C"], ["G/G", "C/T"], ["?", "T/T"]]
@@ -101,7 +100,7 @@ def test_workbook_and_data_frame(tmp_path):
     frame.to_excel(tmp_path / "x.xlsx", index=False, startrow=2, startcol=1)
     expected = [["120/124", "7/9.3"], ["120/124 124/124", "7/7"]]
     assert allowed(read_typings([Source.of(tmp_path / "x.xlsx")])) == expected
-    assert allowed(read_cohort(Reading(Genotypes(loaded=frame))).typings()) == expected
+    assert allowed(cohort_of(Genotypes(loaded=frame)).typings()) == expected
 
 
 @pytest.mark.parametrize(
@@ -211,7 +210,7 @@ def test_row_numbers_are_not_counts(read, name, numbers, weights):
 
 def test_laboratory_numbers_name_people_and_are_no_locus(tmp_path):
     rows = "".join(f"{number},{100 + number}/19,A/G\n" for number in range(25))
-    calls = read_cohort(Reading(Genotypes((written(tmp_path, "No,Lab ID,S\n" + rows),)))).calls
+    calls = cohort_of(Genotypes((written(tmp_path, "No,Lab ID,S\n" + rows),))).calls
     assert ([locus.marker.name for locus in calls.loci], calls.people[0]) == (["S"], "100/19")
 
 
@@ -281,14 +280,14 @@ def test_a_sheet_gives_populations_and_nobody_is_dropped(tmp_path):
     genotypes = Genotypes((written(tmp_path, "id,S\n01,A/G\n1,A/A\n2,G/G\n3,A/G\n"),))
     samples = Sheet((written(tmp_path, "Population;Sample\nnorth;1\nsouth;01\nnorth;2\n", "samples.csv"),))
     with collect_notices() as notices:
-        populations = read_cohort(Reading(genotypes, samples)).populations()
+        populations = cohort_of(genotypes, samples).populations()
     assert {p.name: list(p.people) for p in populations} == {
         "south": ["01"],
         "north": ["1", "2"],
         "no population": ["3"],
     }
     assert "no-population" in [notice.code for notice in notices]
-    assert list(read_cohort(Reading(genotypes, samples, keep=["population=north"])).calls.people) == ["1", "2"]
+    assert list(cohort_of(genotypes, samples, keep=["population=north"]).calls.people) == ["1", "2"]
 
 
 PIECES = ["id", "A_1", "A_2", "gl", "count", "A*01:01", "02:01", "NULL", "0", "1", "2", "A", "G", *',,,\n\n\t+/^|~?"# ']
