@@ -14,8 +14,8 @@ from strandline.analyses.age.reading.scage import read_reference_table
 from strandline.analyses.age.settings import SheetColumns
 from strandline.analyses.age.sheets import describe_cells
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
-from strandline.analyses.haplotypes.association.traits import TraitChoice, read_traits
-from strandline.analyses.haplotypes.inputs import Genotypes
+from strandline.analyses.haplotypes.association.traits import read_traits
+from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.study import SheetChoices, lay_out
@@ -157,7 +157,7 @@ def populations(source):
 )
 def traits(source):
     cohort, _ = typings(beside(source, "typings.tsv", HLA), source, traits=["response", "age", "smoker"])
-    read = read_traits(cohort, TraitChoice("response", None, "auto", ["age", "smoker"], ()))
+    read = read_traits(cohort, TraitOptions(trait="response", covariates=["age", "smoker"]), ())
     return [plain(read.y), *(list(c.values) if c.is_text else plain(c.values) for c in read.covariates)]
 
 
