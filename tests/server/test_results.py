@@ -55,7 +55,7 @@ def test_a_detail_table_of_bytes_pages_but_has_no_tsv(fetch):
 
 def test_controls_come_from_the_query(site, fetch):
     assert ok(fetch("figures/bars", top=2))["data"][0]["y"] == [3, 2]
-    assert fetch("figures/bars.tsv", top=1).text == "series\tx\ty\n\ta\t3\n"
+    assert fetch("figures/bars.tsv", top=1).text == "Word\tCount\na\t3\n"
     assert fetch("exports/words.txt", upper=True).text.startswith("A\nB\n")
     until(lambda: not list(site.lab.folder.scratch.glob("*/made")), "the export to be cleared away")
     refused(fetch("figures/bars", top=0), 422, "bad-parameter")
@@ -69,7 +69,7 @@ def test_tracks_are_served_in_ranges_and_nothing_beside_them(fetch):
 
 
 def test_hostile_text_stays_text_in_spreadsheets_plots_and_the_report(fetch):
-    for path, column in (("tables/counts.tsv", "word"), ("figures/bars.tsv", "x")):
+    for path, column in (("tables/counts.tsv", "word"), ("figures/bars.tsv", "Word")):
         words = {row[column] for row in csv.DictReader(io.StringIO(fetch(path).text), delimiter="\t")}
         assert words == {"a", "b", f"'{HOSTILE[0]}", *HOSTILE[1:]}
     assert "&lt;img src=x onerror=alert(1)&gt;" in ok(fetch("figures/bars"))["layout"]["xaxis"]["ticktext"]

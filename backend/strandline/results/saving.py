@@ -1,9 +1,11 @@
 """Put a result where the user wants it: whole or not at all, and never over their own files."""
 
+import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -28,23 +30,33 @@ def save(result: Result, folder: Path, *, readable: bool, exports: Sequence[str]
         staged.mkdir()
         for part in ("tables", "files"):
             if (result.folder / part).is_dir():
-                shutil.copytree(result.folder / part, staged / part, copy_function=_link_or_copy)
+                shutil.copytree(result.folder / part, staged / part, copy_function=link_or_copy)
         if readable:
             _write_readable(result, staged)
         for name in exports:
-            result.export(name, staged / name)
+            if not (readable and name in readable_parts(result)[1]):
+                result.export(name, staged / name)
         (staged / MANIFEST).write_text(result.manifest.model_dump_json(indent=2), encoding="utf-8")
         names = sorted(path.name for path in staged.iterdir())
         (staged / _INVENTORY).write_text("\n".join(names), encoding="utf-8")
-        if target.exists():
+        if target.exists() or not _renamed(staged, target):
             _replace_contents(target, staged, Path(scratch))
-        else:
-            staged.rename(target)
     return folder
 
 
-def _link_or_copy(source: str, target: str) -> None:
-    """Stored tables never change, so on one file system a second name is as good as a copy."""
+def _renamed(staged: Path, target: Path) -> bool:
+    """False if another save got there first."""
+    try:
+        staged.rename(target)
+    except OSError:
+        if not target.is_dir():
+            raise
+        return False
+    return True
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """Stored tables and files never change, so on one file system a second name is as good as a copy."""
     try:
         os.link(source, target)
     except OSError:
@@ -70,41 +82,56 @@ def _replace_contents(target: Path, staged: Path, discarded: Path) -> None:
 
     The manifest leaves first and arrives last, so a folder that has one is always whole.
     """
-    inventory = target / _INVENTORY
-    earlier = set(inventory.read_text(encoding="utf-8").splitlines()) if inventory.exists() else set()
-    arriving = sorted(staged.iterdir(), key=lambda path: path.name == MANIFEST)
-    for path in arriving:
-        if path.name not in {*earlier, _INVENTORY} and (target / path.name).exists():
-            raise InputError(
-                f"{target / path.name} is not part of the earlier result and would be overwritten.",
-                code="output-exists",
-                hint="Move it, or choose another folder.",
-            )
-    for path in sorted(target.iterdir(), key=lambda path: path.name != MANIFEST):
-        if path.name in earlier:
-            shutil.move(path, discarded / path.name)
-    for path in arriving:
-        shutil.move(path, target / path.name)
+    with (target / _INVENTORY).open("a+", encoding="utf-8") as inventory:
+        # Two saves take turns. Some cluster file systems have no locks, which must not stop a lone save.
+        with suppress(OSError):
+            fcntl.flock(inventory, fcntl.LOCK_EX)
+        inventory.seek(0)
+        earlier = set(inventory.read().splitlines())
+        arriving = sorted({path.name for path in staged.iterdir()} - {_INVENTORY}, key=lambda name: name == MANIFEST)
+        for name in arriving:
+            if name not in earlier and (target / name).exists():
+                raise InputError(
+                    f"{target / name} is not part of the earlier result and would be overwritten.",
+                    code="output-exists",
+                    hint="Move it, or choose another folder.",
+                )
+        # Should this save be killed, the next must know the files of both results.
+        print("", *arriving, sep="\n", file=inventory, flush=True)
+        for path in sorted(target.iterdir(), key=lambda path: path.name != MANIFEST):
+            if path.name in earlier:
+                shutil.move(path, discarded / path.name)
+        for name in arriving:
+            shutil.move(staged / name, target / name)
+        inventory.truncate(0)
+        inventory.write("\n".join(sorted(arriving)))
+
+
+def readable_parts(result: Result) -> tuple[list[str], list[str]]:
+    """The tables that are written as TSV, and the exports that are written unasked."""
+    exports = [name for name, export in result.exports.items() if export.ordinary]
+    return [name for name, entry in result.tables.items() if not entry.detail and f"{name}.tsv" not in exports], exports
+
+
+def write_report(result: Result, folder: Path) -> None:
+    from strandline.results.report import render_report
+
+    (folder / REPORT).write_text(render_report(result), encoding="utf-8")
 
 
 def _write_readable(result: Result, folder: Path) -> None:
-    from strandline.results.report import render_report
     from strandline.results.tsv import table_as_tsv
-
-    def write_report() -> None:
-        (folder / REPORT).write_text(render_report(result), encoding="utf-8")
 
     def write_table(name: str) -> None:
         with (folder / f"{name}.tsv").open("wb") as out:
             out.writelines(table_as_tsv(result, name))
 
     report_progress("Writing tables, exports and the report")
-    exports = [name for name, export in result.exports.items() if export.ordinary]
-    tables = [name for name, entry in result.tables.items() if not entry.detail and f"{name}.tsv" not in exports]
+    tables, exports = readable_parts(result)
     # Drawing holds the GIL and writing mostly does not, so they go well together.
     jobs: list[Callable[[], object]] = [
-        write_report,
+        partial(write_report, result, folder),
         *(partial(result.export, name, folder / name) for name in exports),
+        *(partial(write_table, name) for name in tables),
     ]
-    jobs += [partial(write_table, name) for name in tables]
     side_by_side(jobs)

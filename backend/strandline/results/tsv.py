@@ -1,6 +1,6 @@
 """Tables as TSV: a header row, missing as an empty field, and users' text kept as text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 import pandas as pd
 import pyarrow as pa
@@ -15,17 +15,17 @@ _QUOTED = b'"\t\r\n'
 _UNQUOTED = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none", batch_size=4_096)
 
 
-def table_as_tsv(result: Result, name: str) -> Iterator[bytes]:
+def table_as_tsv(result: Result, name: str, rows: int = 65_536) -> Generator[bytes]:
     result.table_path(name)
-    return blocks_as_tsv([column.name for column in result.tables[name].columns], result.blocks(name))
+    return blocks_as_tsv([column.name for column in result.tables[name].columns], result.blocks(name, rows=rows))
 
 
-def frame_as_tsv(frame: pd.DataFrame) -> Iterator[bytes]:
+def frame_as_tsv(frame: pd.DataFrame, rows: int = 65_536) -> Generator[bytes]:
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-    return blocks_as_tsv(table.column_names, table.to_batches(65_536))
+    return blocks_as_tsv(table.column_names, table.to_batches(rows))
 
 
-def blocks_as_tsv(header: list[str], blocks: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+def blocks_as_tsv(header: list[str], blocks: Iterable[pa.RecordBatch]) -> Generator[bytes]:
     yield ("\t".join(as_fields(pa.array(header, pa.string())).to_pylist()) + "\n").encode()
     yield from map_stream(_lines, blocks)
 

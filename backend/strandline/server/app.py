@@ -17,6 +17,7 @@ from strandline.server.accounts import admin_routes
 from strandline.server.accounts import routes as account_routes
 from strandline.server.accounts.throttle import Throttle
 from strandline.server.admin import routes as status_routes
+from strandline.server.downloads import Downloads
 from strandline.server.files import import_routes, uploads
 from strandline.server.files import routes as file_routes
 from strandline.server.guard import CONTENT_POLICY, Guard
@@ -29,6 +30,7 @@ from strandline.server.runs import analysis_routes, result_routes
 from strandline.server.runs import routes as run_routes
 from strandline.server.schema import API, MAX_JSON_BYTES
 from strandline.server.worker.broker import Broker
+from strandline.server.worker.errands import places_by_task
 from strandline.version import __version__
 
 _PACKAGE = Path(__file__).parents[1]
@@ -87,8 +89,8 @@ def create_app(lab: Lab, broker: Broker) -> Guard:
     # Each kind of heavy request has a few places of its own, so that none can crowd out the rest.
     app.state.figure_builders = anyio.CapacityLimiter(2)
     app.state.table_readers = anyio.CapacityLimiter(4)
-    app.state.form_helpers = anyio.CapacityLimiter(4)
-    app.state.download_makers = anyio.CapacityLimiter(3)
+    app.state.places = places_by_task()
+    app.state.downloads = Downloads()
     app.get("/health", include_in_schema=False)(status_routes.get_health)
     app.get("/docs", include_in_schema=False)(_api_docs)
     app.mount("/docs/static", StaticFiles(directory=Path(fastapi_offline.__file__).parent / "static"))

@@ -1,19 +1,13 @@
-"""Errors and downloads as HTTP responses."""
+"""Errors as HTTP responses."""
 
 import json
 import logging
-from collections.abc import Iterable
 from http import HTTPStatus
-from pathlib import Path, PurePosixPath
-from typing import Any
-from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, StreamingResponse
 from sqlalchemy import exc
 from sqlalchemy.orm.exc import StaleDataError
-from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -24,9 +18,6 @@ log = logging.getLogger(__name__)
 
 PROBLEM_TYPE = "application/problem+json"
 HANDLED = (InputError, RequestValidationError, HTTPException, ClientDisconnect, exc.SQLAlchemyError, OSError, Exception)
-BYTES: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"application/octet-stream": {}}}}}
-TSV: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"text/tab-separated-values": {}}}}}
-"""Route settings that describe a download in the OpenAPI schema."""
 
 
 def problem_response(error: InputError) -> Response:
@@ -66,17 +57,3 @@ def _explained(error: Exception) -> InputError:
             return RefusedError(503, message, code="database-unavailable", headers={"Retry-After": "2"})
     log.error("A request failed", exc_info=error)
     return RefusedError(500, "The server hit a fault.", code="internal-error", hint="Its log has the details.")
-
-
-def _attachment(name: str) -> dict[str, str]:
-    encoded = quote(PurePosixPath(name).name, safe="")
-    return {"Content-Disposition": f"attachment; filename*=utf-8''{encoded}"}
-
-
-def download(path: Path, name: str, afterwards: BackgroundTask | None = None) -> Response:
-    """Users' files are never shown as pages of this site. Range requests work."""
-    return FileResponse(path, headers=_attachment(name), media_type="application/octet-stream", background=afterwards)
-
-
-def tsv_download(blocks: Iterable[bytes], name: str) -> Response:
-    return StreamingResponse(blocks, headers=_attachment(name), media_type="text/tab-separated-values")

@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 from strandline.server.access import Caller, EditableFile, ReadableFile, TheLab, require, visible
 from strandline.server.accounts.models import Account
 from strandline.server.database import now
+from strandline.server.downloads import BYTES, send_file
 from strandline.server.files.models import File, Origin
 from strandline.server.files.quota import check_room
 from strandline.server.files.storage import checked_name, source_of
 from strandline.server.lab import Lab
 from strandline.server.projects.models import LIBRARY
-from strandline.server.responses import BYTES, download
 from strandline.server.runs.models import Run
 from strandline.server.schema import Body, Identifier, Listing, Paged, Prose, Search, View
 
@@ -66,7 +66,7 @@ def get_file(file: ReadableFile) -> FileView:
 
 @router.get("/{file_id}/content", **BYTES)
 def download_file(file: ReadableFile, lab: TheLab) -> Response:
-    return download(source_of(lab, file).path, file.name)
+    return send_file(source_of(lab, file).path, file.name)
 
 
 @router.patch("/{file_id}")

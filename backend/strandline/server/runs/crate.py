@@ -1,48 +1,145 @@
 """A run as one zip file, described by the Process Run Crate 0.5 profile of RO-Crate 1.1."""
 
+import hashlib
+import io
 import json
-import mimetypes
+import time
 import zipfile
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from pydantic_core import to_jsonable_python
+
 from strandline.contract.inputs import Source
 from strandline.results.manifest import InputEntry, Manifest
-from strandline.server.folder import sha256_of
+from strandline.results.result import Result
+from strandline.server.downloads import TSV_ROWS
+from strandline.server.runs.models import Run
 
 METADATA = "ro-crate-metadata.json"
 PROFILE = "https://w3id.org/ro/wfrun/process/0.5"
 _CONTEXT = ["https://w3id.org/ro/crate/1.1/context", "https://w3id.org/ro/terms/workflow-run/context"]
 _COMPRESSED = (".parquet", ".gz", ".bam", ".cram", ".zip", ".bw")
+# Python's table of types depends on the machine, and takes a .vcf for a visiting card.
+_TYPES = {
+    ".json": "application/json",
+    ".html": "text/html",
+    ".tsv": "text/tab-separated-values",
+    ".csv": "text/csv",
+    ".gff3": "text/gff3",
+    ".gz": "application/gzip",
+    ".zip": "application/zip",
+    ".parquet": "application/vnd.apache.parquet",
+    **dict.fromkeys((".txt", ".vcf", ".bed", ".bedgraph", ".gff", ".gtf", ".fa", ".fasta", ".sizes"), "text/plain"),
+}
+_BLOCK_BYTES = 1 << 20
 
 Entity = dict[str, Any]
 
 
-def write_crate(
-    target: Path, folder: Path, manifest: Manifest, about: Mapping[str, str], inputs: Mapping[str, Sequence[Source]]
-) -> None:
-    """Pack a saved result and those of its `inputs` that are given. `about`: the run's id, name, person and times."""
-    made = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("[!.]*")) if path.is_file()}
-    outputs = [_file(name, path) for name, path in made.items()]
-    members = dict(made)
-    used, included = [], []
+class _Outbox(io.RawIOBase):
+    """Keeps what zipfile writes until it is sent."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def write(self, piece: Any) -> int:
+        self._pieces.append(bytes(piece))
+        return len(piece)
+
+    def take(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)
+
+
+def crate(
+    run: Run,
+    result: Result,
+    *,
+    folders: Sequence[Path],
+    log: Path,
+    tables: Sequence[str],
+    inputs: Mapping[str, Sequence[Source]],
+) -> Generator[bytes]:
+    """The zip file, block by block, with no copy on disk.
+
+    It holds all that is in `folders`, the log, the result's `tables` as TSV, and those of its `inputs` that are given.
+    """
+    outbox, outputs = _Outbox(), []
+    used, included = _inputs(result.manifest, inputs)
+    with zipfile.ZipFile(outbox, "w") as archive:
+
+        def pack(name: str, blocks: Iterable[bytes]) -> Generator[bytes, None, Entity]:
+            digest, member = hashlib.sha256(), _member(name, run)
+            with archive.open(member, "w", force_zip64=True) as out:
+                for block in blocks:
+                    out.write(block)
+                    digest.update(block)
+                    yield outbox.take()
+            return _file(name, member.file_size, digest.hexdigest())
+
+        for name, blocks in _outputs(result, folders, log, tables):
+            outputs.append((yield from pack(name, blocks)))
+        for name, (source, _) in included.items():
+            yield from pack(name, _read(source.path))
+        about = {
+            "id": run.id,
+            "name": run.name,
+            "person": run.account.name,
+            "started": run.started,
+            "ended": run.finished,
+        }
+        parts = [*outputs, *(entity for _, entity in included.values())]
+        graph = _graph(result.manifest, to_jsonable_python(about), used, outputs, parts)
+        yield from pack(METADATA, [json.dumps({"@context": _CONTEXT, "@graph": graph}, indent=1).encode()])
+    yield outbox.take()
+
+
+def _member(name: str, run: Run) -> zipfile.ZipInfo:
+    """Always deflated, if only in name: some programs cannot find the end of a stored member that was streamed."""
+    member = zipfile.ZipInfo(name, time.localtime((run.finished or run.created).timestamp())[:6])
+    member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
+    member._compresslevel = 0 if name.endswith(_COMPRESSED) else 1  # type: ignore[attr-defined]
+    return member
+
+
+def _outputs(
+    result: Result, folders: Sequence[Path], log: Path, tables: Sequence[str]
+) -> Iterator[tuple[str, Iterable[bytes]]]:
+    for folder in folders:
+        for path in filter(Path.is_file, sorted(folder.rglob("[!.]*"))):
+            yield path.relative_to(folder).as_posix(), _read(path)
+    if log.exists():
+        yield "log.txt", _read(log)
+    for table in tables:
+        from strandline.results.tsv import table_as_tsv
+
+        yield f"{table}.tsv", table_as_tsv(result, table, TSV_ROWS)
+
+
+def _inputs(
+    manifest: Manifest, given: Mapping[str, Sequence[Source]]
+) -> tuple[list[Entity], dict[str, tuple[Source, Entity]]]:
+    """An entity for each input, and those that are at hand under their names in the archive."""
+    used, included = [], {}
     for slot, entries in manifest.inputs.items():
-        at_hand = {source.sha256 or source.name: source for source in inputs.get(slot, ())}
+        at_hand = {source.sha256 or source.name: source for source in given.get(slot, ())}
         for number, entry in enumerate(entries, 1):
             entity = _input(slot, number, entry)
             if source := at_hand.get(entry.sha256 or "") or at_hand.get(entry.name):
                 name = f"inputs/{slot}/{entry.name}"
-                name = f"inputs/{slot}/{number}/{entry.name}" if name in members else name
-                members[name], entity["@id"] = source.path, quote(name)
-                included.append(entity)
+                name = f"inputs/{slot}/{number}/{entry.name}" if name in included else name
+                included[name], entity["@id"] = (source, entity), quote(name)
             used.append(entity)
-    graph = _graph(manifest, about, used, outputs, [*outputs, *included])
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-        archive.writestr(METADATA, json.dumps({"@context": _CONTEXT, "@graph": graph}, indent=1))
-        for name, path in members.items():
-            archive.write(path, name, zipfile.ZIP_STORED if name.endswith(_COMPRESSED) else None)
+    return used, included
+
+
+def _read(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as stream:
+        yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
 
 
 def _graph(
@@ -99,14 +196,14 @@ def _graph(
     return [descriptor, root, profile, action, software, person, *papers, *versions, *parameters, *used, *outputs]
 
 
-def _file(name: str, path: Path) -> Entity:
+def _file(name: str, size: int, sha256: str) -> Entity:
     return {
         "@id": quote(name),
         "@type": "File",
         "name": name,
-        "encodingFormat": mimetypes.guess_type(name)[0] or "application/octet-stream",
-        "contentSize": str(path.stat().st_size),
-        "sha256": sha256_of(path),
+        "encodingFormat": _TYPES.get(PurePosixPath(name).suffix.lower(), "application/octet-stream"),
+        "contentSize": str(size),
+        "sha256": sha256,
     }
 
 

@@ -3,30 +3,30 @@
 Table and figure libraries load on first use, so that a server which only moves files stays small.
 """
 
-import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic_core import to_jsonable_python
-from starlette.background import BackgroundTask
 
 from strandline import catalog
 from strandline.contract.errors import InputError, clipped, listing
+from strandline.contract.inputs import Source
 from strandline.contract.parameters import Parameter, validated
 from strandline.results.manifest import Manifest
 from strandline.results.result import NotInResultError, Result
 from strandline.results.saving import REPORT
 from strandline.running.handles import open_result
 from strandline.server.access import Caller, ReadableRun, TheLab, readable
+from strandline.server.downloads import BYTES, TSV, TSV_ROWS, NewDownload, send_file
 from strandline.server.files.models import File
-from strandline.server.lab import Lab
+from strandline.server.files.storage import source_of
 from strandline.server.problems import RefusedError
-from strandline.server.responses import BYTES, TSV, download, tsv_download
-from strandline.server.runs.submit import for_child, input_records
+from strandline.server.runs.crate import crate
+from strandline.server.runs.submit import input_records
 from strandline.server.schema import Paged, Search, View
-from strandline.server.worker.errands import errand, new_scratch_folder
+from strandline.server.worker.errands import errand
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
 
@@ -94,13 +94,13 @@ def get_result(result: Finished) -> ResultView:
 
 
 @router.get("/tables/{table}.tsv", **TSV)
-def download_table(table: str, result: Finished) -> Response:
+def download_table(table: str, result: Finished, download: NewDownload) -> Response:
     from strandline.results.tsv import table_as_tsv
 
     if table in result.tables and result.tables[table].detail:
         hint = f"The exports are {listing(result.exports, 30) or 'none'}; archive.zip has the table as Parquet."
         raise NotInResultError(f"{table} is a detail table, which has no TSV.", code="detail-table", hint=hint)
-    return tsv_download(table_as_tsv(result, table), f"{table}.tsv")
+    return download.stream(table_as_tsv(result, table, TSV_ROWS), f"{table}.tsv")
 
 
 @router.get("/tables/{table}")
@@ -179,15 +179,16 @@ async def list_labelled_values(
 
 
 @router.get("/figures/{figure}.tsv", **TSV)
-async def download_figure_numbers(figure: str, result: Finished, controls: Controls, request: Request) -> Response:
+async def download_figure_numbers(
+    figure: str, result: Finished, controls: Controls, request: Request, download: NewDownload
+) -> Response:
     """The numbers that a figure shows. Controls go in the query."""
 
     def read() -> Response:
         from strandline.results.tsv import frame_as_tsv
 
-        return tsv_download(
-            frame_as_tsv(_view(result.figures, figure, "figure").numbers(result, controls)), f"{figure}.tsv"
-        )
+        numbers = _view(result.figures, figure, "figure").numbers(result, controls)
+        return download.stream(frame_as_tsv(numbers, TSV_ROWS), f"{figure}.tsv")
 
     return await run_sync(read, limiter=request.app.state.figure_builders)
 
@@ -212,18 +213,22 @@ def _view(known: dict[str, Any], name: str, kind: str) -> Any:
 
 
 @router.get("/exports/{name}", **BYTES)
-async def download_export(name: str, result: Finished, controls: Controls, lab: TheLab, request: Request) -> Response:
+async def download_export(
+    name: str, result: Finished, controls: Controls, lab: TheLab, request: Request, download: NewDownload
+) -> Response:
     """One of the result's exports, with controls in the query, or `report.html`."""
-    if name == REPORT:
-        return await _made(request, lab, name, "report", result=str(result.folder))
-    await run_sync(lambda: validated(_view(result.exports, name, "export").control_model, controls))
-    return await _made(request, lab, name, "export", result=str(result.folder), export=name, controls=controls)
+    if name != REPORT:
+        await run_sync(lambda: validated(_view(result.exports, name, "export").control_model, controls))
+    made = _folder_in(download.scratch())
+    job = {"result": str(result.folder), "name": name, "controls": controls, "folder": str(made)}
+    await errand(request, lab, made.parent, "export", **job)
+    return send_file(made / name, name)
 
 
 @router.get("/files/{name:path}", **BYTES)
 def download_result_file(name: str, result: Finished) -> Response:
     """A track for the genome browser. Range requests work."""
-    return download(result.file(name), name)
+    return send_file(result.file(name), name)
 
 
 @router.get("/archive.zip", **BYTES)
@@ -233,38 +238,28 @@ async def download_archive(
     caller: Caller,
     lab: TheLab,
     request: Request,
+    download: NewDownload,
     readable_files: Annotated[bool, Query(alias="readable", description="Add TSVs, exports and the report.")] = True,
     inputs: Annotated[bool, Query(description="Add the input files that you can still read.")] = False,
 ) -> Response:
     """The result folder with its log and provenance, as an RO-Crate."""
 
-    def input_files() -> dict[str, Any]:
+    def input_files() -> dict[str, list[Source]]:
         with lab.transaction() as db:
             ids = {name: [one.source_id for one in found] for name, found in input_records(db, run.id).items()}
-            return for_child(lab, {name: list(readable(db, caller, File, ids[name]).values()) for name in ids})
+            files = {name: readable(db, caller, File, ids[name]).values() for name in ids}
+        return {name: [source_of(lab, file) for file in found] for name, found in files.items()}
 
-    about = {"id": run.id, "name": run.name, "person": run.account.name, "started": run.started, "ended": run.finished}
-    return await _made(
-        request,
-        lab,
-        f"{run.analysis}-{run.id}.zip",
-        "archive",
-        result=str(result.folder),
-        log=str(lab.folder.log(run.id)),
-        about=about,
-        readable=readable_files,
-        inputs=await run_sync(input_files) if inputs else {},
-    )
+    sources = await run_sync(input_files) if inputs else {}
+    folders, tables = [result.folder], []
+    if readable_files:
+        folders.append(made := _folder_in(download.scratch()))
+        tables = await errand(request, lab, made.parent, "readable", result=str(result.folder), folder=str(made))
+    blocks = crate(run, result, folders=folders, log=lab.folder.log(run.id), tables=tables, inputs=sources)
+    return download.stream(blocks, f"{run.analysis}-{run.id}.zip")
 
 
-async def _made(request: Request, lab: Lab, name: str, task: str, **job: Any) -> Response:
-    """Have a child process write a file, and remove the file once it is sent."""
-    scratch = new_scratch_folder(lab)
-    target = Path(scratch, "made", name)
-    try:
-        target.parent.mkdir()
-        await errand(request, lab, scratch, task, target=str(target), **job)
-    except BaseException:
-        shutil.rmtree(scratch, ignore_errors=True)
-        raise
-    return download(target, name, BackgroundTask(shutil.rmtree, scratch, ignore_errors=True))
+def _folder_in(scratch: Path) -> Path:
+    """Apart from the child's own working files."""
+    (scratch / "made").mkdir()
+    return scratch / "made"

@@ -14,32 +14,34 @@ from typing import Any, Self
 import psutil
 from pydantic_core import to_json
 
+from strandline.contract.cgroups import memory_limit
 from strandline.server.lab import Lab
 from strandline.server.problems import Problem, RefusedError, disk_full, error_of
 from strandline.server.settings import GB, Settings
 
-_SECRETS = {"PGPASSWORD", *(f"STRANDLINE_{name}" for name in ("DATABASE_URL", "BROKER_URL", "METRICS_TOKEN", "TOKEN"))}
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_SECRET_SETTINGS = ("DATABASE_URL", "BROKER_URL", "METRICS_TOKEN", "OIDC_CLIENT_SECRET", "TOKEN")
+_SECRETS = {"PGPASSWORD", *(f"STRANDLINE_{name}" for name in _SECRET_SETTINGS)}
 
 
 def memory_budget(settings: Settings) -> int:
     if settings.memory_gb:
         return int(settings.memory_gb * GB)
-    limits = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return int(0.8 * min(limits))
+    machine = psutil.virtual_memory().total
+    return int(0.8 * min(machine, memory_limit() or machine))
 
 
 class Child:
     """A fresh interpreter, in its own process group. It dies with the thread that started it."""
 
-    def __init__(self, lab: Lab, scratch: Path, log: Path, job: dict[str, Any], *, niceness: int = 0) -> None:
+    def __init__(
+        self, lab: Lab, scratch: Path, log: Path, job: dict[str, Any], *, niceness: int = 0, reserve_left: float = 0.5
+    ) -> None:
+        """Uploads stop at the disk's reserve; work under way may go on until only `reserve_left` of it is free."""
         self.stage = "Starting"
         self.progress: float | None = None
         self.memory = self.peak_memory = 0
         self._lab = lab
+        self._least_free = reserve_left * lab.settings.reserve_gb * GB
         self._memory_cap = int((lab.settings.run_memory_gb or 0) * GB) or memory_budget(lab.settings)
         self._started = self._searched = time.monotonic()
         self._heard = bytearray()
@@ -119,8 +121,7 @@ class Child:
         if time.monotonic() - self._started > (hours := self._lab.settings.run_hours) * 3600:
             message = f"The analysis took longer than the limit of {hours:g} hours."
             raise RefusedError(422, message, code="time-limit", hint=hint.format("run_hours"))
-        # Uploads stop at the reserve; work under way may use half of it.
-        if self._lab.folder.free_bytes() < self._lab.settings.reserve_gb * GB / 2:
+        if self._lab.folder.free_bytes() < self._least_free:
             raise disk_full()
 
 

@@ -1,6 +1,5 @@
 """What a child process can be asked to do. Arguments and answers are JSON."""
 
-import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +10,7 @@ from strandline import catalog
 from strandline.contract.inputs import Source
 from strandline.contract.progress import ProgressListener
 from strandline.results.result import MANIFEST, Result
+from strandline.results.saving import REPORT, readable_parts, write_report
 from strandline.running import run as running
 from strandline.running.handles import open_result
 from strandline.server.folder import flush, folder_size, sha256_of
@@ -60,29 +60,22 @@ def example(_: ProgressListener, analysis: str, folder: str) -> dict[str, Any]:
     return {"inputs": names, "parameters": dict(made.parameters)}
 
 
-def export(_: ProgressListener, result: str, export: str, controls: dict[str, str], target: str) -> None:
+def export(_: ProgressListener, result: str, name: str, controls: dict[str, str], folder: str) -> None:
     opened = open_result(result)
-    opened.exports[export].write(opened, Path(target), controls)
+    if name == REPORT:
+        write_report(opened, Path(folder))
+    else:
+        opened.exports[name].write(opened, Path(folder, name), controls)
 
 
-def report(_: ProgressListener, result: str, target: str) -> None:
-    from strandline.results.report import render_report
-
-    Path(target).write_text(render_report(open_result(result)), encoding="utf-8")
-
-
-def archive(
-    _: ProgressListener, result: str, log: str, about: dict[str, str], readable: bool, inputs: Located, target: str
-) -> None:
-    from strandline.server.runs.crate import write_crate
-
+def readable(_: ProgressListener, result: str, folder: str) -> list[str]:
+    """Write the report and the ordinary exports. Returns the tables that go with them as TSV."""
     opened = open_result(result)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = opened.save(Path(scratch, "result"), readable=readable)
-        # The stored manifest, byte for byte: its hash names this result as the input of later runs.
-        shutil.copyfile(opened.folder / MANIFEST, folder / MANIFEST)
-        shutil.copyfile(log, folder / "log.txt")
-        write_crate(Path(target), folder, opened.manifest, about, _opened(inputs))
+    tables, exports = readable_parts(opened)
+    write_report(opened, Path(folder))
+    for name in exports:
+        opened.export(name, Path(folder, name))
+    return tables
 
 
 def precompile(_: ProgressListener) -> None:
@@ -103,5 +96,5 @@ def precompile(_: ProgressListener) -> None:
 
 
 TASKS: dict[str, Callable[..., Any]] = {
-    task.__name__: task for task in (run, preview, example, export, report, archive, precompile)
+    task.__name__: task for task in (run, preview, example, export, readable, precompile)
 }
