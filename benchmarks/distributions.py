@@ -11,11 +11,11 @@ import pandas as pd
 from benchmarks.analyses import analysed, memory_under, tenfold
 from benchmarks.measure import DATA, PEERS, Cost, PeerMissingError, Row, warm, whole_process
 from benchmarks.served import slowest_figure
-from strandline.analyses.distributions import bayes
-from strandline.analyses.distributions.labels import MODALITIES
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model import bayes
+from strandline.analyses.distributions.model.labels import MODALITIES
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.waypoints import histograms, waypoints
 from strandline.analyses.distributions.simulate import simulate
-from strandline.analyses.distributions.waypoints import histograms, waypoints
 from strandline.contract.arrays import IntArray
 
 ANCHOR = PEERS / "anchor"

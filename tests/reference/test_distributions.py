@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.distributions.labels import FAMILIES, SHAPES
+from strandline.analyses.distributions.model.labels import FAMILIES, SHAPES
 from tests.support import real_data
 
 pytestmark = pytest.mark.xdist_group("distributions-reference")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.distributions.figures.common import event_title
+from strandline.analyses.distributions.survey.drawing import event_title
 from strandline.analyses.haplotypes.association.figures import _ratio_ticks
 from strandline.analyses.haplotypes.presenting import short_name
 from strandline.analyses.strandseq.model.statuses import STATUSES

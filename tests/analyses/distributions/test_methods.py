@@ -7,9 +7,9 @@ from scipy.spatial.distance import jensenshannon
 from sklearn.decomposition import NMF
 from sklearn.mixture import GaussianMixture
 
-from strandline.analyses.distributions import bayes, comparison_methods, coverage, dip, waypoints
-from strandline.analyses.distributions.labels import MODALITIES
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model import bayes, comparison_methods, coverage, dip, waypoints
+from strandline.analyses.distributions.model.labels import MODALITIES
+from strandline.analyses.distributions.model.ragged import Distributions
 from tests.oracles import distributions as oracle
 
 DEFAULT = bayes.PRESETS["default"]

@@ -9,10 +9,10 @@ import pytest
 
 import strandline
 from strandline import InputError, catalog
-from strandline.analyses.distributions import survey
-from strandline.analyses.distributions.figures.common import MOST_POINTS, distinct_points
-from strandline.analyses.distributions.labels import SHAPES
+from strandline.analyses.distributions.model.labels import SHAPES
 from strandline.analyses.distributions.simulate import simulate
+from strandline.analyses.distributions.survey import describe as survey
+from strandline.analyses.distributions.survey.drawing import MOST_POINTS, distinct_points
 from strandline.running.run import preview
 from tests.support import CASES, codes
 

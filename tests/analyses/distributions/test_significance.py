@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import strandline
-from strandline.analyses.distributions.ragged import Distributions
-from strandline.analyses.distributions.significance import voyage_p_values
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.significance import voyage_p_values
+from strandline.analyses.distributions.model.thinning import inclusion_junctions, thinned_ends
 from strandline.analyses.distributions.simulate import simulate
-from strandline.analyses.distributions.thinning import inclusion_junctions, thinned_ends
 from tests.oracles import distributions as oracle
 from tests.support import codes
 

@@ -96,8 +96,8 @@ def modality(
     With read counts, it also says which bimodal calls the depth really supports.
     """
     reading = PsiOptions.of(locals())
-    from strandline.analyses.distributions.modality_run import find_modalities
-    from strandline.analyses.distributions.survey import Settings
+    from strandline.analyses.distributions.modality.pipeline import find_modalities
+    from strandline.analyses.distributions.survey.describe import Settings
 
     settings = Settings(min_cells, preset, cutoff, reads_per_molecule, method, tuple(also or ()))
     return find_modalities(psi.read(groups, reads, reading), settings)
@@ -151,9 +151,9 @@ def voyages(
     survives thinning both groups to equal depth.
     """
     reading = PsiOptions.of(locals())
-    from strandline.analyses.distributions.pairs import plan_comparisons
-    from strandline.analyses.distributions.survey import Settings
-    from strandline.analyses.distributions.voyage_run import Calling, find_voyages
+    from strandline.analyses.distributions.survey.describe import Settings
+    from strandline.analyses.distributions.voyages.pairs import plan_comparisons
+    from strandline.analyses.distributions.voyages.pipeline import Calling, find_voyages
 
     matrix = psi.read(groups, reads, reading)
     plan = plan_comparisons(matrix.grouping, order, compare, pairs, min_cells)
@@ -183,6 +183,6 @@ def modality_simulation(
     Repeats the published simulations (Perfect Modalities, Maybe Bimodals and Maybe Everything) with every
     method, and compares voyage magnitude with Jensen-Shannon distance.
     """
-    from strandline.analyses.distributions.simulation_run import run_simulations
+    from strandline.analyses.distributions.simulation.pipeline import run_simulations
 
     return run_simulations(repeats, seed)

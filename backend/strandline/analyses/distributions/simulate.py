@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions.labels import SHAPES
+from strandline.analyses.distributions.model.labels import SHAPES
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.declaration import Example
 

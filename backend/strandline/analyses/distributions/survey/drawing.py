@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pyarrow.compute as pc
 
-from strandline.analyses.distributions.labels import UNCHECKED
+from strandline.analyses.distributions.model.labels import UNCHECKED
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parameters import pick
 from strandline.results import plotting

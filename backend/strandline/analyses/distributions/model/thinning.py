@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from strandline.analyses.distributions.coverage import inclusion_reads
-from strandline.analyses.distributions.ragged import Distributions
-from strandline.analyses.distributions.significance import log_factorials, upper_tail
-from strandline.analyses.distributions.waypoints import HIGH, LOW
+from strandline.analyses.distributions.model.coverage import inclusion_reads
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.significance import log_factorials, upper_tail
+from strandline.analyses.distributions.model.waypoints import HIGH, LOW
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strandline.analyses.distributions.columns import EVENT
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model.ragged import Distributions
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
+from strandline.analyses.distributions.survey.columns import EVENT
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parallel import map_chunks

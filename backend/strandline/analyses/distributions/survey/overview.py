@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions import columns
-from strandline.analyses.distributions.labels import INSUFFICIENT, MODALITIES, SHAPES
-from strandline.analyses.distributions.survey import Survey, named
+from strandline.analyses.distributions.model.labels import INSUFFICIENT, MODALITIES, SHAPES
+from strandline.analyses.distributions.survey import columns
+from strandline.analyses.distributions.survey.describe import Survey, named
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions import bayes, comparison_methods, coverage, dip
-from strandline.analyses.distributions.labels import (
+from strandline.analyses.distributions.model import bayes, comparison_methods, coverage, dip
+from strandline.analyses.distributions.model.labels import (
     BIMODAL,
     EXCLUDED,
     FAMILIES,
@@ -18,9 +18,9 @@ from strandline.analyses.distributions.labels import (
     MODALITIES,
     SHAPES,
 )
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.waypoints import histograms, waypoints
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
-from strandline.analyses.distributions.waypoints import histograms, waypoints
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strandline.analyses.distributions.labels import BIMODAL, EXCLUDED, INCLUDED, MIDDLE, MULTIMODAL, UNDETERMINED
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model.labels import BIMODAL, EXCLUDED, INCLUDED, MIDDLE, MULTIMODAL, UNDETERMINED
+from strandline.analyses.distributions.model.ragged import Distributions
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 from strandline.contract.parallel import map_chunks

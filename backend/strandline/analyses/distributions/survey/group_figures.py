@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.distributions.figures.common import (
+from strandline.analyses.distributions.model.labels import MODALITIES
+from strandline.analyses.distributions.survey.drawing import (
     COLOURS,
     TALL,
     Group,
@@ -17,7 +18,6 @@ from strandline.analyses.distributions.figures.common import (
     triangle,
     with_gene,
 )
-from strandline.analyses.distributions.labels import MODALITIES
 from strandline.contract.parameters import option, pick
 from strandline.results.plotting import (
     LEGEND_ABOVE,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from strandline.analyses.distributions.labels import BIMODAL, EXCLUDED, INCLUDED, MIDDLE, MULTIMODAL
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model.labels import BIMODAL, EXCLUDED, INCLUDED, MIDDLE, MULTIMODAL
+from strandline.analyses.distributions.model.ragged import Distributions
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 EDGE = 0.001

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.distributions.figures.common import (
+from strandline.analyses.distributions.model.labels import FAMILIES
+from strandline.analyses.distributions.survey.drawing import (
     COLOURS,
     TALL,
     add_crowd,
@@ -15,8 +16,7 @@ from strandline.analyses.distributions.figures.common import (
     triangle,
     with_gene,
 )
-from strandline.analyses.distributions.figures.events import arrows
-from strandline.analyses.distributions.labels import FAMILIES
+from strandline.analyses.distributions.survey.event_figures import arrows
 from strandline.contract.parameters import option, pick
 from strandline.results.plotting import (
     GREEN,

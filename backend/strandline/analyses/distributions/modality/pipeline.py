@@ -5,11 +5,11 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions import columns, overview
-from strandline.analyses.distributions.labels import INSUFFICIENT, SHAPES, UNCHECKED
+from strandline.analyses.distributions.model.labels import INSUFFICIENT, SHAPES, UNCHECKED
 from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
-from strandline.analyses.distributions.stored import CellStore
-from strandline.analyses.distributions.survey import Settings, Survey
+from strandline.analyses.distributions.survey import columns, overview
+from strandline.analyses.distributions.survey.describe import Settings, Survey
+from strandline.analyses.distributions.survey.stored import CellStore
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.distributions.figures.common import (
+from strandline.analyses.distributions.model.labels import FAMILIES, MODALITIES
+from strandline.analyses.distributions.survey.drawing import (
     COLOURS,
     TALL,
     Event,
@@ -19,9 +20,8 @@ from strandline.analyses.distributions.figures.common import (
     triangle,
     with_gene,
 )
-from strandline.analyses.distributions.figures.groups import shown_group
-from strandline.analyses.distributions.labels import FAMILIES, MODALITIES
-from strandline.analyses.distributions.stored import read_events
+from strandline.analyses.distributions.survey.group_figures import shown_group
+from strandline.analyses.distributions.survey.stored import read_events
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import clipped
 from strandline.contract.parameters import pick

@@ -7,7 +7,7 @@ That basis is two unit vectors, so the projection is the share of cells in those
 import numpy as np
 from scipy import special
 
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model.ragged import Distributions
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

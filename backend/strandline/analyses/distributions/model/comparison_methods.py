@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy import special
 
-from strandline.analyses.distributions.labels import BIMODAL, EXCLUDED, INCLUDED, MIDDLE, MULTIMODAL
-from strandline.analyses.distributions.ragged import Distributions
-from strandline.analyses.distributions.waypoints import histograms, jensen_shannon_divergence
+from strandline.analyses.distributions.model.labels import BIMODAL, EXCLUDED, INCLUDED, MIDDLE, MULTIMODAL
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.waypoints import histograms, jensen_shannon_divergence
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 from strandline.contract.ranges import ranges

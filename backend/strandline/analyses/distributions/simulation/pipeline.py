@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions import bayes, comparison_methods, dip
-from strandline.analyses.distributions.columns import Descriptions
-from strandline.analyses.distributions.labels import BIMODAL, FAMILIES, MODALITIES, UNDETERMINED, UNIMODAL
-from strandline.analyses.distributions.published_sets import (
+from strandline.analyses.distributions.model import bayes, comparison_methods, dip
+from strandline.analyses.distributions.model.labels import BIMODAL, FAMILIES, MODALITIES, UNDETERMINED, UNIMODAL
+from strandline.analyses.distributions.model.published_sets import (
     MAYBE_BIMODALS,
     MAYBE_EVERYTHING,
     PERFECT_MODALITIES,
     SimulatedSet,
 )
-from strandline.analyses.distributions.ragged import Distributions
-from strandline.analyses.distributions.waypoints import histograms, jensen_shannon_divergence, waypoints
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.waypoints import histograms, jensen_shannon_divergence, waypoints
+from strandline.analyses.distributions.survey.columns import Descriptions
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_stream
 from strandline.contract.progress import report_progress

@@ -1,6 +1,6 @@
 """What each column of the result tables means."""
 
-from strandline.analyses.distributions.labels import FAMILIES, SHAPES
+from strandline.analyses.distributions.model.labels import FAMILIES, SHAPES
 
 Descriptions = dict[str, str | tuple[str, str]]
 

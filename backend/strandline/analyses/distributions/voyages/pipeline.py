@@ -5,15 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions import columns, overview
-from strandline.analyses.distributions.labels import MODALITIES
-from strandline.analyses.distributions.pairs import Plan
+from strandline.analyses.distributions.model.labels import MODALITIES
+from strandline.analyses.distributions.model.significance import voyage_p_values
+from strandline.analyses.distributions.model.thinning import thinned_ends
+from strandline.analyses.distributions.model.waypoints import DIRECTIONS, directions, jensen_shannon_divergence
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
-from strandline.analyses.distributions.significance import voyage_p_values
-from strandline.analyses.distributions.stored import CellStore
-from strandline.analyses.distributions.survey import Columns, Described, Settings, Survey, check_size, joined, named
-from strandline.analyses.distributions.thinning import thinned_ends
-from strandline.analyses.distributions.waypoints import DIRECTIONS, directions, jensen_shannon_divergence
+from strandline.analyses.distributions.survey import columns, overview
+from strandline.analyses.distributions.survey.describe import (
+    Columns,
+    Described,
+    Settings,
+    Survey,
+    check_size,
+    joined,
+    named,
+)
+from strandline.analyses.distributions.survey.stored import CellStore
+from strandline.analyses.distributions.voyages.pairs import Plan
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import counted
 from strandline.contract.notices import notify

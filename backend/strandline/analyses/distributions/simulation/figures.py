@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.distributions.figures.common import COLOURS, TALL, distinct_points, triangle
-from strandline.analyses.distributions.labels import FAMILIES, MODALITIES, UNDETERMINED
-from strandline.analyses.distributions.published_sets import MAYBE_BIMODALS, PERFECT_MODALITIES
+from strandline.analyses.distributions.model.labels import FAMILIES, MODALITIES, UNDETERMINED
+from strandline.analyses.distributions.model.published_sets import MAYBE_BIMODALS, PERFECT_MODALITIES
+from strandline.analyses.distributions.survey.drawing import COLOURS, TALL, distinct_points, triangle
 from strandline.contract.parameters import pick
 from strandline.results.plotting import (
     LEGEND_ABOVE,

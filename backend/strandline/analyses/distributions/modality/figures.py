@@ -1,6 +1,8 @@
 """Which figures each analysis shows, in order."""
 
-from strandline.analyses.distributions.figures import events, groups, voyages
+from strandline.analyses.distributions.survey import event_figures as events
+from strandline.analyses.distributions.survey import group_figures as groups
+from strandline.analyses.distributions.voyages import figures as voyages
 
 _ONE_EVENT = [events.event_violins, events.event_path]
 

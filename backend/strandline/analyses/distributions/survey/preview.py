@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
-from strandline.analyses.distributions.pairs import plan_comparisons
 from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
+from strandline.analyses.distributions.voyages.pairs import plan_comparisons
 from strandline.inputs.groups import Groups
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable

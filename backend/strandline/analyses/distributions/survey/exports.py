@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from strandline.analyses.distributions.figures.common import described_table
-from strandline.analyses.distributions.stored import dense_blocks
+from strandline.analyses.distributions.survey.drawing import described_table
+from strandline.analyses.distributions.survey.stored import dense_blocks
 from strandline.formats import h5ad
 from strandline.results.result import Result
 from strandline.results.views import export

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from strandline.analyses.distributions.labels import BIMODAL, UNIMODAL
-from strandline.analyses.distributions.ragged import Distributions
+from strandline.analyses.distributions.model.labels import BIMODAL, UNIMODAL
+from strandline.analyses.distributions.model.ragged import Distributions
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

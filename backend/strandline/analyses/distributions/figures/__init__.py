@@ -1,1 +1,0 @@
-"""The figures of modalities, voyages and their simulations."""

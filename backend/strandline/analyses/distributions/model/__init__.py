@@ -1,0 +1,1 @@
+"""Methods for distributions of Psi: arrays in, arrays out."""
