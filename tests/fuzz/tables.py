@@ -14,6 +14,8 @@ from strandline.analyses.age.reading.scage import read_reference_table
 from strandline.analyses.age.settings import SheetColumns
 from strandline.analyses.age.sheets import describe_cells
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
+from strandline.analyses.distributions.reading.psi_matrix import read_psi
+from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.haplotypes.association.traits import read_traits
 from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
@@ -172,7 +174,7 @@ GROUPS = "cell cell~type batch\nc1 stem 1\nc2 motor~neuron 1\nc3 stem 2\nc4 moto
 
 
 def psi_matrix(psi, groups=None, reads=None):
-    matrix = Psi((psi,)).read(groups and Groups((groups,)), reads and Reads((reads,)), PsiOptions())
+    matrix = read_psi(Psi((psi,)), groups and Groups((groups,)), reads and Reads((reads,)), PsiOptions(), CellColumns())
     block = matrix.block(slice(0, len(matrix.events)))
     genes = dict(zip(matrix.events, matrix.genes, strict=True)) if matrix.genes else {}
     grids = [plain(grid) for grid in (block.psi, block.reads) if grid is not None]

@@ -11,6 +11,8 @@ import pytest
 
 from strandline import InputError
 from strandline.analyses.distributions.inputs import Psi, PsiOptions
+from strandline.analyses.distributions.reading.psi_matrix import read_psi
+from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.haplotypes.inputs import Genotypes
 from strandline.contract.notices import collect_notices
 from strandline.formats.tables.table import read_table
@@ -188,7 +190,7 @@ def test_a_slip_in_a_gene_s_column_does_not_pair_it_with_its_neighbour(cohort):
 @pytest.fixture
 def psi(tmp_path):
     def read(text, **options):
-        matrix = Psi((written(tmp_path, text),)).read(None, None, PsiOptions(**options))
+        matrix = read_psi(Psi((written(tmp_path, text),)), None, None, PsiOptions(**options), CellColumns())
         return tables.plain(matrix.block(slice(0, len(matrix.events))).psi)
 
     return read

@@ -89,3 +89,9 @@ def test_only_a_column_that_explains_the_data_is_asked_about(count):
     with pytest.raises(InputError) as raised:
         design.ask_about_others(noise + rng.normal(size=(300, 1)) * lane, what="Psi")
     assert raised.value.choices == ["lane", "none"]
+
+
+@pytest.mark.parametrize("unknown", ["<NA>", "#DIV/0!", "#N/A", "NA", "NULL"])
+def test_a_missing_value_is_no_group(unknown):
+    samples, _ = matched(Found(["a", "b", "c"]), pd.DataFrame({"id": [*"abc"], "group": ["none", unknown, "-"]}))
+    assert list(samples.groups(group_role(None)).labels) == ["none", "", "-"]

@@ -17,12 +17,12 @@ from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.autocorrected import warn_of_dates
 from strandline.formats.tables.table import TextTable, read_table
+from strandline.formats.tables.words import MISSING_LABELS
 
 ID_NAMES = (
     "id", "sample", "sample id", "sample name", "cell", "cell id", "cell name", "barcode", "person",
     "individual", "individual id", "iid", "subject", "subject id", "run", "name", "file",
 )  # fmt: skip
-_UNKNOWN = frozenset({"", "na", "n/a", "nan", "#n/a", "?"})
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def group_labels(table: TextTable, column: int) -> TextArray:
     spellings: dict[str, str] = {}
     for name in pd.unique(labels):
         key = label_key(name)
-        if key in _UNKNOWN:
+        if key in MISSING_LABELS:
             labels[labels == name] = ""
         # A no-break space, or an accent stored apart from its letter, cannot be seen and so cannot be meant.
         elif _as_seen(spellings.setdefault(key, name)) == _as_seen(name):

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
+from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.table import name_key
 from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES, NO_ADJUSTMENT
 from strandline.inputs.samples import Grouping, Role, Samples, needs_sheet
@@ -144,8 +146,8 @@ def _units(column: Grouping, groups: IntArray) -> Grouping:
 
 def _holds_measurements(sheet: SheetTable, name: str) -> bool:
     """Mostly numbers, so that one slip among them is an error and not a reason to take them all for names."""
-    cells = pd.Series(sheet.labels(sheet.table.require(name)))
-    return bool(cells[cells != ""].str.fullmatch(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?").mean() > 0.5)
+    cells = sheet.labels(sheet.table.require(name))
+    return bool(2 * looks_numeric(pa.array(cells, pa.string())).sum() > (cells != "").sum())
 
 
 def _measurements(samples: Samples, name: str, grouped: BoolArray) -> FloatArray:

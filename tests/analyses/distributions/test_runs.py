@@ -11,7 +11,7 @@ import strandline
 from strandline import InputError, catalog
 from strandline.analyses.distributions.model.labels import SHAPES
 from strandline.analyses.distributions.simulate import simulate
-from strandline.analyses.distributions.survey import describe as survey
+from strandline.analyses.distributions.survey import describe
 from strandline.analyses.distributions.survey.drawing import MOST_POINTS, distinct_points
 from strandline.running.run import preview
 from tests.support import CASES, codes
@@ -98,7 +98,7 @@ def test_options_about_reads_need_reads(study, parameters):
 
 
 def test_block_size_and_threads_change_nothing(study, voyages, monkeypatch):
-    monkeypatch.setattr(survey, "_BLOCK_VALUES", 1000)
+    monkeypatch.setattr(describe, "_BLOCK_VALUES", 1000)
     again = strandline.voyages(**study, threads=3)
     for name in ("voyages", "waypoints", "transitions"):
         pd.testing.assert_frame_equal(again.table(name), voyages.table(name), rtol=1e-12)

@@ -2,21 +2,10 @@
 
 from typing import Annotated, Literal
 
-from strandline.analyses.distributions.inputs import (
-    Absent,
-    CellsIn,
-    Layer,
-    MinReads,
-    Psi,
-    PsiOptions,
-    Reads,
-    ReadsLayer,
-    Scale,
-)
+from strandline.analyses.distributions.inputs import LabelOptions, PairOptions, Psi, PsiOptions, Reads, VoyageLimits
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import option
 from strandline.inputs.groups import GroupBy, Groups
-from strandline.inputs.sheet import IdColumn, Keep
 from strandline.results.result import Result
 
 AREA = "Splicing"
@@ -32,26 +21,6 @@ COVERAGE = Citation(
     "10.7554/eLife.54603",
 )
 
-MinCells = Annotated[int, option("Fewest measured cells for an event to be described in a group.", ge=2)]
-Preset = Annotated[
-    Literal["default", "anchor-1.1.1"],
-    option("anchor-1.1.1 repeats that program's labels: its higher cutoff, and no correction of any label."),
-]
-Cutoff = Annotated[
-    float | None,
-    option("The log2 Bayes factor that a modality must exceed. By default 5, or the preset's.", ge=0, advanced=True),
-]
-ReadsPerMolecule = Annotated[
-    float | None,
-    option(
-        "Reads that come from one captured molecule; 0 if all are independent, as with UMIs. "
-        "By default, fitted for each group.",
-        ge=0,
-        le=1000,
-        advanced=True,
-    ),
-]
-
 
 @analysis(
     title="Splicing modalities",
@@ -59,9 +28,9 @@ ReadsPerMolecule = Annotated[
     version=1,
     cite=[EXPEDITION, COVERAGE],
     example="simulate:write_example",
-    figures="figures.lists:MODALITY",
-    exports="exports:MODALITY_EXPORTS",
-    preview="preview:preview",
+    figures="modality.figures:FIGURES",
+    exports="survey.exports:MODALITY_EXPORTS",
+    preview="modality.preview:preview",
 )
 def modality(
     psi: Psi,
@@ -69,9 +38,7 @@ def modality(
     reads: Reads | None = None,
     *,
     group_by: GroupBy = None,
-    min_cells: MinCells = 10,
-    min_reads: MinReads = 1,
-    preset: Preset = "default",
+    labelling: LabelOptions,
     method: Annotated[
         Literal["bayes", "coverage", "binning", "dip", "marvel"],
         option("What fills the modality column. bayes is checked against depth when there are read counts."),
@@ -80,27 +47,16 @@ def modality(
         list[Literal["binning", "bimodality-index", "dip", "marvel"]] | None,
         option("Other methods to add as columns, for comparison.", title="Also report"),
     ] = None,
-    cutoff: Cutoff = None,
-    reads_per_molecule: ReadsPerMolecule = None,
-    keep: Keep = None,
-    id_column: IdColumn = None,
-    cells_in: CellsIn = "auto",
-    scale: Scale = "auto",
-    layer: Layer = None,
-    reads_layer: ReadsLayer = None,
-    absent: Absent = "auto",
+    reading: PsiOptions,
 ) -> Result:
     """Does each cell choose one isoform, or make both?
 
     Labels each splicing event in each group of cells as excluded, included, bimodal, middle or multimodal.
     With read counts, it also says which bimodal calls the depth really supports.
     """
-    reading = PsiOptions.of(locals())
-    from strandline.analyses.distributions.modality.pipeline import find_modalities
-    from strandline.analyses.distributions.survey.describe import Settings
+    from strandline.analyses.distributions.modality import pipeline
 
-    settings = Settings(min_cells, preset, cutoff, reads_per_molecule, method, tuple(also or ()))
-    return find_modalities(psi.read(groups, reads, reading), settings)
+    return pipeline.run(psi, groups, reads, group_by, reading, labelling, method=method, also=also or ())
 
 
 @analysis(
@@ -109,9 +65,9 @@ def modality(
     version=1,
     cite=[EXPEDITION, COVERAGE],
     example="simulate:write_example",
-    figures="figures.lists:VOYAGES",
-    exports="exports:VOYAGE_EXPORTS",
-    preview="preview:preview",
+    figures="voyages.figures:FIGURES",
+    exports="survey.exports:VOYAGE_EXPORTS",
+    preview="voyages.preview:preview",
 )
 def voyages(
     psi: Psi,
@@ -119,30 +75,10 @@ def voyages(
     reads: Reads | None = None,
     *,
     group_by: GroupBy = None,
-    order: Annotated[
-        list[str] | None, option("The groups to compare, in order. By default all, as the group table lists them.")
-    ] = None,
-    compare: Annotated[
-        Literal["consecutive", "all-pairs", "rest"],
-        option("Compare each group with the next, with every other, or with all other cells together."),
-    ] = "consecutive",
-    pairs: Annotated[list[str] | None, option("Compare just these pairs, each written from:to.")] = None,
-    min_cells: MinCells = 10,
-    min_reads: MinReads = 1,
-    max_q: Annotated[
-        float, option("A voyage is called only below this q-value.", title="Largest q", gt=0, le=1)
-    ] = 0.05,
-    min_magnitude: Annotated[float, option("A voyage is called only if it is longer than this.", ge=0, le=1.4)] = 0.2,
-    preset: Preset = "default",
-    cutoff: Cutoff = None,
-    reads_per_molecule: ReadsPerMolecule = None,
-    keep: Keep = None,
-    id_column: IdColumn = None,
-    cells_in: CellsIn = "auto",
-    scale: Scale = "auto",
-    layer: Layer = None,
-    reads_layer: ReadsLayer = None,
-    absent: Absent = "auto",
+    pairing: PairOptions,
+    limits: VoyageLimits,
+    labelling: LabelOptions,
+    reading: PsiOptions,
 ) -> Result:
     """Which exons change their distribution between cell types?
 
@@ -150,15 +86,9 @@ def voyages(
     tests the voyage from one group's waypoint to another's. With read counts, a voyage is called only if it
     survives thinning both groups to equal depth.
     """
-    reading = PsiOptions.of(locals())
-    from strandline.analyses.distributions.survey.describe import Settings
-    from strandline.analyses.distributions.voyages.pairs import plan_comparisons
-    from strandline.analyses.distributions.voyages.pipeline import Calling, find_voyages
+    from strandline.analyses.distributions.voyages import pipeline
 
-    matrix = psi.read(groups, reads, reading)
-    plan = plan_comparisons(matrix.grouping, order, compare, pairs, min_cells)
-    settings = Settings(min_cells, preset, cutoff, reads_per_molecule)
-    return find_voyages(matrix, plan, settings, Calling(max_q, min_magnitude))
+    return pipeline.run(psi, groups, reads, group_by, reading, labelling, pairing, limits)
 
 
 @analysis(
@@ -167,7 +97,7 @@ def voyages(
     version=1,
     cite=[EXPEDITION],
     example="simulate:simulation_example",
-    figures="figures.simulation:FIGURES",
+    figures="simulation.figures:FIGURES",
 )
 def modality_simulation(
     *,
@@ -183,6 +113,6 @@ def modality_simulation(
     Repeats the published simulations (Perfect Modalities, Maybe Bimodals and Maybe Everything) with every
     method, and compares voyage magnitude with Jensen-Shannon distance.
     """
-    from strandline.analyses.distributions.simulation.pipeline import run_simulations
+    from strandline.analyses.distributions.simulation import pipeline
 
-    return run_simulations(repeats, seed)
+    return pipeline.run(repeats, seed)

@@ -1,16 +1,30 @@
-"""The input types of Psi matrices and of the read counts behind them."""
+"""The input types of Psi matrices and of the read counts behind them, and the groups of options."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from strandline.contract.inputs import Input
-from strandline.contract.parameters import option
-from strandline.inputs.groups import Groups
+from strandline.contract.parameters import Options, option
+from strandline.inputs.sheet import SheetOptions
 
-if TYPE_CHECKING:
-    from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
-
+MinCells = Annotated[int, option("Fewest measured cells for an event to be described in a group.", ge=2)]
+Preset = Annotated[
+    Literal["default", "anchor-1.1.1"],
+    option("anchor-1.1.1 repeats that program's labels: its higher cutoff, and no correction of any label."),
+]
+Cutoff = Annotated[
+    float | None,
+    option("The log2 Bayes factor that a modality must exceed. By default 5, or the preset's.", ge=0, advanced=True),
+]
+ReadsPerMolecule = Annotated[
+    float | None,
+    option(
+        "Reads that come from one captured molecule; 0 if all are independent, as with UMIs. "
+        "By default, fitted for each group.",
+        ge=0,
+        le=1000,
+        advanced=True,
+    ),
+]
 MinReads = Annotated[
     int, option("With read counts, a Psi from fewer reads than this counts as missing.", ge=1, le=1_000_000)
 ]
@@ -38,24 +52,43 @@ Absent = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class PsiOptions:
-    """How to read a matrix; each field is the parameter of the same name."""
+class PsiOptions(Options):
+    """How to read a matrix."""
 
-    min_reads: int = 1
-    group_by: str | None = None
-    id_column: str | None = None
-    keep: list[str] | None = None
-    cells_in: str = "auto"
-    scale: str = "auto"
-    layer: str | None = None
-    reads_layer: str | None = None
-    absent: str = "auto"
+    min_reads: MinReads = 1
+    sheet: SheetOptions = SheetOptions()
+    cells_in: CellsIn = "auto"
+    scale: Scale = "auto"
+    layer: Layer = None
+    reads_layer: ReadsLayer = None
+    absent: Absent = "auto"
 
-    @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> "PsiOptions":
-        """Pick these out of a declaration's arguments."""
-        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+
+class LabelOptions(Options):
+    """How an event gets its modality in a group."""
+
+    min_cells: MinCells = 10
+    preset: Preset = "default"
+    cutoff: Cutoff = None
+    reads_per_molecule: ReadsPerMolecule = None
+
+
+class PairOptions(Options):
+    """Which groups to compare."""
+
+    order: Annotated[
+        list[str] | None, option("The groups to compare, in order. By default all, as the group table lists them.")
+    ] = None
+    compare: Annotated[
+        Literal["consecutive", "all-pairs", "rest"],
+        option("Compare each group with the next, with every other, or with all other cells together."),
+    ] = "consecutive"
+    pairs: Annotated[list[str] | None, option("Compare just these pairs, each written from:to.")] = None
+
+
+class VoyageLimits(Options):
+    max_q: Annotated[float, option("A voyage is called only below this q-value.", title="Largest q", gt=0, le=1)] = 0.05
+    min_magnitude: Annotated[float, option("A voyage is called only if it is longer than this.", ge=0, le=1.4)] = 0.2
 
 
 class Reads(Input):
@@ -72,11 +105,3 @@ class Psi(Input):
     formats = ("CSV or TSV, wide or long", "SUPPA .psi", "Excel workbook", "AnnData .h5ad")
     results_of = ("splicing",)
     loadable = ("DataFrame", "AnnData")
-
-    def read(
-        self, groups: Groups | None, reads: Reads | None, options: PsiOptions, *, start_only: bool = False
-    ) -> "PsiMatrix":
-        """Join Psi, reads and groups by name. With `start_only`, big files are read only far enough to preview."""
-        from strandline.analyses.distributions.reading.psi_matrix import read_psi
-
-        return read_psi(self, groups, reads, options, start_only=start_only)

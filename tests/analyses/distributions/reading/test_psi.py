@@ -12,10 +12,13 @@ from scipy import sparse
 from strandline import InputError
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.distributions.reading import psi_sources
+from strandline.analyses.distributions.reading.psi_matrix import read_psi
+from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.contract.inputs import Source
 from strandline.contract.notices import collect_notices
 from strandline.formats.tables import table as tables
 from strandline.inputs.groups import Groups
+from strandline.inputs.sheet import SheetOptions
 from tests.support import written
 
 EVENTS, CELLS = ["Pkm", "Mapt", "007"], ["x9", "y1", "z5", "w2"]
@@ -37,11 +40,11 @@ def handle(kind, value):
     return None if value is None else kind(files=(value,)) if isinstance(value, Source) else kind(loaded=value)
 
 
-def read(psi, groups=None, reads=None, *, start_only=False, **options):
+def read(psi, groups=None, reads=None, *, start_only=False, group_by=None, keep=None, **options):
     with collect_notices() as notices:
-        matrix = handle(Psi, psi).read(
-            handle(Groups, groups), handle(Reads, reads), PsiOptions(**options), start_only=start_only
-        )
+        options = PsiOptions(sheet=SheetOptions(keep=keep), **options)
+        inputs = handle(Psi, psi), handle(Groups, groups), handle(Reads, reads)
+        matrix = read_psi(*inputs, options, CellColumns(group_by), start_only=start_only)
         block = matrix.block(slice(0, len(matrix.events)))
     return matrix, block, {notice.code: notice.message for notice in notices}
 

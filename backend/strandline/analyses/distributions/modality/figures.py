@@ -1,25 +1,13 @@
-"""Which figures each analysis shows, in order."""
+"""The figures of `modality`, in order."""
 
-from strandline.analyses.distributions.survey import event_figures as events
-from strandline.analyses.distributions.survey import group_figures as groups
-from strandline.analyses.distributions.voyages import figures as voyages
+from strandline.analyses.distributions.survey import event_figures, group_figures
 
-_ONE_EVENT = [events.event_violins, events.event_path]
-
-MODALITY = [
-    groups.modality_bars,
-    groups.waypoint_space,
-    *_ONE_EVENT,
-    events.event_evidence,
-    groups.transitions,
-    events.best_and_worst_fits,
-]
-VOYAGES = [
-    voyages.voyage_arrows,
-    voyages.voyage_significance,
-    *_ONE_EVENT,
-    groups.waypoint_space,
-    groups.transitions,
-    groups.modality_bars,
-    events.event_evidence,
+FIGURES = [
+    group_figures.modality_bars,
+    group_figures.waypoint_space,
+    event_figures.event_violins,
+    event_figures.event_path,
+    event_figures.event_evidence,
+    group_figures.transitions,
+    event_figures.best_and_worst_fits,
 ]

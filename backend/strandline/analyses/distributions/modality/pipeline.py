@@ -1,15 +1,19 @@
 """The `modality` analysis, from a Psi matrix to its result."""
 
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.distributions.inputs import LabelOptions, Psi, PsiOptions, Reads
 from strandline.analyses.distributions.model.labels import INSUFFICIENT, SHAPES, UNCHECKED
-from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
+from strandline.analyses.distributions.reading.psi_matrix import read_psi
+from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.distributions.survey import columns, overview
-from strandline.analyses.distributions.survey.describe import Settings, Survey
+from strandline.analyses.distributions.survey.describe import Survey
 from strandline.analyses.distributions.survey.stored import CellStore
+from strandline.inputs.groups import Groups
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table
@@ -17,8 +21,19 @@ from strandline.results.tables import Table
 _ALL_PAIRS_UP_TO = 12
 
 
-def find_modalities(matrix: PsiMatrix, settings: Settings) -> Result:
-    survey = Survey(matrix, matrix.grouping.members, settings)
+def run(
+    psi: Psi,
+    groups: Groups | None,
+    reads: Reads | None,
+    group_by: str | None,
+    reading: PsiOptions,
+    labelling: LabelOptions,
+    *,
+    method: str,
+    also: Sequence[str],
+) -> Result:
+    matrix = read_psi(psi, groups, reads, reading, CellColumns(group_by))
+    survey = Survey(matrix, matrix.grouping.members, labelling, method=method, also=also)
     with CellStore(matrix) as store:
         blocks = store.map(lambda block: survey.describe(block).columns, survey.blocks, "Finding modalities")
         described = survey.table(blocks)
@@ -45,7 +60,7 @@ def _pairs(survey: Survey, described: pd.DataFrame) -> list[overview.Pair]:
 
 def _label_headlines(survey: Survey, described: pd.DataFrame) -> list[Headline]:
     counts = described["modality"].value_counts()
-    names = ["bimodal", "unimodal"] if survey.settings.method == "dip" else list(SHAPES)
+    names = ["bimodal", "unimodal"] if survey.method == "dip" else list(SHAPES)
     names += ["undetermined"] * survey.depth_checked
     shown = {"bimodal": "bimodal" if survey.depth_checked else UNCHECKED}
     about = "Events with this label, added over the groups."

@@ -1,6 +1,6 @@
 """Hartigan's dip test of unimodality (Hartigan and Hartigan 1985, section 4).
 
-`python -m strandline.analyses.distributions.dip` simulates the table of null quantiles again.
+`python -m strandline.analyses.distributions.model.dip` simulates the table of null quantiles again.
 """
 
 from functools import cache

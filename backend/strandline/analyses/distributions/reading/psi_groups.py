@@ -1,32 +1,38 @@
 """Which group each cell of a Psi matrix belongs to: from a sheet, or from the matrix's own columns."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from strandline.analyses.distributions.inputs import PsiOptions
-from strandline.analyses.distributions.reading.psi_sources import Found
-from strandline.contract.arrays import IntArray, TextArray
-from strandline.contract.errors import InputError, counted, listing
+from strandline.analyses.distributions.reading.psi_sources import CellColumns, PsiSource
+from strandline.contract.arrays import IntArray
+from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import name_key, read_table
 from strandline.inputs.groups import GROUP_NAMES, Groups
-from strandline.inputs.sheet_table import SheetTable, filtered_columns, read_sheet
+from strandline.inputs.samples import Found, Mismatch, Samples, Unlisted, group_role, match_samples
+from strandline.inputs.sheet_table import SheetTable, read_sheet
 
 EVERY_CELL = "all cells"
 MOST_GROUPS = 500
 _ID = "name of the cell"
+_UNGROUPED = Mismatch("cells-without-group", "Left out {count} with no group in {sheet}: {names}.", "cell")
 
 
 @dataclass(frozen=True)
-class Grouping:
+class CellGroups:
     members: dict[str, IntArray]
     """Each group's cells, as columns of the matrix. The groups are in the user's order."""
+    samples: Samples
+    """The same cells with their rows of the sheet, in the matrix's order."""
     column: str | None = None
     """The column that gave the groups; None if nothing did and all cells form one."""
-    columns: list[str] = field(default_factory=list)
-    """The columns that could give them."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that could give the groups."""
+        return self.samples.columns
 
 
 def sheet_text(groups: Groups | None) -> set[str]:
@@ -36,74 +42,78 @@ def sheet_text(groups: Groups | None) -> set[str]:
     )
 
 
-def group_cells(found: Found, groups: Groups | None, options: PsiOptions) -> Grouping:
-    cells = list(found.values.cells.codes)
+def group_cells(found: PsiSource, groups: Groups | None, options: PsiOptions, columns: CellColumns) -> CellGroups:
+    sheet = _sheet(found, groups, options, columns)
+    role = group_role(columns.group_by, required=groups is not None)
+    matrix = found.values.source.replace("{", "{{").replace("}", "}}")
+    absent = Mismatch("cells-without-psi", f"{{sheet}} has {{count}} that {matrix} lacks: {{names}}.", "cell")
+    samples = match_samples(
+        Found(list(found.values.cells.codes)),
+        sheet,
+        options.sheet,
+        unlisted=Unlisted(drop=True, dropped=_UNGROUPED, needs=role),
+        absent=absent if found.complete else None,
+    )
+    if sheet is None or (grouping := samples.groups(role)) is None:
+        if offered := listing(map(repr, samples.columns)):
+            message = f"All cells form one group. To split them, name one of {offered} with the group-by option."
+            notify("one-group", message)
+        return CellGroups({EVERY_CELL: samples.sources}, samples)
+    if len(grouping.order) > MOST_GROUPS:
+        raise sheet.table.error(
+            f"The column {grouping.column!r} has {len(grouping.order):,} different values, but the limit is "
+            f"{MOST_GROUPS} groups.",
+            code="too-many-groups",
+            hint="Choose the column of cell types with the group-by option.",
+            field="group_by",
+            choices=sheet.columns,
+        )
+    if found.complete and not grouping.order:
+        hint = f"Fill in {grouping.column!r}."
+        raise sheet.table.error("No cell of the matrix has a group.", code="no-groups", hint=hint)
+    cells = samples.sources
+    members = {group: cells[grouping.codes == code] for code, group in enumerate(grouping.order)}
+    if not found.complete:
+        every = pd.unique(sheet.labels(sheet.table.require(grouping.column)))[:MOST_GROUPS]
+        members = {group: members.get(group, cells[:0]) for group in every if group}
+    order = _order(list(members), found.about_cells if groups is None else None, grouping.column)
+    return CellGroups({group: members[group] for group in order}, samples, grouping.column)
+
+
+def _sheet(found: PsiSource, groups: Groups | None, options: PsiOptions, columns: CellColumns) -> SheetTable | None:
+    wanted = columns.wanted(options)
     if groups is not None:
+        cells = set(found.values.cells.codes)
         # The start of a file may hold none of the sheet's cells.
-        names = set(cells) if found.complete else set(cells) & sheet_text(groups)
-        sheet = groups.read(id_column=options.id_column, keep=options.keep, names=names)
-    elif found.about_cells is not None and len(found.about_cells.columns):
-        sheet = _own_sheet(found.about_cells, found.values.source, options)
-    elif options.group_by or options.keep:
+        names = cells if found.complete else cells & sheet_text(groups)
+        return groups.read(id_column=options.sheet.id_column, keep=options.sheet.keep, names=names)
+    if found.about_cells is not None and len(found.about_cells.columns):
+        return _own_sheet(found.about_cells, found.values.source, wanted, options.sheet.keep or [])
+    if columns.group_by or options.sheet.keep:
         raise InputError(
             "Nothing describes the cells, so there is no column to group or filter them by.",
             code="no-groups",
             field="groups",
             hint="Give a table with each cell's name and group as the groups input.",
         )
-    else:
-        return Grouping({EVERY_CELL: np.arange(len(cells))})
-    column = sheet.role("group_by", options.group_by, GROUP_NAMES, required=groups is not None)
-    rows = sheet.rows_of(cells)
-    if column is None:
-        offered = listing(map(repr, sheet.columns))
-        notify("one-group", f"All cells form one group. To split them, name one of {offered} with the group-by option.")
-        return Grouping({EVERY_CELL: np.flatnonzero(rows >= 0)}, None, sheet.columns)
-    labels = sheet.labels(column)
-    of_cell = np.where(rows >= 0, labels[rows], "")
-    _report_unmatched(sheet, np.array(cells, dtype=object), of_cell, found)
-    name = sheet.table.header[column]
-    order = _order(labels, found.about_cells if groups is None else None, name)
-    if len(order) > MOST_GROUPS:
-        raise sheet.table.error(
-            f"The column {name!r} has {len(order):,} different values, but the limit is {MOST_GROUPS} groups.",
-            code="too-many-groups",
-            hint="Choose the column of cell types with the group-by option.",
-            field="group_by",
-            choices=sheet.columns,
-        )
-    codes = pd.Index(order, dtype=object).get_indexer(pd.Index(of_cell, dtype=object))
-    members: dict[str, IntArray] = {group: np.flatnonzero(codes == code) for code, group in enumerate(order)}
-    if found.complete and not (members := {group: held for group, held in members.items() if len(held)}):
-        raise sheet.table.error("No cell of the matrix has a group.", code="no-groups", hint=f"Fill in {name!r}.")
-    return Grouping(members, name, sheet.columns)
+    return None
 
 
-def _own_sheet(about_cells: pd.DataFrame, source: str, options: PsiOptions) -> SheetTable:
+def _own_sheet(about_cells: pd.DataFrame, source: str, wanted: list[str], keep: list[str]) -> SheetTable:
     """Measurements of the cells are no groups, and there may be hundreds of them."""
-    mentioned = set(map(name_key, [*filtered_columns(options.keep), options.group_by or "", *GROUP_NAMES]))
+    mentioned = set(map(name_key, [*wanted, *GROUP_NAMES]))
     kept = [
         not pd.api.types.is_float_dtype(kind) or name_key(str(name)) in mentioned
         for name, kind in about_cells.dtypes.items()
     ]
-    sheet = read_sheet(about_cells.loc[:, kept].rename_axis(_ID), id_column=_ID, keep=options.keep or ())
+    sheet = read_sheet(about_cells.loc[:, kept].rename_axis(_ID), id_column=_ID, keep=keep)
     return replace(sheet, table=replace(sheet.table, source=source, header_line=0))
 
 
-def _order(labels: TextArray, about_cells: pd.DataFrame | None, column: str) -> list[str]:
+def _order(groups: list[str], about_cells: pd.DataFrame | None, column: str) -> list[str]:
     """Order of appearance, unless the column is an ordered category. anndata sorts the others by name."""
-    present = [label for label in pd.unique(labels) if label]
     kind = None if about_cells is None else about_cells.dtypes.get(column)
     if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
         rank = {str(name): at for at, name in enumerate(kind.categories)}
-        present.sort(key=lambda label: rank.get(label, len(rank)))
-    return present
-
-
-def _report_unmatched(sheet: SheetTable, cells: TextArray, of_cell: TextArray, found: Found) -> None:
-    if ungrouped := [cell for cell in cells[of_cell == ""] if cell not in sheet.left_out]:
-        message = f"Left out {counted(len(ungrouped), 'cell')} with no group in {sheet.table.source}: "
-        notify("cells-without-group", f"{message}{listing(ungrouped)}.", count=len(ungrouped), level="warning")
-    if found.complete and (unmeasured := [cell for cell in sheet.ids if cell not in found.values.cells.codes]):
-        message = f"{sheet.table.source} has {counted(len(unmeasured), 'cell')} that {found.values.source} lacks: "
-        notify("cells-without-psi", f"{message}{listing(unmeasured)}.", count=len(unmeasured), level="warning")
+        return sorted(groups, key=lambda label: rank.get(label, len(rank)))
+    return groups

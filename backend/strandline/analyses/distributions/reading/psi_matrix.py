@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
-from strandline.analyses.distributions.reading.psi_groups import Grouping, group_cells, sheet_text
-from strandline.analyses.distributions.reading.psi_sources import Found, Request, read_source
+from strandline.analyses.distributions.reading.psi_groups import CellGroups, group_cells, sheet_text
+from strandline.analyses.distributions.reading.psi_sources import CellColumns, PsiSource, Request, read_source
 from strandline.analyses.distributions.reading.psi_values import SLACK, Values
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import InputError, counted, listing
@@ -36,7 +36,7 @@ class PsiMatrix:
     events: list[str]
     genes: list[str] | None
     cells: list[str]
-    grouping: Grouping
+    grouping: CellGroups
     layout: str
     complete: bool
     """False if only the start of a big file was read."""
@@ -68,9 +68,17 @@ class PsiMatrix:
 
 
 def read_psi(
-    psi: Psi, groups: Groups | None, reads: Reads | None, options: PsiOptions, *, start_only: bool
+    psi: Psi,
+    groups: Groups | None,
+    reads: Reads | None,
+    options: PsiOptions,
+    columns: CellColumns,
+    *,
+    start_only: bool = False,
 ) -> PsiMatrix:
-    found = read_source(psi, Request("psi", options, sheet_text(groups), start_only=start_only))
+    """Join Psi, reads and groups by name. With `start_only`, big files are read only far enough to preview."""
+    wanted = columns.wanted(options)
+    found = read_source(psi, Request("psi", options, wanted, sheet_text(groups), start_only=start_only))
     values = found.values
     events, cells = list(values.events.codes), list(values.cells.codes)
     if not (events and cells):
@@ -80,10 +88,10 @@ def read_psi(
     if values.minus_one:
         message = f"{values.source}: took -1 for a missing value, {counted(values.minus_one, 'time')}."
         notify("minus-one-missing", message, count=values.minus_one)
-    grouping = group_cells(found, groups, options)
+    grouping = group_cells(found, groups, options, columns)
     counts = found.reads
     if reads is not None:
-        given = read_source(reads, Request("reads", options, values.cells.codes, values, start_only))
+        given = read_source(reads, Request("reads", options, wanted, values.cells.codes, values, start_only))
         counts = given.values
         if given.complete:
             _check_reads(counts, events, [cells[at] for held in grouping.members.values() for at in held])
@@ -170,7 +178,7 @@ def _check_reads(reads: Values, events: list[str], cells: list[str]) -> None:
         )
 
 
-def _absent_value(found: Found, absent: str, has_reads: bool) -> float:
+def _absent_value(found: PsiSource, absent: str, has_reads: bool) -> float:
     if not found.sparse or absent == "missing":
         return np.nan
     if absent == "auto" and not has_reads:

@@ -36,7 +36,7 @@ Block = TypeVar("Block")
 
 
 @dataclass
-class Found:
+class PsiSource:
     """What one source holds."""
 
     values: Values
@@ -51,20 +51,29 @@ class Found:
 
 
 @dataclass(frozen=True)
+class CellColumns:
+    """What an analysis wants to know about the cells."""
+
+    group_by: str | None = None
+    others: Sequence[str] = ()
+    """More columns that its options name."""
+
+    def wanted(self, options: PsiOptions) -> list[str]:
+        return [name for name in (self.group_by, *self.others, *filtered_columns(options.sheet.keep)) if name]
+
+
+@dataclass(frozen=True)
 class Request:
     quantity: Quantity
     options: PsiOptions
+    wanted_columns: list[str]
     known_cells: Collection[str]
     """Names that show which way round a table lies."""
     like: Values | None = None
     start_only: bool = False
 
-    @property
-    def wanted_columns(self) -> list[str]:
-        return [name for name in (self.options.group_by, *filtered_columns(self.options.keep)) if name]
-
     def number_blocks(
-        self, source: Source | pd.DataFrame, head: TextTable, labels: list[int], numbers: list[int], found: Found
+        self, source: Source | pd.DataFrame, head: TextTable, labels: list[int], numbers: list[int], found: PsiSource
     ) -> Iterator[NumberBlock]:
         hundred_percent = None if self.quantity == "reads" else 100 if self.options.scale == "percent" else 1
         blocks = number_blocks(
@@ -78,7 +87,7 @@ class Request:
         )
         return map(_filled_rows, self.blocks(blocks, found))
 
-    def blocks(self, blocks: Iterable[Block], found: Found) -> Iterator[Block]:
+    def blocks(self, blocks: Iterable[Block], found: PsiSource) -> Iterator[Block]:
         for number, block in enumerate(blocks):
             if self.start_only and number:
                 found.complete = False
@@ -86,7 +95,7 @@ class Request:
             yield block
 
 
-def read_source(handle: Input, request: Request) -> Found:
+def read_source(handle: Input, request: Request) -> PsiSource:
     if handle.result is not None:
         return _from_result(handle.result, request)
     if isinstance(handle.loaded, pd.DataFrame):
@@ -108,7 +117,7 @@ def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _from_table(source: Source | pd.DataFrame, request: Request) -> Found:
+def _from_table(source: Source | pd.DataFrame, request: Request) -> PsiSource:
     head = read_head(source)
     if not len(head):
         raise head.error("The table has a header but no rows.", code="no-values", hint="Check the export.")
@@ -127,11 +136,13 @@ def _filled_rows(block: NumberBlock) -> NumberBlock:
     return block
 
 
-def _from_wide(source: Source | pd.DataFrame, head: TextTable, layout: WideLayout, request: Request) -> Found:
+def _from_wide(source: Source | pd.DataFrame, head: TextTable, layout: WideLayout, request: Request) -> PsiSource:
     psi_layout.refuse_shifted_header(head, layout, request.known_cells)
     by_cell = _cells_are_rows(source, head, layout, request)
     values = Values(request.quantity, head.source, request.like)
-    found = Found(values, f"{'cells' if by_cell else 'events'} in rows, {'events' if by_cell else 'cells'} in columns")
+    found = PsiSource(
+        values, f"{'cells' if by_cell else 'events'} in rows, {'events' if by_cell else 'cells'} in columns"
+    )
     down, across = (values.cells, values.events) if by_cell else (values.events, values.cells)
     columns = across.add([head.header[column] for column in layout.values], [head.header_line] * len(layout.values))
     labels = [layout.name, *layout.about_rows]
@@ -181,9 +192,9 @@ def _genes(about_events: pd.DataFrame) -> dict[str, str]:
     return {}
 
 
-def _from_long(source: Source | pd.DataFrame, head: TextTable, layout: LongLayout, request: Request) -> Found:
+def _from_long(source: Source | pd.DataFrame, head: TextTable, layout: LongLayout, request: Request) -> PsiSource:
     values = Values(request.quantity, head.source, request.like)
-    found = Found(values, "one row for each event and cell")
+    found = PsiSource(values, "one row for each event and cell")
     stores = {layout.value: values}
     if layout.reads is not None and request.quantity == "psi":
         stores[layout.reads] = found.reads = values.reads_beside()
@@ -226,13 +237,13 @@ def _distinct(columns: Sequence[pa.Array]) -> pa.Table:
     return table.group_by(keys, use_threads=False).aggregate([("row", "min")]).sort_by("row_min").select(keys)
 
 
-def _from_annotated(data: h5ad.Annotated, request: Request) -> Found:
+def _from_annotated(data: h5ad.Annotated, request: Request) -> PsiSource:
     options = request.options
     reads_layer = _layer(data, options.reads_layer, READ_NAMES, "reads_layer")
     layer = _layer(data, options.layer, PSI_NAMES, "layer") if request.quantity == "psi" else reads_layer
     layer = layer or _layer(data, h5ad.MAIN, (), "layer" if request.quantity == "psi" else "reads_layer") or ""
     values = Values(request.quantity, data.name, like=request.like)
-    found = Found(values, f"AnnData, Psi in {layer}", genes=_genes(data.var), about_cells=data.obs)
+    found = PsiSource(values, f"AnnData, Psi in {layer}", genes=_genes(data.var), about_cells=data.obs)
     found.sparse = hasattr(data.matrices[layer], "format")
     events = values.events.add([str(name).strip() for name in data.var.index])
     cells = values.cells.add([str(name).strip() for name in data.obs.index])
@@ -261,7 +272,9 @@ def _layer(data: h5ad.Annotated, chosen: str | None, names: Sequence[str], field
     return chosen
 
 
-def _add_matrix(matrix: Any, store: Values, events: IntArray, cells: IntArray, request: Request, found: Found) -> None:
+def _add_matrix(
+    matrix: Any, store: Values, events: IntArray, cells: IntArray, request: Request, found: PsiSource
+) -> None:
     """Cells are its rows. It is sliced along the axis that it is stored by."""
     if np.dtype(matrix.dtype).kind not in "fiub":
         raise InputError("The matrix does not hold numbers.", code="no-values", source=store.source, hint="Convert it.")
@@ -290,11 +303,11 @@ def _checked(sparse: Any, source: str) -> Any:
     return sparse
 
 
-def _from_result(result: Result, request: Request) -> Found:
+def _from_result(result: Result, request: Request) -> PsiSource:
     samples, groups = result.details["samples"], result.details.get("groups")
     values = Values("psi", "the splicing result")
     reads = values.reads_beside()
-    found = Found(values, "a splicing result, with its reads", reads)
+    found = PsiSource(values, "a splicing result, with its reads", reads)
     cells = values.cells.add(samples)
     if groups:
         ordered = pd.Categorical([group or None for group in groups], result.details["group_order"], ordered=True)

@@ -47,7 +47,7 @@ _COLUMNS: Descriptions = {
 }
 
 
-def run_simulations(repeats: int, seed: int | None) -> Result:
+def run(repeats: int, seed: int | None) -> Result:
     perfect, splits = (_label_counts(simulated, repeats, seed) for simulated in (PERFECT_MODALITIES, MAYBE_BIMODALS))
     perfect["truth"], splits["truth"] = np.array(FAMILIES)[perfect["feature"]], "bimodal"
     recovery = _recovery(pd.concat([perfect, splits]))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.distributions.inputs import LabelOptions
 from strandline.analyses.distributions.model import bayes, comparison_methods, coverage, dip
 from strandline.analyses.distributions.model.labels import (
     BIMODAL,
@@ -43,25 +44,6 @@ _MARVEL_NAMES = (
 
 
 @dataclass(frozen=True)
-class Settings:
-    min_cells: int = 10
-    preset: str = "default"
-    cutoff: float | None = None
-    reads_per_molecule: float | None = None
-    method: str = "bayes"
-    also: tuple[str, ...] = ()
-
-    @property
-    def rule(self) -> bayes.Rule:
-        rule = bayes.PRESETS[self.preset]
-        return rule if self.cutoff is None else replace(rule, cutoff=self.cutoff)
-
-    @property
-    def corrects(self) -> bool:
-        return self.method == "bayes" and self.preset == "default"
-
-
-@dataclass(frozen=True)
 class Described:
     """One block. It has a row for each event and group, event after event."""
 
@@ -73,11 +55,22 @@ class Described:
 
 
 class Survey:
-    def __init__(self, matrix: PsiMatrix, members: Mapping[str, IntArray], settings: Settings) -> None:
-        self.matrix, self.settings = matrix, settings
+    def __init__(
+        self,
+        matrix: PsiMatrix,
+        members: Mapping[str, IntArray],
+        settings: LabelOptions,
+        *,
+        method: str = "bayes",
+        also: Sequence[str] = (),
+    ) -> None:
+        self.matrix, self.settings, self.method, self.also = matrix, settings, method, also
+        preset = bayes.PRESETS[settings.preset]
+        self.rule = preset if settings.cutoff is None else replace(preset, cutoff=settings.cutoff)
+        self.corrects = method == "bayes" and settings.preset == "default"
         self.groups, self.members = list(members), list(members.values())
         self.has_reads = matrix.reads is not None
-        if not self.has_reads and (settings.method == "coverage" or settings.reads_per_molecule is not None):
+        if not self.has_reads and (method == "coverage" or settings.reads_per_molecule is not None):
             raise InputError(
                 "The coverage model needs read counts.",
                 code="no-reads",
@@ -95,7 +88,7 @@ class Survey:
 
     @property
     def depth_checked(self) -> bool:
-        return self.has_reads and (self.settings.corrects or self.settings.method == "coverage")
+        return self.has_reads and (self.corrects or self.method == "coverage")
 
     def _distributions(self, block: PsiBlock) -> Distributions:
         if all(len(union) == 1 for union in self._unions):
@@ -137,9 +130,8 @@ class Survey:
         return Described(enough, distributions, counts, {"n": every.sizes} | columns)
 
     def _columns(self, distributions: Distributions, counts: IntArray, group: IntArray) -> Columns:
-        settings = self.settings
-        factors = bayes.log2_bayes_factors(distributions, settings.rule)
-        plain = bayes.bayes_labels(factors, settings.rule)
+        factors = bayes.log2_bayes_factors(distributions, self.rule)
+        plain = bayes.bayes_labels(factors, self.rule)
         x, y = waypoints(counts)
         columns: Columns = {"modality": plain, "bayes": plain, "x": x, "y": y}
         columns["mean_psi"] = distributions.sums(distributions.psi) / distributions.sizes
@@ -151,8 +143,8 @@ class Survey:
             columns["bimodal_unsupported"] = (plain == BIMODAL) & (columns["coverage"] != BIMODAL)
             columns["median_reads"] = distributions.median_reads()
             columns |= {f"posterior_{shape}": posteriors[:, at] for at, shape in enumerate(SHAPES)}
-        columns |= _other_methods(distributions, {settings.method, *settings.also})
-        columns["modality"] = _corrected(columns) if settings.corrects else columns[settings.method]
+        columns |= _other_methods(distributions, {self.method, *self.also})
+        columns["modality"] = _corrected(columns) if self.corrects else columns[self.method]
         if "marvel" in columns:
             columns["marvel"] = _with_spread(columns["marvel"], columns.pop("dispersed"))
         return columns

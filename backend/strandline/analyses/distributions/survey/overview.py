@@ -61,7 +61,7 @@ def shared_tables(survey: Survey, described: pd.DataFrame, pairs: Sequence[Pair]
 
 def _counts(survey: Survey, labels: IntArray) -> pd.DataFrame:
     counts = np.array([np.bincount(column, minlength=len(MODALITIES)) for column in labels.T])
-    listed = counts.any(axis=0) | ((np.arange(len(MODALITIES)) < len(SHAPES)) & (survey.settings.method != "dip"))
+    listed = counts.any(axis=0) | ((np.arange(len(MODALITIES)) < len(SHAPES)) & (survey.method != "dip"))
     shares = counts / np.maximum(counts[:, :INSUFFICIENT].sum(axis=1, keepdims=True), 1)
     shares[:, INSUFFICIENT] = np.nan
     group, label = np.nonzero(np.broadcast_to(listed, counts.shape))
@@ -100,14 +100,14 @@ def size_headlines(survey: Survey) -> list[Headline]:
 def details(survey: Survey, featured_event: int) -> dict[str, Any]:
     return {
         "groups": survey.groups,
-        "cutoff": survey.settings.rule.cutoff,
+        "cutoff": survey.rule.cutoff,
         "depth_checked": survey.depth_checked,
         "featured_event": survey.matrix.events[featured_event],
     }
 
 
 def report_labels(survey: Survey, described: pd.DataFrame, too_shallow: int) -> None:
-    settings, least = survey.settings, survey.settings.min_cells
+    least = survey.settings.min_cells
     if too_shallow:
         message = f"Took {counted(too_shallow, 'Psi value')} from fewer than {counted(survey.matrix.min_reads, 'read')}"
         notify("too-few-reads", f"{message} for missing.", count=too_shallow)
@@ -118,7 +118,7 @@ def report_labels(survey: Survey, described: pd.DataFrame, too_shallow: int) -> 
     if count := int(thin[:, ~thin.all(axis=0)].sum()):
         message = f"In {counted(count, 'case')}, an event was measured in fewer than {least} cells of a group"
         notify("too-few-cells", f"{message} and has no modality or waypoint there.", count=count)
-    if settings.corrects and (count := int(described["middle_fits_better"].sum())):
+    if survey.corrects and (count := int(described["middle_fits_better"].sum())):
         message = f"Changed {counted(count, 'excluded or included label')} to middle, which fits better."
         notify("middle-fits-better", message, count=count)
     if not survey.depth_checked:
@@ -140,11 +140,11 @@ def labelling_methods(survey: Survey) -> str:
     parts = [
         f"Each event measured in at least {settings.min_cells} cells of a group{reads} was scored against families of "
         "Beta distributions (Song et al. 2017): first excluded and included, then bimodal and middle, with a cutoff of "
-        f"{settings.rule.cutoff:.4g} on the log2 Bayes factor against the uniform distribution."
+        f"{survey.rule.cutoff:.4g} on the log2 Bayes factor against the uniform distribution."
     ]
     if settings.preset != "default":
         parts.append("As in anchor 1.1.1, only Psi of exactly 0 or 1 was moved inward by 0.001.")
-    if settings.corrects:
+    if survey.corrects:
         parts.append("Excluded or included was changed to middle where middle had the higher Bayes factor.")
     if survey.depth_checked:
         used = zip(survey.reads_per_molecule, survey.groups, survey.members, strict=True)
@@ -156,4 +156,4 @@ def labelling_methods(survey: Survey) -> str:
         )
     else:
         parts.append("Bimodal calls were not checked against read depth.")
-    return " ".join(filter(None, [*parts, _OTHER_METHODS.get(settings.method)]))
+    return " ".join(filter(None, [*parts, _OTHER_METHODS.get(survey.method)]))

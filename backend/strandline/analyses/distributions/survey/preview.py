@@ -1,26 +1,19 @@
 """How a Psi matrix, its groups and its reads were understood."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
-from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
-from strandline.analyses.distributions.voyages.pairs import plan_comparisons
-from strandline.inputs.groups import Groups
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
 
 _SHOWN = 6
 
 
-def preview(psi: Psi, groups: Groups | None, reads: Reads | None, **parameters: Any) -> Preview:
-    matrix = psi.read(groups, reads, PsiOptions.of(parameters), start_only=True)
+def preview_matrix(matrix: PsiMatrix, group_by: str | None) -> Preview:
     grouping = matrix.grouping
     so_far = "" if matrix.complete else " (start of the file)"
     sizes = pd.DataFrame({"Group": list(grouping.members), "Cells": list(map(len, grouping.members.values()))})
-    seen = Preview(
+    return Preview(
         summary=[
             Headline("layout", "Layout", matrix.layout),
             Headline("events", f"Events{so_far}", len(matrix.events)),
@@ -32,19 +25,8 @@ def preview(psi: Psi, groups: Groups | None, reads: Reads | None, **parameters: 
             PreviewTable.of("first_values", "Psi of the first events and cells", _first_values(matrix)),
         ],
         choices={"group_by": grouping.columns} if grouping.columns else {},
-        proposals={"group_by": grouping.column} if grouping.column and not parameters["group_by"] else {},
+        proposals={"group_by": grouping.column} if grouping.column and not group_by else {},
     )
-    if "compare" in parameters:
-        seen.choices["order"] = list(grouping.members)
-        if matrix.complete:
-            plan = plan_comparisons(
-                grouping, *(parameters[name] for name in ("order", "compare", "pairs", "min_cells"))
-            )
-            names = np.array(list(plan.members), dtype=object)[np.array(plan.pairs[:50])]
-            seen.tables.insert(
-                1, PreviewTable.of("planned", "Comparisons", pd.DataFrame(names, columns=["From", "To"]))
-            )
-    return seen
 
 
 def _first_values(matrix: PsiMatrix) -> pd.DataFrame:

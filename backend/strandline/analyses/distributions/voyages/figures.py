@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.analyses.distributions.model.labels import FAMILIES
+from strandline.analyses.distributions.survey import event_figures, group_figures
 from strandline.analyses.distributions.survey.drawing import (
     COLOURS,
     TALL,
@@ -16,7 +17,6 @@ from strandline.analyses.distributions.survey.drawing import (
     triangle,
     with_gene,
 )
-from strandline.analyses.distributions.survey.event_figures import arrows
 from strandline.contract.parameters import option, pick
 from strandline.results.plotting import (
     GREEN,
@@ -86,7 +86,7 @@ def voyage_arrows(
             start = own[["x", "y"]].to_numpy()
             texts = [f"{label(title)}<br>{about}" for title, about in zip(event_titles(own), _about(own), strict=True)]
             drawn.add_trace(
-                arrows(
+                event_figures.arrows(
                     np.stack([start, start + own[["dx", "dy"]].to_numpy()], axis=1),
                     COLOURS[direction],
                     width=1.3,
@@ -130,3 +130,15 @@ def voyage_significance(result: Result, *, comparison: Comparison = None) -> go.
     }
     points = rows.assign(x=rows["magnitude"], y=minus_log10(rows["q"]), kind=kind)
     return showing(add_crowd(drawn, "voyages", points, series, _about), comparison=comparison)
+
+
+FIGURES = [
+    voyage_arrows,
+    voyage_significance,
+    event_figures.event_violins,
+    event_figures.event_path,
+    group_figures.waypoint_space,
+    group_figures.transitions,
+    group_figures.modality_bars,
+    event_figures.event_evidence,
+]

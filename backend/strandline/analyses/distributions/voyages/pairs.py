@@ -7,7 +7,8 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from strandline.analyses.distributions.reading.psi_groups import Grouping
+from strandline.analyses.distributions.inputs import PairOptions
+from strandline.analyses.distributions.reading.psi_groups import CellGroups
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
@@ -17,16 +18,14 @@ _BETWEEN = re.compile(r"->|→|[:>]|\s+(?:vs\.?|to)\s+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Plan:
+class Comparisons:
     members: dict[str, IntArray]
     """The groups to describe. Against the rest, these include the complement of each."""
     pairs: list[tuple[int, int]]
 
 
-def plan_comparisons(
-    grouping: Grouping, order: Sequence[str] | None, compare: str, pairs: Sequence[str] | None, min_cells: int
-) -> Plan:
-    members = grouping.members
+def plan_comparisons(grouping: CellGroups, asked: PairOptions, min_cells: int) -> Comparisons:
+    members, order, compare, pairs = grouping.members, asked.order, asked.compare, asked.pairs
     if len(members) < 2:
         raise _needs_groups(grouping)
     if pairs:
@@ -52,7 +51,7 @@ def plan_comparisons(
     return _plan(members, groups, list(pairwise(groups) if compare == "consecutive" else combinations(groups, 2)))
 
 
-def default_order(grouping: Grouping, min_cells: int) -> list[str]:
+def default_order(grouping: CellGroups, min_cells: int) -> list[str]:
     """A group too small for any waypoint would cut the chain between its neighbours."""
     if small := [group for group, held in grouping.members.items() if len(held) < min_cells]:
         message = f"Did not compare {listing(small)}, with fewer than {min_cells} cells."
@@ -60,7 +59,7 @@ def default_order(grouping: Grouping, min_cells: int) -> list[str]:
     return [group for group in grouping.members if group not in small]
 
 
-def _needs_groups(grouping: Grouping) -> InputError:
+def _needs_groups(grouping: CellGroups) -> InputError:
     if grouping.column is not None:
         message = f"A voyage needs two groups, but all cells are in {clipped(next(iter(grouping.members)))!r}."
     else:
@@ -76,7 +75,7 @@ def _needs_groups(grouping: Grouping) -> InputError:
     )
 
 
-def _plan(members: dict[str, IntArray], groups: list[str], pairs: list[tuple[str, str]]) -> Plan:
+def _plan(members: dict[str, IntArray], groups: list[str], pairs: list[tuple[str, str]]) -> Comparisons:
     if len(pairs) > MOST_COMPARISONS:
         raise InputError(
             f"That makes {counted(len(pairs), 'comparison')}, but the limit is {MOST_COMPARISONS:,}.",
@@ -85,10 +84,12 @@ def _plan(members: dict[str, IntArray], groups: list[str], pairs: list[tuple[str
             hint="Compare each group with the rest, or name fewer in the order option.",
         )
     place = {group: at for at, group in enumerate(groups)}
-    return Plan({group: members[group] for group in groups}, [(place[one], place[other]) for one, other in pairs])
+    return Comparisons(
+        {group: members[group] for group in groups}, [(place[one], place[other]) for one, other in pairs]
+    )
 
 
-def _against_rest(members: dict[str, IntArray], groups: list[str]) -> Plan:
+def _against_rest(members: dict[str, IntArray], groups: list[str]) -> Comparisons:
     every, pairs = dict(members), []
     for group in groups:
         name = f"not {group}"

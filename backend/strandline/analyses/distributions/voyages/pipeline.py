@@ -1,30 +1,30 @@
 """The `voyages` analysis, from a Psi matrix and a plan of comparisons to its result."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.distributions.inputs import LabelOptions, PairOptions, Psi, PsiOptions, Reads, VoyageLimits
 from strandline.analyses.distributions.model.labels import MODALITIES
 from strandline.analyses.distributions.model.significance import voyage_p_values
 from strandline.analyses.distributions.model.thinning import thinned_ends
 from strandline.analyses.distributions.model.waypoints import DIRECTIONS, directions, jensen_shannon_divergence
-from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
+from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, read_psi
+from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.distributions.survey import columns, overview
 from strandline.analyses.distributions.survey.describe import (
     Columns,
     Described,
-    Settings,
     Survey,
     check_size,
     joined,
     named,
 )
 from strandline.analyses.distributions.survey.stored import CellStore
-from strandline.analyses.distributions.voyages.pairs import Plan
+from strandline.analyses.distributions.voyages.pairs import Comparisons, plan_comparisons
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import counted
 from strandline.contract.notices import notify
+from strandline.inputs.groups import Groups
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table
@@ -34,35 +34,41 @@ _UNEQUAL_DEPTH, _DEEP_ENOUGH = 1.5, 30
 """A ratio of typical depths that is worth a notice, unless both groups have this many reads."""
 
 
-@dataclass(frozen=True)
-class Calling:
-    max_q: float = 0.05
-    min_magnitude: float = 0.2
-
-    def large(self, magnitude: FloatArray) -> BoolArray:
-        """A voyage of exactly the limit must not pass by a rounding error."""
-        return magnitude > self.min_magnitude + 1e-12
+def _large(magnitude: FloatArray, limits: VoyageLimits) -> BoolArray:
+    """A voyage of exactly the limit must not pass by a rounding error."""
+    return magnitude > limits.min_magnitude + 1e-12
 
 
-def find_voyages(matrix: PsiMatrix, plan: Plan, settings: Settings, calling: Calling) -> Result:
+def run(
+    psi: Psi,
+    groups: Groups | None,
+    reads: Reads | None,
+    group_by: str | None,
+    reading: PsiOptions,
+    labelling: LabelOptions,
+    pairing: PairOptions,
+    limits: VoyageLimits,
+) -> Result:
+    matrix = read_psi(psi, groups, reads, reading, CellColumns(group_by))
+    plan = plan_comparisons(matrix.grouping, pairing, labelling.min_cells)
     check_size(len(matrix.events), len(plan.pairs), "comparison")
-    survey = Survey(matrix, plan.members, settings)
+    survey = Survey(matrix, plan.members, labelling)
 
     def travel(block: PsiBlock) -> tuple[Columns, Columns]:
         described, first = survey.describe(block), block.events.start
-        tested = [_test(survey, described, first, at, pair, calling) for at, pair in enumerate(plan.pairs)]
+        tested = [_test(survey, described, first, at, pair, limits) for at, pair in enumerate(plan.pairs)]
         return described.columns, joined(tested)
 
     with CellStore(matrix) as store:
         blocks, tested = zip(*store.map(travel, survey.blocks, "Testing voyages"), strict=True)
-        found = _called(joined(tested), len(plan.pairs), calling)
-        return _result(survey, plan, calling, survey.table(blocks), found, store)
+        found = _called(joined(tested), len(plan.pairs), limits)
+        return _result(survey, plan, limits, survey.table(blocks), found, store)
 
 
 def _result(
-    survey: Survey, plan: Plan, calling: Calling, described: pd.DataFrame, found: Columns, store: CellStore
+    survey: Survey, plan: Comparisons, limits: VoyageLimits, described: pd.DataFrame, found: Columns, store: CellStore
 ) -> Result:
-    comparisons = _comparisons(survey, plan, found, calling)
+    comparisons = _comparisons(survey, plan, found, limits)
     overview.report_labels(survey, described, store.too_shallow)
     _report_comparisons(survey, plan, overview.group_table(survey, described), comparisons)
     featured = found["event"][np.lexsort((found["p"], ~found["called"]))[0]] if len(found["p"]) else 0
@@ -77,13 +83,13 @@ def _result(
             *overview.shared_tables(survey, described, plan.pairs),
             *store.tables,
         ],
-        methods=f"{_methods(survey, calling)} {overview.labelling_methods(survey)}",
+        methods=f"{_methods(survey, limits)} {overview.labelling_methods(survey)}",
         details=overview.details(survey, int(featured)) | {"pairs": plan.pairs},
     )
 
 
 def _test(
-    survey: Survey, block: Described, first_event: int, number: int, pair: overview.Pair, calling: Calling
+    survey: Survey, block: Described, first_event: int, number: int, pair: overview.Pair, limits: VoyageLimits
 ) -> Columns:
     """One comparison in one block of events."""
     enough = block.enough.reshape(-1, len(survey.groups))
@@ -105,7 +111,7 @@ def _test(
         tested |= {f"from_{name}": values[name][start], f"to_{name}": values[name][end]}
     if survey.has_reads:
         # A q-value is never below its p-value, so the others cannot be called and need no thinning.
-        rows = np.flatnonzero(p < calling.max_q)
+        rows = np.flatnonzero(p < limits.max_q)
         # Real bimodality in one group also raises its fitted value, so the lower one is the safer.
         per_molecule = min(survey.reads_per_molecule[group] for group in pair)
         tested |= _thinned(thinned_ends(block.distributions, one[rows], other[rows], per_molecule), tested, rows)
@@ -128,7 +134,7 @@ def _whole_cells(ends: FloatArray, sizes: IntArray) -> IntArray:
     return np.column_stack([low, np.minimum(high, sizes[:, 0] - low), sizes[:, 0]])
 
 
-def _called(found: Columns, comparisons: int, calling: Calling) -> Columns:
+def _called(found: Columns, comparisons: int, limits: VoyageLimits) -> Columns:
     """Sort the voyages, and add q-values and calls."""
     order = np.lexsort((-found["magnitude"], found["p"], found["pair"]))
     for name, values in found.items():
@@ -139,17 +145,17 @@ def _called(found: Columns, comparisons: int, calling: Calling) -> Columns:
         return np.concatenate([q_values(part) for part in np.split(p, cuts)])
 
     found["q"] = by_comparison(found["p"])
-    found["called"] = (found["q"] < calling.max_q) & calling.large(found["magnitude"])
+    found["called"] = (found["q"] < limits.max_q) & _large(found["magnitude"], limits)
     if "thinned_p" in found:
         thinned_q = by_comparison(found.pop("thinned_p"))
-        survives = (thinned_q < calling.max_q) & calling.large(found["thinned_magnitude"])
+        survives = (thinned_q < limits.max_q) & _large(found["thinned_magnitude"], limits)
         found["thinned_q"] = np.where(np.isnan(found["thinned_magnitude"]), np.nan, thinned_q)
         found["depth_explains"] = found["called"] & ~survives
         found["called"] &= survives
     return found
 
 
-def _voyage_table(survey: Survey, plan: Plan, found: Columns) -> pd.DataFrame:
+def _voyage_table(survey: Survey, plan: Comparisons, found: Columns) -> pd.DataFrame:
     heading = directions(found["dx"], found["dy"])
     table = (
         found | survey.event_columns(found["event"]) | overview.pair_columns(survey.groups, plan.pairs, found["pair"])
@@ -162,11 +168,11 @@ def _voyage_table(survey: Survey, plan: Plan, found: Columns) -> pd.DataFrame:
     return pd.DataFrame({name: table[name] for name in [*order, "comparison"]}, copy=False)
 
 
-def _comparisons(survey: Survey, plan: Plan, found: Columns, calling: Calling) -> pd.DataFrame:
+def _comparisons(survey: Survey, plan: Comparisons, found: Columns, limits: VoyageLimits) -> pd.DataFrame:
     chosen: Columns = {
         "tested": slice(None),
-        "large": calling.large(found["magnitude"]),
-        "significant": found["q"] < calling.max_q,
+        "large": _large(found["magnitude"], limits),
+        "significant": found["q"] < limits.max_q,
         **{name: found[name] for name in ("depth_explains", "called") if name in found},
     }
     counts = {name: np.bincount(found["pair"][rows], minlength=len(plan.pairs)) for name, rows in chosen.items()}
@@ -183,7 +189,7 @@ def _headlines(comparisons: pd.DataFrame) -> list[Headline]:
     return [Headline(name, label, comparisons[name].sum(), str(columns.COMPARISON[name])) for name, label in totals]
 
 
-def _report_comparisons(survey: Survey, plan: Plan, groups: pd.DataFrame, comparisons: pd.DataFrame) -> None:
+def _report_comparisons(survey: Survey, plan: Comparisons, groups: pd.DataFrame, comparisons: pd.DataFrame) -> None:
     for pair, tested in zip(plan.pairs, comparisons["tested"], strict=True):
         one, other = (survey.groups[at] for at in pair)
         depths = groups["median_reads"].to_numpy()[list(pair)] if survey.has_reads else np.ones(2)
@@ -201,7 +207,7 @@ def _report_comparisons(survey: Survey, plan: Plan, groups: pd.DataFrame, compar
         notify("voyage-depth-not-checked", message, count=called, level="warning")
 
 
-def _methods(survey: Survey, calling: Calling) -> str:
+def _methods(survey: Survey, limits: VoyageLimits) -> str:
     thinning = (
         ", both as measured and after thinning the reads of each event to the same effective depths in the two groups"
         if survey.has_reads
@@ -212,5 +218,5 @@ def _methods(survey: Survey, calling: Calling) -> str:
         "seeded NMF projection of Song et al. (2017), and a voyage is the difference between two waypoints. "
         "P-values are those of the exact permutation test of its magnitude (with a saddlepoint approximation above "
         "4,000 cells), adjusted within each comparison by Benjamini and Hochberg's method. A voyage was called at "
-        f"q < {calling.max_q:g} and magnitude > {calling.min_magnitude:g}{thinning}."
+        f"q < {limits.max_q:g} and magnitude > {limits.min_magnitude:g}{thinning}."
     )
