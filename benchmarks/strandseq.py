@@ -15,10 +15,10 @@ from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_th
 from benchmarks.measure import Cost, PeerMissingError, Row, warm, whole_process
 from benchmarks.served import slowest_figure
 from strandline.analyses.strandseq.inputs import Cells
-from strandline.analyses.strandseq.loading import Alignments
-from strandline.analyses.strandseq.reading.bins import Bins
-from strandline.analyses.strandseq.simulation.cells import GRCH38, Experiment, Variant
-from strandline.analyses.strandseq.simulation.reads import Haplotypes, write_bam
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.reading.cells import Alignments
+from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Variant
+from strandline.analyses.strandseq.simulate.reads import Haplotypes, write_bam
 from strandline.contract.inputs import Source
 
 

@@ -23,7 +23,7 @@ from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.reading.junction_files import sort_files
 from strandline.analyses.splicing.reading.junction_star import SoloRun, read_solo, read_star
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
-from strandline.analyses.strandseq.reading.bins import Bins, place
+from strandline.analyses.strandseq.model.bins import Bins, place
 from strandline.analyses.strandseq.reading.count_table import read_count_table
 from strandline.analyses.strandseq.reading.reads import count_reads, read_header
 from strandline.analyses.strandseq.reading.snvs import Snvs, read_snvs

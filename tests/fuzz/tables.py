@@ -21,7 +21,7 @@ from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.study import SheetChoices, lay_out
-from strandline.analyses.strandseq.cell_list import included
+from strandline.analyses.strandseq.reading.cell_list import included
 from strandline.analyses.strandseq.reading.count_table import read_count_table
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
 from strandline.analyses.strandseq.reading.track import read_track

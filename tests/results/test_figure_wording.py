@@ -10,8 +10,8 @@ import strandline
 from strandline.analyses.distributions.survey.drawing import event_title
 from strandline.analyses.haplotypes.association.figures import _ratio_ticks
 from strandline.analyses.haplotypes.presenting import short_name
+from strandline.analyses.strandseq.display.wording import in_words
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.wording import in_words
 from strandline.results import plotting
 from strandline.results.report import render_report
 from tests.figure_checks import identifiers, unnamed_axes

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from strandline.analyses.strandseq.cell_list import included
+from strandline.analyses.strandseq.reading.cell_list import included
 from strandline.contract.errors import InputError
 from tests.support import written
 

@@ -8,8 +8,8 @@ import pytest
 
 import strandline
 from strandline import InputError, catalog
-from strandline.analyses.strandseq.simulation.cells import Experiment
-from strandline.analyses.strandseq.simulation.reads import Haplotypes, write_bam
+from strandline.analyses.strandseq.simulate.cells import Experiment
+from strandline.analyses.strandseq.simulate.reads import Haplotypes, write_bam
 from strandline.running.run import preview
 from tests.analyses.strandseq.helpers import MB, counts_of, states_of, table_file
 from tests.support import codes

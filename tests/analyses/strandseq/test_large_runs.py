@@ -6,10 +6,10 @@ import pyarrow as pa
 import pytest
 
 import strandline
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.likelihood import Evidence, remove_bins, running_totals
 from strandline.analyses.strandseq.model.masks import pseudoautosomal
-from strandline.analyses.strandseq.reading.bins import Bins
-from strandline.analyses.strandseq.simulation.cells import Experiment, Variant
+from strandline.analyses.strandseq.simulate.cells import Experiment, Variant
 from strandline.formats.tables import columns
 from strandline.results.paging import page
 from strandline.results.tsv import table_as_tsv

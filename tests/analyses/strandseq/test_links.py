@@ -7,9 +7,9 @@ from scipy import stats
 
 import strandline
 from strandline import InputError
-from strandline.analyses.strandseq.links.cosegregation import link_table
-from strandline.analyses.strandseq.links.units import Unit
-from strandline.analyses.strandseq.simulation.cells import Experiment, Translocation
+from strandline.analyses.strandseq.model.cosegregation import link_table
+from strandline.analyses.strandseq.model.units import Unit
+from strandline.analyses.strandseq.simulate.cells import Experiment, Translocation
 from tests.analyses.strandseq.helpers import MB, genome, states_of
 from tests.support import codes
 

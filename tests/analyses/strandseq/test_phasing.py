@@ -8,8 +8,8 @@ import pytest
 
 import strandline
 from strandline.analyses.strandseq.model.phasing import Votes, phase_chromosome
-from strandline.analyses.strandseq.simulation.cells import Experiment, Variant
-from strandline.analyses.strandseq.simulation.reads import Haplotypes, write_bam
+from strandline.analyses.strandseq.simulate.cells import Experiment, Variant
+from strandline.analyses.strandseq.simulate.reads import Haplotypes, write_bam
 from tests.analyses.strandseq.helpers import MB, event_at, genome, states_of
 from tests.oracles.strandseq import switch_errors
 from tests.support import codes, program

@@ -8,7 +8,7 @@ import pysam
 import pytest
 
 import strandline
-from strandline.analyses.strandseq.simulation.cells import GRCH38, Experiment, Translocation, Variant
+from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Translocation, Variant
 from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing, states_of, table_file
 from tests.support import codes, program
 

@@ -137,7 +137,7 @@ def strandseq(
     calls deletions, duplications, inversions and aneuploidy that cells share or carry alone. Heterozygous
     SNVs, if given, are phased, and the variants with them.
     """
-    from strandline.analyses.strandseq.pipeline import Inputs, Settings, find_variants
+    from strandline.analyses.strandseq.calling.pipeline import Inputs, Settings, find_variants
 
     return find_variants(
         Inputs(cells, track, states, variants, intervals, exclude, whitelist, include),

@@ -31,7 +31,7 @@ class NormalisationTrack(_Table):
     formats = ("MosaiCatcher normalisation track",)
 
     def read(self) -> "Track":
-        from strandline.analyses.strandseq.reading.bins import check_bin_size
+        from strandline.analyses.strandseq.model.bins import check_bin_size
         from strandline.analyses.strandseq.reading.track import read_track
 
         track = read_track(self.source)

@@ -8,8 +8,8 @@ import pandas as pd
 import pysam
 import pytest
 
+from strandline.analyses.strandseq.model.bins import Bins, place
 from strandline.analyses.strandseq.reading import reads
-from strandline.analyses.strandseq.reading.bins import Bins, place
 from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source

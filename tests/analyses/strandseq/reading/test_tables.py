@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
-from strandline.analyses.strandseq.reading.bins import Bins, chosen_chromosomes
+from strandline.analyses.strandseq.model.bins import Bins, chosen_chromosomes
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
 from strandline.analyses.strandseq.reading.snvs import read_snvs
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states

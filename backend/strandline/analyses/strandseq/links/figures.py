@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.strandseq.links.matrix import correlation_matrix
+from strandline.analyses.strandseq.display.matrix import correlation_matrix
 from strandline.contract.parameters import pick
 from strandline.results import plotting
 from strandline.results.plotting import chosen, label, labels, link_rows

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from strandline.analyses.strandseq.display.columns import LINK_COLUMNS, UNIT_COLUMNS
 from strandline.analyses.strandseq.inputs import ExtraCopies, Intervals, StrandStates
-from strandline.analyses.strandseq.links.columns import LINK_COLUMNS, UNIT_COLUMNS
-from strandline.analyses.strandseq.links.cosegregation import FEWEST_CELLS, link_table, linkage_groups
-from strandline.analyses.strandseq.links.units import Unit, block_units, copy_units, state_units
+from strandline.analyses.strandseq.model.cosegregation import FEWEST_CELLS, link_table, linkage_groups
 from strandline.analyses.strandseq.model.switches import RECURRENT_COLUMNS, recurrent_switches, switches_of
+from strandline.analyses.strandseq.model.units import Unit, block_units, copy_units, state_units
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.genome.sequences import chromosome_key

@@ -8,8 +8,8 @@ import hashlib
 
 import numpy as np
 
+from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.coverage import some_cells
-from strandline.analyses.strandseq.reading.bins import Counts
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strandline.analyses.strandseq.reading.bins import Bins
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 

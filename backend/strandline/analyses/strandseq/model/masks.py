@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from strandline.analyses.strandseq.reading.bins import FURTHEST, Bins
+from strandline.analyses.strandseq.model.bins import FURTHEST, Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.sequences import chromosome_key
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.bins import FURTHEST, place
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.phasing import Votes, phase_chromosome
-from strandline.analyses.strandseq.reading.bins import FURTHEST, place
 from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import FloatArray, IntArray
 

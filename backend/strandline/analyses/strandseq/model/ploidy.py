@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.coverage import Coverage
-from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 from strandline.genome.sequences import chromosome_key

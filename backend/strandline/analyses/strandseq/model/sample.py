@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.bins import Counts, place
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.events import Event, Genome, Rules
@@ -14,7 +15,6 @@ from strandline.analyses.strandseq.model.masks import Mask, Prior, mask_bins, ps
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, orient_by_snvs
 from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number
 from strandline.analyses.strandseq.model.quality import Quality, check_cells, waviness
-from strandline.analyses.strandseq.reading.bins import Counts, place
 from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from strandline.analyses.strandseq.reading.bins import chromosome_order
+from strandline.analyses.strandseq.model.bins import chromosome_order
 from strandline.contract.arrays import BoolArray
 
 REACH = 500_000

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.strandseq.wording import in_words
+from strandline.analyses.strandseq.display.wording import in_words
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting
 from strandline.results.plotting import chosen

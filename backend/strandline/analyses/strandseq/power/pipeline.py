@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.display.wording import in_words
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.power.exact import power_by_cells, ratio_distribution, translocation_power
-from strandline.analyses.strandseq.wording import in_words
 from strandline.contract.errors import InputError
 from strandline.contract.parallel import map_chunks
 from strandline.results.manifest import Headline

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.strandseq.reading.bins import (
+from strandline.analyses.strandseq.model.bins import (
     FURTHEST,
     UNNAMED_SAMPLE,
     Bins,

@@ -15,7 +15,7 @@ from typing import IO
 import numpy as np
 import pysam
 
-from strandline.analyses.strandseq.reading.bins import FURTHEST, Bins
+from strandline.analyses.strandseq.model.bins import FURTHEST, Bins
 from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.reading.bins import Bins, place
+from strandline.analyses.strandseq.model.bins import Bins, place
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.reading.bins import UNNAMED_SAMPLE, chromosome_order
+from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, chromosome_order
 from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import clipped, listing
 from strandline.contract.inputs import Source

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.reading.bins import Bins, place
+from strandline.analyses.strandseq.model.bins import Bins, place
 from strandline.analyses.strandseq.reading.count_table import from_zero
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.errors import InputError, clipped, listing

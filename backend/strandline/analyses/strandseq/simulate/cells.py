@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.reading.bins import Bins
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 GRCH38 = dict(

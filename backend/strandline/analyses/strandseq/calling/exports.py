@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.calling.tables.counts import count_lines
 from strandline.analyses.strandseq.model.events import DEPTH_ONLY, NO_CARRIER, SINGLE_CELL_INVERSION
-from strandline.analyses.strandseq.report.counts import count_lines
 from strandline.formats.bed import write_bed
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 from strandline.results.result import Result

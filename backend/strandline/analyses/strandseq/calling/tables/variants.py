@@ -10,13 +10,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.bins import place
 from strandline.analyses.strandseq.model.events import PASS, Event, Stretch, interval_p
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.subclones import find_subclones
-from strandline.analyses.strandseq.reading.bins import place
-from strandline.analyses.strandseq.report.cells import for_every_cell
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
 from strandline.stats.adjust import q_values

@@ -8,9 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import pyarrow.parquet as pq
 
-from strandline.analyses.strandseq.figures import drawing
-from strandline.analyses.strandseq.figures.drawing import CRICK, KIND_COLOURS, WATSON, CellControl, SampleControl
-from strandline.analyses.strandseq.reading.bins import Bins
+from strandline.analyses.strandseq.display import drawing
+from strandline.analyses.strandseq.display.drawing import CRICK, KIND_COLOURS, WATSON, CellControl, SampleControl
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import counted
 from strandline.contract.parameters import option, pick

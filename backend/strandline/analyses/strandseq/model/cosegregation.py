@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from strandline.analyses.strandseq.links.units import Unit
+from strandline.analyses.strandseq.model.units import Unit
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import spans
 from strandline.stats.adjust import q_values

@@ -6,16 +6,16 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq import loading
+from strandline.analyses.strandseq.calling.result import Run, build_result
 from strandline.analyses.strandseq.inputs import CellList, Cells, Intervals, NormalisationTrack, StrandStates, Variants
+from strandline.analyses.strandseq.model.bins import Bins, Counts
 from strandline.analyses.strandseq.model.events import Rules
 from strandline.analyses.strandseq.model.masks import Prior
 from strandline.analyses.strandseq.model.sample import Checked, Sample, analyse_sample, check_sample
-from strandline.analyses.strandseq.reading.bins import Bins, Counts
+from strandline.analyses.strandseq.reading import cells as loading
 from strandline.analyses.strandseq.reading.snvs import Snvs, read_snvs
 from strandline.analyses.strandseq.reading.track import Track
-from strandline.analyses.strandseq.report import notices
-from strandline.analyses.strandseq.report.result import Run, build_result
+from strandline.analyses.strandseq.study import notices
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from strandline.analyses.strandseq.display.wording import DOUBTS, in_words
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.wording import DOUBTS, in_words
 from strandline.contract.arrays import FloatArray
 from strandline.contract.parameters import pick
 from strandline.results import plotting

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.reading.bins import chromosome_order
+from strandline.analyses.strandseq.model.bins import chromosome_order
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.genome.sequences import chromosome_key
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.strandseq.figures import drawing
-from strandline.analyses.strandseq.figures.drawing import KIND_COLOURS, GenomeAxis, SampleControl
+from strandline.analyses.strandseq.display import drawing
+from strandline.analyses.strandseq.display.drawing import KIND_COLOURS, GenomeAxis, SampleControl
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting
 from strandline.results.plotting import label, link_rows

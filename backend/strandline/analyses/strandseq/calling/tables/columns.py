@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from strandline.analyses.strandseq.links.columns import LINK_COLUMNS
+from strandline.analyses.strandseq.display.columns import LINK_COLUMNS
 from strandline.analyses.strandseq.model.switches import RECURRENT_COLUMNS
 
 Columns = dict[str, str | tuple[str, str]]

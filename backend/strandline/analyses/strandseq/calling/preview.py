@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from strandline.analyses.strandseq import loading
+from strandline.analyses.strandseq.calling.pipeline import needs_reads
 from strandline.analyses.strandseq.inputs import CellList, Cells, NormalisationTrack, Variants
-from strandline.analyses.strandseq.pipeline import needs_reads
-from strandline.analyses.strandseq.reading.bins import Bins
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.reading import cells as loading
 from strandline.analyses.strandseq.reading.count_table import Layout
 from strandline.analyses.strandseq.reading.snvs import sample_column
 from strandline.formats.tables.table import read_table

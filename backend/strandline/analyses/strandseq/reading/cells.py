@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.cell_list import file_stem, included
 from strandline.analyses.strandseq.inputs import CellList, Cells
-from strandline.analyses.strandseq.reading.bins import UNNAMED_SAMPLE, Bins, Counts, check_size, chosen_chromosomes
+from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, Bins, Counts, check_size, chosen_chromosomes
+from strandline.analyses.strandseq.reading.cell_list import file_stem, included
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
 from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import IntArray

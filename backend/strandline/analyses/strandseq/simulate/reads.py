@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pysam
 
-from strandline.analyses.strandseq.reading.bins import FURTHEST, place
+from strandline.analyses.strandseq.model.bins import FURTHEST, place
 from strandline.analyses.strandseq.reading.reads import DUPLICATE, REVERSE
-from strandline.analyses.strandseq.simulation.cells import Cell, Experiment
+from strandline.analyses.strandseq.simulate.cells import Cell, Experiment
 from strandline.contract.arrays import IntArray
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 

@@ -8,16 +8,17 @@ from itertools import islice
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.strandseq.links.cosegregation import link_table
-from strandline.analyses.strandseq.links.units import block_units, watson_fractions
+from strandline.analyses.strandseq.calling.tables import cells, variants
+from strandline.analyses.strandseq.calling.tables.columns import TABLES
+from strandline.analyses.strandseq.calling.tables.counts import count_blocks
+from strandline.analyses.strandseq.calling.tables.phase import phase_tables
+from strandline.analyses.strandseq.model.cosegregation import link_table
 from strandline.analyses.strandseq.model.events import PASS, Rules
 from strandline.analyses.strandseq.model.masks import Mask
 from strandline.analyses.strandseq.model.sample import Checked, Sample
+from strandline.analyses.strandseq.model.units import block_units, watson_fractions
 from strandline.analyses.strandseq.reading.snvs import Snvs
-from strandline.analyses.strandseq.report import cells, notices, variants
-from strandline.analyses.strandseq.report.columns import TABLES
-from strandline.analyses.strandseq.report.counts import count_blocks
-from strandline.analyses.strandseq.report.phase import phase_tables
+from strandline.analyses.strandseq.study import notices
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
 from strandline.results.manifest import Headline

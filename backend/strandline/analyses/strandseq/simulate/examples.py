@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.simulation.cells import GRCH38, Experiment, Translocation, Variant
+from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Translocation, Variant
 from strandline.contract.declaration import Example
 
 MB = 1_000_000
@@ -41,7 +41,7 @@ def small_tumour() -> Experiment:
 
 
 def write_cells_example(folder: Path) -> Example:
-    from strandline.analyses.strandseq.simulation.reads import Haplotypes, write_bam
+    from strandline.analyses.strandseq.simulate.reads import Haplotypes, write_bam
 
     experiment = small_tumour()
     haplotypes = Haplotypes.of(experiment, spacing=50_000)

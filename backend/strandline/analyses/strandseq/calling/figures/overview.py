@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.strandseq.figures import drawing
-from strandline.analyses.strandseq.figures.drawing import GenomeAxis, SampleControl
-from strandline.analyses.strandseq.links.cosegregation import correlations
-from strandline.analyses.strandseq.links.matrix import correlation_matrix
-from strandline.analyses.strandseq.links.units import block_units
+from strandline.analyses.strandseq.display import drawing
+from strandline.analyses.strandseq.display.drawing import GenomeAxis, SampleControl
+from strandline.analyses.strandseq.display.matrix import correlation_matrix
+from strandline.analyses.strandseq.model.cosegregation import correlations
 from strandline.analyses.strandseq.model.quality import LEAST_PURITY
+from strandline.analyses.strandseq.model.units import block_units
 from strandline.results import plotting
 from strandline.results.plotting import labels, link_rows
 from strandline.results.result import Result

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.orientation import SnvPhase
-from strandline.analyses.strandseq.reading.bins import Bins
 from strandline.analyses.strandseq.reading.snvs import Snvs
 
 

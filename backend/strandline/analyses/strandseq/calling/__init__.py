@@ -1,0 +1,1 @@
+"""The `strandseq` analysis: strand states, exchanges and variants of single cells."""

@@ -1,0 +1,1 @@
+"""Words, colours and shapes that the Strand-seq results share."""

@@ -1,1 +1,0 @@
-"""From analysed samples to tables, notices and exports."""
