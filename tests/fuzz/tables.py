@@ -9,10 +9,10 @@ import numpy as np
 import openpyxl
 
 from strandline.analyses.age.analysis import Bulk
-from strandline.analyses.age.bulk import head_of, read_matrix
+from strandline.analyses.age.model.settings import SheetColumns
+from strandline.analyses.age.reading.bulk import head_of, read_matrix
 from strandline.analyses.age.reading.scage import read_reference_table
-from strandline.analyses.age.settings import SheetColumns
-from strandline.analyses.age.sheets import describe_cells
+from strandline.analyses.age.reading.sheets import describe_cells
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.distributions.reading.psi_matrix import read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns

@@ -10,14 +10,14 @@ import pytest
 
 import strandline
 from strandline.analyses.age.analysis import AgeReference
-from strandline.analyses.age.cell_age import scan_file
-from strandline.analyses.age.estimators import estimate, grid_curve
-from strandline.analyses.age.likelihood import Evidence, grid_ages
+from strandline.analyses.age.cells.dating import scan_file
+from strandline.analyses.age.cells.stored import evidence_of
+from strandline.analyses.age.model.estimators import estimate, grid_curve
+from strandline.analyses.age.model.likelihood import Evidence, grid_ages
+from strandline.analyses.age.model.settings import Reading, Stated
 from strandline.analyses.age.reading.methylation_dialects import BISMARK
-from strandline.analyses.age.reference import load_reference
-from strandline.analyses.age.settings import Reading, Stated
+from strandline.analyses.age.reading.reference import load_reference
 from strandline.analyses.age.simulate import write_rows
-from strandline.analyses.age.stored import evidence_of
 from strandline.contract.inputs import Source
 from tests.support import codes, real_data
 

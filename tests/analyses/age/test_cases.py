@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.age.settings import ESTIMATORS
+from strandline.analyses.age.model.settings import ESTIMATORS
 from strandline.contract.errors import InputError
 from strandline.formats.tables import columns
 from strandline.running import provenance

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from strandline.analyses.age import comparisons
-from strandline.analyses.age.estimators import DROP_95, design_effect, estimate, goodness_of_fit, grid_curve
-from strandline.analyses.age.likelihood import Evidence, grid_ages, log_likelihood
-from strandline.analyses.age.matching import coordinate_error, scan
+from strandline.analyses.age.model import comparisons
+from strandline.analyses.age.model.estimators import DROP_95, design_effect, estimate, goodness_of_fit, grid_curve
+from strandline.analyses.age.model.likelihood import Evidence, grid_ages, log_likelihood
+from strandline.analyses.age.model.matching import coordinate_error, scan
+from strandline.analyses.age.model.regression import fit_lines, p_values
+from strandline.analyses.age.model.selection import select
+from strandline.analyses.age.model.settings import ESTIMATORS, Reading, Selection
 from strandline.analyses.age.reading.methylation import Calls, pooled
-from strandline.analyses.age.regression import fit_lines, p_values
-from strandline.analyses.age.selection import select
-from strandline.analyses.age.settings import ESTIMATORS, Reading, Selection
 from tests.oracles import age as oracle
 
 SEARCH = (-20.0, 60.0)

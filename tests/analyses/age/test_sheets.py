@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.age.sheets import file_labels
+from strandline.analyses.age.reading.sheets import file_labels
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from tests.support import CASES, codes, written

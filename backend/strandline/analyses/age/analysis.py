@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal
 
-from strandline.analyses.age.settings import Estimator, Reading, SelectionRule, SheetColumns, Stated, Strands, Unit
+from strandline.analyses.age.model.settings import (
+    Estimator,
+    Reading,
+    SelectionRule,
+    SheetColumns,
+    Stated,
+    Strands,
+    Unit,
+)
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.inputs import Input
 from strandline.contract.parameters import Seed, option
@@ -86,8 +94,8 @@ ReferenceStrands = Annotated[
     version=1,
     cite=[SCAGE],
     example="simulate:write_reference_example",
-    figures="reference_figures:FIGURES",
-    preview="preview:preview_reference",
+    figures="fitting.figures:FIGURES",
+    preview="cells.preview:preview_reference",
 )
 def age_reference(
     bulk: Bulk,
@@ -114,7 +122,7 @@ def age_reference(
     Fits a straight line to each CpG in bulk samples of known age, and tests by cross-validation how well those
     lines date a single cell. The result is the reference that the cell age analysis needs.
     """
-    from strandline.analyses.age.reference_run import build_reference
+    from strandline.analyses.age.fitting.pipeline import build_reference
 
     return build_reference(
         bulk,
@@ -133,9 +141,9 @@ def age_reference(
     version=1,
     cite=[SCAGE, CRITIQUE],
     example="simulate:write_age_example",
-    figures="figures:FIGURES",
-    exports="exports:EXPORTS",
-    preview="preview:preview_cells",
+    figures="cells.figures:FIGURES",
+    exports="cells.exports:EXPORTS",
+    preview="cells.preview:preview_cells",
 )
 def age(
     cells: Cells,
@@ -200,8 +208,8 @@ def age(
     Finds the age that makes a cell's methylation calls most likely, with an interval, or says why there is none.
     Four estimators run side by side, so that an age which depends on the method shows. Groups are compared by animal.
     """
-    from strandline.analyses.age.age_run import date_cells
-    from strandline.analyses.age.selection import checked_selection
+    from strandline.analyses.age.cells.pipeline import date_cells
+    from strandline.analyses.age.model.selection import checked_selection
 
     return date_cells(
         cells,

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from strandline.analyses.age.model.regression import fit_lines, p_values
 from strandline.analyses.age.reading.site_names import POSITION_BITS, Keys, positions_of, site_names
-from strandline.analyses.age.regression import fit_lines, p_values
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.declaration import Example
 

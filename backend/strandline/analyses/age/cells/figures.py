@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from strandline.analyses.age.cells.stored import Cell, age_title, cell_row, curves, evidence_of
 from strandline.analyses.age.drawing import diagonal, dodged
-from strandline.analyses.age.settings import ESTIMATORS, Estimator
-from strandline.analyses.age.stored import Cell, age_title, cell_row, curves, evidence_of
+from strandline.analyses.age.model.settings import ESTIMATORS, Estimator
 from strandline.contract.parameters import option
 from strandline.results import plotting
 from strandline.results.plotting import (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.age.settings import UNITS, SheetColumns, Unit
+from strandline.analyses.age.model.settings import UNITS, SheetColumns, Unit
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from strandline.analyses.age.settings import Estimator, Range
+from strandline.analyses.age.model.settings import Estimator, Range
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.parallel import spans
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from strandline.analyses.age.settings import USUAL_SELECTION_VALUE, Selection, SelectionRule
+from strandline.analyses.age.model.settings import USUAL_SELECTION_VALUE, Selection, SelectionRule
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError
 

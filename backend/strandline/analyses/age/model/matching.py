@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from strandline.analyses.age.model.settings import Reading, Strands
 from strandline.analyses.age.reading.methylation import Calls, pooled
 from strandline.analyses.age.reading.site_names import POSITION_BITS, Keys
-from strandline.analyses.age.settings import Reading, Strands
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

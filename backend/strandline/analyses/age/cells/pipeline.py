@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.age import age_summary, columns
 from strandline.analyses.age.analysis import AgeReference, Cells
-from strandline.analyses.age.cell_age import DatedCell, date_cell
-from strandline.analyses.age.comparisons import accuracy, compare_groups, describe_groups
+from strandline.analyses.age.cells import columns
+from strandline.analyses.age.cells import summary as age_summary
+from strandline.analyses.age.cells.dating import DatedCell, date_cell
+from strandline.analyses.age.model.comparisons import accuracy, compare_groups, describe_groups
+from strandline.analyses.age.model.settings import ESTIMATORS, Estimator, Reading, Selection, SheetColumns, Stated
+from strandline.analyses.age.reading.reference import Reference, load_reference
+from strandline.analyses.age.reading.sheets import CellSheet, describe_cells, short_names
 from strandline.analyses.age.reading.site_names import site_names
-from strandline.analyses.age.reference import Reference, load_reference
-from strandline.analyses.age.settings import ESTIMATORS, Estimator, Reading, Selection, SheetColumns, Stated
-from strandline.analyses.age.sheets import CellSheet, describe_cells, short_names
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks, spans
 from strandline.inputs.sheet import Sheet

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import pyarrow.compute as pc
 
+from strandline.analyses.age.cells.stored import age_title
 from strandline.analyses.age.drawing import diagonal, dodged
-from strandline.analyses.age.stored import age_title
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parameters import pick
 from strandline.results.plotting import (

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strandline.analyses.age.likelihood import GRID_REPLACEMENT, ROBUST_FLOOR, Evidence, grid_ages
-from strandline.analyses.age.settings import Estimator, Range
+from strandline.analyses.age.model.likelihood import GRID_REPLACEMENT, ROBUST_FLOOR, Evidence, grid_ages
+from strandline.analyses.age.model.settings import Estimator, Range
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from strandline.analyses.age.analysis import AgeReference
+from strandline.analyses.age.model.settings import UNITS, Range, Stated, Strands, Unit
 from strandline.analyses.age.reading import scage
 from strandline.analyses.age.reading.site_names import Keys
-from strandline.analyses.age.settings import UNITS, Range, Stated, Strands, Unit
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError
 from strandline.contract.notices import notify

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.age.analysis import Bulk
+from strandline.analyses.age.model.regression import FEWEST_SAMPLES, samples_needed
+from strandline.analyses.age.model.settings import SheetColumns, Unit
 from strandline.analyses.age.reading.methylation import NO_CALLS, pooled, stream_calls
 from strandline.analyses.age.reading.methylation_dialects import recognise
 from strandline.analyses.age.reading.methylation_matrix import LevelMatrix, read_level_matrix
+from strandline.analyses.age.reading.sheets import known_ages, match_files
 from strandline.analyses.age.reading.site_names import POSITION_BITS, Chromosomes, Keys, positions_of
-from strandline.analyses.age.regression import FEWEST_SAMPLES, samples_needed
-from strandline.analyses.age.settings import SheetColumns, Unit
-from strandline.analyses.age.sheets import known_ages, match_files
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.inputs import Source

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.age.likelihood import Evidence, grid_ages, log_likelihood
-from strandline.analyses.age.settings import ESTIMATORS, Range
+from strandline.analyses.age.model.likelihood import Evidence, grid_ages, log_likelihood
+from strandline.analyses.age.model.settings import ESTIMATORS, Range
 from strandline.contract.parameters import pick
 from strandline.results.plotting import chosen
 from strandline.results.result import Result

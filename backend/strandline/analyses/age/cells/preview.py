@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.age.analysis import AgeReference, Bulk, Cells
-from strandline.analyses.age.bulk import Samples, file_samples, head_of, matrix_samples, only_table
+from strandline.analyses.age.model.settings import SheetColumns, Stated, Unit
+from strandline.analyses.age.reading.bulk import Samples, file_samples, head_of, matrix_samples, only_table
 from strandline.analyses.age.reading.methylation_dialects import recognise
 from strandline.analyses.age.reading.methylation_matrix import read_level_matrix
+from strandline.analyses.age.reading.reference import About, load_reference
 from strandline.analyses.age.reading.scage import is_reference_table
-from strandline.analyses.age.reference import About, load_reference
-from strandline.analyses.age.settings import SheetColumns, Stated, Unit
-from strandline.analyses.age.sheets import describe_cells
+from strandline.analyses.age.reading.sheets import describe_cells
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify

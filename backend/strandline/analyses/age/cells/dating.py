@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from strandline.analyses.age.estimators import design_effect, estimate, goodness_of_fit
-from strandline.analyses.age.likelihood import Evidence
-from strandline.analyses.age.matching import (
+from strandline.analyses.age.model.estimators import design_effect, estimate, goodness_of_fit
+from strandline.analyses.age.model.likelihood import Evidence
+from strandline.analyses.age.model.matching import (
     FAR,
     OutOfOrderError,
     Scan,
@@ -17,12 +17,8 @@ from strandline.analyses.age.matching import (
     overlaps_by_chance,
     scan,
 )
-from strandline.analyses.age.reading.methylation import Calls, pooled, stream_calls
-from strandline.analyses.age.reading.methylation_dialects import ZERO_BASED, Dialect, recognise
-from strandline.analyses.age.reading.site_names import POSITION_BITS, Chromosomes
-from strandline.analyses.age.reference import About, Reference
-from strandline.analyses.age.selection import select
-from strandline.analyses.age.settings import (
+from strandline.analyses.age.model.selection import select
+from strandline.analyses.age.model.settings import (
     ESTIMATORS,
     FEW_SITES,
     FEWEST_SITES,
@@ -31,6 +27,10 @@ from strandline.analyses.age.settings import (
     Reading,
     Selection,
 )
+from strandline.analyses.age.reading.methylation import Calls, pooled, stream_calls
+from strandline.analyses.age.reading.methylation_dialects import ZERO_BASED, Dialect, recognise
+from strandline.analyses.age.reading.reference import About, Reference
+from strandline.analyses.age.reading.site_names import POSITION_BITS, Chromosomes
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.inputs import Source

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.age import columns
 from strandline.analyses.age.analysis import Bulk
-from strandline.analyses.age.bulk import Training, head_of, only_table, read_files, read_matrix
-from strandline.analyses.age.comparisons import accuracy
+from strandline.analyses.age.cells import columns
+from strandline.analyses.age.model.comparisons import accuracy
+from strandline.analyses.age.model.regression import Lines, fit_lines, p_values, samples_needed
+from strandline.analyses.age.model.settings import SheetColumns, Stated
+from strandline.analyses.age.model.validation import DRAWS, FOLDS, cross_validate
 from strandline.analyses.age.reading import scage
+from strandline.analyses.age.reading.bulk import Training, head_of, only_table, read_files, read_matrix
+from strandline.analyses.age.reading.reference import About, about_imported, described
 from strandline.analyses.age.reading.site_names import site_names
-from strandline.analyses.age.reference import About, about_imported, described
-from strandline.analyses.age.regression import Lines, fit_lines, p_values, samples_needed
-from strandline.analyses.age.settings import SheetColumns, Stated
-from strandline.analyses.age.validation import DRAWS, FOLDS, cross_validate
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.notices import notify

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.analyses.age.stored import Cell, cell_row, curves, evidence_of
+from strandline.analyses.age.cells.stored import Cell, cell_row, curves, evidence_of
 from strandline.results.result import Result
 from strandline.results.tsv import blocks_as_tsv, frame_as_tsv
 from strandline.results.views import export

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from strandline.analyses.age.comparisons import kruskal_wallis, welch_anova
-from strandline.analyses.age.likelihood import grid_step
+from strandline.analyses.age.model.comparisons import kruskal_wallis, welch_anova
+from strandline.analyses.age.model.likelihood import grid_step
+from strandline.analyses.age.model.settings import FEW_SITES, Estimator, Reading, Selection
 from strandline.analyses.age.reading.methylation_dialects import ZERO_BASED
-from strandline.analyses.age.reference import About
-from strandline.analyses.age.settings import FEW_SITES, Estimator, Reading, Selection
+from strandline.analyses.age.reading.reference import About
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import Level, notify
 from strandline.results.manifest import Headline

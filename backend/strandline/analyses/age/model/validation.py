@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.age.estimators import estimate
-from strandline.analyses.age.likelihood import Evidence
-from strandline.analyses.age.regression import Lines, fit_lines, samples_needed
-from strandline.analyses.age.selection import select
-from strandline.analyses.age.settings import FEWEST_SITES, Range, Selection
+from strandline.analyses.age.model.estimators import estimate
+from strandline.analyses.age.model.likelihood import Evidence
+from strandline.analyses.age.model.regression import Lines, fit_lines, samples_needed
+from strandline.analyses.age.model.selection import select
+from strandline.analyses.age.model.settings import FEWEST_SITES, Range, Selection
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import chunk_seeds, map_chunks
 from strandline.contract.progress import report_progress

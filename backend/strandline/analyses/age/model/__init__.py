@@ -1,0 +1,1 @@
+"""Arrays to arrays: fitting a reference, dating a cell and comparing groups."""
