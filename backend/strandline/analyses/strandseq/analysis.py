@@ -45,10 +45,10 @@ StatusName = Literal[
     area=AREA,
     version=2,
     cite=[STRAND_SEQ, TRI_CHANNEL, PHASING],
-    example="simulation.examples:write_cells_example",
-    figures="figures:FIGURES",
-    exports="report.exports:EXPORTS",
-    preview="preview:preview",
+    example="simulate.examples:write_cells_example",
+    figures="calling.figures:FIGURES",
+    exports="calling.exports:EXPORTS",
+    preview="calling.preview:preview",
     then=["strandseq-links"],
 )
 def strandseq(
@@ -153,7 +153,7 @@ def strandseq(
     area=AREA,
     version=1,
     cite=[STRAND_SEQ, TRI_CHANNEL],
-    example="simulation.examples:write_links_example",
+    example="simulate.examples:write_links_example",
     figures="links.figures:FIGURES",
     preview="links.pipeline:preview",
 )
@@ -190,7 +190,7 @@ def strandseq_links(
     area=AREA,
     version=1,
     cite=[TRI_CHANNEL],
-    example="simulation.examples:write_power_example",
+    example="simulate.examples:write_power_example",
     figures="power.figures:FIGURES",
 )
 def strandseq_power(
