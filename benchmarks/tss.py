@@ -9,8 +9,8 @@ import strandline
 from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_threads
 from benchmarks.measure import Row, warm
 from benchmarks.served import slowest_figure
-from strandline.analyses.tss.examples import write_study
-from strandline.analyses.tss.simulate import Plan
+from strandline.analyses.tss.model.simulated_reads import Plan
+from strandline.analyses.tss.simulate import write_study
 from strandline.contract.declaration import Example
 
 LENGTH = 1_780_000

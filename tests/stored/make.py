@@ -14,8 +14,8 @@ from contextlib import closing
 from pathlib import Path
 
 from strandline import catalog
-from strandline.analyses.tss.examples import write_study
-from strandline.analyses.tss.simulate import Plan
+from strandline.analyses.tss.model.simulated_reads import Plan
+from strandline.analyses.tss.simulate import write_study
 from strandline.contract.declaration import Example
 from strandline.running.run import run
 from strandline.server.accounts import credentials, people

@@ -3,7 +3,7 @@ import pytest
 
 from strandline.analyses.tss.reading.design import design_grid, entries_of, libraries_of
 from strandline.analyses.tss.reading.file_names import propose_roles
-from strandline.analyses.tss.replicon_names import RepliconNames
+from strandline.analyses.tss.reading.replicon_names import RepliconNames
 from strandline.contract.errors import InputError
 from strandline.contract.notices import collect_notices
 from tests.support import written

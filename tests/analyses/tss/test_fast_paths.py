@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from strandline.analyses.tss.master_table import _text
-from strandline.analyses.tss.signals import Coverage
+from strandline.analyses.tss.model.signals import Coverage
+from strandline.analyses.tss.sites.master_table import _text
 
 
 @pytest.mark.parametrize("tracks", [1, 2, 5])

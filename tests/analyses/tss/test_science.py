@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strandline.analyses.tss import classes, promoter, three_step, trained, units
-from strandline.analyses.tss.axis import Axis
-from strandline.analyses.tss.calling import Callers
-from strandline.analyses.tss.comparison import Reference, match
-from strandline.analyses.tss.signals import Coverage
-from strandline.analyses.tss.study import Condition, Library, Study
+from strandline.analyses.tss.model import classes, promoter, three_step, trained, units
+from strandline.analyses.tss.model.axis import Axis
+from strandline.analyses.tss.model.callers import Callers
+from strandline.analyses.tss.model.comparison import Reference, match
+from strandline.analyses.tss.model.signals import Coverage
+from strandline.analyses.tss.model.study import Condition, Library, Study
 from tests.oracles import tss as oracle
 
 

@@ -11,9 +11,9 @@ import pytest
 
 import strandline
 from strandline import catalog
-from strandline.analyses.tss.examples import write_study
+from strandline.analyses.tss.model.simulated_reads import Plan
 from strandline.analyses.tss.reading.tracks import read_track
-from strandline.analyses.tss.simulate import Plan
+from strandline.analyses.tss.simulate import write_study
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from strandline.running.run import preview

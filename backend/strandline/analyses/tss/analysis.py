@@ -134,7 +134,7 @@ def tss(
     genome browser. The threshold can be moved afterwards without a new run.
     """
     arguments = dict(locals())
-    from strandline.analyses.tss.find_sites import Settings, find_sites
+    from strandline.analyses.tss.calling.pipeline import Settings, find_sites
 
     inputs = [arguments.pop(name) for name in ("tracks", "design", "genome", "annotation", "reference", "scorer")]
     return find_sites(Settings(**arguments), *inputs)
@@ -166,8 +166,8 @@ def tss_classify(
     Classifies any list of sites as primary, secondary, internal, antisense or orphan, and compares it with a
     second list.
     """
-    from strandline.analyses.tss.classify_list import classify_list
-    from strandline.analyses.tss.selection import Rules
+    from strandline.analyses.tss.classifying.pipeline import classify_list
+    from strandline.analyses.tss.sites.selection import Rules
 
     return classify_list(sites, annotation, genome, reference, Rules(max_utr, antisense_reach, tolerance), rename)
 
@@ -204,8 +204,8 @@ def tss_simulation(
     Simulates the reads of a dRNA-seq study with known sites, runs every caller on it and reports precision and
     recall. The simulated tracks can be downloaded to try other programs on.
     """
-    from strandline.analyses.tss.compare_callers import compare_callers
-    from strandline.analyses.tss.simulate import Plan
+    from strandline.analyses.tss.model.simulated_reads import Plan
+    from strandline.analyses.tss.simulation.pipeline import compare_callers
 
     plan = Plan(length, depth, noise, conditions, replicates, controls, seed)
     return compare_callers(genome, sites, plan, tolerance)

@@ -8,8 +8,8 @@ from strandline.contract.inputs import Input, Source
 if TYPE_CHECKING:
     import pandas as pd
 
+    from strandline.analyses.tss.model.trained import Scorer
     from strandline.analyses.tss.reading.site_lists import ListedSites
-    from strandline.analyses.tss.trained import Scorer
 
 SCORER_FILE = "scorer.json"
 STUDY_FILE = "simulated_study.zip"
@@ -46,7 +46,7 @@ class SiteList(Input):
 
     def read(self) -> "ListedSites":
         from strandline.analyses.tss.reading.site_lists import read_sites
-        from strandline.analyses.tss.selection import select
+        from strandline.analyses.tss.sites.selection import select
 
         if self.result is not None:
             return select(self.result, None).as_list()
@@ -59,7 +59,7 @@ class TrainedScorer(Input):
     results_of = ("tss",)
 
     def read(self) -> "Scorer":
-        from strandline.analyses.tss.trained import FEATURES, Scorer
+        from strandline.analyses.tss.model.trained import FEATURES, Scorer
 
         try:
             with (self.result.file(SCORER_FILE) if self.result else self.file.path).open("rb") as stream:

@@ -1,98 +1,53 @@
-"""Simulated dRNA-seq, read by read, so that the noise is that of real libraries and the true sites are known."""
+"""Simulated studies on disk: the examples, and the benchmark's input."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from strandline.analyses.tss.axis import Axis
-from strandline.analyses.tss.reading.wiggle import write_wiggle
-from strandline.analyses.tss.signals import Coverage
-from strandline.analyses.tss.study import Condition, Library, Study
-from strandline.contract.arrays import FloatArray, IntArray
-from strandline.contract.ranges import ranges
+from strandline.analyses.tss.model import random_genome
+from strandline.analyses.tss.model.axis import Axis
+from strandline.analyses.tss.model.simulated_reads import Plan, log_normal, simulate_study, write_tracks
+from strandline.analyses.tss.sites.selection import place_frame
+from strandline.contract.arrays import IntArray
+from strandline.contract.declaration import Example
+from strandline.formats.fasta import write_fasta
 
-_CONDITIONS = ("exponential", "stationary", "heat", "cold", "salt", "starved")
-_JITTER = np.arange(-2, 3)
-
-
-@dataclass(frozen=True)
-class Plan:
-    length: int = 300_000
-    depth: int = 300_000
-    """Reads per Mb in each library."""
-    noise: float = 1.0
-    conditions: int = 2
-    replicates: int = 2
-    controls: bool = True
-    seed: int = 1
+_EXAMPLE = Plan(length=250_000)
 
 
-def log_normal(rng: np.random.Generator, median: float, sigma: float, size: int) -> FloatArray:
-    return rng.lognormal(np.log(median), sigma, size)
+def _write_genome(folder: Path, plan: Plan) -> tuple[Axis, dict[str, bytes], IntArray, dict[str, list[Path]]]:
+    rng = np.random.default_rng(plan.seed)
+    axis = Axis(["chromosome", "plasmid"], np.array([plan.length - plan.length // 8, plan.length // 8]))
+    genes, sites = random_genome.random_genes(rng, axis)
+    sequences = random_genome.with_promoters(rng, axis, random_genome.random_sequences(rng, axis), sites)
+    paths = {
+        "genome": folder / "genome.fa",
+        "annotation": folder / "genes.gff3",
+        "reference": folder / "true_sites.tsv",
+    }
+    write_fasta(paths["genome"], sequences)
+    random_genome.write_genes(paths["annotation"], genes)
+    random_genome.write_sites(paths["reference"], axis, sites)
+    return axis, sequences, sites, {name: [path] for name, path in paths.items()}
 
 
-def _room(axis: Axis, at: IntArray) -> IntArray:
-    """Bases from each place to its strand's 3′ end, itself included."""
-    replicon, position, reverse = axis.locate(at)
-    return np.where(reverse, position, axis.lengths[replicon] - position + 1)
+def write_study(folder: Path, plan: Plan = _EXAMPLE) -> Example:
+    axis, sequences, sites, inputs = _write_genome(folder, plan)
+    return Example({"tracks": write_tracks(simulate_study(axis, sequences, sites, plan), folder / "tracks"), **inputs})
 
 
-def simulate_study(axis: Axis, sequences: dict[str, bytes], sites: IntArray, plan: Plan) -> Study:
-    rng = np.random.default_rng([plan.seed, 1])
-    strength = log_normal(rng, 1, 1.6, len(sites))
-    spread = rng.dirichlet([0.1, 0.4, 5, 0.4, 0.1], len(sites))
-    length = np.minimum(log_normal(rng, 1000, 0.8, len(sites)).clip(80, 8000).astype(np.int64), _room(axis, sites))
-    parent = np.repeat(np.arange(len(sites)), rng.poisson(length / 500))
-    cuts = sites[parent] + rng.integers(length[parent])
-    cut_strength = plan.noise * log_normal(rng, 0.3, 1, len(cuts))
-    site_gain, cut_gain = log_normal(rng, 4, 0.6, len(sites)), log_normal(rng, 0.5, 0.6, len(cuts))
-    # Ligation and fragmentation favour the same positions in every library.
-    bias = (plan.noise * log_normal(rng, 0.49, 1.2, axis.size)).astype(np.float32)
-
-    conditions = []
-    for name in _CONDITIONS[: plan.conditions]:
-        level = strength * log_normal(rng, 1, 0.7, len(sites)) * (rng.random(len(sites)) > 0.15)
-        covering = np.cumsum(np.bincount(np.r_[sites, sites + length], np.r_[level, -level], axis.size)).clip(min=0)
-        bodies = (0.004 * covering + 0.0002).astype(np.float32) * bias
-        kinds = []
-        for enriched in (True, False)[: 1 + plan.controls]:
-            rate = bodies * (0.5 if enriched else 1)
-            np.add.at(rate, sites[:, None] + _JITTER, (level * (site_gain if enriched else 1))[:, None] * spread)
-            np.add.at(rate, cuts, level[parent] * cut_strength * (cut_gain if enriched else 1))
-            kinds.append([_library(rng, axis, rate, plan.depth, str(n + 1)) for n in range(plan.replicates)])
-        conditions.append(Condition(name, kinds[0], kinds[1] if plan.controls else []))
-    return Study(axis, conditions, sequences)
+def write_lists(folder: Path) -> Example:
+    """The true sites as the reference, and a list that misses some, misplaces some and adds others."""
+    axis, _, sites, inputs = _write_genome(folder, Plan(length=600_000))
+    rng = np.random.default_rng(2)
+    found = sites[rng.random(len(sites)) < 0.85]
+    found = found + rng.choice(np.arange(-2, 3), len(found), p=[0.02, 0.07, 0.82, 0.07, 0.02])
+    at = np.unique(np.r_[found, found[::10] + rng.integers(20, 90, len(found[::10]))])
+    listed: pd.DataFrame = place_frame(axis, at).assign(height=np.ceil(log_normal(rng, 40, 1.4, len(at))).astype(int))
+    listed.sort_values(["replicon", "position"]).to_csv(folder / "my_sites.tsv", sep="\t", index=False)
+    return Example({"sites": [folder / "my_sites.tsv"], **inputs})
 
 
-def _library(rng: np.random.Generator, axis: Axis, rate: FloatArray, depth: int, replicate: str) -> Library:
-    """Poisson counts around a rate that a gamma factor varies from one library to the next."""
-    running = np.cumsum(rate * rng.standard_gamma(10, len(rate), dtype=np.float32), dtype=np.float64)
-    reads = rng.poisson(depth * axis.lengths.sum() / 1e6 * rng.uniform(0.7, 1.4))
-    start = np.searchsorted(running, np.sort(rng.random(reads)) * running[-1])
-    replicon, position, _ = axis.locate(start)
-    start = start[(replicon >= 0) & (position <= axis.lengths.take(replicon, mode="clip"))]
-    end = start + np.minimum(rng.integers(25, 101, len(start)), _room(axis, start))
-    change = np.bincount(start, minlength=axis.size) - np.bincount(end, minlength=axis.size)
-    at = np.r_[0, np.flatnonzero(change)]
-    return Library(replicate, "coverage", 1.0, Coverage(at.astype(np.int32), np.cumsum(change[at]).astype(np.float32)))
-
-
-def write_tracks(study: Study, folder: Path) -> list[Path]:
-    """Wiggle files as READemption and its like write them: no zeros, and negative values on the reverse strand."""
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for condition in study.conditions:
-        for kind, libraries in (("enriched", condition.enriched), ("control", condition.controls)):
-            for library in libraries:
-                for strand in ("forward", "reverse"):
-                    paths.append(folder / f"{condition.name}_{kind}_rep{library.replicate}_{strand}.wig")
-                    write_wiggle(paths[-1], _every_base(study.axis, library.coverage, reverse=strand == "reverse"))
-    return paths
-
-
-def _every_base(axis: Axis, coverage: Coverage, *, reverse: bool) -> Iterator[tuple[str, IntArray, IntArray]]:
-    for name, (start, end, value) in zip(axis.names, coverage.by_replicon(axis, reverse=reverse), strict=True):
-        widths = end - start
-        yield name, ranges(start + 1, widths), np.repeat(value.astype(np.int32) * (-1 if reverse else 1), widths)
+def small_simulation(_: Path) -> Example:
+    return Example(parameters={"length": 100_000})

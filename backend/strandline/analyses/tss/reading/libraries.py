@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.tss import track_checks, units
-from strandline.analyses.tss.axis import Axis
-from strandline.analyses.tss.genes import across_origin, on_replicons
+from strandline.analyses.tss.model import units
+from strandline.analyses.tss.model.axis import Axis
+from strandline.analyses.tss.model.signals import Coverage
+from strandline.analyses.tss.model.study import Condition, Library, Study
+from strandline.analyses.tss.reading import track_checks
 from strandline.analyses.tss.reading.design import Entry, Pair
+from strandline.analyses.tss.reading.genes import across_origin, on_replicons
+from strandline.analyses.tss.reading.replicon_names import RepliconNames
 from strandline.analyses.tss.reading.tracks import read_track
-from strandline.analyses.tss.replicon_names import RepliconNames
-from strandline.analyses.tss.signals import Coverage
-from strandline.analyses.tss.study import Condition, Library, Study
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks

@@ -1,0 +1,1 @@
+"""`tss`: start sites from reads."""

@@ -1,0 +1,304 @@
+"""The `tss` analysis, from its inputs to its result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from strandline.analyses.tss.calling.tables import stored_candidates, study_tables
+from strandline.analyses.tss.inputs import SCORER_FILE, Design, SiteList, Tracks, TrainedScorer
+from strandline.analyses.tss.model import predator, promoter, three_step
+from strandline.analyses.tss.model.callers import THRESHOLDS, Callers
+from strandline.analyses.tss.model.comparison import Reference, agreement_table, threshold_grid
+from strandline.analyses.tss.model.merging import Pooled
+from strandline.analyses.tss.model.trained import Scorer
+from strandline.analyses.tss.reading.design import entries_of, libraries_of
+from strandline.analyses.tss.reading.genes import read_genes
+from strandline.analyses.tss.reading.libraries import Annotated, Loaded, Reading, load_study
+from strandline.analyses.tss.reading.lists import on_known_replicons, read_genome
+from strandline.analyses.tss.reading.replicon_names import parse_renames
+from strandline.analyses.tss.reading.site_lists import ListedSites
+from strandline.analyses.tss.sites import tables as site_tables
+from strandline.analyses.tss.sites.browser import coverage_tracks, genome_browser
+from strandline.analyses.tss.sites.selection import Rules, Selection, lengths_of, places_of
+from strandline.contract.errors import InputError, counted, listing
+from strandline.contract.notices import notify
+from strandline.contract.parallel import side_by_side
+from strandline.contract.progress import report_progress
+from strandline.inputs.annotation import Annotation
+from strandline.inputs.genome import Genome
+from strandline.results.manifest import Headline
+from strandline.results.result import Result
+from strandline.results.tables import Table
+
+CURVE_COLUMNS: dict[str, str | tuple[str, str]] = {
+    "threshold": "The lowest score that is called.",
+    "calls": "Sites called.",
+    "matched": "Calls with a partner in the reference.",
+    "precision": "The share of calls with a partner.",
+    "recall": "The share of expressed reference sites with a partner.",
+    "recall_all": ("Recall of all", "The share of all reference sites with a partner."),
+    "f1": ("F1", "The harmonic mean of precision and recall."),
+}
+_MOST_IN_BROWSER = 100_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str
+    preset: str
+    unit: float | None
+    threshold: float | None
+    signal: str | None
+    detector: three_step.Detector
+    placement: three_step.Placement
+    matching_replicates: int
+    max_utr: int
+    antisense_reach: int
+    tolerance: int
+    rename: list[str] | None
+    allow_binned: bool
+    allow_antisense: bool
+    seed: int
+
+    @property
+    def called_at(self) -> float:
+        preset = THRESHOLDS[self.preset] if self.method in ("step", "trained") else 0.0
+        return preset if self.threshold is None else self.threshold
+
+
+@dataclass(frozen=True)
+class _Findings:
+    summary: list[Headline]
+    tables: list[Table]
+    methods: str
+    details: dict[str, Any]
+    chosen: Selection
+    shown: pa.Table
+    """The candidates that the slider can reach."""
+    model: Scorer | None
+
+
+def find_sites(
+    settings: Settings,
+    tracks: Tracks,
+    design: Design | None,
+    genome: Genome | None,
+    annotation: Annotation | None,
+    reference: SiteList | None,
+    scorer: TrainedScorer | None,
+) -> Result:
+    _check_settings(settings, has_reference=reference is not None, has_scorer=scorer is not None)
+    # The small files come first, so that a fault in one of them is reported before the tracks are read.
+    pairs = libraries_of(entries_of(tracks.files, design.sheet if design else None))
+    listed, model = reference.read() if reference else None, scorer.read() if scorer else None
+    annotated = Annotated(annotation.file.name, read_genes(annotation)) if annotation else None
+    how = Reading(
+        parse_renames(settings.rename),
+        settings.unit,
+        settings.signal,
+        allow_binned=settings.allow_binned,
+        allow_antisense=settings.allow_antisense,
+        needs_unit=settings.method != "tsspredator",
+    )
+    loaded = load_study(pairs, read_genome(genome), annotated, how)
+    study = loaded.study
+    jobs: list[Callable[[], Any]] = [
+        lambda: _findings(loaded, listed, model, settings),
+        lambda: coverage_tracks(study.axis, study.conditions),
+    ]
+    found, coverage = side_by_side(jobs)
+    files, view = genome_browser(found.chosen, found.shown, study.sequences, coverage)
+    if found.model:
+        files[SCORER_FILE] = lambda path: path.write_text(found.model.model_dump_json(), encoding="utf-8")
+    return Result.create(
+        summary=found.summary,
+        tables=found.tables,
+        methods=found.methods,
+        details=found.details,
+        files=files,
+        genome_view=view,
+    )
+
+
+def _check_settings(settings: Settings, *, has_reference: bool, has_scorer: bool) -> None:
+    if settings.method == "trained" and not (has_reference or has_scorer):
+        hint = "Give a list of known sites as the reference, or an earlier run's scorer."
+        raise InputError(
+            "The trained caller has nothing to learn from.", code="missing-input", field="reference", hint=hint
+        )
+    if has_scorer and settings.method != "trained":
+        hint = "Set the method to trained, or leave the scorer out."
+        raise InputError("Only the trained caller uses a scorer.", code="bad-parameter", field="method", hint=hint)
+    unused = {
+        "preset": settings.preset != "balanced" and settings.method == "three-step",
+        "detector": settings.detector != "moving-z" and settings.method != "three-step",
+        "placement": settings.placement != "rises" and settings.method != "three-step",
+        "matching-replicates": settings.matching_replicates != 1 and settings.method != "tsspredator",
+    }
+    if names := [name for name, ignored in unused.items() if ignored]:
+        notify("unused-parameter", f"The method {settings.method} does not use {listing(names)}.", level="warning")
+
+
+def _reference(listed: ListedSites, loaded: Loaded) -> Reference:
+    study = loaded.study
+    sites = on_known_replicons(
+        listed, loaded.names, {name: len(bases) for name, bases in study.sequences.items()}
+    ).sites
+    # Without a genome a replicon ends with its last read, and sites beyond that cannot be placed.
+    placed = sites["position"] <= sites["replicon"].map(lengths_of(study.axis)) + 20
+    if not placed.any():
+        hint = "Check that the list is of this genome."
+        raise InputError("Every site lies past the tracks' end.", code="past-the-end", source=listed.source, hint=hint)
+    if beyond := int((~placed).sum()):
+        notify("beyond-tracks", f"Left out {counted(beyond, 'reference site')} past the tracks' end.", count=beyond)
+    at = np.sort(places_of(study.axis, sites[placed]))
+    reference = Reference(study.axis, at, study.expressed(at))
+    if reference.covered_share < 1:
+        message = f"The reference covers {reference.covered_share:.0%} of the genome; only that part judges or trains."
+        notify("partial-reference", message, level="warning")
+    return reference
+
+
+def _call(
+    callers: Callers, settings: Settings, reference: Reference | None, model: Scorer | None
+) -> tuple[Pooled, Scorer | None]:
+    if model:
+        return callers.apply(model), model
+    if settings.method == "trained" and reference:
+        return callers.train(reference, settings.seed)
+    if settings.method == "three-step":
+        return callers.three_step(settings.detector, [settings.placement], settings.seed)[0], None
+    if settings.method == "tsspredator":
+        return callers.predator(settings.preset, settings.matching_replicates), None
+    return callers.step(), None
+
+
+def _report_limits(callers: Callers, settings: Settings) -> None:
+    study = callers.study
+    if bare := [condition.name for condition in study.conditions if not condition.controls]:
+        which = (
+            "There is no control" if len(bare) == len(study.conditions) else f"There is no control for {listing(bare)}"
+        )
+        message = f"{which}, so RNA cleavage sites can pass for starts. With plain RNA-seq, many will."
+        notify("no-control", message, count=len(bare), level="warning")
+    if settings.method not in ("step", "trained"):
+        return
+    if not study.sequences:
+        notify("no-genome", "Without the genome no promoter was learned, which costs many sites in shallow libraries.")
+        return
+    for condition, found in zip(study.conditions, callers.evidence, strict=True):
+        if not (found.promoters and found.promoters.found):
+            why = (
+                f"the best one has a gain of {found.promoters.gain:.2f}, and 1 is needed"
+                if found.promoters
+                else f"{counted(found.seeds, 'strong site')} to learn from, and {promoter.FEWEST_SEEDS} are needed"
+            )
+            message = f"Condition “{condition.name}” shows no clear promoter motif ({why})."
+            notify("no-promoter", f"{message} Its sites were called from the reads alone.")
+
+
+def _findings(loaded: Loaded, listed: ListedSites | None, given: Scorer | None, settings: Settings) -> _Findings:
+    study, like_predator, held_out = loaded.study, settings.method == "tsspredator", given is None
+    reference, callers = _reference(listed, loaded) if listed else None, Callers(study)
+    pooled, model = _call(callers, settings, reference, given)
+    _report_limits(callers, settings)
+    report_progress("Classifying the sites")
+    candidates = stored_candidates(callers, pooled, like_predator=like_predator)
+    rules = Rules(settings.max_utr, settings.antisense_reach, settings.tolerance)
+    names = [condition.name for condition in study.conditions]
+    chosen = Selection.of(candidates, settings.called_at, study.axis, names, loaded.genes, rules)
+    if not len(chosen):
+        notify("no-sites", f"None of the {len(candidates):,} candidates reaches the threshold.", level="warning")
+    height = "Step height" if like_predator else "Starts per million"
+    tables = site_tables.common_tables(chosen, candidates, reference, f"{height} in the highest condition.")
+    tables += study_tables(callers, chosen, loaded.libraries)
+    summary = [Headline("sites", "Start sites", len(chosen)), *site_tables.class_headlines(chosen)]
+    if reference:
+        headlines, curve = _judged(reference, pooled, chosen)
+        summary += headlines
+        tables.append(
+            Table("thresholds", "Thresholds", "Agreement with the reference at each threshold.", curve, CURVE_COLUMNS)
+        )
+    if reference and not held_out:
+        notify("scorer-reused", "If the scorer was trained on this reference, precision and recall are flattered.")
+    shown, slider = _slider(candidates, chosen)
+    details = site_tables.common_details(chosen, study.sequences, height) | {
+        "slider": slider,
+        "replicates": [len(condition.enriched) for condition in study.conditions],
+        "least_ratio": predator.PRESETS[settings.preset].ratio if like_predator else 0,
+    }
+    methods = _methods(callers, chosen, settings, compared=reference is not None, trained_here=held_out)
+    return _Findings(summary, tables, methods, details, chosen, shown, model)
+
+
+def _slider(candidates: pa.Table, chosen: Selection) -> tuple[pa.Table, list[float]]:
+    """The candidates that the slider can reach, and its ends."""
+    score = candidates["score"].to_numpy()
+    if not len(score):
+        return candidates, [chosen.threshold - 1, chosen.threshold + 1]
+    low = min(
+        max(-6.0, np.floor(score[-1]), *np.ceil(score[_MOST_IN_BROWSER : _MOST_IN_BROWSER + 1])), chosen.threshold
+    )
+    high = max(min(np.ceil(score[0]), 40), chosen.threshold, low + 1)
+    return candidates.slice(0, np.count_nonzero(score >= low)), [float(low), float(high)]
+
+
+def _judged(reference: Reference, pooled: Pooled, chosen: Selection) -> tuple[list[Headline], pd.DataFrame]:
+    at, score, tolerance = (
+        pooled.sites["at"].to_numpy(np.int64),
+        pooled.sites["score"].to_numpy(),
+        chosen.rules.tolerance,
+    )
+    found, thresholds = reference.agreement(chosen.at, tolerance), threshold_grid(score)
+    headlines = [
+        Headline("precision", "Precision", found.precision, f"Calls within {tolerance} nt of a reference site."),
+        Headline("recall", "Recall", found.recall, f"Of the {found.expressed:,} expressed reference sites."),
+        Headline("recall_all", "Recall of all", found.recall_all, f"Of all {found.listed:,} reference sites."),
+        Headline("f1", "F1", found.f1, "The harmonic mean of precision and recall."),
+    ]
+    if suggestion := reference.suggest(at, score, tolerance):
+        about = "The F1 of regions that had no part in choosing their threshold."
+        headlines.append(Headline("suggested_threshold", "Suggested threshold", suggestion[0], "For the best F1."))
+        headlines.append(Headline("held_out_f1", "Held-out F1", suggestion[1].f1, about))
+    curve = agreement_table(reference.agreements(at, score, thresholds, tolerance))
+    curve.insert(0, "threshold", thresholds)
+    return headlines, curve
+
+
+def _methods(callers: Callers, chosen: Selection, settings: Settings, *, compared: bool, trained_here: bool) -> str:
+    conditions = callers.study.conditions
+    enriched, controls = (sum(len(getattr(one, kind)) for one in conditions) for kind in ("enriched", "controls"))
+    learned = any(found.promoters and found.promoters.found for found in callers.evidence)
+    limits = predator.PRESETS[settings.preset]
+    terms = [
+        "the excess of read starts over the 50 nt upstream (negative binomial)",
+        *["enrichment over the control"] * bool(controls),
+        *["agreement between replicates"] * (enriched > len(conditions)),
+        *["a promoter model learned from the strongest sites and cross-fitted in five folds"] * learned,
+    ]
+    how = {
+        "step": f"Peaks of read starts were scored by {'; '.join(terms)}",
+        "three-step": f"Anomalous regions of coverage were found by {settings.detector}, and sites were placed in them "
+        f"({settings.placement}) and scored by their rise and anomaly",
+        "trained": "Peaks of read starts were scored by the log odds of gradient-boosted trees, trained "
+        + (
+            "on the reference list; each 10 kb region was scored by a model that had not seen it"
+            if trained_here
+            else "in an earlier run"
+        ),
+        "tsspredator": f"The rules of TSSpredator (Dugar et al. 2013) were applied with a step height of "
+        f"{limits.height:g}, a step factor of {limits.factor:g}, an enrichment factor of {limits.ratio:g} and "
+        f"{counted(settings.matching_replicates, 'matching replicate')}, and steps were scored by log2 of their margin",
+    }[settings.method]
+    sentences = [
+        f"Transcription start sites were called with Strandline from {enriched} enriched and {controls} control "
+        f"libraries in {counted(len(conditions), 'condition')}.",
+        f"{how}. Sites that scored at least {chosen.threshold:g} were kept.",
+        *[site_tables.class_methods(chosen)] * (chosen.genes is not None),
+        *[f"Calls were matched one to one with the reference within {settings.tolerance} nt."] * compared,
+    ]
+    return " ".join(sentences)

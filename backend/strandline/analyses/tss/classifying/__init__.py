@@ -1,0 +1,1 @@
+"""`tss-classify`: the classes of a list of sites."""

@@ -1,0 +1,118 @@
+"""The `tss-classify` analysis, from its inputs to its result."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from strandline.analyses.tss.inputs import SiteList
+from strandline.analyses.tss.model.axis import Axis
+from strandline.analyses.tss.model.comparison import Reference, match
+from strandline.analyses.tss.reading.genes import across_origin, on_replicons, read_genes
+from strandline.analyses.tss.reading.lists import axis_around, on_known_replicons, read_genome
+from strandline.analyses.tss.reading.replicon_names import RepliconNames, parse_renames
+from strandline.analyses.tss.reading.site_lists import ListedSites
+from strandline.analyses.tss.sites import tables as site_tables
+from strandline.analyses.tss.sites.browser import genome_browser
+from strandline.analyses.tss.sites.selection import Rules, Selection, list_column, places_of
+from strandline.contract.errors import counted, listing
+from strandline.contract.notices import notify
+from strandline.inputs.annotation import Annotation
+from strandline.inputs.genome import Genome
+from strandline.results.manifest import Headline
+from strandline.results.result import Result
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The inputs, with every replicon under one name: the genome's or, without a genome, the list's."""
+
+    axis: Axis
+    sequences: dict[str, bytes]
+    genes: pd.DataFrame
+    sites: ListedSites
+    reference: ListedSites | None
+
+
+def read_lists(
+    sites: SiteList, annotation: Annotation, genome: Genome | None, reference: SiteList | None, rename: list[str] | None
+) -> Lists:
+    listed, genes, sequences, renames = sites.read(), read_genes(annotation), read_genome(genome), parse_renames(rename)
+    lengths = {name: len(bases) for name, bases in sequences.items()}
+    if sequences:
+        names = RepliconNames(sequences, "the genome", renames)
+        listed = on_known_replicons(listed, names, lengths)
+    else:
+        # Sites on a replicon without genes are still sites, so the list's names stand and the annotation adds its own.
+        annotated = genes["replicon"].unique()
+        matched = RepliconNames(annotated, "the annotation", renames).match(
+            listed.sites["replicon"].unique(), listed.source
+        )
+        if "" in matched:
+            listed = replace(listed, sites=listed.sites.replace({"replicon": {"": matched[""]}}))
+        genes["replicon"] = genes["replicon"].replace({known: name for name, known in matched.items() if name})
+        every = dict.fromkeys([*listed.sites["replicon"].unique(), *genes["replicon"].unique()])
+        names = RepliconNames(every, "the list or the annotation", renames)
+        listed = on_known_replicons(listed, names, {})
+    genes = across_origin(on_replicons(genes, names, annotation.file.name), lengths)
+    if len(bare := listed.sites["replicon"][~listed.sites["replicon"].isin(genes["replicon"])]):
+        message = f"{listing(bare.unique())} has no genes, so its {counted(len(bare), 'site')} count as orphans."
+        notify("replicons-without-genes", message, count=len(bare), level="warning")
+    other = on_known_replicons(reference.read(), names, lengths) if reference else None
+    places = [listed.sites, genes.rename(columns={"end": "position"}), *([other.sites] if other else [])]
+    return Lists(axis_around(places, lengths, listed.source), sequences, genes, listed, other)
+
+
+def classify_list(
+    sites: SiteList,
+    annotation: Annotation,
+    genome: Genome | None,
+    reference: SiteList | None,
+    rules: Rules,
+    rename: list[str] | None,
+) -> Result:
+    read = read_lists(sites, annotation, genome, reference, rename)
+    axis, listed = read.axis, read.sites
+    height = np.fmax.reduce(listed.heights, axis=1)
+    if len(height) > 1 and (np.isnan(height).all() or np.ptp(height) == 0):
+        message = "The list has no heights to rank a gene's sites by, so the lowest coordinate is called primary."
+        notify("no-heights", f"{message} Add a column 'height'.", level="warning")
+    columns = {
+        "score": np.zeros(len(height)),
+        "height": pa.array(height, from_pandas=True),
+        "scores": list_column(np.where(listed.detected, 0, np.nan), np.float64),
+        "heights": list_column(listed.heights, np.float64),
+    }
+    candidates = site_tables.candidate_table(axis, places_of(axis, listed.sites), columns)
+    chosen = Selection.of(candidates, 0.0, axis, listed.conditions, read.genes, rules)
+    summary = [Headline("sites", "Start sites", len(chosen)), *site_tables.class_headlines(chosen)]
+    methods, known = (
+        f"Strandline was used to classify {counted(len(chosen), 'start site')}. {site_tables.class_methods(chosen)}",
+        None,
+    )
+    if read.reference:
+        at = np.sort(places_of(axis, read.reference.sites))
+        known = Reference(axis, at, np.ones(len(at), bool))
+        summary += _comparison(chosen, known)
+        methods += f" The two lists were matched one to one within {rules.tolerance} nt, nearest pairs first."
+    files, view = genome_browser(chosen, candidates, read.sequences)
+    tables = site_tables.common_tables(chosen, candidates, known, "The list's height in the highest condition.")
+    return Result.create(
+        summary=summary,
+        tables=tables,
+        methods=methods,
+        details=site_tables.common_details(chosen, read.sequences, "Height"),
+        files=files,
+        genome_view=view,
+    )
+
+
+def _comparison(chosen: Selection, reference: Reference) -> list[Headline]:
+    shared = int(np.count_nonzero(match(chosen.at, reference.at, chosen.rules.tolerance) >= 0))
+    return [
+        Headline("matched", "In both lists", shared, f"Paired one to one within {chosen.rules.tolerance} nt."),
+        Headline("precision", "Precision", shared / len(chosen), "The share of the sites that the reference has."),
+        Headline("recall", "Recall", shared / len(reference.at), "The share of the reference that the sites have."),
+        Headline("f1", "F1", 2 * shared / (len(chosen) + len(reference.at)), "Their harmonic mean."),
+    ]

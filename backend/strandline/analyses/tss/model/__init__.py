@@ -1,0 +1,1 @@
+"""The methods, from arrays to arrays."""

@@ -1,0 +1,98 @@
+"""Simulated dRNA-seq, read by read, so that the noise is that of real libraries and the true sites are known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from strandline.analyses.tss.model.axis import Axis
+from strandline.analyses.tss.model.signals import Coverage
+from strandline.analyses.tss.model.study import Condition, Library, Study
+from strandline.analyses.tss.reading.wiggle import write_wiggle
+from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.ranges import ranges
+
+_CONDITIONS = ("exponential", "stationary", "heat", "cold", "salt", "starved")
+_JITTER = np.arange(-2, 3)
+
+
+@dataclass(frozen=True)
+class Plan:
+    length: int = 300_000
+    depth: int = 300_000
+    """Reads per Mb in each library."""
+    noise: float = 1.0
+    conditions: int = 2
+    replicates: int = 2
+    controls: bool = True
+    seed: int = 1
+
+
+def log_normal(rng: np.random.Generator, median: float, sigma: float, size: int) -> FloatArray:
+    return rng.lognormal(np.log(median), sigma, size)
+
+
+def _room(axis: Axis, at: IntArray) -> IntArray:
+    """Bases from each place to its strand's 3′ end, itself included."""
+    replicon, position, reverse = axis.locate(at)
+    return np.where(reverse, position, axis.lengths[replicon] - position + 1)
+
+
+def simulate_study(axis: Axis, sequences: dict[str, bytes], sites: IntArray, plan: Plan) -> Study:
+    rng = np.random.default_rng([plan.seed, 1])
+    strength = log_normal(rng, 1, 1.6, len(sites))
+    spread = rng.dirichlet([0.1, 0.4, 5, 0.4, 0.1], len(sites))
+    length = np.minimum(log_normal(rng, 1000, 0.8, len(sites)).clip(80, 8000).astype(np.int64), _room(axis, sites))
+    parent = np.repeat(np.arange(len(sites)), rng.poisson(length / 500))
+    cuts = sites[parent] + rng.integers(length[parent])
+    cut_strength = plan.noise * log_normal(rng, 0.3, 1, len(cuts))
+    site_gain, cut_gain = log_normal(rng, 4, 0.6, len(sites)), log_normal(rng, 0.5, 0.6, len(cuts))
+    # Ligation and fragmentation favour the same positions in every library.
+    bias = (plan.noise * log_normal(rng, 0.49, 1.2, axis.size)).astype(np.float32)
+
+    conditions = []
+    for name in _CONDITIONS[: plan.conditions]:
+        level = strength * log_normal(rng, 1, 0.7, len(sites)) * (rng.random(len(sites)) > 0.15)
+        covering = np.cumsum(np.bincount(np.r_[sites, sites + length], np.r_[level, -level], axis.size)).clip(min=0)
+        bodies = (0.004 * covering + 0.0002).astype(np.float32) * bias
+        kinds = []
+        for enriched in (True, False)[: 1 + plan.controls]:
+            rate = bodies * (0.5 if enriched else 1)
+            np.add.at(rate, sites[:, None] + _JITTER, (level * (site_gain if enriched else 1))[:, None] * spread)
+            np.add.at(rate, cuts, level[parent] * cut_strength * (cut_gain if enriched else 1))
+            kinds.append([_library(rng, axis, rate, plan.depth, str(n + 1)) for n in range(plan.replicates)])
+        conditions.append(Condition(name, kinds[0], kinds[1] if plan.controls else []))
+    return Study(axis, conditions, sequences)
+
+
+def _library(rng: np.random.Generator, axis: Axis, rate: FloatArray, depth: int, replicate: str) -> Library:
+    """Poisson counts around a rate that a gamma factor varies from one library to the next."""
+    running = np.cumsum(rate * rng.standard_gamma(10, len(rate), dtype=np.float32), dtype=np.float64)
+    reads = rng.poisson(depth * axis.lengths.sum() / 1e6 * rng.uniform(0.7, 1.4))
+    start = np.searchsorted(running, np.sort(rng.random(reads)) * running[-1])
+    replicon, position, _ = axis.locate(start)
+    start = start[(replicon >= 0) & (position <= axis.lengths.take(replicon, mode="clip"))]
+    end = start + np.minimum(rng.integers(25, 101, len(start)), _room(axis, start))
+    change = np.bincount(start, minlength=axis.size) - np.bincount(end, minlength=axis.size)
+    at = np.r_[0, np.flatnonzero(change)]
+    return Library(replicate, "coverage", 1.0, Coverage(at.astype(np.int32), np.cumsum(change[at]).astype(np.float32)))
+
+
+def write_tracks(study: Study, folder: Path) -> list[Path]:
+    """Wiggle files as READemption and its like write them: no zeros, and negative values on the reverse strand."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for condition in study.conditions:
+        for kind, libraries in (("enriched", condition.enriched), ("control", condition.controls)):
+            for library in libraries:
+                for strand in ("forward", "reverse"):
+                    paths.append(folder / f"{condition.name}_{kind}_rep{library.replicate}_{strand}.wig")
+                    write_wiggle(paths[-1], _every_base(study.axis, library.coverage, reverse=strand == "reverse"))
+    return paths
+
+
+def _every_base(axis: Axis, coverage: Coverage, *, reverse: bool) -> Iterator[tuple[str, IntArray, IntArray]]:
+    for name, (start, end, value) in zip(axis.names, coverage.by_replicon(axis, reverse=reverse), strict=True):
+        widths = end - start
+        yield name, ranges(start + 1, widths), np.repeat(value.astype(np.int32) * (-1 if reverse else 1), widths)

@@ -1,0 +1,1 @@
+"""`tss-simulation`: every caller on a simulated study."""

@@ -1,0 +1,103 @@
+"""Sites in the formats that other programs read. Each follows the threshold."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.tss.inputs import SCORER_FILE
+from strandline.analyses.tss.sites.controls import Threshold, has_genome, has_table, without
+from strandline.analyses.tss.sites.features import escaped_values, write_site_features
+from strandline.analyses.tss.sites.master_table import master_table
+from strandline.analyses.tss.sites.selection import PLACE, Selection, bases_around, chosen_names, lengths_of, select
+from strandline.formats.bed import write_bed
+from strandline.formats.fasta import write_fasta
+from strandline.results.result import Result
+from strandline.results.tsv import blocks_as_tsv, frame_as_tsv
+from strandline.results.views import export
+
+_PROMOTER = np.arange(-50, 1)
+
+
+def _names(chosen: Selection) -> list[str]:
+    return [f"TSS_{number}" for number in range(1, len(chosen) + 1)]
+
+
+def _promoters(result: Result, chosen: Selection) -> list[bytes]:
+    letters = np.ascontiguousarray(bases_around(result, chosen.axis, chosen.at, _PROMOTER))
+    sequences: list[bytes] = letters.view(f"S{len(_PROMOTER)}").ravel().tolist()
+    return sequences
+
+
+def _write_tsv(path: Path, frame: pd.DataFrame) -> None:
+    with path.open("wb") as out:
+        out.writelines(frame_as_tsv(frame))
+
+
+@export("sites.gff3", "Sites as GFF3")
+def gff3(result: Result, path: Path, *, threshold: Threshold = None) -> None:
+    """One TSS feature for each site, with its score, height, conditions, classes and genes."""
+    chosen = select(result, threshold)
+    attributes = {
+        "height": ["" if np.isnan(height) else f"{height:.7g}" for height in chosen.sites["height"].tolist()],
+        "conditions": escaped_values(chosen_names(chosen.detected, chosen.conditions)),
+    }
+    if chosen.genes is not None:
+        attributes["class"] = escaped_values(chosen.per_site("class"))
+        attributes["associated_gene"] = escaped_values(chosen.per_site("gene"))
+        attributes["utr_length"] = chosen.site_table["utr_length"].astype("string").fillna("").tolist()
+    sites = chosen.sites if "starts" in chosen.sites else chosen.sites.assign(score=np.nan)
+    write_site_features(path, sites, attributes, lengths_of(chosen.axis) if has_genome(result) else {})
+
+
+@export("sites.bed", "Sites as BED")
+def bed(result: Result, path: Path, *, threshold: Threshold = None) -> None:
+    """BED6. To fit the format's range of 0 to 1,000, the score is 50 × log2(1 + height)."""
+    chosen = select(result, threshold)
+    sites = chosen.sites
+    score = np.rint(50 * np.log2(1 + sites["height"].fillna(0).clip(lower=0).to_numpy())).clip(max=1000).astype(int)
+    columns = {"start": sites["position"] - 1, "end": sites["position"], "name": _names(chosen), "score": score}
+    write_bed(path, sites[["replicon"]].assign(**columns, strand=sites["strand"]))
+
+
+@export("promoters.fasta", "Promoter sequences", when=has_genome)
+def promoters(result: Result, path: Path, *, threshold: Threshold = None) -> None:
+    """The 50 bases before each site and the site itself, on its own strand: ready for motif finders."""
+    chosen = select(result, threshold)
+    places = zip(_names(chosen), *(chosen.sites[column].tolist() for column in PLACE), strict=True)
+    names = [f"{name} {replicon}:{position}:{strand}" for name, replicon, position, strand in places]
+    write_fasta(path, dict(zip(names, _promoters(result, chosen), strict=True)))
+
+
+@export("MasterTable.tsv", "TSSpredator MasterTable")
+def master(result: Result, path: Path, *, threshold: Threshold = None) -> None:
+    """TSSpredator's 34 columns, with a row for each site, class and condition."""
+    chosen = select(result, threshold)
+    sequences = list(map(bytes.decode, _promoters(result, chosen))) if has_genome(result) else ["NA"] * len(chosen)
+    details = result.details
+    table = master_table(chosen, sequences, details.get("replicates", []), details.get("least_ratio", 0))
+    with path.open("wb") as out:
+        out.writelines(blocks_as_tsv(table.column_names, table.to_batches(20_000)))
+
+
+@export("sites_at_threshold.tsv", "Site table at the threshold", ordinary=False)
+def site_table(result: Result, path: Path, *, threshold: Threshold = None) -> None:
+    """The table of sites for the slider's threshold. The stored table keeps to the run's own."""
+    _write_tsv(path, select(result, threshold).site_table)
+
+
+@export("classes_at_threshold.tsv", "Class table at the threshold", when=has_table("classes"), ordinary=False)
+def class_table(result: Result, path: Path, *, threshold: Threshold = None) -> None:
+    """The table of classes for the slider's threshold."""
+    _write_tsv(path, select(result, threshold).class_table)
+
+
+@export(SCORER_FILE, "Trained scorer", when=lambda result: SCORER_FILE in result.manifest.files)
+def scorer(result: Result, path: Path) -> None:
+    """The trained trees as plain data, to score another study with."""
+    shutil.copyfile(result.file(SCORER_FILE), path)
+
+
+CALLING = [gff3, bed, promoters, master, site_table, class_table, scorer]
+CLASSIFYING = [without(view, "threshold") for view in (gff3, bed, promoters, master)]
