@@ -9,7 +9,7 @@ import strandline
 from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_threads
 from benchmarks.measure import Row, warm
 from benchmarks.served import slowest_figure
-from strandline.analyses.tss.model.simulated_reads import Plan
+from strandline.analyses.tss.model.simulated_reads import SimulationPlan
 from strandline.analyses.tss.simulate import write_study
 from strandline.contract.declaration import Example
 
@@ -27,7 +27,7 @@ def _parse(study: Example) -> int:
 
 def _written(folder: Path, length: int) -> Example:
     folder.mkdir()
-    return write_study(folder, Plan(length, DEPTH))
+    return write_study(folder, SimulationPlan(length, DEPTH))
 
 
 def _analysed(analysis: str, out: Path, inputs: Mapping[str, Sequence[Path]]) -> Run:

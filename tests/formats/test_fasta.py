@@ -40,7 +40,7 @@ def test_fetch_crosses_blocks_and_pads_the_ends(tmp_path, monkeypatch, block):
     ("content", "code", "line"),
     [
         ("", "not-fasta", None),
-        ("\nLOCUS  U00096\n", "not-fasta", 2),
+        ("\nID  U00096\n", "not-fasta", 2),
         (">a\nACGT\nMKLF\n", "not-dna", 3),
         (">a\nAC\n>a\nGT\n", "sequence-name", 3),
         (">\nAC\n", "sequence-name", 1),

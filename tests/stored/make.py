@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from strandline import catalog
-from strandline.analyses.tss.model.simulated_reads import Plan
+from strandline.analyses.tss.model.simulated_reads import SimulationPlan
 from strandline.analyses.tss.simulate import write_study
 from strandline.contract.declaration import Example
 from strandline.running.run import run
@@ -34,7 +34,7 @@ def small_example(analysis, folder):
         return Example(parameters={"length": 50_000, "depth": 100_000, "conditions": 1, "replicates": 1})
     if analysis.name not in ("tss", "tss-classify"):
         return analysis.write_example(folder)
-    inputs = dict(write_study(folder, Plan(length=40_000)).inputs)
+    inputs = dict(write_study(folder, SimulationPlan(length=40_000)).inputs)
     if analysis.name == "tss-classify":
         inputs["sites"] = inputs["reference"]
         del inputs["tracks"]

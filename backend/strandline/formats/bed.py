@@ -14,10 +14,11 @@ from strandline.contract.inputs import Source
 from strandline.formats.tables import workbook as spreadsheet
 from strandline.formats.tables.rows import MAX_PREAMBLE_LINES
 from strandline.formats.tables.table import TextTable, read_table
+from strandline.formats.tables.words import CHROMOSOME_HEADINGS
 from strandline.formats.text import read_lines
 
 COLUMNS = ("chrom", "start", "end", "name", "score", "strand")
-CHROM = ("chrom", "chr", "chromosome", "seqnames")
+CHROM = CHROMOSOME_HEADINGS
 START, END = ("start", "chromStart"), ("end", "chromEnd", "stop")
 
 

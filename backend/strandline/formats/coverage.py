@@ -7,6 +7,7 @@ import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
+from strandline.genome.positions import pack
 
 MOST_BASES = 50_000_000
 MOST_REPLICONS = 50_000
@@ -24,12 +25,23 @@ class Runs:
     last_line: IntArray
     """0 in a format without lines."""
 
+    @classmethod
+    def joined(cls, replicon: IntArray, start: IntArray, end: IntArray, value: FloatArray, line: IntArray) -> "Runs":
+        """From a file's rows, with neighbours of equal value as one run."""
+        breaks = (start[1:] != end[:-1]) | (value[1:] != value[:-1]) | (replicon[1:] != replicon[:-1])
+        last = np.r_[np.flatnonzero(breaks), len(start) - 1][: len(start)]
+        first = np.r_[0, last + 1][:-1]
+        # A value past the range of float32 becomes infinite, and is refused as that.
+        with np.errstate(over="ignore"):
+            value = value[first].astype(np.float32)
+        return cls(replicon[first], start[first], end[last], value, line[first], line[last])
+
     def take(self, rows: IntArray) -> "Runs":
         return Runs(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
-class Track:
+class CoverageTrack:
     """The covered stretches of one strand: sorted, apart from each other and with positive values."""
 
     source: str
@@ -64,7 +76,7 @@ def check_size(source: str | None, lengths: Sequence[int] | IntArray, line: int 
     raise InputError(found, code="genome-too-large", source=source, line=line, hint=hint)
 
 
-def assemble_track(source: str, names: list[str], blocks: Iterable[Runs], declared_width: int = 1) -> Track:
+def assemble_track(source: str, names: list[str], blocks: Iterable[Runs], declared_width: int = 1) -> CoverageTrack:
     """Join a file's blocks. `names` may grow while they are read; a genome past the limit ends the reading."""
     lengths = np.zeros(MOST_REPLICONS + 1, np.int32)
     kept = []
@@ -81,7 +93,7 @@ def assemble_track(source: str, names: list[str], blocks: Iterable[Runs], declar
     last = equal_runs(runs.replicon)[1] - 1  # type: ignore[arg-type]
     last_lines[runs.replicon[last]] = runs.last_line[last]
     covered = runs.replicon, runs.start, runs.end, np.abs(runs.value)
-    return Track(source, names, lengths[: len(names)].copy(), *covered, last_lines, declared_width)
+    return CoverageTrack(source, names, lengths[: len(names)].copy(), *covered, last_lines, declared_width)
 
 
 def _check_values(source: str, runs: Runs) -> None:
@@ -105,7 +117,7 @@ def _sorted(source: str, names: list[str], runs: Runs) -> Runs:
     before, after = runs.replicon[:-1], runs.replicon[1:]
     if np.all((after > before) | ((after == before) & (runs.start[1:] >= runs.end[:-1]))):
         return runs
-    runs = runs.take(np.argsort((runs.replicon.astype(np.int64) << 32) + runs.start, kind="stable"))
+    runs = runs.take(np.argsort(pack(runs.replicon, runs.start + 1), kind="stable"))
     overlaps = (runs.start[1:] < runs.end[:-1]) & (runs.replicon[1:] == runs.replicon[:-1])
     if overlaps.any():
         at = np.argmax(overlaps) + 1

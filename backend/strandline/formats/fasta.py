@@ -30,17 +30,21 @@ class Piece:
 
 
 def read_pieces(source: Source) -> Iterator[Piece]:
-    """Every sequence in order, in pieces of a few million bases. Each opens with a piece of no bases."""
+    """Every sequence in order, in pieces of a few million bases. Each opens with a piece of no bases.
+
+    In a GFF3 file, these are the sequences after its features.
+    """
     seen: set[str] = set()
-    name, start = None, 0
+    name, start, is_gff = None, 0, False
     for line, is_header, text in _parts(source):
         if is_header:
             name, start = _name(text, seen, source, line), 0
             yield Piece(name, 0, b"")
         elif name is None:
-            if text.strip():
+            is_gff = is_gff or (line == 1 and text.startswith("##gff"))
+            if text.strip() and not is_gff:
                 raise _not_fasta(source, line + text[: -len(text.lstrip())].count("\n"))
-        elif bases := _bases(text, source, line):
+        elif bases := plain_bases(text, source, line):
             yield Piece(name, start, bases)
             start += len(bases)
     if name is None:
@@ -49,12 +53,13 @@ def read_pieces(source: Source) -> Iterator[Piece]:
 
 def _parts(source: Source) -> Iterator[tuple[int, bool, str]]:
     """Header lines and the text between them, each with the line that it starts on."""
-    line = 1
+    line, ends_line, has_begun = 1, True, False
     with open_text(source) as stream:
         while block := stream.read(BLOCK_CHARACTERS):
             at = 0
             while at < len(block):
-                if block[at] == ">":
+                # Before the first sequence, the sign may be part of a GFF3 attribute.
+                if is_header := block[at] == ">" and (ends_line or has_begun):
                     end = block.find("\n", at) + 1 or len(block)
                     text = block[at:end]
                     if not text.endswith("\n"):
@@ -62,9 +67,10 @@ def _parts(source: Source) -> Iterator[tuple[int, bool, str]]:
                     if len(text) > MAX_LINE_CHARACTERS:
                         raise line_too_long(source, line)
                 else:
-                    end = block.find(">", at) % (len(block) + 1)
+                    end = block.find(">", at + 1) % (len(block) + 1)
                     text = block[at:end]
-                yield line, block[at] == ">", text
+                yield line, is_header, text
+                ends_line, has_begun = text.endswith("\n"), has_begun or is_header
                 line += text.count("\n")
                 at = end
 
@@ -83,14 +89,15 @@ def _name(header: str, seen: set[str], source: Source, line: int) -> str:
     return name
 
 
-def _bases(text: str, source: Source, line: int) -> bytes:
+def plain_bases(text: str, source: Source, line: int | None) -> bytes:
+    """The letters of a text that starts on `line`, in upper case."""
     bases = text.encode().translate(_NORMAL, b" \t\n")
     if bases.translate(None, _BASES) and (wrong := _NOT_A_BASE.search(text)):
         raise InputError(
             f"{wrong[0]!r} is not a base.",
             code="not-dna",
             source=source.name,
-            line=line + text.count("\n", 0, wrong.start()),
+            line=line and line + text.count("\n", 0, wrong.start()),
             hint="Give the genome's DNA sequence, not its proteins.",
         )
     return bases
@@ -98,11 +105,11 @@ def _bases(text: str, source: Source, line: int) -> bytes:
 
 def _not_fasta(source: Source, line: int | None) -> InputError:
     return InputError(
-        "This is not a FASTA file: it does not start with a '>' and a sequence's name.",
+        "This file holds no sequence: FASTA starts with a '>' and the sequence's name.",
         code="not-fasta",
         source=source.name,
         line=line,
-        hint="Download the genome as FASTA (.fa, .fna or .fasta).",
+        hint="Download the genome as FASTA (.fa, .fna or .fasta) or GenBank.",
     )
 
 

@@ -28,6 +28,7 @@ _COLUMNS = {
     "phase": None,
     "attributes": pa.string(),
 }
+_SEQUENCES = re.compile(rb"\n(?:##FASTA|>)")
 _GTF_PAIR = re.compile(r'([^\s;"]+)\s+(?:"([^"]*)"|([^;]*))')
 
 
@@ -47,15 +48,15 @@ class Features:
 
 
 def feature_blocks(source: Source) -> Iterator[Features]:
-    """A file's features, a block at a time, up to a GFF3's ``##FASTA`` part."""
+    """A file's features, a block at a time, up to a GFF3's sequences: ``##FASTA``, or a line that starts with ``>``."""
     gff3 = None
     for block in text_blocks(source):
         text, has_sequences = block.text, False
+        if (b"#" in text or b">" in text) and (sequences := _SEQUENCES.search(b"\n" + text)):
+            text, has_sequences = text[: sequences.start()], True
         if b"#" in text:
-            text, *sequences = re.split(rb"\n##FASTA", text, maxsplit=1)
-            has_sequences = bool(sequences) or text.startswith(b"##FASTA")
             # Ensembl closes every gene with ###. Blank lines keep the numbering and the fast parser.
-            text = b"" if text.startswith(b"##FASTA") else re.sub(rb"\n#[^\n]*", b"\n", text)
+            text = re.sub(rb"\n#[^\n]*", b"\n", text)
         block = replace(block, text=text)
         if len(table := block.parse(_COLUMNS, expected="a GTF or GFF3 file")):
             (rows,) = table.combine_chunks().to_batches()

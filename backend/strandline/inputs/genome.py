@@ -1,7 +1,7 @@
 """The input type of a genome's sequence."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from strandline.contract.errors import InputError
@@ -12,19 +12,24 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from strandline.contract.arrays import IntArray
+    from strandline.formats.fasta import Piece
 
 
 class Genome(Input):
     description = "The genome that the reads were mapped to."
-    formats = ("FASTA",)
+    formats = ("FASTA", "GenBank")
+
+    def _pieces(self) -> Iterator["Piece"]:
+        from strandline.formats.fasta import read_pieces
+        from strandline.formats.genbank import genbank_pieces, is_genbank
+
+        return genbank_pieces(self.file) if is_genbank(self.file) else read_pieces(self.file)
 
     def read(self, *, most_bases: int) -> dict[str, bytes]:
         """Every sequence in upper case, in the file's order. A genome past `most_bases` is refused."""
-        from strandline.formats.fasta import read_pieces
-
         pieces: defaultdict[str, list[bytes]] = defaultdict(list)
         total = 0
-        for piece in read_pieces(self.file):
+        for piece in self._pieces():
             pieces[piece.name].append(piece.bases)
             if (total := total + len(piece.bases)) > most_bases:
                 raise InputError(
@@ -36,9 +41,7 @@ class Genome(Input):
         return {name: b"".join(parts) for name, parts in pieces.items()}
 
     def lengths(self) -> dict[str, int]:
-        from strandline.formats.fasta import read_pieces
-
-        return {piece.name: piece.start + len(piece.bases) for piece in read_pieces(self.file)}
+        return {piece.name: piece.start + len(piece.bases) for piece in self._pieces()}
 
     def fetch(
         self, starts: Mapping[str, "IntArray"], width: int, *, key: Callable[[str], str] = str
@@ -50,14 +53,12 @@ class Genome(Input):
         """
         import numpy as np
 
-        from strandline.formats.fasta import read_pieces
-
         alike: defaultdict[str, list[str]] = defaultdict(list)
         for name in starts:
             alike[key(name)].append(name)
         found: dict[str, NDArray[np.uint8]] = {}
         served: list[str] = []
-        for piece in read_pieces(self.file):
+        for piece in self._pieces():
             if not piece.bases:
                 served = [name for name in alike[key(piece.name)] if name == piece.name or name not in found]
                 found |= {name: np.full((len(starts[name]), width), ord("N"), np.uint8) for name in served}

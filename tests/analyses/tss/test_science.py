@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from strandline.analyses.tss.model import classes, promoter, three_step, trained, units
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.callers import Callers
-from strandline.analyses.tss.model.comparison import Reference, match
+from strandline.analyses.tss.model.comparison import ReferenceSites, match
 from strandline.analyses.tss.model.signals import Coverage
-from strandline.analyses.tss.model.study import Condition, Library, Study
+from strandline.analyses.tss.model.study import Condition, Library, StartSiteStudy
 from tests.oracles import tss as oracle
 
 
@@ -39,7 +39,7 @@ def test_step_test_equals_its_slow_twin_at_every_threshold(seed, conditions, rep
     def libraries(counts):
         return [Library("", "ends", 1, coverage_of(one, axis.offsets[0])) for one in counts]
 
-    study = Study(axis, [Condition("", libraries(plus), libraries(minus)) for plus, minus in starts], {})
+    study = StartSiteStudy(axis, [Condition("", libraries(plus), libraries(minus)) for plus, minus in starts], {})
     sites = Callers(study).step().sites
     expected = [oracle.step_scores(plus, minus, conditions) for plus, minus in starts]
     assert len(sites) > 20
@@ -54,7 +54,7 @@ def test_step_test_equals_its_slow_twin_at_every_threshold(seed, conditions, rep
 def test_a_clear_site_is_called_however_many_conditions_there_are():
     axis = Axis(["c"], np.array([100]))
     library = Library("", "ends", 1, coverage_of([0] * 60 + [900], axis.offsets[0]))
-    assert Callers(Study(axis, [Condition("", [library], [])] * 40, {})).step().sites["score"].item() > 2
+    assert Callers(StartSiteStudy(axis, [Condition("", [library], [])] * 40, {})).step().sites["score"].item() > 2
 
 
 @given(st.integers(0, 10_000))
@@ -187,4 +187,4 @@ def test_a_list_covers_only_where_its_sites_are():
     axis = Axis(["c", "p"], np.array([1_000_000, 80_000]))
     listed = axis.place(np.zeros(400, int), 300_000 + 500 * np.arange(400), False)
     asked = axis.place(np.array([0, 0, 0, 0, 1]), np.array([1000, 300_100, 499_000, 700_000, 5]), np.arange(5) == 2)
-    assert Reference(axis, listed, listed > 0).covers(asked).tolist() == [False, True, True, False, False]
+    assert ReferenceSites(axis, listed, listed > 0).covers(asked).tolist() == [False, True, True, False, False]

@@ -11,7 +11,7 @@ import pytest
 
 import strandline
 from strandline import catalog
-from strandline.analyses.tss.model.simulated_reads import Plan
+from strandline.analyses.tss.model.simulated_reads import SimulationPlan
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.analyses.tss.simulate import write_study
 from strandline.contract.errors import InputError
@@ -25,7 +25,7 @@ PLACE = ["replicon", "position", "strand"]
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
-    return dict(write_study(tmp_path_factory.mktemp("study"), Plan(length=100_000)).inputs)
+    return dict(write_study(tmp_path_factory.mktemp("study"), SimulationPlan(length=100_000)).inputs)
 
 
 @pytest.fixture(scope="module")

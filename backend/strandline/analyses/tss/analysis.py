@@ -1,10 +1,18 @@
 """Declarations of the start-site analyses."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BeforeValidator
-
-from strandline.analyses.tss.inputs import Design, SiteList, Tracks, TrainedScorer
+from strandline.analyses.tss.inputs import (
+    CallerOptions,
+    ClassOptions,
+    Rename,
+    SiteList,
+    Tolerance,
+    TrackDesign,
+    TrackOptions,
+    Tracks,
+    TrainedScorer,
+)
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import Seed, option
 from strandline.inputs.annotation import Annotation
@@ -23,53 +31,21 @@ DUGAR = Citation(
     "10.1371/journal.pgen.1003495",
 )
 
-_OTHER_SPELLINGS = {
-    "default": "balanced",
-    "more-specific": "specific",
-    "more-sensitive": "sensitive",
-    "step-test": "step",
-}
-
-
-def _spelled(value: object) -> object:
-    """Accept TSSpredator's names for its presets, and spaces or underscores for hyphens."""
-    if not isinstance(value, str):
-        return value
-    plain = value.strip().lower().replace("_", "-").replace(" ", "-")
-    return _OTHER_SPELLINGS.get(plain, plain)
-
-
-_AnySpelling = BeforeValidator(_spelled)
-MaxUtr = Annotated[
-    int,
-    option("Longest 5′ UTR of a primary or secondary site, in nt.", title="Longest UTR", ge=0, le=5000, advanced=True),
-]
-AntisenseReach = Annotated[
-    int,
-    option("How far beyond an opposite gene's ends a site is still antisense, in nt.", ge=0, le=5000, advanced=True),
-]
-Tolerance = Annotated[
-    int, option("Largest distance at which a site matches one of the reference, in nt.", ge=0, le=20, advanced=True)
-]
-Rename = Annotated[
-    list[str] | None,
-    option("Pairs the names of a replicon that differ between files: chr=NC_000913.3.", advanced=True),
-]
-
 
 @analysis(
     title="Start sites from coverage",
     area=AREA,
     version=1,
     cite=[SHARMA, DUGAR],
-    example="examples:write_study",
-    figures="figures:CALLING",
-    exports="exports:CALLING",
-    preview="preview:preview_study",
+    example="simulate:write_study",
+    figures="calling.figures:FIGURES",
+    exports="calling.exports:EXPORTS",
+    preview="calling.preview:preview",
+    leads=True,
 )
 def tss(
     tracks: Tracks,
-    design: Design | None = None,
+    design: TrackDesign | None = None,
     genome: Annotated[
         Genome | None, option("The genome that the reads were mapped to. With it, the run learns the promoter.")
     ] = None,
@@ -79,52 +55,9 @@ def tss(
     ] = None,
     scorer: TrainedScorer | None = None,
     *,
-    method: Annotated[
-        Literal["step", "three-step", "trained", "tsspredator"],
-        _AnySpelling,
-        option(
-            "The caller: the step test with a learned promoter; anomaly detection in three steps; a scorer trained "
-            "on the reference list; or the rules of TSSpredator."
-        ),
-    ] = "step",
-    preset: Annotated[
-        Literal["very-specific", "specific", "balanced", "sensitive", "very-sensitive"],
-        _AnySpelling,
-        option("From few, sure sites to many. With the method tsspredator, these are that program's five presets."),
-    ] = "balanced",
-    unit: Annotated[
-        float | None,
-        option("The value that one read adds to a track. By default it is recovered for each library.", gt=0),
-    ] = None,
-    threshold: Annotated[
-        float | None, option("The lowest score to call, in place of the preset's.", ge=-20, le=40, advanced=True)
-    ] = None,
-    signal: Annotated[
-        Literal["coverage", "ends"] | None,
-        option(
-            "Whether tracks hold read coverage or counts of 5′ ends. By default their shape decides.", advanced=True
-        ),
-    ] = None,
-    detector: Annotated[
-        Literal["z", "modified-z", "moving-z", "isolation-forest"],
-        _AnySpelling,
-        option("For three-step: how anomalous regions are found.", advanced=True),
-    ] = "moving-z",
-    placement: Annotated[
-        Literal["first", "steepest", "rises"],
-        option("For three-step: a region's first position, its steepest rise, or all its clear rises.", advanced=True),
-    ] = "rises",
-    matching_replicates: Annotated[
-        int, option("For tsspredator: how many replicates must show a step.", ge=1, le=100, advanced=True)
-    ] = 1,
-    max_utr: MaxUtr = 300,
-    antisense_reach: AntisenseReach = 100,
-    tolerance: Tolerance = 3,
-    rename: Rename = None,
-    allow_binned: Annotated[bool, option("Accept tracks in bins; sites may be off by a bin.", advanced=True)] = False,
-    allow_antisense: Annotated[
-        bool, option("Accept libraries whose reads are mostly antisense to the genes.", advanced=True)
-    ] = False,
+    caller: CallerOptions,
+    reading: TrackOptions,
+    rules: ClassOptions,
     seed: Seed = 1,
 ) -> Result:
     """Where does transcription start in this bacterium or archaeon?
@@ -133,11 +66,11 @@ def tss(
     conditions and replicates, with or without controls. Sites are classified against the genes and shown in a
     genome browser. The threshold can be moved afterwards without a new run.
     """
-    arguments = dict(locals())
-    from strandline.analyses.tss.calling.pipeline import Settings, find_sites
+    from strandline.analyses.tss.calling import pipeline
 
-    inputs = [arguments.pop(name) for name in ("tracks", "design", "genome", "annotation", "reference", "scorer")]
-    return find_sites(Settings(**arguments), *inputs)
+    return pipeline.run(
+        tracks, design, genome, annotation, reference, scorer, caller=caller, reading=reading, rules=rules, seed=seed
+    )
 
 
 @analysis(
@@ -145,10 +78,10 @@ def tss(
     area=AREA,
     version=1,
     cite=[SHARMA, DUGAR],
-    example="examples:write_lists",
-    figures="figures:CLASSIFYING",
-    exports="exports:CLASSIFYING",
-    preview="preview:preview_lists",
+    example="simulate:write_lists",
+    figures="classifying.views:FIGURES",
+    exports="classifying.views:EXPORTS",
+    preview="classifying.preview:preview",
 )
 def tss_classify(
     sites: SiteList,
@@ -156,9 +89,7 @@ def tss_classify(
     genome: Annotated[Genome | None, option("The genome, for promoter sequences and the logo.")] = None,
     reference: Annotated[SiteList | None, option("A second list of sites to compare with.")] = None,
     *,
-    max_utr: MaxUtr = 300,
-    antisense_reach: AntisenseReach = 100,
-    tolerance: Tolerance = 3,
+    rules: ClassOptions,
     rename: Rename = None,
 ) -> Result:
     """Which gene does each start site belong to, and how long is its 5′ UTR?
@@ -166,10 +97,9 @@ def tss_classify(
     Classifies any list of sites as primary, secondary, internal, antisense or orphan, and compares it with a
     second list.
     """
-    from strandline.analyses.tss.classifying.pipeline import classify_list
-    from strandline.analyses.tss.sites.selection import Rules
+    from strandline.analyses.tss.classifying import pipeline
 
-    return classify_list(sites, annotation, genome, reference, Rules(max_utr, antisense_reach, tolerance), rename)
+    return pipeline.run(sites, annotation, genome, reference, rules=rules, rename=rename)
 
 
 @analysis(
@@ -177,10 +107,10 @@ def tss_classify(
     area=AREA,
     version=1,
     cite=[DUGAR],
-    example="examples:small_simulation",
-    figures="simulation_figures:FIGURES",
-    exports="simulation_figures:EXPORTS",
-    preview="preview:preview_simulation",
+    example="simulate:small_simulation",
+    figures="simulation.figures:FIGURES",
+    exports="simulation.figures:EXPORTS",
+    preview="simulation.preview:preview",
 )
 def tss_simulation(
     genome: Annotated[
@@ -204,8 +134,8 @@ def tss_simulation(
     Simulates the reads of a dRNA-seq study with known sites, runs every caller on it and reports precision and
     recall. The simulated tracks can be downloaded to try other programs on.
     """
-    from strandline.analyses.tss.model.simulated_reads import Plan
-    from strandline.analyses.tss.simulation.pipeline import compare_callers
+    from strandline.analyses.tss.model.simulated_reads import SimulationPlan
+    from strandline.analyses.tss.simulation import pipeline
 
-    plan = Plan(length, depth, noise, conditions, replicates, controls, seed)
-    return compare_callers(genome, sites, plan, tolerance)
+    plan = SimulationPlan(length, depth, noise, conditions, replicates, controls, seed)
+    return pipeline.run(genome, sites, plan, tolerance)

@@ -1,19 +1,17 @@
-"""The input types of the start-site analyses."""
+"""The input types and option groups of the start-site analyses."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from strandline.contract.errors import InputError
+from pydantic import BeforeValidator
+
 from strandline.contract.inputs import Input, Source
+from strandline.contract.parameters import Options, option
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from strandline.analyses.tss.model.trained import Scorer
-    from strandline.analyses.tss.reading.site_lists import ListedSites
-
 SCORER_FILE = "scorer.json"
 STUDY_FILE = "simulated_study.zip"
-_LARGEST_SCORER = 20_000_000
 
 
 class Tracks(Input):
@@ -25,7 +23,7 @@ class Tracks(Input):
     many = True
 
 
-class Design(Input):
+class TrackDesign(Input):
     description = (
         "What each track is, where its name does not say: the columns file, condition, library (enriched or "
         "control), replicate and strand (forward or reverse)."
@@ -44,34 +42,99 @@ class SiteList(Input):
     results_of = ("tss", "tss-classify")
     loadable = ("DataFrame",)
 
-    def read(self) -> "ListedSites":
-        from strandline.analyses.tss.reading.site_lists import read_sites
-        from strandline.analyses.tss.sites.selection import select
-
-        if self.result is not None:
-            return select(self.result, None).as_list()
-        return read_sites(self.file if self.files else self.loaded)
-
 
 class TrainedScorer(Input):
     description = "A scorer that the trained caller learned in an earlier run, to use in place of a reference list."
     formats = (SCORER_FILE,)
     results_of = ("tss",)
 
-    def read(self) -> "Scorer":
-        from strandline.analyses.tss.model.trained import FEATURES, Scorer
 
-        try:
-            with (self.result.file(SCORER_FILE) if self.result else self.file.path).open("rb") as stream:
-                scorer = Scorer.model_validate_json(stream.read(_LARGEST_SCORER))
-            if scorer.features == FEATURES:
-                return scorer
-        except ValueError:
-            pass
-        raise InputError(
-            "This is not a scorer that Strandline trained.",
-            code="not-a-scorer",
-            source=self.file.name if self.files else None,
-            field="scorer",
-            hint=f"Give the result of a run with the trained method, or its export {SCORER_FILE}.",
-        )
+_OTHER_SPELLINGS = {
+    "default": "balanced",
+    "more-specific": "specific",
+    "more-sensitive": "sensitive",
+    "step-test": "step",
+}
+
+
+def _spelled(value: object) -> object:
+    """Accept TSSpredator's names for its presets, and spaces or underscores for hyphens."""
+    if not isinstance(value, str):
+        return value
+    plain = value.strip().lower().replace("_", "-").replace(" ", "-")
+    return _OTHER_SPELLINGS.get(plain, plain)
+
+
+_AnySpelling = BeforeValidator(_spelled)
+Tolerance = Annotated[
+    int, option("Largest distance at which a site matches one of the reference, in nt.", ge=0, le=20, advanced=True)
+]
+Rename = Annotated[
+    list[str] | None,
+    option("Pairs the names of a replicon that differ between files: chr=NC_000913.3.", advanced=True),
+]
+
+
+class CallerOptions(Options):
+    method: Annotated[
+        Literal["step", "three-step", "trained", "tsspredator"],
+        _AnySpelling,
+        option(
+            "The caller: the step test with a learned promoter; anomaly detection in three steps; a scorer trained "
+            "on the reference list; or the rules of TSSpredator."
+        ),
+    ] = "step"
+    preset: Annotated[
+        Literal["very-specific", "specific", "balanced", "sensitive", "very-sensitive"],
+        _AnySpelling,
+        option("From few, sure sites to many. With the method tsspredator, these are that program's five presets."),
+    ] = "balanced"
+    threshold: Annotated[
+        float | None, option("The lowest score to call, in place of the preset's.", ge=-20, le=40, advanced=True)
+    ] = None
+    detector: Annotated[
+        Literal["z", "modified-z", "moving-z", "isolation-forest"],
+        _AnySpelling,
+        option("For three-step: how anomalous regions are found.", advanced=True),
+    ] = "moving-z"
+    placement: Annotated[
+        Literal["first", "steepest", "rises"],
+        option("For three-step: a region's first position, its steepest rise, or all its clear rises.", advanced=True),
+    ] = "rises"
+    matching_replicates: Annotated[
+        int, option("For tsspredator: how many replicates must show a step.", ge=1, le=100, advanced=True)
+    ] = 1
+
+
+class TrackOptions(Options):
+    unit: Annotated[
+        float | None,
+        option("The value that one read adds to a track. By default it is recovered for each library.", gt=0),
+    ] = None
+    signal: Annotated[
+        Literal["coverage", "ends"] | None,
+        option(
+            "Whether tracks hold read coverage or counts of 5′ ends. By default their shape decides.", advanced=True
+        ),
+    ] = None
+    rename: Rename = None
+    allow_binned: Annotated[bool, option("Accept tracks in bins; sites may be off by a bin.", advanced=True)] = False
+    allow_antisense: Annotated[
+        bool, option("Accept libraries whose reads are mostly antisense to the genes.", advanced=True)
+    ] = False
+
+
+class ClassOptions(Options):
+    max_utr: Annotated[
+        int,
+        option(
+            "Longest 5′ UTR of a primary or secondary site, in nt.", title="Longest UTR", ge=0, le=5000, advanced=True
+        ),
+    ] = 300
+    antisense_reach: Annotated[
+        int,
+        option(
+            "How far beyond an opposite gene's ends a site is still antisense, in nt.", ge=0, le=5000, advanced=True
+        ),
+    ] = 100
+    tolerance: Tolerance = 3

@@ -1,5 +1,6 @@
 """Simulated studies on disk: the examples, and the benchmark's input."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -7,16 +8,20 @@ import pandas as pd
 
 from strandline.analyses.tss.model import random_genome
 from strandline.analyses.tss.model.axis import Axis
-from strandline.analyses.tss.model.simulated_reads import Plan, log_normal, simulate_study, write_tracks
+from strandline.analyses.tss.model.signals import Coverage
+from strandline.analyses.tss.model.simulated_reads import SimulationPlan, log_normal, simulate_study
+from strandline.analyses.tss.model.study import StartSiteStudy
+from strandline.analyses.tss.reading.wiggle import write_wiggle
 from strandline.analyses.tss.sites.selection import place_frame
 from strandline.contract.arrays import IntArray
 from strandline.contract.declaration import Example
+from strandline.contract.ranges import ranges
 from strandline.formats.fasta import write_fasta
 
-_EXAMPLE = Plan(length=250_000)
+_EXAMPLE = SimulationPlan(length=250_000)
 
 
-def _write_genome(folder: Path, plan: Plan) -> tuple[Axis, dict[str, bytes], IntArray, dict[str, list[Path]]]:
+def _write_genome(folder: Path, plan: SimulationPlan) -> tuple[Axis, dict[str, bytes], IntArray, dict[str, list[Path]]]:
     rng = np.random.default_rng(plan.seed)
     axis = Axis(["chromosome", "plasmid"], np.array([plan.length - plan.length // 8, plan.length // 8]))
     genes, sites = random_genome.random_genes(rng, axis)
@@ -27,19 +32,19 @@ def _write_genome(folder: Path, plan: Plan) -> tuple[Axis, dict[str, bytes], Int
         "reference": folder / "true_sites.tsv",
     }
     write_fasta(paths["genome"], sequences)
-    random_genome.write_genes(paths["annotation"], genes)
-    random_genome.write_sites(paths["reference"], axis, sites)
+    write_genes(paths["annotation"], genes)
+    write_sites(paths["reference"], axis, sites)
     return axis, sequences, sites, {name: [path] for name, path in paths.items()}
 
 
-def write_study(folder: Path, plan: Plan = _EXAMPLE) -> Example:
+def write_study(folder: Path, plan: SimulationPlan = _EXAMPLE) -> Example:
     axis, sequences, sites, inputs = _write_genome(folder, plan)
     return Example({"tracks": write_tracks(simulate_study(axis, sequences, sites, plan), folder / "tracks"), **inputs})
 
 
 def write_lists(folder: Path) -> Example:
     """The true sites as the reference, and a list that misses some, misplaces some and adds others."""
-    axis, _, sites, inputs = _write_genome(folder, Plan(length=600_000))
+    axis, _, sites, inputs = _write_genome(folder, SimulationPlan(length=600_000))
     rng = np.random.default_rng(2)
     found = sites[rng.random(len(sites)) < 0.85]
     found = found + rng.choice(np.arange(-2, 3), len(found), p=[0.02, 0.07, 0.82, 0.07, 0.02])
@@ -51,3 +56,34 @@ def write_lists(folder: Path) -> Example:
 
 def small_simulation(_: Path) -> Example:
     return Example(parameters={"length": 100_000})
+
+
+def write_genes(path: Path, genes: pd.DataFrame) -> None:
+    lines = (
+        f"{gene.replicon}\tsimulated\tgene\t{gene.start}\t{gene.end}\t.\t{gene.strand}\t.\tID={gene.gene};locus_tag={gene.gene}\n"
+        for gene in genes.itertuples()
+    )
+    path.write_text("##gff-version 3\n" + "".join(lines), encoding="utf-8")
+
+
+def write_sites(path: Path, axis: Axis, at: IntArray) -> None:
+    place_frame(axis, at[np.argsort(axis.unstranded(at), kind="stable")]).to_csv(path, sep="\t", index=False)
+
+
+def write_tracks(study: StartSiteStudy, folder: Path) -> list[Path]:
+    """Wiggle files as READemption and its like write them: no zeros, and negative values on the reverse strand."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for condition in study.conditions:
+        for kind, libraries in (("enriched", condition.enriched), ("control", condition.controls)):
+            for library in libraries:
+                for strand in ("forward", "reverse"):
+                    paths.append(folder / f"{condition.name}_{kind}_rep{library.replicate}_{strand}.wig")
+                    write_wiggle(paths[-1], _every_base(study.axis, library.coverage, reverse=strand == "reverse"))
+    return paths
+
+
+def _every_base(axis: Axis, coverage: Coverage, *, reverse: bool) -> Iterator[tuple[str, IntArray, IntArray]]:
+    for name, (start, end, value) in zip(axis.names, coverage.by_replicon(axis, reverse=reverse), strict=True):
+        widths = end - start
+        yield name, ranges(start + 1, widths), np.repeat(value.astype(np.int32) * (-1 if reverse else 1), widths)

@@ -34,6 +34,8 @@ def dense(track, number=0):
     [
         VARIABLE,
         BEDGRAPH,
+        "".join(f"c\t{at}\t{value}\n" for at, value in enumerate(VALUES, 1)),
+        "chrom pos depth\n" + "".join(f"c {at} {value}\n" for at, value in enumerate(VALUES)),
         VARIABLE.replace("\t", "\t-"),
         VARIABLE.replace("\n", "\r"),
         VARIABLE.rstrip(),
@@ -55,8 +57,7 @@ def test_every_dialect_gives_the_same_track(tmp_path, monkeypatch, content, bloc
 
 def test_replicons_named_by_numbers_or_by_each_others_start_stay_apart(tmp_path):
     track = read_track(written(tmp_path, "1\t0\t2\t5\n11\t0\t1\t6\n1\t2\t3\t5\nvariableStep chrom=2\n"))
-    assert track.names == ["1", "11", "2"]
-    assert [dense(track, number) for number in range(3)] == [[5, 5, 5], [6], []]
+    assert {name: dense(track, at) for at, name in enumerate(track.names)} == {"1": [5, 5, 5], "11": [6], "2": []}
 
 
 @given(
@@ -85,7 +86,9 @@ def test_numbers_are_read_as_python_reads_them(tmp_path_factory, numbers, form):
         ("variableStep chrom=c\n1 1\n2 1\nvariableStep chrom=c\n2 3\n", "repeated-position", 5),
         ("variableStep span=1\n1 1\n", "bad-declaration", 1),
         ("fixedStep chrom=c start=1 step=0\n", "bad-declaration", 1),
-        ("1 5\n2 5\n", "not-a-track", 1),
+        ("5\n5\n", "not-a-track", 1),
+        ("c 10 50\nc 90 120\n", "not-a-track", 1),
+        ("c 0 5 1\nc 5 9\n", "wrong-field-count", 2),
         ("BAM\1\0\0\0", "not-a-track", 1),
         ("variableStep chrom=c\n1 1\n50000001 1\n", "genome-too-large", 3),
         ("a\t0\t30000000\t1\nb\t0\t30000000\t1\n", "genome-too-large", None),

@@ -1,12 +1,12 @@
-"""Figures of a calling run (scores, agreement with a reference, library checks), and each analysis's list."""
+"""Figures of a calling run (scores, agreement with a reference, library checks)."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.tss.model.comparison import Reference
-from strandline.analyses.tss.sites import figures as site_figures
-from strandline.analyses.tss.sites.controls import Threshold, has_table, without
+from strandline.analyses.tss.model.comparison import ReferenceSites
+from strandline.analyses.tss.sites import figures
+from strandline.analyses.tss.sites.controls import Threshold, has_table
 from strandline.analyses.tss.sites.figures import with_slider
 from strandline.analyses.tss.sites.selection import places_of, select
 from strandline.results.plotting import (
@@ -79,7 +79,7 @@ def precision_recall(result: Result, *, threshold: Threshold = None) -> go.Figur
     chosen, curve, listed = select(result, threshold), result.table("thresholds").dropna(), result.table("reference")
     at = places_of(chosen.axis, listed)
     order = np.argsort(at)
-    found = Reference(chosen.axis, at[order], listed["expressed"].to_numpy()[order]).agreement(
+    found = ReferenceSites(chosen.axis, at[order], listed["expressed"].to_numpy()[order]).agreement(
         chosen.at, chosen.rules.tolerance
     )
     drawn = canvas(
@@ -174,26 +174,15 @@ def library_agreement(result: Result) -> go.Figure:
     )
 
 
-CALLING = [
-    site_figures.site_map,
+FIGURES = [
+    figures.site_map,
     scores,
     precision_recall,
-    site_figures.class_overlap,
-    site_figures.utr_lengths,
-    site_figures.condition_overlap,
-    site_figures.offsets,
-    site_figures.promoter_logo,
+    figures.class_overlap,
+    figures.utr_lengths,
+    figures.condition_overlap,
+    figures.offsets,
+    figures.promoter_logo,
     library_depth,
     library_agreement,
-]
-CLASSIFYING = [
-    without(view, "threshold", "aligned")
-    for view in (
-        site_figures.class_overlap,
-        site_figures.utr_lengths,
-        site_figures.site_map,
-        site_figures.promoter_logo,
-        site_figures.condition_overlap,
-        site_figures.offsets,
-    )
 ]

@@ -9,21 +9,36 @@ import pandas as pd
 import pyarrow as pa
 
 from strandline.analyses.tss.calling.tables import stored_candidates, study_tables
-from strandline.analyses.tss.inputs import SCORER_FILE, Design, SiteList, Tracks, TrainedScorer
-from strandline.analyses.tss.model import predator, promoter, three_step
+from strandline.analyses.tss.inputs import (
+    SCORER_FILE,
+    CallerOptions,
+    ClassOptions,
+    SiteList,
+    TrackDesign,
+    TrackOptions,
+    Tracks,
+    TrainedScorer,
+)
+from strandline.analyses.tss.model import predator, promoter
 from strandline.analyses.tss.model.callers import THRESHOLDS, Callers
-from strandline.analyses.tss.model.comparison import Reference, agreement_table, threshold_grid
+from strandline.analyses.tss.model.comparison import ReferenceSites, agreement_table, threshold_grid
 from strandline.analyses.tss.model.merging import Pooled
 from strandline.analyses.tss.model.trained import Scorer
 from strandline.analyses.tss.reading.design import entries_of, libraries_of
 from strandline.analyses.tss.reading.genes import read_genes
-from strandline.analyses.tss.reading.libraries import Annotated, Loaded, Reading, load_study
+from strandline.analyses.tss.reading.libraries import Annotated, LibraryReading, Loaded, load_study
 from strandline.analyses.tss.reading.lists import on_known_replicons, read_genome
-from strandline.analyses.tss.reading.replicon_names import parse_renames
+from strandline.analyses.tss.reading.scorer import read_scorer
 from strandline.analyses.tss.reading.site_lists import ListedSites
-from strandline.analyses.tss.sites import tables as site_tables
 from strandline.analyses.tss.sites.browser import coverage_tracks, genome_browser
-from strandline.analyses.tss.sites.selection import Rules, Selection, lengths_of, places_of
+from strandline.analyses.tss.sites.selection import Selection, lengths_of, listed_sites, places_of
+from strandline.analyses.tss.sites.tables import (
+    CURVE_COLUMNS,
+    class_headlines,
+    class_methods,
+    common_details,
+    common_tables,
+)
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
@@ -34,40 +49,7 @@ from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table
 
-CURVE_COLUMNS: dict[str, str | tuple[str, str]] = {
-    "threshold": "The lowest score that is called.",
-    "calls": "Sites called.",
-    "matched": "Calls with a partner in the reference.",
-    "precision": "The share of calls with a partner.",
-    "recall": "The share of expressed reference sites with a partner.",
-    "recall_all": ("Recall of all", "The share of all reference sites with a partner."),
-    "f1": ("F1", "The harmonic mean of precision and recall."),
-}
 _MOST_IN_BROWSER = 100_000
-
-
-@dataclass(frozen=True)
-class Settings:
-    method: str
-    preset: str
-    unit: float | None
-    threshold: float | None
-    signal: str | None
-    detector: three_step.Detector
-    placement: three_step.Placement
-    matching_replicates: int
-    max_utr: int
-    antisense_reach: int
-    tolerance: int
-    rename: list[str] | None
-    allow_binned: bool
-    allow_antisense: bool
-    seed: int
-
-    @property
-    def called_at(self) -> float:
-        preset = THRESHOLDS[self.preset] if self.method in ("step", "trained") else 0.0
-        return preset if self.threshold is None else self.threshold
 
 
 @dataclass(frozen=True)
@@ -82,32 +64,29 @@ class _Findings:
     model: Scorer | None
 
 
-def find_sites(
-    settings: Settings,
+def run(
     tracks: Tracks,
-    design: Design | None,
+    design: TrackDesign | None,
     genome: Genome | None,
     annotation: Annotation | None,
     reference: SiteList | None,
     scorer: TrainedScorer | None,
+    *,
+    caller: CallerOptions,
+    reading: TrackOptions,
+    rules: ClassOptions,
+    seed: int,
 ) -> Result:
-    _check_settings(settings, has_reference=reference is not None, has_scorer=scorer is not None)
+    _check_settings(caller, has_reference=reference is not None, has_scorer=scorer is not None)
     # The small files come first, so that a fault in one of them is reported before the tracks are read.
     pairs = libraries_of(entries_of(tracks.files, design.sheet if design else None))
-    listed, model = reference.read() if reference else None, scorer.read() if scorer else None
+    listed, model = listed_sites(reference) if reference else None, read_scorer(scorer) if scorer else None
     annotated = Annotated(annotation.file.name, read_genes(annotation)) if annotation else None
-    how = Reading(
-        parse_renames(settings.rename),
-        settings.unit,
-        settings.signal,
-        allow_binned=settings.allow_binned,
-        allow_antisense=settings.allow_antisense,
-        needs_unit=settings.method != "tsspredator",
-    )
+    how = LibraryReading(reading, needs_unit=caller.method != "tsspredator")
     loaded = load_study(pairs, read_genome(genome), annotated, how)
     study = loaded.study
     jobs: list[Callable[[], Any]] = [
-        lambda: _findings(loaded, listed, model, settings),
+        lambda: _findings(loaded, listed, model, caller, rules, seed),
         lambda: coverage_tracks(study.axis, study.conditions),
     ]
     found, coverage = side_by_side(jobs)
@@ -124,7 +103,7 @@ def find_sites(
     )
 
 
-def _check_settings(settings: Settings, *, has_reference: bool, has_scorer: bool) -> None:
+def _check_settings(settings: CallerOptions, *, has_reference: bool, has_scorer: bool) -> None:
     if settings.method == "trained" and not (has_reference or has_scorer):
         hint = "Give a list of known sites as the reference, or an earlier run's scorer."
         raise InputError(
@@ -143,7 +122,7 @@ def _check_settings(settings: Settings, *, has_reference: bool, has_scorer: bool
         notify("unused-parameter", f"The method {settings.method} does not use {listing(names)}.", level="warning")
 
 
-def _reference(listed: ListedSites, loaded: Loaded) -> Reference:
+def _reference(listed: ListedSites, loaded: Loaded) -> ReferenceSites:
     study = loaded.study
     sites = on_known_replicons(
         listed, loaded.names, {name: len(bases) for name, bases in study.sequences.items()}
@@ -156,7 +135,7 @@ def _reference(listed: ListedSites, loaded: Loaded) -> Reference:
     if beyond := int((~placed).sum()):
         notify("beyond-tracks", f"Left out {counted(beyond, 'reference site')} past the tracks' end.", count=beyond)
     at = np.sort(places_of(study.axis, sites[placed]))
-    reference = Reference(study.axis, at, study.expressed(at))
+    reference = ReferenceSites(study.axis, at, study.expressed(at))
     if reference.covered_share < 1:
         message = f"The reference covers {reference.covered_share:.0%} of the genome; only that part judges or trains."
         notify("partial-reference", message, level="warning")
@@ -164,20 +143,20 @@ def _reference(listed: ListedSites, loaded: Loaded) -> Reference:
 
 
 def _call(
-    callers: Callers, settings: Settings, reference: Reference | None, model: Scorer | None
+    callers: Callers, settings: CallerOptions, reference: ReferenceSites | None, model: Scorer | None, seed: int
 ) -> tuple[Pooled, Scorer | None]:
     if model:
         return callers.apply(model), model
     if settings.method == "trained" and reference:
-        return callers.train(reference, settings.seed)
+        return callers.train(reference, seed)
     if settings.method == "three-step":
-        return callers.three_step(settings.detector, [settings.placement], settings.seed)[0], None
+        return callers.three_step(settings.detector, [settings.placement], seed)[0], None
     if settings.method == "tsspredator":
         return callers.predator(settings.preset, settings.matching_replicates), None
     return callers.step(), None
 
 
-def _report_limits(callers: Callers, settings: Settings) -> None:
+def _report_limits(callers: Callers, settings: CallerOptions) -> None:
     study = callers.study
     if bare := [condition.name for condition in study.conditions if not condition.controls]:
         which = (
@@ -201,22 +180,30 @@ def _report_limits(callers: Callers, settings: Settings) -> None:
             notify("no-promoter", f"{message} Its sites were called from the reads alone.")
 
 
-def _findings(loaded: Loaded, listed: ListedSites | None, given: Scorer | None, settings: Settings) -> _Findings:
+def _findings(
+    loaded: Loaded,
+    listed: ListedSites | None,
+    given: Scorer | None,
+    settings: CallerOptions,
+    rules: ClassOptions,
+    seed: int,
+) -> _Findings:
     study, like_predator, held_out = loaded.study, settings.method == "tsspredator", given is None
     reference, callers = _reference(listed, loaded) if listed else None, Callers(study)
-    pooled, model = _call(callers, settings, reference, given)
+    pooled, model = _call(callers, settings, reference, given, seed)
     _report_limits(callers, settings)
     report_progress("Classifying the sites")
     candidates = stored_candidates(callers, pooled, like_predator=like_predator)
-    rules = Rules(settings.max_utr, settings.antisense_reach, settings.tolerance)
+    preset = THRESHOLDS[settings.preset] if settings.method in ("step", "trained") else 0.0
+    threshold = preset if settings.threshold is None else settings.threshold
     names = [condition.name for condition in study.conditions]
-    chosen = Selection.of(candidates, settings.called_at, study.axis, names, loaded.genes, rules)
+    chosen = Selection.of(candidates, threshold, study.axis, names, loaded.genes, rules)
     if not len(chosen):
         notify("no-sites", f"None of the {len(candidates):,} candidates reaches the threshold.", level="warning")
     height = "Step height" if like_predator else "Starts per million"
-    tables = site_tables.common_tables(chosen, candidates, reference, f"{height} in the highest condition.")
+    tables = common_tables(chosen, candidates, reference, f"{height} in the highest condition.")
     tables += study_tables(callers, chosen, loaded.libraries)
-    summary = [Headline("sites", "Start sites", len(chosen)), *site_tables.class_headlines(chosen)]
+    summary = [Headline("sites", "Start sites", len(chosen)), *class_headlines(chosen)]
     if reference:
         headlines, curve = _judged(reference, pooled, chosen)
         summary += headlines
@@ -226,7 +213,7 @@ def _findings(loaded: Loaded, listed: ListedSites | None, given: Scorer | None, 
     if reference and not held_out:
         notify("scorer-reused", "If the scorer was trained on this reference, precision and recall are flattered.")
     shown, slider = _slider(candidates, chosen)
-    details = site_tables.common_details(chosen, study.sequences, height) | {
+    details = common_details(chosen, study.sequences, height) | {
         "slider": slider,
         "replicates": [len(condition.enriched) for condition in study.conditions],
         "least_ratio": predator.PRESETS[settings.preset].ratio if like_predator else 0,
@@ -247,7 +234,7 @@ def _slider(candidates: pa.Table, chosen: Selection) -> tuple[pa.Table, list[flo
     return candidates.slice(0, np.count_nonzero(score >= low)), [float(low), float(high)]
 
 
-def _judged(reference: Reference, pooled: Pooled, chosen: Selection) -> tuple[list[Headline], pd.DataFrame]:
+def _judged(reference: ReferenceSites, pooled: Pooled, chosen: Selection) -> tuple[list[Headline], pd.DataFrame]:
     at, score, tolerance = (
         pooled.sites["at"].to_numpy(np.int64),
         pooled.sites["score"].to_numpy(),
@@ -269,7 +256,9 @@ def _judged(reference: Reference, pooled: Pooled, chosen: Selection) -> tuple[li
     return headlines, curve
 
 
-def _methods(callers: Callers, chosen: Selection, settings: Settings, *, compared: bool, trained_here: bool) -> str:
+def _methods(
+    callers: Callers, chosen: Selection, settings: CallerOptions, *, compared: bool, trained_here: bool
+) -> str:
     conditions = callers.study.conditions
     enriched, controls = (sum(len(getattr(one, kind)) for one in conditions) for kind in ("enriched", "controls"))
     learned = any(found.promoters and found.promoters.found for found in callers.evidence)
@@ -298,7 +287,7 @@ def _methods(callers: Callers, chosen: Selection, settings: Settings, *, compare
         f"Transcription start sites were called with Strandline from {enriched} enriched and {controls} control "
         f"libraries in {counted(len(conditions), 'condition')}.",
         f"{how}. Sites that scored at least {chosen.threshold:g} were kept.",
-        *[site_tables.class_methods(chosen)] * (chosen.genes is not None),
-        *[f"Calls were matched one to one with the reference within {settings.tolerance} nt."] * compared,
+        *[class_methods(chosen)] * (chosen.genes is not None),
+        *[f"Calls were matched one to one with the reference within {chosen.rules.tolerance} nt."] * compared,
     ]
     return " ".join(sentences)

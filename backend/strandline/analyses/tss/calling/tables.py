@@ -9,7 +9,7 @@ import pyarrow as pa
 from strandline.analyses.tss.model import predator, step_test
 from strandline.analyses.tss.model.callers import Callers
 from strandline.analyses.tss.model.merging import Pooled
-from strandline.analyses.tss.model.study import Condition, Study
+from strandline.analyses.tss.model.study import Condition, StartSiteStudy
 from strandline.analyses.tss.sites.selection import Selection, list_column, place_frame
 from strandline.analyses.tss.sites.tables import COLUMNS, candidate_table
 from strandline.contract.arrays import FloatArray, IntArray
@@ -145,7 +145,7 @@ def study_tables(callers: Callers, chosen: Selection, libraries: pd.DataFrame) -
     return tables
 
 
-def _correlations(study: Study, at: IntArray) -> FloatArray:
+def _correlations(study: StartSiteStudy, at: IntArray) -> FloatArray:
     at = np.sort(at)
     libraries = [library for condition in study.conditions for library in (*condition.enriched, *condition.controls)]
     if len(at) < 3:

@@ -6,16 +6,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.tss.inputs import SiteList
+from strandline.analyses.tss.inputs import ClassOptions, SiteList
 from strandline.analyses.tss.model.axis import Axis
-from strandline.analyses.tss.model.comparison import Reference, match
+from strandline.analyses.tss.model.comparison import ReferenceSites, match
 from strandline.analyses.tss.reading.genes import across_origin, on_replicons, read_genes
 from strandline.analyses.tss.reading.lists import axis_around, on_known_replicons, read_genome
 from strandline.analyses.tss.reading.replicon_names import RepliconNames, parse_renames
 from strandline.analyses.tss.reading.site_lists import ListedSites
-from strandline.analyses.tss.sites import tables as site_tables
 from strandline.analyses.tss.sites.browser import genome_browser
-from strandline.analyses.tss.sites.selection import Rules, Selection, list_column, places_of
+from strandline.analyses.tss.sites.selection import Selection, list_column, listed_sites, places_of
+from strandline.analyses.tss.sites.tables import (
+    candidate_table,
+    class_headlines,
+    class_methods,
+    common_details,
+    common_tables,
+)
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.inputs.annotation import Annotation
@@ -38,7 +44,12 @@ class Lists:
 def read_lists(
     sites: SiteList, annotation: Annotation, genome: Genome | None, reference: SiteList | None, rename: list[str] | None
 ) -> Lists:
-    listed, genes, sequences, renames = sites.read(), read_genes(annotation), read_genome(genome), parse_renames(rename)
+    listed, genes, sequences, renames = (
+        listed_sites(sites),
+        read_genes(annotation),
+        read_genome(genome),
+        parse_renames(rename),
+    )
     lengths = {name: len(bases) for name, bases in sequences.items()}
     if sequences:
         names = RepliconNames(sequences, "the genome", renames)
@@ -59,17 +70,18 @@ def read_lists(
     if len(bare := listed.sites["replicon"][~listed.sites["replicon"].isin(genes["replicon"])]):
         message = f"{listing(bare.unique())} has no genes, so its {counted(len(bare), 'site')} count as orphans."
         notify("replicons-without-genes", message, count=len(bare), level="warning")
-    other = on_known_replicons(reference.read(), names, lengths) if reference else None
+    other = on_known_replicons(listed_sites(reference), names, lengths) if reference else None
     places = [listed.sites, genes.rename(columns={"end": "position"}), *([other.sites] if other else [])]
     return Lists(axis_around(places, lengths, listed.source), sequences, genes, listed, other)
 
 
-def classify_list(
+def run(
     sites: SiteList,
     annotation: Annotation,
     genome: Genome | None,
     reference: SiteList | None,
-    rules: Rules,
+    *,
+    rules: ClassOptions,
     rename: list[str] | None,
 ) -> Result:
     read = read_lists(sites, annotation, genome, reference, rename)
@@ -84,31 +96,31 @@ def classify_list(
         "scores": list_column(np.where(listed.detected, 0, np.nan), np.float64),
         "heights": list_column(listed.heights, np.float64),
     }
-    candidates = site_tables.candidate_table(axis, places_of(axis, listed.sites), columns)
+    candidates = candidate_table(axis, places_of(axis, listed.sites), columns)
     chosen = Selection.of(candidates, 0.0, axis, listed.conditions, read.genes, rules)
-    summary = [Headline("sites", "Start sites", len(chosen)), *site_tables.class_headlines(chosen)]
+    summary = [Headline("sites", "Start sites", len(chosen)), *class_headlines(chosen)]
     methods, known = (
-        f"Strandline was used to classify {counted(len(chosen), 'start site')}. {site_tables.class_methods(chosen)}",
+        f"Strandline was used to classify {counted(len(chosen), 'start site')}. {class_methods(chosen)}",
         None,
     )
     if read.reference:
         at = np.sort(places_of(axis, read.reference.sites))
-        known = Reference(axis, at, np.ones(len(at), bool))
+        known = ReferenceSites(axis, at, np.ones(len(at), bool))
         summary += _comparison(chosen, known)
         methods += f" The two lists were matched one to one within {rules.tolerance} nt, nearest pairs first."
     files, view = genome_browser(chosen, candidates, read.sequences)
-    tables = site_tables.common_tables(chosen, candidates, known, "The list's height in the highest condition.")
+    tables = common_tables(chosen, candidates, known, "The list's height in the highest condition.")
     return Result.create(
         summary=summary,
         tables=tables,
         methods=methods,
-        details=site_tables.common_details(chosen, read.sequences, "Height"),
+        details=common_details(chosen, read.sequences, "Height"),
         files=files,
         genome_view=view,
     )
 
 
-def _comparison(chosen: Selection, reference: Reference) -> list[Headline]:
+def _comparison(chosen: Selection, reference: ReferenceSites) -> list[Headline]:
     shared = int(np.count_nonzero(match(chosen.at, reference.at, chosen.rules.tolerance) >= 0))
     return [
         Headline("matched", "In both lists", shared, f"Paired one to one within {chosen.rules.tolerance} nt."),

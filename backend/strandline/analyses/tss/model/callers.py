@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.tss.model import predator, step_test, three_step, trained
-from strandline.analyses.tss.model.comparison import Reference, match
+from strandline.analyses.tss.model.comparison import ReferenceSites, match
 from strandline.analyses.tss.model.merging import Pooled, pool
 from strandline.analyses.tss.model.signals import Coverage
-from strandline.analyses.tss.model.study import NEAR, Study
+from strandline.analyses.tss.model.study import NEAR, StartSiteStudy
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError
 from strandline.contract.parallel import map_chunks
@@ -21,7 +21,7 @@ THRESHOLDS = {"very-specific": 3.0, "specific": 2.0, "balanced": 0.0, "sensitive
 
 @dataclass(frozen=True)
 class Callers:
-    study: Study
+    study: StartSiteStudy
 
     @cached_property
     def evidence(self) -> list[step_test.Evidence]:
@@ -58,7 +58,7 @@ class Callers:
         called = map_chunks(call, range(len(self.study.conditions)), stage="Finding anomalous regions")
         return [pool(self.study.axis, conditions) for conditions in zip(*called, strict=True)]
 
-    def train(self, reference: Reference, seed: int) -> tuple[Pooled, trained.Scorer]:
+    def train(self, reference: ReferenceSites, seed: int) -> tuple[Pooled, trained.Scorer]:
         places = [sites["at"].to_numpy(np.int64) for sites in self.unprocessed]
         known = np.concatenate([match(at, reference.at, NEAR) >= 0 for at in places])
         at = np.concatenate(places)

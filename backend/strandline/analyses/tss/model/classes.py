@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.contract.ranges import ranges
+from strandline.genome.intervals import within
+from strandline.genome.positions import pack
 
 CLASSES = ("primary", "secondary", "internal", "antisense", "orphan")
 PRIMARY, SECONDARY, INTERNAL, ANTISENSE, ORPHAN = range(5)
 LEADERLESS = 9
 """The longest 5′ UTR that leaves no room for a ribosome-binding site."""
-_LANE = 1 << 40
 
 
 def classify(
@@ -21,7 +21,7 @@ def classify(
     `sites` has replicon, position and strand; `genes` has replicon, start, end and strand.
     """
     # Far-apart lanes keep the replicons from each other, and one search serves them all.
-    lanes = pd.factorize(np.r_[sites["replicon"].to_numpy(object), genes["replicon"].to_numpy(object)])[0] * _LANE
+    lanes = pack(pd.factorize(np.r_[sites["replicon"].to_numpy(object), genes["replicon"].to_numpy(object)])[0], 0)
     position = lanes[: len(sites)] + sites["position"].to_numpy(np.int64)
     start, end = (lanes[len(sites) :] + genes[edge].to_numpy(np.int64) for edge in ("start", "end"))
     parts = []
@@ -61,18 +61,10 @@ def _links(
     earliest_end = np.minimum.accumulate(np.r_[high[opposite], beyond][::-1])[::-1]
     blocked = earliest_end[np.searchsorted(low[opposite], at, side="right")] < first_base
     leading = np.flatnonzero((first_base - at <= max_utr) & ~blocked)
-    inside, holder = _within(at, low[sense] + 1, high[sense])
-    facing, faced = _within(at, low[opposite] - reach, high[opposite] + reach)
+    holder, inside = within(low[sense] + 1, high[sense], at)
+    faced, facing = within(low[opposite] - reach, high[opposite] + reach, at)
     return [
         _rows(leading, sense[following[leading]], SECONDARY, (first_base - at)[leading]),
         _rows(inside, sense[holder], INTERNAL),
         _rows(facing, opposite[faced], ANTISENSE),
     ]
-
-
-def _within(at: IntArray, low: IntArray, high: IntArray) -> tuple[IntArray, IntArray]:
-    """Every pair of a point and an interval that holds it, both ends included."""
-    order = np.argsort(at)
-    first = np.searchsorted(at[order], low)
-    count = np.maximum(np.searchsorted(at[order], high, side="right") - first, 0)
-    return order[ranges(first, count)], np.repeat(np.arange(len(low)), count)

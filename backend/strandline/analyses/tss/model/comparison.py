@@ -55,7 +55,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceSites:
     axis: Axis
     at: IntArray
     """Sorted."""

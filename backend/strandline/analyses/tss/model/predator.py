@@ -9,7 +9,7 @@ import pandas as pd
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.classes import strongest
 from strandline.analyses.tss.model.signals import value_at_rank
-from strandline.analyses.tss.model.study import NEAR, Library, Study
+from strandline.analyses.tss.model.study import NEAR, Library, StartSiteStudy
 from strandline.contract.arrays import FloatArray, IntArray
 
 MEASURES = ["height", "factor", "ratio"]
@@ -64,7 +64,7 @@ def _parts(reads: FloatArray | float) -> FloatArray:
     return np.where(exact < 1, exact, np.rint(exact))
 
 
-def normalise(study: Study) -> list[list[Replicate]]:
+def normalise(study: StartSiteStudy) -> list[list[Replicate]]:
     """Each condition's replicates, scaled to their 90th percentile and then to the study's best enrichment."""
     scaled = [
         [_by_percentile(one, condition.control_of(one)) for one in condition.enriched] for condition in study.conditions

@@ -1,13 +1,10 @@
 """A made-up bacterial genome: operons, start sites of every class, and σ70 promoters planted before them."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.tss.model.axis import BASE_CODES, Axis
 from strandline.analyses.tss.model.simulated_reads import log_normal
-from strandline.analyses.tss.sites.selection import place_frame
 from strandline.contract.arrays import IntArray
 
 _LETTERS = np.frombuffer(b"ACGT", np.uint8)
@@ -86,15 +83,3 @@ def with_promoters(
         name: letters[codes[offset : offset + length]].tobytes()
         for name, offset, length in zip(axis.names, axis.offsets, axis.lengths, strict=False)
     }
-
-
-def write_genes(path: Path, genes: pd.DataFrame) -> None:
-    lines = (
-        f"{gene.replicon}\tsimulated\tgene\t{gene.start}\t{gene.end}\t.\t{gene.strand}\t.\tID={gene.gene};locus_tag={gene.gene}\n"
-        for gene in genes.itertuples()
-    )
-    path.write_text("##gff-version 3\n" + "".join(lines), encoding="utf-8")
-
-
-def write_sites(path: Path, axis: Axis, at: IntArray) -> None:
-    place_frame(axis, at[np.argsort(axis.unstranded(at), kind="stable")]).to_csv(path, sep="\t", index=False)

@@ -1,24 +1,20 @@
 """Simulated dRNA-seq, read by read, so that the noise is that of real libraries and the true sites are known."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.signals import Coverage
-from strandline.analyses.tss.model.study import Condition, Library, Study
-from strandline.analyses.tss.reading.wiggle import write_wiggle
+from strandline.analyses.tss.model.study import Condition, Library, StartSiteStudy
 from strandline.contract.arrays import FloatArray, IntArray
-from strandline.contract.ranges import ranges
 
 _CONDITIONS = ("exponential", "stationary", "heat", "cold", "salt", "starved")
 _JITTER = np.arange(-2, 3)
 
 
 @dataclass(frozen=True)
-class Plan:
+class SimulationPlan:
     length: int = 300_000
     depth: int = 300_000
     """Reads per Mb in each library."""
@@ -39,7 +35,7 @@ def _room(axis: Axis, at: IntArray) -> IntArray:
     return np.where(reverse, position, axis.lengths[replicon] - position + 1)
 
 
-def simulate_study(axis: Axis, sequences: dict[str, bytes], sites: IntArray, plan: Plan) -> Study:
+def simulate_study(axis: Axis, sequences: dict[str, bytes], sites: IntArray, plan: SimulationPlan) -> StartSiteStudy:
     rng = np.random.default_rng([plan.seed, 1])
     strength = log_normal(rng, 1, 1.6, len(sites))
     spread = rng.dirichlet([0.1, 0.4, 5, 0.4, 0.1], len(sites))
@@ -63,7 +59,7 @@ def simulate_study(axis: Axis, sequences: dict[str, bytes], sites: IntArray, pla
             np.add.at(rate, cuts, level[parent] * cut_strength * (cut_gain if enriched else 1))
             kinds.append([_library(rng, axis, rate, plan.depth, str(n + 1)) for n in range(plan.replicates)])
         conditions.append(Condition(name, kinds[0], kinds[1] if plan.controls else []))
-    return Study(axis, conditions, sequences)
+    return StartSiteStudy(axis, conditions, sequences)
 
 
 def _library(rng: np.random.Generator, axis: Axis, rate: FloatArray, depth: int, replicate: str) -> Library:
@@ -77,22 +73,3 @@ def _library(rng: np.random.Generator, axis: Axis, rate: FloatArray, depth: int,
     change = np.bincount(start, minlength=axis.size) - np.bincount(end, minlength=axis.size)
     at = np.r_[0, np.flatnonzero(change)]
     return Library(replicate, "coverage", 1.0, Coverage(at.astype(np.int32), np.cumsum(change[at]).astype(np.float32)))
-
-
-def write_tracks(study: Study, folder: Path) -> list[Path]:
-    """Wiggle files as READemption and its like write them: no zeros, and negative values on the reverse strand."""
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for condition in study.conditions:
-        for kind, libraries in (("enriched", condition.enriched), ("control", condition.controls)):
-            for library in libraries:
-                for strand in ("forward", "reverse"):
-                    paths.append(folder / f"{condition.name}_{kind}_rep{library.replicate}_{strand}.wig")
-                    write_wiggle(paths[-1], _every_base(study.axis, library.coverage, reverse=strand == "reverse"))
-    return paths
-
-
-def _every_base(axis: Axis, coverage: Coverage, *, reverse: bool) -> Iterator[tuple[str, IntArray, IntArray]]:
-    for name, (start, end, value) in zip(axis.names, coverage.by_replicon(axis, reverse=reverse), strict=True):
-        widths = end - start
-        yield name, ranges(start + 1, widths), np.repeat(value.astype(np.int32) * (-1 if reverse else 1), widths)

@@ -8,7 +8,7 @@ from scipy import special
 
 from strandline.analyses.tss.model import promoter
 from strandline.analyses.tss.model.signals import Starts
-from strandline.analyses.tss.model.study import NEAR, Condition, Study
+from strandline.analyses.tss.model.study import NEAR, Condition, StartSiteStudy
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 UPSTREAM = (-53, -4)
@@ -68,7 +68,7 @@ def measure(condition: Condition, at: IntArray) -> pd.DataFrame:
     )
 
 
-def with_promoter(study: Study, promoters: promoter.Promoters | None, sites: pd.DataFrame) -> pd.DataFrame:
+def with_promoter(study: StartSiteStudy, promoters: promoter.Promoters | None, sites: pd.DataFrame) -> pd.DataFrame:
     """Add each site's held-out promoter score and the shift of its box."""
     if promoters is None or not promoters.found:
         return sites.assign(promoter=np.nan, shift=np.int8(0))
@@ -77,7 +77,7 @@ def with_promoter(study: Study, promoters: promoter.Promoters | None, sites: pd.
     return sites.assign(promoter=scores, shift=shifts)
 
 
-def gather_evidence(study: Study, condition: Condition) -> Evidence:
+def gather_evidence(study: StartSiteStudy, condition: Condition) -> Evidence:
     candidates = measure(condition, peaks(condition.starts))
     strong = candidates[(candidates["step"] >= 4) & (candidates["starts"] >= 5) & ~(candidates["enrichment"] < 1)]
     seeds = strong.nlargest(_MOST_SEEDS, "step")["at"].to_numpy()

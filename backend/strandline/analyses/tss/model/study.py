@@ -63,7 +63,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Study:
+class StartSiteStudy:
     axis: Axis
     conditions: list[Condition]
     sequences: dict[str, bytes]

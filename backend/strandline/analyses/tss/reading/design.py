@@ -11,11 +11,11 @@ import pandas as pd
 
 from strandline.analyses.tss.reading.file_names import MINUS_SIGNS, propose_roles
 from strandline.analyses.tss.reading.grp import grp_columns
-from strandline.analyses.tss.reading.site_lists import STRANDS
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import TextTable, read_table
+from strandline.formats.tables.words import STRANDS
 from strandline.genome.sequences import natural_key
 from strandline.inputs.sheet_table import label_key
 

@@ -8,6 +8,7 @@ import pandas as pd
 from strandline.analyses.tss.reading.replicon_names import RepliconNames
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
+from strandline.genome.positions import pack
 from strandline.inputs.annotation import Annotation
 
 COLUMNS = ["replicon", "start", "end", "strand", "gene", "symbol", "product"]
@@ -67,7 +68,7 @@ def _owners(genes: pd.DataFrame, products: pd.DataFrame) -> np.ndarray:
     if genes.empty:
         return np.full(len(products), -1)
     strands = pd.MultiIndex.from_frame(pd.concat([genes, products])[["replicon", "strand"]])
-    lane, product_lane = np.split(strands.factorize()[0].astype(np.int64) << 40, [len(genes)])
+    lane, product_lane = np.split(pack(strands.factorize()[0], 0), [len(genes)])
     ends = lane + genes["end"].to_numpy()
     reach = np.maximum.accumulate(ends)
     row = np.searchsorted(lane + genes["start"].to_numpy(), product_lane + products["start"].to_numpy(), "right") - 1

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from strandline.contract.inputs import Source
-from strandline.formats.coverage import Runs, Track, assemble_track, check_size
+from strandline.formats.coverage import CoverageTrack, Runs, assemble_track, check_size
 from strandline.formats.tables.columns import TextBlock, text_blocks
 from strandline.formats.text import open_bytes
 
@@ -25,7 +25,7 @@ def grp_columns(source: Source) -> list[str]:
     return []
 
 
-def read_grp(source: Source, column: str, most_blocks: int | None = None) -> Track:
+def read_grp(source: Source, column: str, most_blocks: int | None = None) -> CoverageTrack:
     """One column as a track. The format does not name its replicon."""
     columns = {"position": pa.float64()} | {
         f"value of {name}": pa.float32() if name == column else None for name in grp_columns(source)

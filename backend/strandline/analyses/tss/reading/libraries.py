@@ -6,35 +6,37 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.tss.inputs import TrackOptions
 from strandline.analyses.tss.model import units
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.signals import Coverage
-from strandline.analyses.tss.model.study import Condition, Library, Study
+from strandline.analyses.tss.model.study import Condition, Library, StartSiteStudy
 from strandline.analyses.tss.reading import track_checks
 from strandline.analyses.tss.reading.design import Entry, Pair
 from strandline.analyses.tss.reading.genes import across_origin, on_replicons
-from strandline.analyses.tss.reading.replicon_names import RepliconNames
+from strandline.analyses.tss.reading.replicon_names import RepliconNames, parse_renames
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError, listing
+from strandline.contract.file_jobs import map_files
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.formats.coverage import Track, check_size
+from strandline.formats.coverage import CoverageTrack, check_size
 
 _UNNAMED = "genome"
 _MOST_READS = 1e9
 
 
 @dataclass(frozen=True)
-class Reading:
+class LibraryReading:
     """How to take the tracks."""
 
-    renames: dict[str, str]
-    unit: float | None = None
-    signal: str | None = None
-    allow_binned: bool = False
-    allow_antisense: bool = False
+    options: TrackOptions
     needs_unit: bool = True
     start_only: bool = False
+
+    @property
+    def renames(self) -> dict[str, str]:
+        return parse_renames(self.options.rename)
 
 
 @dataclass(frozen=True)
@@ -45,22 +47,23 @@ class Annotated:
 
 @dataclass(frozen=True)
 class Loaded:
-    study: Study
+    study: StartSiteStudy
     names: RepliconNames
     genes: pd.DataFrame | None
     libraries: pd.DataFrame
     """What was found about each library, in the order of the study."""
 
 
-def load_study(pairs: Sequence[Pair], sequences: dict[str, bytes], annotated: Annotated | None, how: Reading) -> Loaded:
+def load_study(
+    pairs: Sequence[Pair], sequences: dict[str, bytes], annotated: Annotated | None, how: LibraryReading
+) -> Loaded:
     pairs = _without_repeated_controls(pairs)
-    genome = RepliconNames(sequences, "the genome", how.renames) if sequences else None
-    read = list(map_chunks(lambda pair: read_pair(pair, genome, sequences, how), pairs, stage="Reading the tracks"))
+    lengths = {name: len(bases) for name, bases in sequences.items()}
+    read = list(map_files(read_pair, pairs, (lengths, how), stage="Reading the tracks"))
     axis = _axis(read, sequences, annotated, how)
     names = RepliconNames(axis.names, "the genome" if sequences else "the tracks", how.renames)
     genes = None
     if annotated:
-        lengths = {name: len(bases) for name, bases in sequences.items()}
         genes = across_origin(on_replicons(annotated.genes, names, annotated.source), lengths)
 
     def prepare(number: int) -> tuple[Library, dict[str, object]]:
@@ -70,7 +73,7 @@ def load_study(pairs: Sequence[Pair], sequences: dict[str, bytes], annotated: An
         sense = np.nan
         if genes is not None:
             sense, voters = track_checks.sense_share(library.starts, genes, axis)
-            track_checks.check_orientation(pair, sense, voters, allow=how.allow_antisense)
+            track_checks.check_orientation(pair, sense, voters, allow=how.options.allow_antisense)
         role = {key: getattr(pair.forward, key) for key in ("condition", "library", "replicate")}
         found = {"signal": library.signal, "unit": library.unit, "unit_from": origin, "starts": library.starts.reads}
         files = {entry.strand: entry.name.rpartition("/")[2] for entry in (pair.forward, pair.reverse)}
@@ -86,7 +89,7 @@ def load_study(pairs: Sequence[Pair], sequences: dict[str, bytes], annotated: An
         )
         for name, own in table.groupby("condition", sort=False)
     ]
-    return Loaded(Study(axis, conditions, sequences), names, genes, table)
+    return Loaded(StartSiteStudy(axis, conditions, sequences), names, genes, table)
 
 
 def _without_repeated_controls(pairs: Sequence[Pair]) -> list[Pair]:
@@ -97,14 +100,17 @@ def _without_repeated_controls(pairs: Sequence[Pair]) -> list[Pair]:
     return list(distinct.values())
 
 
-def read_pair(pair: Pair, genome: RepliconNames | None, sequences: dict[str, bytes], how: Reading) -> list[Track]:
-    def read(entry: Entry) -> Track:
+def read_pair(pair: Pair, shared: tuple[dict[str, int], LibraryReading]) -> list[CoverageTrack]:
+    lengths, how = shared
+    genome = RepliconNames(lengths, "the genome", how.renames) if lengths else None
+
+    def read(entry: Entry) -> CoverageTrack:
         track = read_track(entry.source, entry.column, start_only=how.start_only)
-        track_checks.check_bins(track, allow=how.allow_binned)
+        track_checks.check_bins(track, allow=how.options.allow_binned)
         names = [name or entry.replicon for name in track.names]
         known = genome.match(names, entry.name) if genome else how.renames
         track = replace(track, source=entry.name, names=[known.get(name, name) for name in names])
-        _check_ends(track, sequences)
+        _check_ends(track, lengths)
         return track
 
     tracks = [read(pair.forward), read(pair.reverse)]
@@ -112,18 +118,13 @@ def read_pair(pair: Pair, genome: RepliconNames | None, sequences: dict[str, byt
     return tracks
 
 
-def _check_ends(track: Track, sequences: dict[str, bytes]) -> None:
+def _check_ends(track: CoverageTrack, lengths: dict[str, int]) -> None:
     numbers = np.arange(len(track.names), dtype=track.replicon.dtype)
     for number, stop in enumerate(np.searchsorted(track.replicon, numbers, side="right")):
         name = track.names[number]
-        if (
-            name in sequences
-            and stop
-            and track.replicon[stop - 1] == number
-            and track.end[stop - 1] > len(sequences[name])
-        ):
+        if name in lengths and stop and track.replicon[stop - 1] == number and track.end[stop - 1] > lengths[name]:
             raise InputError(
-                f"Position {track.end[stop - 1]:,} is past the end of {name} ({len(sequences[name]):,} bases).",
+                f"Position {track.end[stop - 1]:,} is past the end of {name} ({lengths[name]:,} bases).",
                 code="past-the-end",
                 source=track.source,
                 line=int(track.last_lines[number]) or None,
@@ -131,7 +132,9 @@ def _check_ends(track: Track, sequences: dict[str, bytes]) -> None:
             )
 
 
-def _axis(read: list[list[Track]], sequences: dict[str, bytes], annotated: Annotated | None, how: Reading) -> Axis:
+def _axis(
+    read: list[list[CoverageTrack]], sequences: dict[str, bytes], annotated: Annotated | None, how: LibraryReading
+) -> Axis:
     """The genome's replicons, and any others of the tracks with the largest position that they mention."""
     lengths = {name: len(bases) for name, bases in sequences.items()}
     for tracks in read:
@@ -155,7 +158,7 @@ def _axis(read: list[list[Track]], sequences: dict[str, bytes], annotated: Annot
     return Axis(list(lengths), np.array(list(lengths.values()), np.int64))
 
 
-def _check_shared_names(tracks: list[Track], earlier: dict[str, int], how: Reading) -> None:
+def _check_shared_names(tracks: list[CoverageTrack], earlier: dict[str, int], how: LibraryReading) -> None:
     """Without a genome, a library that names its replicons otherwise would pass for one of another organism."""
     forward, reverse = (set(track.names) - {""} for track in tracks)
     if known := [name for name in earlier if name]:
@@ -174,12 +177,12 @@ def _check_copies(pairs: Sequence[Pair], libraries: Sequence[Library]) -> None:
             notify("copied-library", f"{first} and {name} hold the same reads. Is one a copy?", level="warning")
 
 
-def _named_like_the_others(track: Track, lengths: dict[str, int], how: Reading) -> Track:
+def _named_like_the_others(track: CoverageTrack, lengths: dict[str, int], how: LibraryReading) -> CoverageTrack:
     known = RepliconNames(filter(None, lengths), "the other tracks", how.renames).match_any(track.names, track.source)
     return replace(track, names=[known.get(name, name) for name in track.names])
 
 
-def laid_out(axis: Axis, names: RepliconNames, forward: Track, reverse: Track) -> Coverage:
+def laid_out(axis: Axis, names: RepliconNames, forward: CoverageTrack, reverse: CoverageTrack) -> Coverage:
     runs = []
     for track in (forward, reverse):
         known = names.match([""], track.source) if track.names == [""] else {}
@@ -196,10 +199,12 @@ def laid_out(axis: Axis, names: RepliconNames, forward: Track, reverse: Track) -
     return Coverage.of_runs(*map(np.concatenate, zip(*runs, strict=True)))
 
 
-def library_of(pair: Pair, track: Coverage, how: Reading) -> tuple[Library, str]:
+def library_of(pair: Pair, track: Coverage, how: LibraryReading) -> tuple[Library, str]:
     """The library in reads, and where its unit came from: given, recovered or assumed."""
-    signal: units.Signal = "ends" if (pair.signal or how.signal or units.signal_kind(track)) == "ends" else "coverage"
-    unit, origin = pair.unit or how.unit, "given"
+    signal: units.Signal = (
+        "ends" if (pair.signal or how.options.signal or units.signal_kind(track)) == "ends" else "coverage"
+    )
+    unit, origin = pair.unit or how.options.unit, "given"
     if unit is None:
         unit, origin = units.recover_unit(track, signal), "recovered"
     if unit is None:
@@ -217,7 +222,7 @@ def library_of(pair: Pair, track: Coverage, how: Reading) -> tuple[Library, str]
     return library, origin
 
 
-def _assumed_unit(pair: Pair, track: Coverage, how: Reading) -> float:
+def _assumed_unit(pair: Pair, track: Coverage, how: LibraryReading) -> float:
     if units.holds_whole_numbers(track):
         if (smallest := track.value[track.value > 0].min()) > 1:
             message = f"{pair.name} hold whole numbers from {smallest:g} up, taken as reads. If scaled, give the unit."

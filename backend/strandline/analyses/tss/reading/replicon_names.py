@@ -1,29 +1,10 @@
 """Match the names that different files give to one replicon, and say when the match was loose."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.notices import notify
-from strandline.genome.sequences import chromosome_key
-
-
-def _accession(name: str) -> str:
-    """``U00096.2`` for ``gi|48994873|gb|U00096.2|``."""
-    return name.rstrip("|").rpartition("|")[2]
-
-
-def _unversioned(name: str) -> str:
-    return re.sub(r"\.\d+$", "", _accession(name))
-
-
-_KEYS: tuple[Callable[[str], str], ...] = (
-    str,
-    _accession,
-    _unversioned,
-    lambda name: chromosome_key(_unversioned(name)),
-)
+from strandline.genome.sequences import ACCESSIONS, Sequences, accession, unversioned
 
 
 def parse_renames(pairs: Sequence[str] | None) -> dict[str, str]:
@@ -43,13 +24,9 @@ class RepliconNames:
     """The names of one file, which every other file must fit."""
 
     def __init__(self, known: Iterable[str], owner: str, renames: dict[str, str]) -> None:
-        self.known = list(known)
+        self._sequences = Sequences(known, steps=ACCESSIONS, renames=renames)
+        self.known = self._sequences.names
         self.owner = owner
-        self.renames = renames
-        self._by_key: list[defaultdict[str, list[str]]] = [defaultdict(list) for _ in _KEYS]
-        for name in self.known:
-            for key, names in zip(_KEYS, self._by_key, strict=True):
-                names[key(renames.get(name, name))].append(name)
 
     def match(self, names: Iterable[str], source: str) -> dict[str, str]:
         """The known name for each of `names` that has one. If none has, that is an error."""
@@ -69,18 +46,9 @@ class RepliconNames:
     def match_any(self, names: Sequence[str], source: str) -> dict[str, str]:
         if "" in names:
             return {"": self._only(source)} | self.match_any([name for name in names if name], source)
-        found: dict[str, str] = {}
-        for key, by_key in zip(_KEYS, self._by_key, strict=True):
-            taken, claims = set(found.values()), defaultdict(list)
-            for name in names:
-                if name not in found:
-                    claims[key(self.renames.get(name, name))].append(name)
-            # contig.1 and contig.2 are not versions of each other, so a loose match must be the only one on both sides.
-            for shared, (name, *rivals) in claims.items():
-                if not rivals and len(fits := by_key.get(shared, [])) == 1 and fits[0] not in taken:
-                    found[name] = fits[0]
-        self._report({name: known for name, known in found.items() if name != known and name not in self.renames})
-        return found
+        numbers = self._sequences.match(names)
+        self._report(self._sequences.respelled(names, numbers))
+        return {name: self.known[number] for name, number in zip(names, numbers, strict=True) if number >= 0}
 
     def _only(self, source: str) -> str:
         if len(self.known) > 1:
@@ -96,7 +64,7 @@ class RepliconNames:
         if not loose:
             return
         pairs = listing(f"{name} as {known}" for name, known in loose.items())
-        versions = [{_accession(name), _accession(known)} - {_unversioned(name)} for name, known in loose.items()]
+        versions = [{accession(name), accession(known)} - {unversioned(name)} for name, known in loose.items()]
         if any(len(both) > 1 and all("." in name for name in both) for both in versions):
             message = f"Took the replicon {pairs}. Positions can differ between versions of a sequence: check them."
             notify("replicon-versions", message, count=len(loose), level="warning")

@@ -17,16 +17,11 @@ from strandline.formats.bed import bed_intervals, coordinates, preamble_lines
 from strandline.formats.gff import read_features
 from strandline.formats.tables import workbook as spreadsheet
 from strandline.formats.tables.table import TextTable, name_key, read_table
+from strandline.formats.tables.words import CHROMOSOME_HEADINGS, STRANDS
 from strandline.formats.text import read_lines
 
 MAX_CONDITIONS = 500
-STRANDS = {
-    **dict.fromkeys(["+", "1", "+1", "plus", "pos", "positive", "forward", "fwd", "fw", "for", "f", "top"], "+"),
-    **dict.fromkeys(["-", "−", "–", "-1", "minus", "neg", "negative", "reverse", "rev", "rv", "r", "bottom"], "-"),
-}
-"""Spellings of a strand, in lower case."""
-
-_REPLICON = ("replicon", "chrom", "chromosome", "chr", "seqid", "seqname", "seqnames", "contig", "scaffold")
+_REPLICON = ("replicon", *CHROMOSOME_HEADINGS)
 _REPLICON_AT_A_PINCH = ("accession", "genome", "sequence id", "reference")
 _POSITION = ("position", "pos", "tss position", "tss pos", "coordinate", "tss coordinate", "tss", "location")
 _HEIGHT = ("height", "step height", "starts per million", "starts", "reads", "count", "coverage", "score")

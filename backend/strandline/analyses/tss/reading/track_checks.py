@@ -8,7 +8,7 @@ from strandline.analyses.tss.model.signals import Starts
 from strandline.analyses.tss.reading.design import Pair
 from strandline.contract.errors import InputError
 from strandline.contract.notices import notify
-from strandline.formats.coverage import Track
+from strandline.formats.coverage import CoverageTrack
 
 _WIDEST_USABLE_BIN = 4
 _FEWEST_BINS = 20
@@ -16,7 +16,7 @@ _FEWEST_GENES = 10
 _LEADER = 100
 
 
-def check_bins(track: Track, *, allow: bool) -> None:
+def check_bins(track: CoverageTrack, *, allow: bool) -> None:
     """Bins show in the values themselves, whatever the format: every change then falls on one grid."""
     apart = np.diff(track.start)[np.diff(track.replicon) == 0]
     width = int(np.gcd.reduce(apart[:1000]))
@@ -40,12 +40,12 @@ def check_bins(track: Track, *, allow: bool) -> None:
         notify("binned-track", message, level="warning")
 
 
-def _mostly_filled(track: Track, width: int) -> bool:
+def _mostly_filled(track: CoverageTrack, width: int) -> bool:
     """A wiggle file may give one base of each bin and declare the rest by its step."""
     return track.declared_width == width and bool(np.all(track.end - track.start == 1))
 
 
-def check_stranded(pair: Pair, forward: Track, reverse: Track) -> None:
+def check_stranded(pair: Pair, forward: CoverageTrack, reverse: CoverageTrack) -> None:
     if not len(forward.value) and not len(reverse.value):
         hint = "Check the files, or leave this library out."
         raise InputError(f"{pair.name} hold no coverage.", code="empty-library", hint=hint)

@@ -4,10 +4,10 @@ from strandline.analyses.tss.reading.grp import read_grp
 from strandline.analyses.tss.reading.wiggle import read_wiggle
 from strandline.contract.inputs import Source
 from strandline.formats.bigwig import is_bigwig, read_bigwig
-from strandline.formats.coverage import Track
+from strandline.formats.coverage import CoverageTrack
 
 
-def read_track(source: Source, column: str = "", *, start_only: bool = False) -> Track:
+def read_track(source: Source, column: str = "", *, start_only: bool = False) -> CoverageTrack:
     """Read a file, or the named `column` of a .grp file. With `start_only`, stop after a few megabytes."""
     most_blocks = 1 if start_only else None
     if column:

@@ -1,106 +1,114 @@
-"""Wiggle (variableStep and fixedStep) and bedGraph, which may be mixed in one file.
+"""Tracks as text: wiggle and bedGraph, which may be mixed in one file, and plain columns of positions and values.
 
-A compiled scanner reads data lines and joins equal neighbours. It hands every other line to Python, so a
-file with a declaration every few lines is read as quickly as one with a single declaration.
+The few lines that hold no data are lifted out of each block, and all the others are parsed at once. So a file that
+declares a section every few lines is read like one with a single declaration.
 """
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
-from strandline.contract.kernels import kernel
-from strandline.formats.coverage import MOST_BASES, MOST_REPLICONS, Runs, Track, assemble_track, check_size
-from strandline.formats.tables.columns import TextBlock, text_blocks
+from strandline.contract.notices import notify
+from strandline.formats.coverage import MOST_BASES, MOST_REPLICONS, CoverageTrack, Runs, assemble_track, check_size
+from strandline.formats.tables.columns import parse_plain, text_blocks
 
-# A section's kind is the count of numbers on each of its lines.
-_UNDECLARED, _FIXED, _VARIABLE, _BEDGRAPH = range(4)
-_KIND, _REPLICON, _NEXT, _STEP, _SPAN, _AT, _LINE, _RUNS = range(8)
-_TAB, _NEWLINE, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _LOWER_E = b"\t\n\r +-.09e"
-_ONE = np.uintp(1)
-_LINE_TEXT = re.compile(rb"([^\r\n]*)(?:\r\n?|\n)")
+# A line's layout is its number of fields.
+_FIXED, _VARIABLE, _PLAIN, _BEDGRAPH = 1, 2, 3, 4
+_LAYOUTS = {
+    _FIXED: "a value",
+    _VARIABLE: "a position and a value",
+    _PLAIN: "a replicon, a position and a value",
+    _BEDGRAPH: "a replicon, a start, an end and a value",
+}
+_NO_DATA = r"(?i)^\s*($|#|(track|browser|variableStep|fixedStep)\s)"
+_MAY_OPEN_NO_DATA = np.isin(np.arange(256), list(b" \t\n#tTbBvVfF"))
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _SETTING = re.compile(r"""(\w+)\s*=\s*["']?([^\s"']+)""")
-_TENS = 10.0 ** np.arange(301)
+_BELOW_ONE = "has a position below 1, but wiggle positions start at 1."
+_ADD_ONE = "If the program that wrote this file counts from 0, add 1 to every position."
+_WHAT_A_TRACK_IS = (
+    "Give aligned reads (BAM, SAM or CRAM), or coverage as wiggle, bedGraph, bigWig, .grp (with its '# BASE' line) "
+    "or columns of replicon, position and value."
+)
 
 
-@kernel
-def _scan(text: IntArray, name: IntArray, state: IntArray, runs: IntArray, values: FloatArray) -> None:
-    """Add runs until the text ends or a line does not fit the section. The text ends in a newline.
-
-    This is one function with unsigned indexes because a call or a check for each number would double its time.
-    """
-    kind, replicon, position, step, span = state[_KIND], state[_REPLICON], state[_NEXT], state[_STEP], state[_SPAN]
-    at, line, count = np.uintp(state[_AT]), state[_LINE], state[_RUNS]
-    last_end, last_value = -1.0, np.nan
-    while kind != _UNDECLARED and at < len(text):
-        to = at
-        if kind == _BEDGRAPH:
-            while to - at < len(name) and text[to] == name[to - at]:
-                to += _ONE
-            if to - at < len(name) or text[to] > _SPACE:
-                break
-
-        first = second = value = 0.0
-        for _ in range(kind):
-            while text[to] == _SPACE or text[to] == _TAB:
-                to += _ONE
-            sign = -1.0 if text[to] == _MINUS else 1.0
-            to += np.uintp(text[to] == _MINUS or text[to] == _PLUS)
-            opening, whole = to, 0
-            while _ZERO <= text[to] <= _NINE:
-                whole = 10 * whole + (text[to] - _ZERO)
-                to += _ONE
-            first, second, value = second, value, sign * whole if 0 < to - opening <= 18 else np.nan
-            if text[to] > _SPACE:
-                value, to = _decimal(text, opening)
-                value *= sign
-
-        start = first if kind == _BEDGRAPH else second - 1 if kind == _VARIABLE else float(position)
-        end = second if kind == _BEDGRAPH else start + span
-        while text[to] == _SPACE or text[to] == _TAB:
-            to += _ONE
-        to += np.uintp(text[to] == _RETURN and text[to + _ONE] == _NEWLINE)
-        if (text[to] != _NEWLINE and text[to] != _RETURN) or np.isnan(value):
-            break
-        if not (0 <= start < end <= MOST_BASES and start == int(start) and end == int(end)):
-            break
-        if start != last_end or value != last_value:
-            runs[count, 0], runs[count, 1], runs[count, 3], values[count] = replicon, int(start), line, value
-            count += 1
-        runs[count - 1, 2], runs[count - 1, 4] = int(end), line
-        at, line, position, last_end, last_value = to + _ONE, line + 1, position + step, end, value
-    state[_NEXT], state[_AT], state[_LINE], state[_RUNS] = position, at, line, count
+class _Section(NamedTuple):
+    layout: int
+    replicon: int
+    start: int = 0
+    """Where the next value of a fixedStep section starts, from 0."""
+    step: int = 1
+    span: int = 1
 
 
-@kernel
-def _decimal(text: IntArray, at: np.uintp) -> tuple[float, np.uintp]:
-    """A number with a point or an exponent (NaN if it is none), and where it ends."""
-    value, digits, power, past_point = 0.0, 0, 0, False
-    while _ZERO <= text[at] <= _NINE or (text[at] == _POINT and not past_point):
-        if text[at] == _POINT:
-            past_point = True
-        else:
-            value, digits, power = 10 * value + (text[at] - _ZERO), digits + 1, power - past_point
-        at += _ONE
-    if text[at] | 32 == _LOWER_E:
-        direction, exponent = -1 if text[at + _ONE] == _MINUS else 1, 0
-        at += _ONE + np.uintp(text[at + _ONE] == _MINUS or text[at + _ONE] == _PLUS)
-        digits *= _ZERO <= text[at] <= _NINE
-        while _ZERO <= text[at] <= _NINE:
-            exponent = min(10 * exponent + (text[at] - _ZERO), 1000)
-            at += _ONE
-        power += direction * exponent
-    scale = _TENS[min(abs(power), 300)]
-    return ((value / scale if power < 0 else value * scale) if digits and text[at] <= _SPACE else np.nan), at
+class _Fields(NamedTuple):
+    """A block's data lines. Their numbers are aligned at the last, and mean nothing where a line has none."""
+
+    layout: IntArray
+    name: pa.DictionaryArray | None
+    """The first field of each line that names its replicon."""
+    first: FloatArray
+    second: FloatArray
+    value: FloatArray
+
+
+@dataclass(frozen=True)
+class _Lines:
+    source: Source
+    text: pa.Array
+    first_line: int
+    rows: IntArray
+    """Those that hold data."""
+
+    def line(self, row: int) -> str:
+        return str(self.text[self.rows[row]].as_py().strip())
+
+    def refuse(self, wrong: BoolArray, message: str, *, code: str, hint: str) -> None:
+        """`message` follows the first wrong line's own text."""
+        if wrong.any():
+            row = int(wrong.argmax())
+            message, line = f"{clipped(self.line(row))!r} {message}", self.first_line + self.rows[row]
+            raise InputError(message, code=code, source=self.source.name, line=line, hint=hint)
+
+
+def _tidy_fields(data: bytes, first: str) -> _Fields | None:
+    """Lines that all have the first one's layout and separator."""
+    if (layout := len(first.split())) not in _LAYOUTS:
+        return None
+    named = {"name": pa.dictionary(pa.int32(), pa.string())} if layout >= _PLAIN else {}
+    numbers = dict.fromkeys(["first", "second", "value"][len(named) - layout :], pa.float64())
+    with suppress(pa.ArrowInvalid):
+        table = parse_plain(data, named | numbers, "\t" if "\t" in first else " ")
+        columns = [table[key if key in numbers else "value"].to_numpy() for key in ("first", "second", "value")]
+        return _Fields(
+            np.full(len(table), layout, np.int8), table["name"].combine_chunks() if named else None, *columns
+        )
+    return None
+
+
+def _any_fields(lines: _Lines) -> _Fields:
+    split = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines.text.take(lines.rows)))
+    edges = split.offsets.to_numpy()
+    layout = np.diff(edges)
+    named = layout >= _PLAIN
+    numbers = []
+    for back in (3, 2, 1):
+        words = pc.if_else(layout - named >= back, split.values.take((edges[1:] - back).clip(min=0)), "0")
+        readable = pc.match_substring_regex(words, f"^{_NUMBER.pattern}$")
+        numbers.append(pc.if_else(readable, words, "nan").cast(pa.float64()).to_numpy())
+    return _Fields(layout, split.values.take(edges[:-1][named]).dictionary_encode(), *numbers)
 
 
 class _Reader:
@@ -109,108 +117,145 @@ class _Reader:
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
         self.widths: set[int] = set()
-        self.name = np.zeros(0, np.uint8)
-        self.state = np.zeros(8, np.int64)
-        self.state[_LINE] = 1
+        self.section: _Section | None = None
+        self.next_line = 1
+        self.positions = 0
+        """Lines of plain columns, which do not say whether they count from 0 or 1."""
+        self.has_zero = False
 
-    def runs(self, blocks: Iterable[TextBlock]) -> Iterator[Runs]:
-        for block in blocks:
-            text = block.text if block.text.endswith(b"\n") else block.text + b"\n"
-            characters = np.frombuffer(text, np.uint8)
-            # Room for the shortest possible lines; the pages that stay untouched cost nothing.
-            runs, values = np.empty((len(text) // 2 + 1, 5), np.int32), np.empty(len(text) // 2 + 1, np.float32)
-            self.state[[_AT, _RUNS]] = 0
-            while True:
-                _scan(characters, self.name, self.state, runs, values)
-                if not (line := _LINE_TEXT.match(text, int(self.state[_AT]))):
-                    break
-                if self._take(line[1].decode(errors="replace")):
-                    self.state[_AT] = line.end()
-                    self.state[_LINE] += 1
-            replicon, start, end, first_line, last_line = runs[: self.state[_RUNS]].T
-            yield Runs(replicon, start, end, values[: len(start)], first_line, last_line)
+    def runs(self, text: bytes) -> Iterator[Runs]:
+        lines, data, declarations = self._split(text)
+        if not self.section and len(lines.rows) and not (declarations and min(declarations) < lines.rows[0]):
+            self.section = self._undeclared(lines)
+        sections = [self.section or _Section(0, 0), *declarations.values()]
+        first_row = np.searchsorted(lines.rows, [0, *declarations])
+        sizes = np.diff(first_row, append=len(lines.rows))
+        if (last := sections[-1]).layout:
+            self.section = last._replace(start=last.start + last.step * int(sizes[-1]))
+        if not len(lines.rows):
+            return
+        fields = _tidy_fields(data, lines.line(0)) or _any_fields(lines)
+        declared, replicon, origin, step, span = np.array(sections).T
+        declared, replicon = np.repeat(declared.astype(np.int8), sizes), np.repeat(replicon.astype(np.int32), sizes)
+        _check_fields(lines, fields, declared)
+        start = fields.second - 1
+        if (fixed := fields.layout == _FIXED).any():
+            steps = np.repeat(origin - first_row * step, sizes) + np.arange(len(start)) * np.repeat(step, sizes)
+            start = np.where(fixed, steps, start)
+        end = start + np.repeat(span, sizes)
+        if (intervals := fields.layout == _BEDGRAPH).any():
+            start, end = np.where(intervals, fields.first, start), np.where(intervals, fields.second, end)
+        if fields.name is not None:
+            names = [self._number(name.strip()) for name in fields.name.dictionary.to_pylist()]
+            replicon[fields.layout >= _PLAIN] = np.array(names, np.int32)[fields.name.indices.to_numpy()]
+        places = self._checked(lines, fields, start, end)
+        yield Runs.joined(replicon, *places, fields.value, (lines.first_line + lines.rows).astype(np.int32))
 
-    def _take(self, line: str) -> bool:
-        """Deal with a line that the scanner refused. False if it should now try that line again."""
-        fields = line.split(maxsplit=5)
-        if not fields or fields[0].startswith("#") or fields[0].lower() in ("track", "browser"):
-            return True
-        if fields[0].lower() in ("variablestep", "fixedstep"):
-            self._declare(_FIXED if fields[0].lower() == "fixedstep" else _VARIABLE, line)
-            return True
-        if "\0" in line or "\ufffd" in line:
-            raise self._error("This file is not UTF-8 text or bigWig.", "not-a-track", _WHAT_A_TRACK_IS)
-        if len(fields) == 4 and not any(map(_NUMBER.fullmatch, fields)) and not self.names:
-            return True
-        name = line[: line.index(fields[0]) + len(fields[0])].encode()
-        if len(fields) == 4 and (self.state[_KIND] != _BEDGRAPH or name != self.name.tobytes()):
-            self.name = np.frombuffer(bytearray(name), np.uint8)
-            self._open(_BEDGRAPH, fields[0])
-            return False
-        raise self._fault(fields, line)
+    def _split(self, text: bytes) -> tuple[_Lines, bytes, dict[int, _Section]]:
+        """A block's lines, the text of those that hold data, and the section that each declaration opens."""
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+        text = text if text.endswith(b"\n") else text + b"\n"
+        characters = np.frombuffer(text, np.uint8)
+        edges = np.r_[0, np.flatnonzero(characters == ord("\n")) + 1]
+        every = pa.LargeStringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(text))
+        if b"\0" in text or (not text.isascii() and "\ufffd" in text.decode(errors="replace")):
+            raise self._error("This file is not UTF-8 text or bigWig.", "not-a-track", _WHAT_A_TRACK_IS, 0)
+        doubtful = np.flatnonzero(_MAY_OPEN_NO_DATA[characters[edges[:-1]]])
+        others = doubtful[pc.match_substring_regex(every.take(doubtful), _NO_DATA).to_numpy(zero_copy_only=False)]
+        said = zip(others.tolist(), every.take(others).to_pylist(), strict=True)
+        declarations = {at: self._declared(line.strip(), at) for at, line in said if line.lstrip()[:1] in set("vVfF")}
+        rows = np.delete(np.arange(len(every)), others)
+        if len(rows) and not self.names and _is_header(every[rows[0]].as_py().split()):
+            others, rows = np.union1d(others, rows[:1]), rows[1:]
+        pieces = zip([0, *edges[others + 1].tolist()], [*edges[others].tolist(), len(text)], strict=True)
+        lines = _Lines(self.source, every, self.next_line, rows)
+        self.next_line += len(every)
+        return lines, b"".join([text[low:high] for low, high in pieces]), declarations
 
-    def _open(self, kind: int, name: str) -> None:
+    def _undeclared(self, lines: _Lines) -> _Section:
+        """Without a declaration, the first line's layout is the file's."""
+        words = lines.line(0).split()
+        fits = len(words) in (_VARIABLE, _PLAIN, _BEDGRAPH) and _NUMBER.fullmatch(words[len(words) >= _PLAIN])
+        lines.refuse(np.array([not fits]), "is not the start of a track.", code="not-a-track", hint=_WHAT_A_TRACK_IS)
+        return _Section(len(words), self._number("" if len(words) == _VARIABLE else words[0]))
+
+    def _declared(self, line: str, at: int) -> _Section:
+        layout = _FIXED if line[0] in "fF" else _VARIABLE
+        given = {key.lower(): value for key, value in _SETTING.findall(line)}
+        numbers = [given.get("start", "" if layout == _FIXED else "1"), given.get("step", "1"), given.get("span", "1")]
+        if "chrom" in given and all(map(_NUMBER.fullmatch, numbers)):
+            start, step, span = (min(float(number), 2.0 * MOST_BASES) for number in numbers)
+            if start < 1:
+                raise self._error(f"{clipped(line)!r} {_BELOW_ONE}", "position-zero", _ADD_ONE, at)
+            if min(step, span) >= 1 and start % 1 == step % 1 == span % 1 == 0:
+                self.widths.add(int(max(step, span)))
+                return _Section(layout, self._number(given["chrom"]), int(start) - 1, int(step), int(span))
+        raise self._error(
+            f"The declaration {clipped(line)!r} is incomplete or has a step or span that is not 1, 2, 3, ...",
+            "bad-declaration",
+            "Write, for example, 'variableStep chrom=chr' or 'fixedStep chrom=chr start=1 step=1'.",
+            at,
+        )
+
+    def _checked(self, lines: _Lines, fields: _Fields, start: FloatArray, end: FloatArray) -> tuple[IntArray, IntArray]:
+        plain = not self.widths and fields.layout[0] != _BEDGRAPH
+        if plain:
+            if not self.positions and fields.layout[0] == _PLAIN and (fields.value > fields.second).all():
+                message = "looks like an interval of a BED file, with no value."
+                lines.refuse(fields.layout > 0, message, code="not-a-track", hint=_WHAT_A_TRACK_IS)
+            self.positions += len(start)
+            self.has_zero |= bool(start.min() == -1)
+        elif start.min() < 0:
+            lines.refuse((start < 0) & (fields.layout == _VARIABLE), _BELOW_ONE, code="position-zero", hint=_ADD_ONE)
+        if end.max() > MOST_BASES:
+            check_size(self.source.name, end.max(keepdims=True), lines.first_line + lines.rows[end.argmax()])
+        lines.refuse(
+            (start < (-1 if plain else 0)) | (start >= end) | (start != np.floor(start)) | (end != np.floor(end)),
+            "does not give a position and a value.",
+            code="bad-position",
+            hint="Positions are whole numbers. In bedGraph the start counts from 0 and is less than the end.",
+        )
+        return start.astype(np.int32), end.astype(np.int32)
+
+    def _number(self, name: str) -> int:
         if name not in self.numbers:
             self.numbers[name] = len(self.names)
             self.names.append(name)
             if len(self.names) > MOST_REPLICONS:
                 check_size(self.source.name, [0] * len(self.names))
-        self.state[_KIND], self.state[_REPLICON] = kind, self.numbers[name]
+        return self.numbers[name]
 
-    def _declare(self, kind: int, line: str) -> None:
-        given = {key.lower(): value for key, value in _SETTING.findall(line)}
-        numbers = [given.get("start", "" if kind == _FIXED else "1"), given.get("step", "1"), given.get("span", "1")]
-        if "chrom" in given and all(map(_NUMBER.fullmatch, numbers)):
-            start, step, span = (min(float(number), 2.0 * MOST_BASES) for number in numbers)
-            if start < 1:
-                raise self._below_one(start)
-            if min(step, span) >= 1 and start % 1 == step % 1 == span % 1 == 0:
-                self._open(kind, given["chrom"])
-                self.state[_NEXT], self.state[_STEP], self.state[_SPAN] = start - 1, step, span
-                self.widths.add(int(max(step, span)))
-                return
-        raise self._error(
-            f"The declaration {clipped(line)!r} is incomplete or has a step or span that is not 1, 2, 3, ...",
-            "bad-declaration",
-            "Write, for example, 'variableStep chrom=chr' or 'fixedStep chrom=chr start=1 step=1'.",
-        )
-
-    def _fault(self, fields: list[str], line: str) -> InputError:
-        kind = int(self.state[_KIND])
-        if kind == _UNDECLARED:
-            return self._error(f"{clipped(line)!r} is not the start of a track.", "not-a-track", _WHAT_A_TRACK_IS)
-        if len(numbers := fields[kind == _BEDGRAPH :]) != kind:
-            expected = ("a value", "a position and a value", "a replicon, a start, an end and a value")[kind - 1]
-            hint = "Check that the file is complete and holds one track."
-            return self._error(f"This line is {clipped(line)!r}, but should be {expected}.", "wrong-field-count", hint)
-        if wrong := [number for number in numbers if not _NUMBER.fullmatch(number)]:
-            hint = "Write numbers with a decimal point, and leave out positions that have no value."
-            return self._error(f"{clipped(wrong[0])!r} is not a number.", "bad-value", hint)
-        places = [float(number) for number in numbers[:-1]] or [float(self.state[_NEXT] + 1)]
-        if kind == _VARIABLE and places[0] < 1:
-            return self._below_one(places[0])
-        last = max(places) + (0 if kind == _BEDGRAPH else self.state[_SPAN] - 1)
-        check_size(self.source.name, np.array([last]), int(self.state[_LINE]))
-        hint = "Positions are whole numbers. In bedGraph the start counts from 0 and is less than the end."
-        return self._error(f"{clipped(line)!r} does not give a position and a value.", "bad-position", hint)
-
-    def _below_one(self, position: float) -> InputError:
-        hint = "If the program that wrote this file counts from 0, add 1 to every position."
-        return self._error(f"The position is {position:g}, but wiggle positions start at 1.", "position-zero", hint)
-
-    def _error(self, message: str, code: str, hint: str) -> InputError:
-        return InputError(message, code=code, source=self.source.name, line=int(self.state[_LINE]), hint=hint)
+    def _error(self, message: str, code: str, hint: str, at: int) -> InputError:
+        return InputError(message, code=code, source=self.source.name, line=self.next_line + at, hint=hint)
 
 
-_WHAT_A_TRACK_IS = (
-    "Give coverage as wiggle (with its variableStep or fixedStep lines), bedGraph, bigWig or .grp (with its "
-    "'# BASE' line). From a BAM file, 'bedtools genomecov -bg -strand +' makes one strand's track."
-)
+def _is_header(words: list[str]) -> bool:
+    return len(words) in (_PLAIN, _BEDGRAPH) and not any(map(_NUMBER.fullmatch, words))
 
 
-def read_wiggle(source: Source, most_blocks: int | None = None) -> Track:
+def _check_fields(lines: _Lines, fields: _Fields, declared: IntArray) -> None:
+    # Lines of bedGraph may stand in any section of a wiggle file.
+    wrong = (fields.layout != declared) & ((fields.layout != _BEDGRAPH) | (declared == _PLAIN))
+    hint = "Check that the file is complete and holds one track."
+    lines.refuse(wrong, f"should be {_LAYOUTS[int(declared[wrong.argmax()])]}.", code="wrong-field-count", hint=hint)
+    lines.refuse(
+        np.isnan(fields.first) | np.isnan(fields.second) | np.isnan(fields.value),
+        "holds a value that is not a number.",
+        code="bad-value",
+        hint="Write numbers with a decimal point, and leave out positions that have no value.",
+    )
+
+
+def read_wiggle(source: Source, most_blocks: int | None = None) -> CoverageTrack:
     reader = _Reader(source)
-    track = assemble_track(source.name, reader.names, reader.runs(islice(text_blocks(source), most_blocks)))
+    runs = (runs for block in islice(text_blocks(source), most_blocks) for runs in reader.runs(block.text))
+    track = assemble_track(source.name, reader.names, runs)
+    if reader.has_zero:
+        notify("plain-track", f"{source.name} has a position 0, so its positions were counted from 0.")
+        return replace(track, start=track.start + 1, end=track.end + 1, lengths=track.lengths + 1)
+    if 0 < reader.positions < track.lengths.sum():
+        message = f"{source.name} does not say where it counts from. From 1 was assumed, as samtools depth does."
+        notify("plain-track", f"{message} With bedtools genomecov -dz, sites are 1 nt off.", level="warning")
     # Some programs pack equal neighbours into spans of every width, which loses nothing.
     return replace(track, declared_width=max(reader.widths, default=1) if len(reader.widths) < 4 else 1)
 

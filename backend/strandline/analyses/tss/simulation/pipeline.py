@@ -12,18 +12,19 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.tss.calling.pipeline import CURVE_COLUMNS
 from strandline.analyses.tss.inputs import STUDY_FILE, SiteList
 from strandline.analyses.tss.model import random_genome, three_step
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.callers import THRESHOLDS, Callers
-from strandline.analyses.tss.model.comparison import Reference, agreement_table, threshold_grid
+from strandline.analyses.tss.model.comparison import ReferenceSites, agreement_table, threshold_grid
 from strandline.analyses.tss.model.merging import Pooled
-from strandline.analyses.tss.model.simulated_reads import Plan, simulate_study, write_tracks
-from strandline.analyses.tss.model.study import Study
+from strandline.analyses.tss.model.simulated_reads import SimulationPlan, simulate_study
+from strandline.analyses.tss.model.study import StartSiteStudy
 from strandline.analyses.tss.reading.lists import axis_around, on_known_replicons, read_genome
 from strandline.analyses.tss.reading.replicon_names import RepliconNames
-from strandline.analyses.tss.sites.selection import places_of
+from strandline.analyses.tss.simulate import write_sites, write_tracks
+from strandline.analyses.tss.sites.selection import listed_sites, places_of
+from strandline.analyses.tss.sites.tables import CURVE_COLUMNS
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted
 from strandline.contract.notices import notify
@@ -52,12 +53,14 @@ class Entrant(NamedTuple):
     threshold: float = 0.0
 
 
-def ground_truth(genome: Genome | None, sites: SiteList | None, plan: Plan) -> tuple[Axis, dict[str, bytes], IntArray]:
+def ground_truth(
+    genome: Genome | None, sites: SiteList | None, plan: SimulationPlan
+) -> tuple[Axis, dict[str, bytes], IntArray]:
     """Promoters are planted unless both the genome and its sites are real."""
     rng, sequences = np.random.default_rng(plan.seed), read_genome(genome)
     lengths = {name: len(bases) for name, bases in sequences.items()}
     if sites:
-        listed = sites.read()
+        listed = listed_sites(sites)
         known = lengths or [name or "chromosome" for name in listed.sites["replicon"].unique()]
         places = on_known_replicons(listed, RepliconNames(known, "the genome", {}), lengths).sites
         axis = axis_around([places.assign(position=places["position"] + 1000)], lengths, listed.source)
@@ -72,7 +75,7 @@ def ground_truth(genome: Genome | None, sites: SiteList | None, plan: Plan) -> t
     return axis, sequences, at
 
 
-def _check_size(bases: int, sites: int, plan: Plan) -> None:
+def _check_size(bases: int, sites: int, plan: SimulationPlan) -> None:
     reads = bases / 1e6 * plan.depth
     every = reads * plan.conditions * plan.replicates * (1 + plan.controls)
     if bases > _MOST_BASES or every > _MOST_READS:
@@ -87,7 +90,7 @@ def _check_size(bases: int, sites: int, plan: Plan) -> None:
         raise InputError("There would be next to nothing to find.", code="simulation-too-small", hint=hint)
 
 
-def _entrants(callers: Callers, truth: Reference, seed: int) -> list[Entrant]:
+def _entrants(callers: Callers, truth: ReferenceSites, seed: int) -> list[Entrant]:
     def trained() -> list[Entrant]:
         try:
             return [Entrant("trained", "balanced", callers.train(truth, seed)[0])]
@@ -111,11 +114,11 @@ def _entrants(callers: Callers, truth: Reference, seed: int) -> list[Entrant]:
     return [*(Entrant("step", preset, step, threshold) for preset, threshold in THRESHOLDS.items()), *chain(*others)]
 
 
-def compare_callers(genome: Genome | None, sites: SiteList | None, plan: Plan, tolerance: int) -> Result:
+def run(genome: Genome | None, sites: SiteList | None, plan: SimulationPlan, tolerance: int) -> Result:
     axis, sequences, at = ground_truth(genome, sites, plan)
     report_progress("Simulating the reads")
     study = simulate_study(axis, sequences, at, plan)
-    truth = Reference(axis, at, study.expressed(at), complete=True)
+    truth = ReferenceSites(axis, at, study.expressed(at), complete=True)
     jobs: list[Callable[[], Any]] = [
         partial(_entrants, Callers(study), truth, plan.seed),
         partial(_archived, study, at),
@@ -149,7 +152,7 @@ def _named(table: pd.DataFrame, method: str, setting: str) -> pd.DataFrame:
     return pd.concat([pd.DataFrame({"method": method, "setting": setting}, index=table.index), table], axis=1)
 
 
-def _summary(table: pd.DataFrame, truth: Reference) -> list[Headline]:
+def _summary(table: pd.DataFrame, truth: ReferenceSites) -> list[Headline]:
     f1 = table.set_index(["method", "setting"])["f1"]
     return [
         Headline("true_sites", "True sites", len(truth.at)),
@@ -160,7 +163,7 @@ def _summary(table: pd.DataFrame, truth: Reference) -> list[Headline]:
     ]
 
 
-def _methods(study: Study, truth: Reference, plan: Plan, tolerance: int) -> str:
+def _methods(study: StartSiteStudy, truth: ReferenceSites, plan: SimulationPlan, tolerance: int) -> str:
     return (
         f"Strandline simulated dRNA-seq reads from {counted(len(truth.at), 'start site')} on "
         f"{study.axis.lengths.sum():,} nt, in {counted(plan.conditions, 'condition')} with "
@@ -172,12 +175,12 @@ def _methods(study: Study, truth: Reference, plan: Plan, tolerance: int) -> str:
     )
 
 
-def _archived(study: Study, sites: IntArray) -> bytes:
+def _archived(study: StartSiteStudy, sites: IntArray) -> bytes:
     packed = BytesIO()
     with tempfile.TemporaryDirectory() as scratch, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         folder = Path(scratch)
         write_fasta(folder / "genome.fa", study.sequences)
-        random_genome.write_sites(folder / "true_sites.tsv", study.axis, sites)
+        write_sites(folder / "true_sites.tsv", study.axis, sites)
         for file in (folder / "genome.fa", folder / "true_sites.tsv", *write_tracks(study, folder / "tracks")):
             archive.write(file, file.relative_to(folder))
     return packed.getvalue()

@@ -1,20 +1,17 @@
 """Sites in the formats that other programs read. Each follows the threshold."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from strandline.analyses.tss.inputs import SCORER_FILE
-from strandline.analyses.tss.sites.controls import Threshold, has_genome, has_table, without
+from strandline.analyses.tss.sites.controls import Threshold, has_genome
 from strandline.analyses.tss.sites.features import escaped_values, write_site_features
 from strandline.analyses.tss.sites.master_table import master_table
 from strandline.analyses.tss.sites.selection import PLACE, Selection, bases_around, chosen_names, lengths_of, select
 from strandline.formats.bed import write_bed
 from strandline.formats.fasta import write_fasta
 from strandline.results.result import Result
-from strandline.results.tsv import blocks_as_tsv, frame_as_tsv
+from strandline.results.tsv import blocks_as_tsv
 from strandline.results.views import export
 
 _PROMOTER = np.arange(-50, 1)
@@ -28,11 +25,6 @@ def _promoters(result: Result, chosen: Selection) -> list[bytes]:
     letters = np.ascontiguousarray(bases_around(result, chosen.axis, chosen.at, _PROMOTER))
     sequences: list[bytes] = letters.view(f"S{len(_PROMOTER)}").ravel().tolist()
     return sequences
-
-
-def _write_tsv(path: Path, frame: pd.DataFrame) -> None:
-    with path.open("wb") as out:
-        out.writelines(frame_as_tsv(frame))
 
 
 @export("sites.gff3", "Sites as GFF3")
@@ -79,25 +71,3 @@ def master(result: Result, path: Path, *, threshold: Threshold = None) -> None:
     table = master_table(chosen, sequences, details.get("replicates", []), details.get("least_ratio", 0))
     with path.open("wb") as out:
         out.writelines(blocks_as_tsv(table.column_names, table.to_batches(20_000)))
-
-
-@export("sites_at_threshold.tsv", "Site table at the threshold", ordinary=False)
-def site_table(result: Result, path: Path, *, threshold: Threshold = None) -> None:
-    """The table of sites for the slider's threshold. The stored table keeps to the run's own."""
-    _write_tsv(path, select(result, threshold).site_table)
-
-
-@export("classes_at_threshold.tsv", "Class table at the threshold", when=has_table("classes"), ordinary=False)
-def class_table(result: Result, path: Path, *, threshold: Threshold = None) -> None:
-    """The table of classes for the slider's threshold."""
-    _write_tsv(path, select(result, threshold).class_table)
-
-
-@export(SCORER_FILE, "Trained scorer", when=lambda result: SCORER_FILE in result.manifest.files)
-def scorer(result: Result, path: Path) -> None:
-    """The trained trees as plain data, to score another study with."""
-    shutil.copyfile(result.file(SCORER_FILE), path)
-
-
-CALLING = [gff3, bed, promoters, master, site_table, class_table, scorer]
-CLASSIFYING = [without(view, "threshold") for view in (gff3, bed, promoters, master)]

@@ -13,9 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from strandline.analyses.tss.inputs import ClassOptions, SiteList
 from strandline.analyses.tss.model import classes
 from strandline.analyses.tss.model.axis import Axis
-from strandline.analyses.tss.reading.site_lists import ListedSites
+from strandline.analyses.tss.reading.site_lists import ListedSites, read_sites
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError
 from strandline.formats.fasta import reverse_complement, written_bases
@@ -25,13 +26,6 @@ PLACE = ["replicon", "position", "strand"]
 GENOME_FILE = "genome.fa"
 _EVIDENCE = ["condition", "starts", "control_starts", "step", "enrichment", "promoter", "replicates"]
 _COMPLEMENT = np.frombuffer(reverse_complement(bytes(range(256)))[::-1], np.uint8)
-
-
-@dataclass(frozen=True)
-class Rules:
-    max_utr: int
-    antisense_reach: int
-    tolerance: int
 
 
 def list_column(matrix: FloatArray, kind: type[np.floating[Any]] = np.float32) -> pa.Array:
@@ -65,7 +59,7 @@ class Selection:
     axis: Axis
     conditions: list[str]
     genes: pd.DataFrame | None
-    rules: Rules
+    rules: ClassOptions
 
     @classmethod
     def of(cls, candidates: pa.Table, threshold: float, *context: Any) -> "Selection":
@@ -206,7 +200,15 @@ def select(result: Result, threshold: float | None) -> Selection:
             break
     candidates = pa.Table.from_batches(blocks) if blocks else result.arrow("candidates")
     genes = result.table("genes") if "genes" in result.tables else None
-    return Selection.of(candidates, threshold, axis_of(result), details["conditions"], genes, Rules(**details["rules"]))
+    return Selection.of(
+        candidates, threshold, axis_of(result), details["conditions"], genes, ClassOptions(**details["rules"])
+    )
+
+
+def listed_sites(given: SiteList) -> ListedSites:
+    if given.result is not None:
+        return select(given.result, None).as_list()
+    return read_sites(given.file if given.files else given.loaded)
 
 
 def lengths_of(axis: Axis) -> Mapping[str, int]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from strandline.analyses.tss.model import classes
 from strandline.analyses.tss.model.axis import Axis
-from strandline.analyses.tss.model.comparison import Reference, match
+from strandline.analyses.tss.model.comparison import ReferenceSites, match
 from strandline.analyses.tss.sites.selection import Selection, place_columns, place_frame
 from strandline.contract.arrays import IntArray
 from strandline.contract.notices import notify
@@ -54,6 +54,15 @@ COLUMNS: dict[str, str | tuple[str, str]] = {
     "replicate_factors": "For each enriched library, coverage over that of the base before.",
     "replicate_ratios": "For each enriched library, coverage over its control's.",
 }
+CURVE_COLUMNS: dict[str, str | tuple[str, str]] = {
+    "threshold": "The lowest score that is called.",
+    "calls": "Sites called.",
+    "matched": "Calls with a partner in the reference.",
+    "precision": "The share of calls with a partner.",
+    "recall": "The share of expressed reference sites with a partner.",
+    "recall_all": ("Recall of all", "The share of all reference sites with a partner."),
+    "f1": ("F1", "The harmonic mean of precision and recall."),
+}
 
 
 def candidate_table(axis: Axis, at: IntArray, columns: Mapping[str, Any]) -> pa.Table:
@@ -66,7 +75,9 @@ def candidate_table(axis: Axis, at: IntArray, columns: Mapping[str, Any]) -> pa.
     return pa.table({"candidate": rank, **place_columns(axis, at[order]), **dict(zip(columns, ordered, strict=True))})
 
 
-def common_tables(chosen: Selection, candidates: pa.Table, reference: Reference | None, height: str) -> list[Table]:
+def common_tables(
+    chosen: Selection, candidates: pa.Table, reference: ReferenceSites | None, height: str
+) -> list[Table]:
     """`height` says what that column measures."""
     columns = COLUMNS | {"height": height}
     for name in chosen.conditions:
@@ -92,7 +103,7 @@ def common_tables(chosen: Selection, candidates: pa.Table, reference: Reference 
     ]
 
 
-def _paired(chosen: Selection, reference: Reference) -> tuple["pd.Series[int]", pd.DataFrame]:
+def _paired(chosen: Selection, reference: ReferenceSites) -> tuple["pd.Series[int]", pd.DataFrame]:
     partner = match(chosen.at, reference.at, chosen.rules.tolerance)
     offset = pd.Series(chosen.at - reference.at[partner], dtype="Int64").where(partner >= 0)
     found = offset[partner >= 0].set_axis(partner[partner >= 0])
