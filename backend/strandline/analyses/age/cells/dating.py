@@ -47,9 +47,18 @@ class DatedCell:
     error: InputError | None = None
 
 
-def date_cell(
-    source: Source, reference: Reference, reading: Reading, selection: Selection, estimator: Estimator
-) -> DatedCell:
+@dataclass(frozen=True)
+class Dating:
+    """What the cells of one run share."""
+
+    reference: Reference
+    reading: Reading
+    selection: Selection
+    estimator: Estimator
+
+
+def date_cell(source: Source, dating: Dating) -> DatedCell:
+    reference, reading, selection, estimator = dating.reference, dating.reading, dating.selection, dating.estimator
     try:
         dialect = recognise(source)
         found = scan_file(source, dialect, reference, reading) if dialect else Scan()

@@ -9,14 +9,15 @@ import pyarrow as pa
 from strandline.analyses.age.analysis import AgeReference, Cells
 from strandline.analyses.age.cells import columns
 from strandline.analyses.age.cells import summary as age_summary
-from strandline.analyses.age.cells.dating import DatedCell, date_cell
+from strandline.analyses.age.cells.dating import DatedCell, Dating, date_cell
 from strandline.analyses.age.model.comparisons import accuracy, compare_groups, describe_groups
 from strandline.analyses.age.model.settings import ESTIMATORS, Estimator, Reading, Selection, SheetColumns, Stated
 from strandline.analyses.age.reading.reference import Reference, load_reference
 from strandline.analyses.age.reading.sheets import CellSheet, describe_cells, short_names
 from strandline.analyses.age.reading.site_names import site_names
+from strandline.contract.file_jobs import map_files
 from strandline.contract.notices import notify
-from strandline.contract.parallel import map_chunks, spans
+from strandline.contract.parallel import spans
 from strandline.inputs.sheet import Sheet
 from strandline.results.result import Result
 from strandline.results.tables import Table
@@ -53,13 +54,8 @@ def date_cells(
     reference = load_reference(given, stated)
     about = reference.about
     sheet = describe_cells(cells.files, samples, sheet_columns, about.unit)
-    dated = list(
-        map_chunks(
-            lambda source: date_cell(source, reference, reading, selection, estimator),
-            sheet.files,
-            stage="Dating cells",
-        )
-    )
+    dating = Dating(reference, reading, selection, estimator)
+    dated = list(map_files(date_cell, sheet.files, dating, stage="Dating cells"))
     if dated[0].error and all(cell.error for cell in dated):
         raise dated[0].error
     frame = _cell_table(dated, sheet, unit=about.unit, estimator=estimator)

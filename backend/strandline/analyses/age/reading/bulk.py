@@ -17,9 +17,9 @@ from strandline.analyses.age.reading.sheets import known_ages, match_files
 from strandline.analyses.age.reading.site_names import POSITION_BITS, Chromosomes, Keys, positions_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
+from strandline.contract.file_jobs import map_files
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
-from strandline.contract.parallel import map_chunks
 from strandline.formats.tables.table import TextTable, read_head
 from strandline.inputs.sheet import Sheet
 from strandline.inputs.sheet_table import ID_NAMES, SheetTable, read_sheet
@@ -124,9 +124,7 @@ def read_files(
     samples, kept = _with_ages(samples, np.ones(len(files), dtype=bool))
     chromosomes = Chromosomes()
     read = []
-    for names, keys, levels in map_chunks(
-        lambda at: _read_levels(files[at], min_depth), kept.tolist(), stage="Reading samples"
-    ):
+    for names, keys, levels in map_files(_read_levels, [files[at] for at in kept], min_depth, stage="Reading samples"):
         read.append((chromosomes.origins(names)[keys >> POSITION_BITS] + positions_of(keys), levels))
     sites, counts = np.unique(np.concatenate([keys for keys, _ in read]), return_counts=True)
     # A site that too few samples cover never takes a row of the matrix.
