@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,9 @@ class Record:
     id: str
     alleles: tuple[str, ...]
     """REF, then each ALT."""
+    quality: str
     filter: str
+    info: str
     rest: str
     """FORMAT and the sample fields, split only when somebody asks."""
 
@@ -108,7 +111,13 @@ class VcfReader:
             if len(fields) < 8:
                 raise self._not_a_record(number)
             alleles = (fields[3],) if fields[4] == "." else (fields[3], *fields[4].split(","))
-            yield Record(number, chromosome, position, fields[2], alleles, fields[6], "".join(fields[8:]))
+            quality, filters, info = fields[5:8]
+            yield Record(number, chromosome, position, fields[2], alleles, quality, filters, info, "".join(fields[8:]))
+
+    def meta_lines(self) -> list[str]:
+        """The header's ``##`` lines, without their endings."""
+        above = takewhile(lambda line: line.startswith("##") or not line, (line.strip() for _, line in self._lines()))
+        return [line for line in above if line]
 
     def extents(self) -> dict[str, tuple[int, int]]:
         """Each chromosome's lowest and highest position. Reads the whole file."""

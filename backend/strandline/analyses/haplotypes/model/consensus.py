@@ -7,7 +7,7 @@ import numpy as np
 from strandline.analyses.haplotypes.model.constraints import Allowed, allowed_pairs, conform, known_phases
 from strandline.analyses.haplotypes.model.copying import redraw_phase
 from strandline.analyses.haplotypes.model.imputation import impute
-from strandline.analyses.haplotypes.model.packing import packed, packing_of, unpacked
+from strandline.analyses.haplotypes.model.packing import WORD_LOCI, packed, packing_of, unpacked
 from strandline.analyses.haplotypes.model.panels import sort_haplotypes
 from strandline.analyses.haplotypes.model.steps import Sweep
 from strandline.analyses.haplotypes.model.typings import Typings
@@ -21,6 +21,8 @@ MISMATCH = 0.02
 HEAT = 3
 """Jumps and mismatches start this many times likelier, so that the join's errors do not set."""
 _IMPUTED_BEFORE = (2, 4, 6)
+_BASE_PAIR_SHARE, _GENETIC_MAP_SHARE = 1 / 3, 2 / 3
+"""The share of jumps that follow distance; the rest fall evenly on the loci. Base pairs say nothing of hot spots."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,18 @@ class _Sweeper:
         return sweep._replace(words=sweep.redrawn)
 
 
-def consensus_phase(typings: Typings, start: IntArray, seed: int) -> tuple[IntArray, FloatArray]:
-    """From one pair per row, shape (rows, 2, loci), the consensus pairs and the confidence in each junction."""
+def consensus_phase(
+    typings: Typings, start: IntArray, seed: int, *, word_loci: int = WORD_LOCI, centimorgans: FloatArray | None = None
+) -> tuple[IntArray, FloatArray]:
+    """From one pair per row, shape (rows, 2, loci), the consensus pairs and the confidence in each junction.
+
+    Loci are compared `word_loci` at a time. `centimorgans`, shape (loci,), places them on a genetic map.
+    """
     rows, _, loci = start.shape
     if rows == 1:  # There is nobody to copy from.
         return start, _confidence(start, np.full((1, loci), 0.5, np.float32))
-    allowed, blocks, packing, positions = allowed_pairs(typings), _blocks(typings), packing_of(typings), _map(typings)
+    allowed, blocks = allowed_pairs(typings), _blocks(typings)
+    packing, positions = packing_of(typings, word_loci), _map(typings, centimorgans)
     hidden = (np.diff(allowed.offsets) > 1)[allowed.observed] & (blocks < 0)
     sweeper = _Sweeper(_sources(typings.weights), allowed, hidden, np.random.default_rng([seed, 2]))
     phases = known_phases(typings)
@@ -96,11 +104,12 @@ def _blocks(typings: Typings) -> IntArray:
     return blocks
 
 
-def _map(typings: Typings) -> FloatArray:
-    """Each locus's position in expected jumps. Base pairs count for a third only: they say nothing of hot spots."""
+def _map(typings: Typings, centimorgans: FloatArray | None) -> FloatArray:
+    """Each locus's position in expected jumps."""
     gaps = np.diff([np.nan if locus.position is None else locus.position for locus in typings.loci])
+    gaps, share = (gaps, _BASE_PAIR_SHARE) if centimorgans is None else (np.diff(centimorgans), _GENETIC_MAP_SHARE)
     usable = (gaps >= 0).all() and gaps.any()
-    relative: FloatArray = (2 + gaps / gaps.mean()) / 3 if usable else np.ones(len(gaps))
+    relative: FloatArray = 1 - share + share * gaps / gaps.mean() if usable else np.ones(len(gaps))
     return np.append(0.0, np.cumsum(JUMPS_PER_LOCUS * relative))
 
 

@@ -21,11 +21,11 @@ class Packing(NamedTuple):
     """Each locus's bits within its word."""
 
 
-def packing_of(typings: Typings) -> Packing:
+def packing_of(typings: Typings, word_loci: int = WORD_LOCI) -> Packing:
     first_locus, shifts, masks, used = [0], [], [], 0
     for number, locus in enumerate(typings.loci):
         bits = max(1, (len(locus.alleles) - 1).bit_length())
-        if number - first_locus[-1] == WORD_LOCI or used + bits > _WORD_BITS:
+        if number - first_locus[-1] == word_loci or used + bits > _WORD_BITS:
             first_locus.append(number)
             used = 0
         shifts.append(used)
