@@ -1,4 +1,8 @@
-"""The docs' code blocks, and ways to run them in this process."""
+"""The docs' code blocks, and ways to run them in this process.
+
+A block's language says what it is: `sh` and `python` are run, and `text` is what they print, or a formula in a method.
+`bash` needs the reader's own files or other programs, so it is only parsed. `tsv` and `csv` are lines of a file.
+"""
 
 import contextlib
 import glob
@@ -18,7 +22,7 @@ _PARTS = re.compile(r"^#+ (?P<heading>[^\n]*)|^ *```(?P<language>\w*)\n(?P<code>
 @dataclass(frozen=True)
 class Block:
     place: str
-    """`page#heading`, as in a link."""
+    """`page#heading`, as in a link. A tutorial's or a method's page has its folder before it."""
     language: str
     code: str
 
@@ -47,12 +51,19 @@ def prose(page):
     return _PARTS.sub("", page.read_text())
 
 
+def links(page):
+    """The file and the heading that each link within the repository leads to."""
+    found = re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text())
+    return [((page.parent / path).resolve() if path else page, heading) for path, heading in found]
+
+
 def _blocks(page):
     heading = ""
+    name = f"{page.parent.name}/{page.stem}" if page.parent.name in ("tutorials", "methods") else page.stem
     for part in _PARTS.finditer(page.read_text()):
         heading = part["heading"] or heading
         if part["code"] is not None:
-            yield Block(f"{page.stem}#{anchor(heading)}", part["language"] or "text", textwrap.dedent(part["code"]))
+            yield Block(f"{name}#{anchor(heading)}", part["language"] or "text", textwrap.dedent(part["code"]))
 
 
 BLOCKS = [block for page in PAGES for block in _blocks(page)]

@@ -16,7 +16,7 @@ from strandline.inputs.sheet import Sheet
 from strandline.running.run import preview
 from strandline.server.settings import Settings, load_settings
 from tests.cli.test_outrigger import VALIDATE, psi, write_bam
-from tests.manual import BLOCKS, PAGES, anchors, blocks_at, prose, run_blocks
+from tests.manual import BLOCKS, PAGES, anchors, blocks_at, links, prose, run_blocks
 from tests.server.harness import Site, ok
 from tests.support import ROOT, codes, program, written
 
@@ -33,12 +33,22 @@ CANNOT_RUN = {
     ("backup#with-docker-compose", ""): "It needs a Docker engine.",
 }
 CLAIMED = {block for key in (*TESTED_ELSEWHERE, *CANNOT_RUN) for block in blocks_at(*key)}
+CLAIMED |= {block for block in BLOCKS if block.language in ("bash", "tsv", "csv")}
+CLAIMED |= {block for block in BLOCKS if block.language == "text" and block.place.startswith("methods/")}
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+LARGEST_PICTURE = 200_000
 
 
 def claim(place, containing=""):
     """The blocks at a place, for a test that runs them."""
     CLAIMED.update(found := blocks_at(place, containing))
     return found
+
+
+def tutorial(page):
+    blocks = [block for block in BLOCKS if block.place.startswith(f"tutorials/{page.stem}#")]
+    CLAIMED.update(steps := [block for block in blocks if block.language in ("sh", "python", "text")])
+    return pytest.param(steps, id=page.stem)
 
 
 def running(*claims):
@@ -58,18 +68,26 @@ def test_every_block_is_run_or_excused():
 
 
 def test_every_link_leads_to_a_file_and_heading():
-    broken = []
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert not broken
+    assert not [
+        f"{page.relative_to(ROOT)}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert not [page.name for page in (ROOT / "docs").rglob("*.md") if str(page.relative_to(ROOT)) not in readme]
+def test_every_page_is_within_two_links_of_the_readme():
+    listed = {target for target, _ in links(ROOT / "README.md") if target in MANUAL}
+    reached = listed | {target for page in listed for target, _ in links(page)}
+    assert not [str(page.relative_to(ROOT)) for page in MANUAL if page not in reached]
+
+
+def test_every_picture_is_shown_described_and_small():
+    shown = {target for page in PAGES for target, _ in links(page)}
+    pictures = list((ROOT / "docs" / "images").iterdir())
+    assert not [picture.name for picture in pictures if picture not in shown or picture.suffix not in (".png", ".svg")]
+    assert not [picture.name for picture in pictures if picture.stat().st_size > LARGEST_PICTURE]
+    assert not [page.name for page in PAGES if "![](" in page.read_text()]
 
 
 def test_commands_that_are_not_run_here_still_parse():
@@ -79,6 +97,9 @@ def test_commands_that_are_not_run_here_still_parse():
     parser = build_parser()
     for command in commands:
         parser.parse_args(shlex.split(command.replace("$(date +%F)", "today")))
+    for program_name, *words in (words for block in BLOCKS if block.language == "bash" for words in block.commands):
+        if program_name == "strandline":
+            parser.parse_args(words)
 
 
 @pytest.mark.parametrize("name", catalog.NAMES)
@@ -86,7 +107,8 @@ def test_the_options_and_tests_that_a_page_names_exist(name, capsys):
     with pytest.raises(SystemExit):
         main([name, "--help"])
     known = set(re.findall(r"--[\w-]+", capsys.readouterr().out))
-    spans = re.findall(r"`([^`]+)`", prose(ROOT / "docs" / "analyses" / f"{name}.md"))
+    pages = [ROOT / "docs" / "analyses" / f"{name}.md", *(ROOT / "docs" / "methods").glob(f"{name}.md")]
+    spans = [span for page in pages for span in re.findall(r"`([^`]+)`", prose(page))]
     named = {flag for span in spans if span.startswith("--") for flag in re.findall(r"--[\w-]+", span)}
     assert named - known <= {"--counts", "--logit"}, "those two are MethylDackel's"
     assert all((ROOT / path).exists() for span in spans for path in re.findall(r"\btests/\S+", span))
@@ -105,6 +127,11 @@ def test_the_error_codes_in_the_docs_exist():
     [pytest.param(claim(f"{name}#try-it"), marks=pytest.mark.xdist_group(name), id=name) for name in catalog.NAMES],
 )
 def test_try_it_runs_and_prints_what_the_page_shows(blocks, monkeypatch):
+    run_blocks(blocks, monkeypatch)
+
+
+@pytest.mark.parametrize("blocks", [tutorial(page) for page in MANUAL if page.parent.name == "tutorials"])
+def test_a_tutorial_runs_from_top_to_bottom(blocks, monkeypatch):
     run_blocks(blocks, monkeypatch)
 
 

@@ -1,8 +1,8 @@
 import { manualLink } from "./link";
 import { phrasePattern, useMarks } from "./search";
 import "./manual.css";
-import { Grid, NavLink, Paper, Typography } from "@mantine/core";
-import { useDocumentTitle } from "@mantine/hooks";
+import { Button, Grid, Group, NavLink, Paper, Typography } from "@mantine/core";
+import { useDisclosure, useDocumentTitle } from "@mantine/hooks";
 import { Link, useParams } from "@tanstack/react-router";
 import { useEffect, useMemo, useRef, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
@@ -11,9 +11,8 @@ import remarkGfm from "remark-gfm";
 import { useCatalog } from "@/api/queries";
 import { Search } from "@/common/Search";
 import { NotFound } from "@/shell/Fallbacks";
-import { follow, PAGES, type ManualPage as Page } from "./pages";
+import { FIRST_PAGE, follow, inParts, PAGES, type ManualPage as Page } from "./pages";
 
-const FIRST_PAGE = "browser";
 // Haplotypes are written A~B~C, which must not strike out the B.
 const GITHUB = { singleTilde: false };
 
@@ -54,7 +53,7 @@ function Article({ page: { path, title, text }, search }: { page: Page; search: 
     [path, text],
   );
   return (
-    <Paper p="xl" component="article">
+    <Paper p={{ base: "md", sm: "xl" }} component="article">
       <Typography className="manual" ref={article}>
         {content}
       </Typography>
@@ -68,39 +67,44 @@ interface ContentsProps {
   onSearch: (phrase: string) => void;
 }
 
+/** In a narrow window the list stands above the article, so it stays folded until it is asked for. */
 function Contents({ current, search, onSearch }: ContentsProps) {
-  const order = [FIRST_PAGE, ...(useCatalog().data ?? []).map(({ name }) => `analyses/${name}`)];
-  const place = (page: Page) => (order.includes(page.path) ? order.indexOf(page.path) : order.length);
+  const [unfolded, { toggle, open, close }] = useDisclosure();
+  const catalog = useCatalog().data ?? [];
   const found = PAGES.filter(({ text }) => phrasePattern(search).test(text));
-  const pages = found.toSorted((one, other) => place(one) - place(other));
-  const parts = {
-    "Start here": pages.filter((page) => page.path === FIRST_PAGE),
-    Analyses: pages.filter((page) => page.path.startsWith("analyses/")),
-    Reference: pages.filter((page) => page.path !== FIRST_PAGE && !page.path.startsWith("analyses/")),
+  const parts = inParts(
+    found,
+    catalog.map(({ name }) => name),
+  );
+  const find = (phrase: string) => {
+    onSearch(phrase);
+    open();
   };
   return (
-    <nav aria-label="Manual pages" className="manual-contents">
-      <Search label="Find a word or an error code" onSearch={onSearch} />
-      {!pages.length && <p>No page has this.</p>}
-      {Object.entries(parts)
-        .filter(([, members]) => members.length)
-        .map(([title, members]) => (
-          <div key={title} style={{ marginTop: "1rem" }}>
-            <div className="eyebrow" style={{ padding: "0.3rem 0.75rem" }}>
-              {title}
-            </div>
-            {members.map(({ path, title: label }) => (
-              <NavLink
-                key={path}
-                label={label}
-                active={path === current}
-                py={4}
-                bdrs="md"
-                renderRoot={manualLink(path)}
-              />
-            ))}
-          </div>
-        ))}
+    <nav aria-label="Manual pages" className="manual-contents" data-unfolded={unfolded || undefined}>
+      <Group gap="xs">
+        <Search label="Find a word or an error code" onSearch={find} />
+        <Button hiddenFrom="sm" size="xs" variant="default" aria-expanded={unfolded} onClick={toggle}>
+          Contents
+        </Button>
+      </Group>
+      {!found.length && <p>No page has this.</p>}
+      {parts.map(({ title, pages }) => (
+        <div key={title} className="manual-part">
+          <div className="eyebrow">{title}</div>
+          {pages.map(({ path, title: label }) => (
+            <NavLink
+              key={path}
+              label={label}
+              active={path === current}
+              py={4}
+              bdrs="md"
+              onClick={close}
+              renderRoot={manualLink(path)}
+            />
+          ))}
+        </div>
+      ))}
     </nav>
   );
 }

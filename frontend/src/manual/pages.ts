@@ -23,6 +23,25 @@ export const PAGES: ManualPage[] = [...TEXTS].map(([file, text]) => {
   return { path, title: /^# (.+)$/m.exec(text)?.[1] ?? path, text };
 });
 
+export const FIRST_PAGE = "browser";
+
+const FOLDERS: Record<string, string> = { tutorials: "Tutorials", analyses: "Analyses", methods: "Methods" };
+
+/** The pages under their headings. Those about analyses follow the catalog's order. */
+export function inParts(pages: ManualPage[], analyses: string[]): { title: string; pages: ManualPage[] }[] {
+  const partOf = ({ path }: ManualPage) =>
+    path === FIRST_PAGE ? "Start here" : (FOLDERS[path.slice(0, path.indexOf("/"))] ?? "Reference");
+  const place = ({ path, text }: ManualPage) => {
+    const [folder, name] = path.split("/");
+    const about = folder === "tutorials" ? /analyses\/([\w-]+)\.md/.exec(text)?.[1] : name;
+    return [...analyses, about].indexOf(about);
+  };
+  const ordered = pages.toSorted((one, other) => place(one) - place(other));
+  return ["Start here", ...Object.values(FOLDERS), "Reference"]
+    .map((title) => ({ title, pages: ordered.filter((page) => partOf(page) === title) }))
+    .filter((part) => part.pages.length);
+}
+
 /** Where a relative link on the page at `from` leads: a page, an image, or neither if it leaves the manual. */
 export function follow(from: string, link: string): { page?: string; image?: string; hash: string } {
   const target = new URL(link, `file:///docs/${from}.md`);
