@@ -161,7 +161,7 @@ def test_a_cram_gives_its_pairs_without_the_genome(tmp_path):
     sam, genome = written(tmp_path, HEADER + pair, "a.sam").path, written(tmp_path, ">c\n" + "ACGT" * 2250, "c.fa").path
     pysam.view("-C", "-T", str(genome), "-o", str(tmp_path / "cram"), str(sam), catch_stdout=False)
     genome.unlink()
-    (batch,) = read_alignments(Source("upload", tmp_path / "cram"))
+    (batch,) = read_alignments(Source("upload", tmp_path / "cram"), template_lengths=True)
     assert np.array([batch.end, batch.mate_start, batch.template_length]).tolist() == [[8, 24], [20, 4], [20, -20]]
 
 

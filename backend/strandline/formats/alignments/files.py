@@ -30,7 +30,9 @@ SUFFIXES = (".bam", ".sam", ".cram")
 
 _START = re.compile(rb"BAM\x01|CRAM[\x02-\x04]|@(?:HD|SQ|RG|PG|CO)\t")
 # Every field but bases and qualities, for which htslib would look for the reference genome. pysam 0.23 needs bytes.
-_WITHOUT_BASES = [b"required_fields=0x19FF", b"decode_md=0"]
+_WITH_TEMPLATE_LENGTHS = [b"required_fields=0x19FF", b"decode_md=0"]
+# It also looks for the genome if asked for template lengths in a slice of several sequences, as small contigs make.
+_WITHOUT_BASES = [b"required_fields=0x18FF", b"decode_md=0"]
 _BATCH_BYTES = 1 << 22
 _CONVERTED_RECORDS = 50_000
 
@@ -54,12 +56,13 @@ def read_header(source: Source) -> Header:
     return Header(source, lengths, names, samples)
 
 
-def read_alignments(source: Source, *, bases: bool = False) -> Iterator[Records]:
+def read_alignments(source: Source, *, bases: bool = False, template_lengths: bool = False) -> Iterator[Records]:
     """Every record in file order, mapped or not, in batches of a few megabytes. No batch is empty.
 
-    Set `bases` to use `Records.bases_at`; a CRAM file is then refused.
+    Set `bases` to use `Records.bases_at`; a CRAM file is then refused. Set `template_lengths` to rely on
+    `Records.template_length`; some CRAM files then need their genome.
     """
-    with open_alignments(source, bases=bases) as alignments:
+    with open_alignments(source, bases=bases, template_lengths=template_lengths) as alignments:
         if alignments.is_bam:
             yield from _bam_batches(source)
             return
@@ -105,12 +108,15 @@ def is_alignments(start: bytes) -> bool:
 
 
 @contextmanager
-def open_alignments(source: Source, *, bases: bool = False) -> Iterator[pysam.AlignmentFile]:
+def open_alignments(
+    source: Source, *, bases: bool = False, template_lengths: bool = False
+) -> Iterator[pysam.AlignmentFile]:
     """Open a file to loop over its records. Faults met inside the block become input errors.
 
     Set `bases` if the reads' sequences are needed; a CRAM file is then refused.
     """
-    options = _WITHOUT_BASES if _is_cram(source, bases=bases) else []
+    fields = _WITH_TEMPLATE_LENGTHS if template_lengths else _WITHOUT_BASES
+    options = fields if _is_cram(source, bases=bases) else []
     # htslib would print its own account of a fault, with the storage path in it.
     pysam.set_verbosity(0)
     try:
