@@ -23,16 +23,19 @@ from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.reading.junction_files import sort_files
 from strandline.analyses.splicing.reading.junction_star import SoloRun, read_solo, read_star
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
-from strandline.analyses.strandseq.model.bins import Bins, place
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.model.phasing import Snvs
+from strandline.analyses.strandseq.reading import reads as cell_reads
 from strandline.analyses.strandseq.reading.count_table import read_count_table
-from strandline.analyses.strandseq.reading.reads import count_reads, read_header
-from strandline.analyses.strandseq.reading.snvs import Snvs, read_snvs
+from strandline.analyses.strandseq.reading.snvs import read_snvs
 from strandline.analyses.tss.reading.grp import grp_columns
 from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.formats import archives
+from strandline.formats.alignments import read_header
 from strandline.formats.fasta import read_pieces
 from strandline.formats.gff import read_features
+from strandline.genome.positions import pack
 from tests.fuzz.tables import TABLES, joined, rows_of, workbook
 from tests.support import CASES, read_typings
 
@@ -80,11 +83,11 @@ def methylation(source):
 
 
 BINS = Bins.tiling({"chr1": 2000}, 100)
-SNVS = Snvs(pd.DataFrame(), place(np.array(0), np.arange(0, 1400, 7)), np.full((200, 2), (2, 8), np.uint8))
+SNVS = Snvs(pd.DataFrame(), pack(0, np.arange(0, 1400, 7)), np.full((200, 2), list(b"CT"), np.uint8))
 
 
 def alignments(source):
-    count_reads(read_header(source), BINS, bin_size=100, min_mapq=10, snvs=SNVS)
+    cell_reads.count_reads(read_header(source), cell_reads.Counting(BINS, 100, 10, SNVS))
     return count_junctions(source, Counting())
 
 

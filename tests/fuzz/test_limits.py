@@ -49,7 +49,7 @@ CONSTANTS = {
     "A site's position": "analyses.age.reading.site_names:MAX_POSITION",
     "Bins": "analyses.strandseq.model.bins:MAX_BINS",
     "Cells × bins": "analyses.strandseq.model.bins:MAX_CELL_BINS",
-    "Intervals": "analyses.strandseq.calling.pipeline:MAX_INTERVALS",
+    "Intervals": "analyses.strandseq.study.fitting:MAX_INTERVALS",
     "Pieces to link": "analyses.strandseq.links.pipeline:MAX_UNITS",
 }
 
@@ -61,7 +61,7 @@ def test_the_page_gives_the_limits_in_force():
         "Characters in a table's": csv.field_size_limit(),
         "Events in a Psi": names["event"],
         "Cells in a Psi": names["cell"],
-        "A bin's position": resolve_name("strandline.analyses.strandseq.model.bins:FURTHEST") - 1,
+        "A bin's position": resolve_name("strandline.genome.positions:LAST_POSITION"),
     }
     stated = {start: int(most.replace(",", "")) for what, most in rows for start in in_force if what.startswith(start)}
     assert stated == in_force

@@ -51,7 +51,7 @@ def switch_errors(phased_vcf, haplotypes, chromosomes):
     previous = {}
     with pysam.VariantFile(str(phased_vcf)) as records:
         for record, place, carrier in zip(records, haplotypes.places, haplotypes.carrier, strict=True):
-            assert divmod(place, 1 << 40) == (chromosomes.index(record.chrom), record.start)
+            assert divmod(place, 1 << 34) == (chromosomes.index(record.chrom), record.start)
             if (call := record.samples[0]).phased:
                 phased += 1
                 agrees = call["GT"].index(1) == carrier

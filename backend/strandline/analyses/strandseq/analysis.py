@@ -5,11 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from strandline.analyses.strandseq.inputs import (
+    CallOptions,
+    CellFiles,
     CellList,
+    CellOptions,
     Cells,
     ExtraCopies,
     Intervals,
     NormalisationTrack,
+    PhaseOptions,
     StrandStates,
     Variants,
 )
@@ -50,6 +54,7 @@ StatusName = Literal[
     exports="calling.exports:EXPORTS",
     preview="calling.preview:preview",
     then=["strandseq-links"],
+    leads=True,
 )
 def strandseq(
     cells: Cells,
@@ -70,65 +75,9 @@ def strandseq(
     ] = None,
     include: Annotated[CellList | None, option(CellList.description, title="Cells to include")] = None,
     *,
-    bin_size: Annotated[
-        int | None,
-        option("Bases per bin. By default the count table's, or else the track's, or else 100,000.", ge=5000, le=10**7),
-    ] = None,
-    chromosomes: Annotated[
-        list[str] | None, option("The chromosomes to analyse. By default the primary ones.", advanced=True)
-    ] = None,
-    samples: Annotated[
-        Literal["one", "separate"] | None,
-        option(
-            "Analyse all cells as one sample, or each sample name apart. By default apart, "
-            "but the run asks if every cell has a sample name of its own.",
-            advanced=True,
-        ),
-    ] = None,
-    min_mapq: Annotated[
-        int,
-        option(
-            "The lowest mapping quality of a read that is counted.", title="Lowest MAPQ", ge=0, le=255, advanced=True
-        ),
-    ] = 10,
-    min_reads: Annotated[
-        float,
-        option(
-            "A cell is dropped if its median bin has fewer reads.", title="Fewest reads per bin", ge=1, advanced=True
-        ),
-    ] = 3,
-    min_llr: Annotated[
-        float,
-        option(
-            "The log-likelihood ratio, over all cells, that an event needs.",
-            title="Least evidence",
-            ge=8,
-            advanced=True,
-        ),
-    ] = 15,
-    min_posterior: Annotated[
-        float,
-        option(
-            "The probability at which a cell is called a carrier.",
-            title="Carrier probability",
-            gt=0.5,
-            lt=1,
-            advanced=True,
-        ),
-    ] = 0.9,
-    min_phase_posterior: Annotated[
-        float,
-        option(
-            "The probability at which an SNV is written as phased.",
-            title="Phase probability",
-            gt=0.5,
-            lt=1,
-            advanced=True,
-        ),
-    ] = 0.995,
-    variant_sample: Annotated[
-        str | None, option("The VCF's sample to phase. By default its only one, or the cells' own.", advanced=True)
-    ] = None,
+    reading: CellOptions,
+    calling: CallOptions,
+    phasing: PhaseOptions,
     seed: Seed = 1,
 ) -> Result:
     """Which structural variants does each cell carry?
@@ -137,15 +86,10 @@ def strandseq(
     calls deletions, duplications, inversions and aneuploidy that cells share or carry alone. Heterozygous
     SNVs, if given, are phased, and the variants with them.
     """
-    from strandline.analyses.strandseq.calling.pipeline import Inputs, Settings, find_variants
+    from strandline.analyses.strandseq.calling import pipeline
 
-    return find_variants(
-        Inputs(cells, track, states, variants, intervals, exclude, whitelist, include),
-        Settings(
-            bin_size, chromosomes, samples, min_mapq, min_reads, min_llr, min_posterior, min_phase_posterior,
-            variant_sample, seed,
-        ),
-    )  # fmt: skip
+    files = CellFiles(cells, track, states, variants, exclude, whitelist, include)
+    return pipeline.run(files, intervals, reading, calling, phasing, seed)
 
 
 @analysis(
@@ -180,9 +124,9 @@ def strandseq_links(
     Pieces of one DNA molecule inherit the same template strand in every cell, or always the opposite one if
     they are joined inverted. That reveals translocations, and where an extra copy has gone.
     """
-    from strandline.analyses.strandseq.links.pipeline import find_links
+    from strandline.analyses.strandseq.links import pipeline
 
-    return find_links(states, extra_copies, regions, kinds=units, ignore_phase=ignore_phase, max_q=max_q, seed=seed)
+    return pipeline.run(states, extra_copies, regions, kinds=units, ignore_phase=ignore_phase, max_q=max_q, seed=seed)
 
 
 @analysis(
@@ -238,8 +182,8 @@ def strandseq_power(
     Gives the power to tell two statuses apart by segment size, depth and number of cells, and the power
     to detect a translocation. It needs no data.
     """
-    from strandline.analyses.strandseq.power.pipeline import Design, tabulate_power
+    from strandline.analyses.strandseq.power.pipeline import PowerDesign, run
 
-    return tabulate_power(
-        Design(statuses, against, sizes, depths, cells, level, p, background, link_error, link_level, link_pairs)
+    return run(
+        PowerDesign(statuses, against, sizes, depths, cells, level, p, background, link_error, link_level, link_pairs)
     )

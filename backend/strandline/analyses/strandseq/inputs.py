@@ -1,13 +1,13 @@
 """The input types of the Strand-seq analyses."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from strandline.contract.inputs import Input, Source
+from strandline.contract.parameters import Options, option
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from strandline.analyses.strandseq.reading.track import Track
 
 
 class Cells(Input):
@@ -30,39 +30,21 @@ class NormalisationTrack(_Table):
     description = "For each bin, the factor that evens out its depth, or a mask. Real data should have one."
     formats = ("MosaiCatcher normalisation track",)
 
-    def read(self) -> "Track":
-        from strandline.analyses.strandseq.model.bins import check_bin_size
-        from strandline.analyses.strandseq.reading.track import read_track
-
-        track = read_track(self.source)
-        check_bin_size(track.bins.size, track.source)
-        return track
-
 
 class StrandStates(_Table):
     description = "Each cell's strand states, phased (with WC and CW) or not."
     formats = ("MosaiCatcher strand states",)
     results_of = ("strandseq",)
 
-    def read(self) -> "pd.DataFrame":
-        from strandline.analyses.strandseq.reading.states import read_states
-
-        return read_states(self.source) if self.result is None else self.result.table("strand_states")
-
 
 class Variants(Input):
     description = "The sample's heterozygous SNVs. With BAM files, they phase the strand states and the variants."
-    formats = ("VCF",)
+    formats = ("VCF", "BCF")
 
 
 class Intervals(_Table):
     description = "Intervals of the genome."
     formats = ("BED",)
-
-    def read(self) -> "pd.DataFrame":
-        from strandline.formats.bed import read_bed
-
-        return read_bed(self.source)
 
 
 class CellList(_Table):
@@ -74,7 +56,83 @@ class ExtraCopies(_Table):
     description = "For each cell, the strand (W or C) of an extra copy: a column `cell`, and one for each copy."
     formats = ("TranslocatoR table",)
 
-    def read(self) -> "pd.DataFrame":
-        from strandline.analyses.strandseq.reading.states import read_extra_copies
 
-        return read_extra_copies(self.source)
+class CellOptions(Options):
+    bin_size: Annotated[
+        int | None,
+        option("Bases per bin. By default the count table's, or else the track's, or else 100,000.", ge=5000, le=10**7),
+    ] = None
+    chromosomes: Annotated[
+        list[str] | None, option("The chromosomes to analyse. By default the primary ones.", advanced=True)
+    ] = None
+    samples: Annotated[
+        Literal["one", "separate"] | None,
+        option(
+            "Analyse all cells as one sample, or each sample name apart. By default apart, "
+            "but the run asks if every cell has a sample name of its own.",
+            advanced=True,
+        ),
+    ] = None
+    min_mapq: Annotated[
+        int,
+        option(
+            "The lowest mapping quality of a read that is counted.", title="Lowest MAPQ", ge=0, le=255, advanced=True
+        ),
+    ] = 10
+    min_reads: Annotated[
+        float,
+        option(
+            "A cell is dropped if its median bin has fewer reads.", title="Fewest reads per bin", ge=1, advanced=True
+        ),
+    ] = 3
+
+
+class CallOptions(Options):
+    min_llr: Annotated[
+        float,
+        option(
+            "The log-likelihood ratio, over all cells, that an event needs.",
+            title="Least evidence",
+            ge=8,
+            advanced=True,
+        ),
+    ] = 15
+    min_posterior: Annotated[
+        float,
+        option(
+            "The probability at which a cell is called a carrier.",
+            title="Carrier probability",
+            gt=0.5,
+            lt=1,
+            advanced=True,
+        ),
+    ] = 0.9
+
+
+class PhaseOptions(Options):
+    min_phase_posterior: Annotated[
+        float,
+        option(
+            "The probability at which an SNV is written as phased.",
+            title="Phase probability",
+            gt=0.5,
+            lt=1,
+            advanced=True,
+        ),
+    ] = 0.995
+    variant_sample: Annotated[
+        str | None, option("The VCF's sample to phase. By default its only one, or the cells' own.", advanced=True)
+    ] = None
+
+
+@dataclass(frozen=True)
+class CellFiles:
+    """The inputs from which each sample's model is fitted."""
+
+    cells: Cells
+    track: NormalisationTrack | None = None
+    states: StrandStates | None = None
+    variants: Variants | None = None
+    exclude: Intervals | None = None
+    whitelist: Intervals | None = None
+    include: CellList | None = None

@@ -1,4 +1,4 @@
-"""The compiled walk over BAM records against a loop over pysam's."""
+"""Counts and alleles against a loop over pysam's."""
 
 import gzip
 from collections import Counter
@@ -8,11 +8,13 @@ import pandas as pd
 import pysam
 import pytest
 
-from strandline.analyses.strandseq.model.bins import Bins, place
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.reading import reads
-from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
+from strandline.formats.alignments import files, read_header
+from strandline.genome.positions import pack, position_of, sequence_of
 from tests.oracles.strandseq import count_with_pysam
 
 pytestmark = pytest.mark.xdist_group("strandseq")
@@ -21,8 +23,8 @@ BINS = Bins.tiling({"chr1": 2000, "chr2": 1500}, 100)
 POSITIONS = np.arange(0, 1500, 7)
 SNVS = Snvs(
     pd.DataFrame(),
-    np.concatenate([place(np.array(chromosome), POSITIONS) for chromosome in (0, 1)]),
-    np.tile(np.array([2, 8], dtype=np.uint8), (2 * len(POSITIONS), 1)),
+    np.concatenate([pack(np.array(chromosome), POSITIONS) for chromosome in (0, 1)]),
+    np.tile(np.frombuffer(b"CT", np.uint8), (2 * len(POSITIONS), 1)),
 )
 
 
@@ -57,17 +59,17 @@ def converted(sam, path, mode, **options):
 
 
 def counted(path, snvs=None):
-    return reads.count_reads(reads.read_header(Source("cell.bam", path)), BINS, bin_size=100, min_mapq=10, snvs=snvs)
+    return reads.count_reads(read_header(Source("cell.bam", path)), reads.Counting(BINS, 100, 10, snvs))
 
 
 @pytest.mark.parametrize("mode", ["w", "wb"])
 def test_counts_and_alleles_equal_pysams(sam, tmp_path, monkeypatch, mode):
-    monkeypatch.setattr(reads, "_BLOCK_BYTES", 61)
+    monkeypatch.setattr(files, "_BATCH_BYTES", 20_000)
     ours = counted(converted(sam, tmp_path / "file", mode), SNVS)
     expected, bases = count_with_pysam(sam, 100, {(name, at) for name in BINS.chromosomes for at in POSITIONS})
     places = list(zip(BINS.names(BINS.chromosome), BINS.start // 100, strict=True))
     assert ours.reads.tolist() == [[expected[name, at, watson] for name, at in places] for watson in (False, True)]
-    chromosome, position = np.divmod(SNVS.places[ours.alleles >> 2], 1 << 40)
+    chromosome, position = (part(SNVS.places[ours.alleles >> 2]) for part in (sequence_of, position_of))
     seen = zip(
         BINS.names(chromosome), position, ours.alleles & 2 > 0, np.array(["C", "T"])[ours.alleles & 1], strict=True
     )

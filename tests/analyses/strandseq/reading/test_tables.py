@@ -5,7 +5,8 @@ import gzip
 import numpy as np
 import pytest
 
-from strandline.analyses.strandseq.model.bins import Bins, chosen_chromosomes
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.reading.bin_checks import chosen_chromosomes
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
 from strandline.analyses.strandseq.reading.snvs import read_snvs
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
@@ -125,15 +126,15 @@ def test_primary_chromosomes(lengths, kept):
 
 TRACK = """\
 chrom	start	end	scalar	class
-1	100	200	0.5	good
-1	0	100	1	None
-1	200	300	0.001	good
-1	300	350	2	good
+1	10000	20000	0.5	good
+1	0	10000	1	None
+1	20000	30000	0.001	good
+1	30000	35000	2	good
 """
 
 
 def test_a_track_gives_exposures_and_masks_with_or_without_chr(tmp_path):
-    exposure, masked = read_track(written(tmp_path, TRACK)).on(Bins.tiling({"chr1": 350, "chrY": 100}, 100))
+    exposure, masked = read_track(written(tmp_path, TRACK)).on(Bins.tiling({"chr1": 35_000, "chrY": 10_000}, 10_000))
     np.testing.assert_array_equal(exposure, [1, 2, 1, 0.5, np.nan])
     assert masked.tolist() == [True, False, True, False, False]
 
@@ -141,8 +142,8 @@ def test_a_track_gives_exposures_and_masks_with_or_without_chr(tmp_path):
 @pytest.mark.parametrize(
     "bins",
     [
-        Bins.tiling({"1": 350}, 50),
-        *(Bins.tiling(lengths, 100) for lengths in ({"2": 350}, {"1": 360}, {"1": 700}, {"1": 250})),
+        Bins.tiling({"1": 35_000}, 5000),
+        *(Bins.tiling(lengths, 10_000) for lengths in ({"2": 35_000}, {"1": 36_000}, {"1": 70_000}, {"1": 25_000})),
     ],
 )
 def test_a_track_for_other_bins_or_another_assembly_is_refused(tmp_path, bins):
@@ -151,7 +152,7 @@ def test_a_track_for_other_bins_or_another_assembly_is_refused(tmp_path, bins):
 
 
 @pytest.mark.parametrize(
-    "content", [TRACK.replace("0.5", "-1"), TRACK.replace("0.5", ""), TRACK + "1\t0\t100\t1\tgood\n"]
+    "content", [TRACK.replace("0.5", "-1"), TRACK.replace("0.5", ""), TRACK + "1\t0\t10000\t1\tgood\n"]
 )
 def test_bad_tracks(tmp_path, content):
     with pytest.raises(InputError, match="bad-track"):
@@ -218,7 +219,7 @@ def snvs_of(tmp_path, length=100, **arguments):
 
 def test_only_passing_heterozygous_snvs_are_read(tmp_path):
     snvs = snvs_of(tmp_path, cell_samples=["child"])
-    assert (snvs.places.tolist(), snvs.bases.tolist()) == ([9, 29], [[4, 8], [2, 8]])
+    assert (snvs.places.tolist(), snvs.bases.tolist()) == ([9, 29], [list(b"GT"), list(b"CT")])
     assert snvs_of(tmp_path, sample="mother").places.tolist() == [9, 49]
 
 

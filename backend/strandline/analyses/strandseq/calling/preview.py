@@ -2,12 +2,20 @@
 
 import pandas as pd
 
-from strandline.analyses.strandseq.calling.pipeline import needs_reads
-from strandline.analyses.strandseq.inputs import CellList, Cells, NormalisationTrack, Variants
+from strandline.analyses.strandseq.inputs import (
+    CellList,
+    CellOptions,
+    Cells,
+    NormalisationTrack,
+    PhaseOptions,
+    Variants,
+)
 from strandline.analyses.strandseq.model.bins import Bins
-from strandline.analyses.strandseq.reading import cells as loading
+from strandline.analyses.strandseq.reading import cells as cell_files
 from strandline.analyses.strandseq.reading.count_table import Layout
 from strandline.analyses.strandseq.reading.snvs import sample_column
+from strandline.analyses.strandseq.reading.track import read_track
+from strandline.analyses.strandseq.study.fitting import needs_reads
 from strandline.formats.tables.table import read_table
 from strandline.formats.vcf import VcfReader
 from strandline.results.manifest import Headline
@@ -22,24 +30,22 @@ def preview(
     track: NormalisationTrack | None,
     variants: Variants | None,
     include: CellList | None,
-    bin_size: int | None,
-    chromosomes: list[str] | None,
-    samples: str | None,
-    variant_sample: str | None,
+    reading: CellOptions,
+    phasing: PhaseOptions,
 ) -> Preview:
-    if not loading.are_alignments(cells):
+    if not cell_files.are_alignments(cells):
         if variants:
             raise needs_reads()
         return _of_table(cells) if cells.result is None else Preview(summary=cells.result.manifest.headlines[:1])
-    files = loading.Alignments(cells, include, samples=samples, chromosomes=chromosomes)
-    known = track.read() if track else None
-    size = bin_size or (known.bins.size if known else loading.DEFAULT_BIN_SIZE)
+    files = cell_files.Alignments(cells, include, samples=reading.samples, chromosomes=reading.chromosomes)
+    known = read_track(track.source) if track else None
+    size = reading.bin_size or (known.bins.size if known else cell_files.DEFAULT_BIN_SIZE)
     if known:
         known.on(Bins.tiling(files.lengths, size))
     choices = {"chromosomes": list(files.headers[0].lengths)[:200]}
     if variants:
         reader = VcfReader(variants.file)
-        sample_column(reader, variant_sample, files.roster.samples)
+        sample_column(reader, phasing.variant_sample, files.roster.samples)
         choices["variant_sample"] = reader.samples[:200]
     names = [header.source.name for header in files.headers]
     named = pd.DataFrame({"File": names, "Cell": files.roster.cells, "Sample": files.roster.samples})

@@ -13,11 +13,11 @@ from strandline.analyses.strandseq.calling.tables.columns import TABLES
 from strandline.analyses.strandseq.calling.tables.counts import count_blocks
 from strandline.analyses.strandseq.calling.tables.phase import phase_tables
 from strandline.analyses.strandseq.model.cosegregation import link_table
-from strandline.analyses.strandseq.model.events import PASS, Rules
+from strandline.analyses.strandseq.model.events import PASS, CallRules
 from strandline.analyses.strandseq.model.masks import Mask
+from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.analyses.strandseq.model.units import block_units, watson_fractions
-from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.analyses.strandseq.study import notices
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
@@ -33,7 +33,7 @@ class Run:
     checked: list[Checked]
     samples: list[Sample]
     """Those of `checked` in which some cell passed."""
-    rules: Rules
+    rules: CallRules
     intervals: pd.DataFrame | None
     snvs: Snvs | None
     min_phase_posterior: float

@@ -12,8 +12,10 @@ from strandline.analyses.strandseq.inputs import ExtraCopies, Intervals, StrandS
 from strandline.analyses.strandseq.model.cosegregation import FEWEST_CELLS, link_table, linkage_groups
 from strandline.analyses.strandseq.model.switches import RECURRENT_COLUMNS, recurrent_switches, switches_of
 from strandline.analyses.strandseq.model.units import Unit, block_units, copy_units, state_units
+from strandline.analyses.strandseq.reading.states import given_states, read_extra_copies
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
+from strandline.formats.bed import read_bed
 from strandline.genome.sequences import chromosome_key
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
@@ -25,7 +27,7 @@ _ENOUGH_CELLS = 20
 
 
 def preview(states: StrandStates) -> Preview:
-    table = states.read()
+    table = given_states(states)
     summary = [
         Headline("cells", "Cells", len(table[["sample", "cell"]].drop_duplicates())),
         Headline("chromosomes", "Chromosomes", table["chrom"].nunique()),
@@ -36,7 +38,7 @@ def preview(states: StrandStates) -> Preview:
     return Preview(summary=summary, tables=[PreviewTable.of("rows", "The first states", first)])
 
 
-def find_links(
+def run(
     states: StrandStates,
     extra_copies: ExtraCopies | None,
     regions: Intervals | None,
@@ -46,7 +48,7 @@ def find_links(
     max_q: float,
     seed: int,
 ) -> Result:
-    table, earlier = states.read(), states.result
+    table, earlier = given_states(states), states.result
     table["phased"] &= not ignore_phase
     cells = _distinct_cells(table, earlier)
     copies = _extra_copies(extra_copies, earlier, cells)
@@ -95,7 +97,7 @@ def _extra_copies(given: ExtraCopies | None, earlier: Result | None, cells: dict
         gains = earlier.table("extra_copies")
         found.append(gains.assign(unit=gains["event"] + " (extra " + gains["chrom"] + ")"))
     if given:
-        copies = given.read().assign(chrom="")
+        copies = read_extra_copies(given.source).assign(chrom="")
         known = pd.DataFrame(
             [(name, cell) for name, names in cells.items() for cell in names], columns=["sample", "cell"]
         )
@@ -125,7 +127,7 @@ def _extra_copies(given: ExtraCopies | None, earlier: Result | None, cells: dict
 
 
 def _regions(regions: Intervals, states: pd.DataFrame) -> pd.DataFrame:
-    pieces = regions.read()
+    pieces = read_bed(regions.source)
     known = set(map(chromosome_key, states["chrom"].unique()))
     if len(elsewhere := pieces["chrom"][~pieces["chrom"].map(chromosome_key).isin(known)]):
         message = (

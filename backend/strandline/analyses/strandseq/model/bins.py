@@ -1,6 +1,5 @@
 """Genomic bins, and the Watson and Crick reads of each cell in them. Starts count from 0; ends are excluded."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,20 +8,13 @@ import numpy as np
 import pandas as pd
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
-from strandline.contract.errors import InputError, counted, listing
-from strandline.contract.notices import notify
-from strandline.genome.sequences import chromosome_key, natural_key
+from strandline.contract.errors import InputError, counted
+from strandline.genome.positions import pack
+from strandline.genome.sequences import Sequences, chromosome_key, natural_key
 
 MAX_BINS = 2_000_000
 MAX_CELL_BINS = 1_000_000_000
 UNNAMED_SAMPLE = "sample"
-
-_NUMBERED = re.compile(r"\d{1,3}[A-Z]?|[XYZW]|[IVX]+")
-_NOT_A_CHROMOSOME = re.compile(
-    r"_(?:ALT|RANDOM|DECOY|FIX|HAP\d+)$|^(?:UN|HLA-|HS3\dD\d|(?:GL|KI|JH|KZ|NT_|NW_)\d{6})|^(?:MT|EBV)$"
-)
-_SMALLEST_BIN = 1000
-_SHORTEST_UNNUMBERED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -67,14 +59,13 @@ class Bins:
 
     def numbers(self, names: "Sequence[str] | pd.Series[str]") -> IntArray:
         """Each name's chromosome, with or without its "chr"; -1 if there is none."""
-        known = {chromosome_key(name): number for number, name in enumerate(self.chromosomes)}
         codes, distinct = pd.factorize(np.asarray(names, dtype=object))
-        return np.array([known.get(chromosome_key(name), -1) for name in distinct], dtype=np.int64)[codes]
+        return Sequences(self.chromosomes).number(list(distinct))[codes]
 
     def overlapping(self, chromosome: IntArray, start: IntArray, end: IntArray) -> tuple[IntArray, IntArray]:
         """For each interval, the first bin that it touches and the one after the last."""
-        first = np.searchsorted(place(self.chromosome, self.end), place(chromosome, start), side="right")
-        after = np.searchsorted(place(self.chromosome, self.start), place(chromosome, end))
+        first = np.searchsorted(pack(self.chromosome, self.end), pack(chromosome, start), side="right")
+        after = np.searchsorted(pack(self.chromosome, self.start), pack(chromosome, end))
         return first, np.maximum(first, after)
 
     def touched_by(self, intervals: pd.DataFrame) -> BoolArray:
@@ -86,7 +77,7 @@ class Bins:
 
     def windows(self, size: int) -> IntArray:
         """The first bin of each window of about `size` bases, for `np.add.reduceat`."""
-        return np.flatnonzero(np.diff(place(self.chromosome, self.start // size), prepend=-1))
+        return np.flatnonzero(np.diff(pack(self.chromosome, self.start // size), prepend=-1))
 
     def merged(self, first: IntArray) -> "Bins":
         """One bin for each run that begins at a bin in `first`."""
@@ -99,14 +90,6 @@ class Bins:
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame({"chrom": self.names(self.chromosome), "start": self.start, "end": self.end})
-
-
-FURTHEST = 1 << 40
-
-
-def place(chromosome: IntArray, position: IntArray) -> IntArray:
-    """One number that sorts as (chromosome, position) does."""
-    return np.asarray(chromosome, dtype=np.int64) * FURTHEST + np.minimum(position, FURTHEST - 1, dtype=np.int64)
 
 
 @dataclass(frozen=True)
@@ -160,39 +143,5 @@ def check_size(bins: int, cells: int) -> None:
         )
 
 
-def check_bin_size(size: int, source: str) -> None:
-    if size < _SMALLEST_BIN:
-        raise InputError(
-            f"The bins are {counted(size, 'base')} wide, far too narrow for Strand-seq.",
-            code="bad-position",
-            source=source,
-            hint="Write positions in bases, without thousands separators.",
-        )
-
-
 def chromosome_order(name: str) -> list[tuple[int, int, str]]:
     return natural_key(chromosome_key(name))
-
-
-def chosen_chromosomes(lengths: Mapping[str, int], wanted: Sequence[str] | None) -> list[str]:
-    """The `wanted` sequences, or else the primary chromosomes, in natural order."""
-    keys = {name: chromosome_key(name) for name in sorted(lengths, key=chromosome_order)}
-    if wanted:
-        if unknown := [name for name in wanted if chromosome_key(name) not in keys.values()]:
-            raise InputError(
-                f"The cells have no chromosome {listing(unknown)}.",
-                code="unknown-chromosome",
-                field="chromosomes",
-                hint=f"They have {listing(keys, 30)}.",
-            )
-        wanted_keys = set(map(chromosome_key, wanted))
-        return [name for name, key in keys.items() if key in wanted_keys]
-    kept = [
-        name
-        for name, key in keys.items()
-        if _NUMBERED.fullmatch(key) or (lengths[name] >= _SHORTEST_UNNUMBERED and not _NOT_A_CHROMOSOME.search(key))
-    ]
-    if kept and (others := sorted(keys.keys() - set(kept), key=chromosome_order)):
-        message = f"Left out {counted(len(others), 'sequence')} beside the primary chromosomes: {listing(others, 3)}."
-        notify("other-sequences", message, count=len(others))
-    return kept or list(keys)

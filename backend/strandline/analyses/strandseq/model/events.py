@@ -36,7 +36,7 @@ _HOMOZYGOUS = {st.status_number(f"{stem}_het"): st.status_number(f"{stem}_hom") 
 
 
 @dataclass(frozen=True)
-class Rules:
+class CallRules:
     min_llr: float = 15.0
     min_posterior: float = 0.9
     normalised: bool = False
@@ -68,7 +68,7 @@ class Event:
 class Genome:
     """The cells' reads and states, ready to be searched or tested one stretch at a time."""
 
-    def __init__(self, coverage: Coverage, fit: Fit, rules: Rules, *, whole_chromosomes: bool) -> None:
+    def __init__(self, coverage: Coverage, fit: Fit, rules: CallRules, *, whole_chromosomes: bool) -> None:
         self.coverage, self.fit, self.rules, self.whole_chromosomes = coverage, fit, rules, whole_chromosomes
         self.cells = np.column_stack([fit.depth, fit.p, fit.background, fit.drift])
         self.weights = st.quick_weights(fit.p, fit.background)

@@ -5,8 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.bins import FURTHEST, Bins
+from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.genome.positions import LAST_POSITION
 from strandline.genome.sequences import chromosome_key
 
 
@@ -44,7 +45,7 @@ _PAR2_STARTS = {("X", 156_040_895): 155_701_382, ("X", 155_270_560): 154_931_043
 
 
 @dataclass(frozen=True)
-class Prior:
+class KnownBins:
     """What is known of each bin before any read is seen. `exposure` is NaN where no track says."""
 
     exposure: FloatArray
@@ -53,7 +54,7 @@ class Prior:
     whitelisted: BoolArray
 
 
-def mask_bins(bins: Bins, pooled: FloatArray, prior: Prior) -> IntArray:
+def mask_bins(bins: Bins, pooled: FloatArray, prior: KnownBins) -> IntArray:
     """Each bin's `Mask`, from the reads of all of a sample's cells together."""
     depth = pooled / np.nan_to_num(prior.exposure, nan=1)
     usual = _usual(depth)
@@ -92,7 +93,7 @@ def _patchy_arms(bins: Bins, unusable: BoolArray) -> BoolArray:
 
 def pseudoautosomal(bins: Bins) -> BoolArray:
     """The tips of the human X that Y shares, and that therefore have two copies in a male too."""
-    return (bins.start < _landmark(bins, _PAR1_ENDS, 0)) | (bins.end > _landmark(bins, _PAR2_STARTS, FURTHEST))
+    return (bins.start < _landmark(bins, _PAR1_ENDS, 0)) | (bins.end > _landmark(bins, _PAR2_STARTS, LAST_POSITION))
 
 
 def _landmark(bins: Bins, positions: dict[tuple[str, int], int], otherwise: int) -> IntArray:

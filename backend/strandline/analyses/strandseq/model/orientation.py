@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.bins import FURTHEST, place
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.fit import Fit
-from strandline.analyses.strandseq.model.phasing import Votes, phase_chromosome
-from strandline.analyses.strandseq.reading.snvs import Snvs
+from strandline.analyses.strandseq.model.phasing import Snvs, Votes, phase_chromosome
 from strandline.contract.arrays import FloatArray, IntArray
+from strandline.genome.positions import pack, position_of, sequence_of
 
 _CODES = {"CC": st.CC, "WC": st.WC, "WW": st.WW, "CW": st.CW, "C": st.CC, "W": st.WW}
 _MARGIN_BINS = 2
@@ -29,8 +28,8 @@ class SnvPhase:
 def given_states(states: pd.DataFrame, cells: list[str], coverage: Coverage, fit: Fit) -> tuple[IntArray, float]:
     """The ground states with the user's in place of the inferred ones, and the share of those that differ."""
     bins, ground = coverage.bins, fit.ground.copy()
-    middles, chromosome = place(bins.chromosome, (bins.start + bins.end) // 2), bins.numbers(states["chrom"])
-    first, after = (np.searchsorted(middles, place(chromosome, states[end].to_numpy())) for end in ("start", "end"))
+    middles, chromosome = pack(bins.chromosome, (bins.start + bins.end) // 2), bins.numbers(states["chrom"])
+    first, after = (np.searchsorted(middles, pack(chromosome, states[end].to_numpy())) for end in ("start", "end"))
     codes = states["class"].map(_CODES).to_numpy()
     codes = np.where(np.isin(codes, (st.WC, st.CW)) & ~states["phased"].to_numpy(), st.UNPHASED, codes)
     given = differing = 0
@@ -56,7 +55,7 @@ def orient_by_snvs(
     ground, log_odds, rows = fit.ground.copy(), np.zeros(len(snvs.places)), []
     mixed = np.isin(runs.value, (st.UNPHASED, st.WC, st.CW))
     for chromosome in np.unique(snvs.frame["chromosome"]):
-        low, high = np.searchsorted(snvs.places, [chromosome * FURTHEST, (chromosome + 1) * FURTHEST])
+        low, high = np.searchsorted(snvs.places, pack(np.array([chromosome, chromosome + 1]), 0))
         segments = np.flatnonzero(mixed & (coverage.bins.chromosome[runs.first] == chromosome))
         here = (votes.snv >= low) & (votes.snv < high)
         own = Votes(np.searchsorted(segments, votes.segment[here]), votes.snv[here] - low, votes.sign[here])
@@ -90,9 +89,9 @@ def _sense(coverage: Coverage, fit: Fit, runs: Runs, events: list[Event]) -> Int
 
 def _votes(coverage: Coverage, runs: Runs, sense: IntArray, snvs: Snvs, alleles: list[IntArray]) -> Votes:
     """One vote for each strand of each cell at an SNV: overlapping mates are one molecule, and share its errors."""
-    chromosome, position = np.divmod(snvs.places, FURTHEST)
+    chromosome, position = sequence_of(snvs.places), position_of(snvs.places)
     bin_of, after = coverage.bins.overlapping(chromosome, position, position + 1)
-    starts = place(runs.cell, runs.first)
+    starts = pack(runs.cell, runs.first)
     parts = []
     for cell, seen in enumerate(alleles):
         strands, which = np.unique(seen >> 1, return_inverse=True)
@@ -101,6 +100,6 @@ def _votes(coverage: Coverage, runs: Runs, sense: IntArray, snvs: Snvs, alleles:
         usable = after[snv] > bin_of[snv]
         snv, sign = snv[usable], sign[usable] * sense[cell, bin_of[snv[usable]]]
         snv, sign = snv[sign != 0], sign[sign != 0]
-        parts.append((np.searchsorted(starts, cell * FURTHEST + bin_of[snv], side="right") - 1, snv, sign))
+        parts.append((np.searchsorted(starts, pack(cell, bin_of[snv]), side="right") - 1, snv, sign))
     segment, snv, sign = map(np.concatenate, zip(*parts, strict=True))
     return Votes(segment, snv, sign.astype(float))

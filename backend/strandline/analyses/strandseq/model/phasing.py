@@ -8,11 +8,27 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from strandline.contract.arrays import FloatArray, IntArray
 
 _SURE_ORIENTATION = math.log(1000)
 _ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Snvs:
+    """Sorted by position.
+
+    `frame` has `chromosome` (a number), `position` (from 1, as in the VCF), `id`, `ref`, `alt`, and the
+    numbers of the person's two alleles, `first` below `second`.
+    """
+
+    frame: pd.DataFrame
+    places: IntArray
+    """Of the bases, counted from 0 as reads are."""
+    bases: IntArray
+    """Shape (SNVs, 2): the two alleles as ASCII codes."""
 
 
 @dataclass(frozen=True)

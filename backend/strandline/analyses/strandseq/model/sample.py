@@ -6,18 +6,19 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.bins import Counts, place
+from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
-from strandline.analyses.strandseq.model.events import Event, Genome, Rules
+from strandline.analyses.strandseq.model.events import CallRules, Event, Genome
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
-from strandline.analyses.strandseq.model.masks import Mask, Prior, mask_bins, pseudoautosomal
+from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, orient_by_snvs
+from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number
 from strandline.analyses.strandseq.model.quality import Quality, check_cells, waviness
-from strandline.analyses.strandseq.reading.snvs import Snvs
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
+from strandline.genome.positions import pack
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Sample:
         return [self.checked.counts.cells[cell] for cell in self.checked.passed]
 
 
-def check_sample(counts: Counts, prior: Prior, *, min_reads: float) -> Checked:
+def check_sample(counts: Counts, prior: KnownBins, *, min_reads: float) -> Checked:
     report_progress("Checking the cells")
     pooled = counts.watson.sum(axis=0, dtype=float) + counts.crick.sum(axis=0, dtype=float)
     mask = mask_bins(counts.bins, pooled, prior)
@@ -81,7 +82,7 @@ def check_sample(counts: Counts, prior: Prior, *, min_reads: float) -> Checked:
 
 def analyse_sample(
     checked: Checked,
-    rules: Rules,
+    rules: CallRules,
     *,
     states: pd.DataFrame | None = None,
     snvs: Snvs | None = None,
@@ -148,8 +149,8 @@ def _modelled(
 
 def _fit_without_repeats(coverage: Coverage, numbers: CopyNumber, mask: IntArray) -> tuple[Coverage, Fit]:
     fit = fit_cells(coverage)
-    windows = place(numbers.windows.chromosome, numbers.windows.start)
-    window = np.maximum(0, np.searchsorted(windows, place(coverage.bins.chromosome, coverage.bins.start), "right") - 1)
+    windows = pack(numbers.windows.chromosome, numbers.windows.start)
+    window = np.maximum(0, np.searchsorted(windows, pack(coverage.bins.chromosome, coverage.bins.start), "right") - 1)
     # Three or four copies show both strands in most cells too, and are a finding.
     repeats = always_wc(fit.ground) & ~np.isin(numbers.copies[window], (3, 4))
     if not repeats.any():

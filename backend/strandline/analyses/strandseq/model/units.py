@@ -2,17 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model.bins import chromosome_order
+from strandline.analyses.strandseq.model.coverage import Coverage
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.genome.sequences import chromosome_key
-
-if TYPE_CHECKING:
-    from strandline.analyses.strandseq.model.coverage import Coverage
 
 BLOCK = 10_000_000
 _LEAST_FILLED = 0.3
@@ -81,7 +78,7 @@ def copy_units(copies: pd.DataFrame, cells: list[str]) -> Iterator[Unit]:
         yield Unit(str(name), str(chrom), "extra copy", 1, watson.to_numpy(dtype=float))
 
 
-def watson_fractions(coverage: "Coverage", cells: list[str], acrocentric: BoolArray) -> pd.DataFrame:
+def watson_fractions(coverage: Coverage, cells: list[str], acrocentric: BoolArray) -> pd.DataFrame:
     """`chrom start end cell watson_fraction acrocentric` for the blocks with enough reads.
 
     `acrocentric` marks the bins on a short arm of chromosome 13, 14, 15, 21 or 22.

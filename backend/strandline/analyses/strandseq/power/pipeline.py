@@ -31,7 +31,7 @@ _COLUMNS: dict[str, str | tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Design:
+class PowerDesign:
     statuses: Sequence[str]
     against: str
     sizes: list[int]
@@ -45,7 +45,7 @@ class Design:
     link_pairs: int
 
 
-def tabulate_power(design: Design) -> Result:
+def run(design: PowerDesign) -> Result:
     statuses = [name for name in dict.fromkeys(design.statuses) if name != design.against]
     if not statuses:
         message = f"There is nothing to tell {design.against} from but itself."
@@ -94,7 +94,7 @@ def tabulate_power(design: Design) -> Result:
     )
 
 
-def _of_status(name: str, design: Design) -> pd.DataFrame:
+def _of_status(name: str, design: PowerDesign) -> pd.DataFrame:
     pair = [st.STATUSES[st.status_number(status)] for status in (name, design.against)]
     cells, rows = sorted(set(design.cells)), []
     by_reads: dict[float, dict[str, list[float]]] = {}

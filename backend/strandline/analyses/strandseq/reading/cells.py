@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.inputs import CellList, Cells
-from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, Bins, Counts, check_size, chosen_chromosomes
+from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, Bins, Counts, check_size
+from strandline.analyses.strandseq.model.phasing import Snvs
+from strandline.analyses.strandseq.reading.bin_checks import chosen_chromosomes
 from strandline.analyses.strandseq.reading.cell_list import file_stem, included
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
-from strandline.analyses.strandseq.reading.snvs import Snvs
+from strandline.analyses.strandseq.reading.reads import Counting, count_reads
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, listing
+from strandline.contract.file_jobs import map_files
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.formats.alignments import SUFFIXES, is_alignments
+from strandline.formats.alignments import SUFFIXES, is_alignments, read_header
 from strandline.formats.archives import is_clutter
 from strandline.formats.text import open_bytes
 from strandline.genome.sequences import chromosome_key, natural_key
@@ -114,8 +117,6 @@ class Alignments:
     def __init__(
         self, cells: Cells, include: CellList | None, *, samples: str | None, chromosomes: Sequence[str] | None
     ) -> None:
-        from strandline.analyses.strandseq.reading.reads import read_header
-
         headers = list(map_chunks(read_header, cells.files, stage="Reading the headers"))
         for header in headers:
             if len(header.samples) > 1:
@@ -148,16 +149,11 @@ class Alignments:
 
     def count(self, bins: Bins, bin_size: int, min_mapq: int, snvs: Snvs | None) -> tuple[Counts, list[IntArray]]:
         """The counts, and each cell's bases at the SNVs."""
-        from strandline.analyses.strandseq.reading.reads import count_reads
-
         check_size(len(bins), len(self.headers))
         crick, watson = np.empty((2, len(self.headers), len(bins)), dtype=np.float32)
         alleles, unmarked = [], []
-        counted_cells = map_chunks(
-            lambda header: count_reads(header, bins, bin_size=bin_size, min_mapq=min_mapq, snvs=snvs),
-            self.headers,
-            stage="Counting reads",
-        )
+        counting = Counting(bins, bin_size, min_mapq, snvs)
+        counted_cells = map_files(count_reads, self.headers, counting, stage="Counting reads")
         for at, cell in enumerate(counted_cells):
             crick[at], watson[at] = cell.reads
             alleles.append(cell.alleles)

@@ -8,37 +8,29 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from strandline.analyses.strandseq.model.bins import (
-    FURTHEST,
     UNNAMED_SAMPLE,
     Bins,
     Counts,
-    check_bin_size,
     check_size,
     chromosome_order,
-    place,
 )
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.analyses.strandseq.reading.bin_checks import check_bin_size, from_zero
+from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
-from strandline.contract.notices import notify
-from strandline.contract.parallel import map_chunks, map_stream
+from strandline.contract.parallel import map_chunks
 from strandline.formats.bed import CHROM, END, START
-from strandline.formats.tables import workbook as spreadsheet
-from strandline.formats.tables.columns import TextBlock, text_blocks
-from strandline.formats.tables.table import TextTable, read_table, stream_table
-from strandline.formats.tables.words import TOTALS
-from strandline.formats.text import MAX_LINE_CHARACTERS, open_bytes
-from strandline.genome.sequences import chromosome_key
+from strandline.formats.tables.table import TextTable, read_head
+from strandline.formats.tables.typed import NAME, NUMBER, Block, read_columns
+from strandline.genome.positions import LAST_POSITION, pack, position_of, sequence_of
+from strandline.genome.sequences import Sequences, chromosome_key
 
 _WIDE = re.compile(r"(.+):\s*([cw])", re.IGNORECASE)
-_CODED = pa.dictionary(pa.int32(), pa.string())
 _MOST_READS = 1e9
 
 
@@ -76,77 +68,18 @@ class Layout:
         return cls(*where, None, None, cricks, watsons, list(pairs))
 
 
-class _Rows(Protocol):
-    def arrow(self, columns: int) -> pa.Array: ...
-    def numbers(self, columns: Sequence[int]) -> FloatArray: ...
-    def error(self, message: str, *, code: str, row: int, hint: str) -> InputError: ...
-
-
-@dataclass(frozen=True)
-class _TidyRows:
-    """Rows parsed by column, several times faster than the reader that forgives everything."""
-
-    block: TextBlock
-    table: pa.Table
-
-    def arrow(self, columns: int) -> pa.Array:
-        column = self.table[str(columns)]
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-    def numbers(self, columns: Sequence[int]) -> FloatArray:
-        return np.array([self.arrow(column).to_numpy() for column in columns]).T
-
-    def error(self, message: str, *, code: str, row: int, hint: str) -> InputError:
-        return self.block.error(row, message, code=code, hint=hint)
-
-
-class _UntidyError(Exception):
-    """The file is not as a program writes it."""
-
-
 def read_count_table(source: Source | pd.DataFrame) -> Counts:
-    top = read_table(source, max_rows=1)
-    if isinstance(source, Source):
-        try:
-            layout = Layout.of(top)
-            return _collect(lambda: _tidy_blocks(source, top, layout), layout, top.source, _sample_name(source))
-        except _UntidyError:
-            pass
-    layout = Layout.of(next(stream_table(source, max_rows=1)))
-    return _collect(lambda: stream_table(source), layout, top.source, _sample_name(source))
+    head = read_head(source)
+    layout = Layout.of(head)
+    counted = [*layout.crick, *layout.watson]
+    types = dict.fromkeys([layout.start, layout.end, *counted], NUMBER)
+    types |= {at: NAME for at in (layout.chrom, layout.sample, layout.cell) if at is not None}
+    return _collect(lambda: read_columns(source, head, types), layout, head.source, _sample_name(source))
 
 
 def _sample_name(source: Source | pd.DataFrame) -> str:
     """For a table without a sample column."""
     return (source.file_name.partition(".")[0] if isinstance(source, Source) else "") or UNNAMED_SAMPLE
-
-
-def _tidy_blocks(source: Source, top: TextTable, layout: Layout) -> Iterator[_Rows]:
-    separator = {"tab": "\t", "comma": ","}.get(top.dialect)
-    if separator is None or top.header_line != 1 or spreadsheet.is_workbook(source):
-        raise _UntidyError
-    with open_bytes(source) as stream:
-        header = stream.readline(MAX_LINE_CHARACTERS).rstrip()
-    if b"\r" in header or header.count(separator.encode()) + 1 != len(top.header):
-        raise _UntidyError
-    # Positions too are read as floats, because R writes 100000 as 1e+05.
-    numeric = [layout.start, layout.end, *layout.crick, *layout.watson]
-    kinds: dict[int | None, pa.DataType] = dict.fromkeys(numeric, pa.float64())
-    kinds |= dict.fromkeys([layout.chrom, layout.sample, layout.cell], _CODED)
-    columns = {str(at): kinds.get(at) for at in range(len(top.header))}
-
-    def parse(block: TextBlock) -> _Rows:
-        if b'"' in block.text or b"'" in block.text:
-            raise _UntidyError
-        try:
-            rows = _TidyRows(block, block.parse(columns, expected="a count table", separator=separator))
-        except InputError:
-            raise _UntidyError from None
-        if TOTALS.intersection(map(str.lower, rows.arrow(0).dictionary.to_pylist()) if kinds.get(0) == _CODED else ()):
-            raise _UntidyError
-        return rows
-
-    return map_stream(parse, text_blocks(source, skip_lines=1))
 
 
 class _Numbering:
@@ -164,48 +97,31 @@ class _Numbering:
         return numbers.astype(np.uint16 if len(self.keys) < 1 << 16 else np.int32)
 
 
-class _Names:
-    """Numbers the names in a text column; those with the same `key` are one."""
-
-    def __init__(self, what: str, key: Callable[[str], str] = str) -> None:
-        self.what, self.key = what, key
-        self.names: list[str] = []
-        self._numbers: dict[str, int] = {}
-
-    def __call__(self, rows: _Rows, column: int) -> IntArray:
-        coded = rows.arrow(column).dictionary_encode()
-        numbers = np.array([self._number(name.strip()) for name in coded.dictionary.to_pylist()], dtype=np.int64)
-        found: IntArray = numbers[coded.indices.to_numpy()]
-        if "" in self._numbers and (empty := found == self._numbers[""]).any():
-            message = f"This row names no {self.what}."
-            raise rows.error(message, code="missing-value", row=int(empty.argmax()), hint="Fill it in on every row.")
-        return found
-
-    def _number(self, name: str) -> int:
-        if (number := self._numbers.setdefault(self.key(name), len(self.names))) == len(self.names):
-            self.names.append(name)
-        return number
+def _named(block: Block, column: int, what: str, known: Sequences) -> IntArray:
+    """Each row's number among the `known` names, which new ones join."""
+    names, codes = block.columns[column].dictionary.to_pylist(), block.columns[column].indices.to_numpy()
+    if "" in names:
+        empty = (np.array(names, dtype=object) == "")[codes]
+        block.refuse(empty, f"This row names no {what}.", code="missing-value", hint="Fill it in on every row.")
+    return known.number(names, add=True)[codes]
 
 
-def _refuse(rows: _Rows, wrong: BoolArray, message: str, code: str, hint: str) -> None:
-    if wrong.any():
-        raise rows.error(message, code=code, row=int(np.argwhere(wrong)[0, 0]), hint=hint)
-
-
-def _positions(rows: _Rows, layout: Layout) -> tuple[IntArray, IntArray]:
-    start, end = rows.numbers([layout.start, layout.end]).T
-    fine = (start >= 0) & (end > start) & (end < FURTHEST) & (start == np.floor(start)) & (end == np.floor(end))
+def _positions(block: Block, layout: Layout) -> tuple[IntArray, IntArray]:
+    start, end = block.numbers([layout.start, layout.end]).T
+    fine = (start >= 0) & (end > start) & (end <= LAST_POSITION) & (start == np.floor(start)) & (end == np.floor(end))
     hint = "Start and end are whole numbers, with the start from 0 up and below the end."
-    _refuse(rows, ~fine, "This row's start and end do not make a bin.", "bad-position", hint)
+    block.refuse(~fine, "This row's start and end do not make a bin.", code="bad-position", hint=hint)
     return start.astype(np.int64), end.astype(np.int64)
 
 
-def _reads(rows: _Rows, columns: list[int]) -> FloatArray:
-    reads = rows.numbers(columns)
+def _reads(block: Block, columns: list[int]) -> FloatArray:
+    reads = block.numbers(columns)
     if not (reads.min() >= 0 and reads.max() <= _MOST_READS):
         hint = "Counts are numbers of reads; write 0 where there are none."
-        _refuse(rows, reads < 0, "This row has a negative count.", "negative-count", hint)
-        _refuse(rows, ~(reads <= _MOST_READS), "A count is missing here, or above a billion.", "bad-count", hint)
+        block.refuse(reads < 0, "This row has a negative count.", code="negative-count", hint=hint)
+        block.refuse(
+            ~(reads <= _MOST_READS), "A count is missing here, or above a billion.", code="bad-count", hint=hint
+        )
     return reads.astype(np.float32, copy=False)
 
 
@@ -219,37 +135,35 @@ class _Part:
     watson: FloatArray
 
 
-def _collect(blocks: Callable[[], Iterator[_Rows]], layout: Layout, source: str, default_sample: str) -> Counts:
-    chromosomes, samples, cells = _Names("chromosome", chromosome_key), _Names("sample"), _Names("cell")
+def _collect(blocks: Callable[[], Iterator[Block]], layout: Layout, source: str, default_sample: str) -> Counts:
+    chromosomes, samples, cells = Sequences(), Sequences(steps=[str]), Sequences(steps=[str])
     bin_numbers, cell_numbers = _Numbering(), _Numbering()
     ends = np.zeros(0, dtype=np.int64)
-    parts: dict[int, _Part] = {}
-    for number, rows in enumerate(blocks()):
-        if not len(rows.arrow(layout.chrom)):
-            continue
-        start, end = _positions(rows, layout)
-        bin_ = bin_numbers(place(chromosomes(rows, layout.chrom), start))
+    parts: list[_Part] = []
+    for block in blocks():
+        start, end = _positions(block, layout)
+        bin_ = bin_numbers(pack(_named(block, layout.chrom, "chromosome", chromosomes), start))
         if len(new := np.flatnonzero(bin_ >= len(ends))[::-1]):
             ends = np.resize(ends, len(bin_numbers.keys))
             ends[bin_[new]] = end[new]
         hint = "Count all cells with the same bins, on the same assembly."
-        _refuse(rows, ends[bin_] != end, "An earlier row gives this bin another end.", "unequal-bins", hint)
+        block.refuse(ends[bin_] != end, "An earlier row gives this bin another end.", code="unequal-bins", hint=hint)
         cell = None
         if layout.cell is not None:
-            sample = np.zeros(1, dtype=np.int64) if layout.sample is None else samples(rows, layout.sample)
-            cell = cell_numbers(place(sample, cells(rows, layout.cell)))
+            sample = 0 if layout.sample is None else _named(block, layout.sample, "sample", samples)
+            cell = cell_numbers(pack(sample, _named(block, layout.cell, "cell", cells)))
         check_size(len(ends), len(layout.cells) or len(cell_numbers.keys))
-        parts[number] = _Part(cell, bin_, _reads(rows, layout.crick), _reads(rows, layout.watson))
+        parts.append(_Part(cell, bin_, _reads(block, layout.crick), _reads(block, layout.watson)))
     if not parts:
         raise InputError("The table has no rows.", code="empty-file", source=source, hint="Check the export.")
 
     sample_names = samples.names or [default_sample]
     named = [(default_sample, cell) for cell in layout.cells] or [
-        (sample_names[key // FURTHEST], cells.names[key % FURTHEST]) for key in cell_numbers.keys
+        (sample_names[sequence_of(key)], cells.names[position_of(key)]) for key in cell_numbers.keys.to_numpy()
     ]
     bins, column = _sorted_bins(chromosomes.names, bin_numbers.keys.to_numpy(), ends, source)
-    if (rows_read := sum(part.watson.size for part in parts.values())) < len(named) * len(bins):
-        raise _missing_row(list(parts.values()), named, bins, column, source)
+    if (rows_read := sum(part.watson.size for part in parts)) < len(named) * len(bins):
+        raise _missing_row(parts, named, bins, column, source)
     watson, crick = np.full((2, len(named), len(bins)), -1, dtype=np.float32)
 
     def put(part: _Part) -> bool:
@@ -261,7 +175,7 @@ def _collect(blocks: Callable[[], Iterator[_Rows]], layout: Layout, source: str,
             watson.ravel()[at], crick.ravel()[at] = part.watson[:, 0], part.crick[:, 0]
         return any((reads != np.floor(reads)).any() for reads in (part.watson, part.crick))
 
-    normalised = sum(map_chunks(put, list(parts.values()))) > 0
+    normalised = sum(map_chunks(put, parts)) > 0
     if rows_read > watson.size or watson.min() < 0:
         raise _repeated_row(blocks(), parts)
     return Counts(bins, [sample for sample, _ in named], [cell for _, cell in named], watson, crick, normalised)
@@ -271,7 +185,7 @@ def _sorted_bins(names: list[str], places: IntArray, end: IntArray, source: str)
     """The bins in order, and where each one went."""
     ordered = sorted(names, key=chromosome_order)
     rank = pd.Index(ordered).get_indexer(pd.Index(names))
-    chromosome, start = rank[places // FURTHEST], places % FURTHEST
+    chromosome, start = rank[sequence_of(places)], position_of(places)
     order = np.lexsort((start, chromosome))
     bins = from_zero(Bins(ordered, chromosome, start, end).take(order), source)
     check_bin_size(bins.size, source)
@@ -285,28 +199,19 @@ def _sorted_bins(names: list[str], places: IntArray, end: IntArray, source: str)
     return bins, np.argsort(order)
 
 
-def from_zero(bins: Bins, source: str) -> Bins:
-    """Convert bins such as 1-100000, 100001-200000, which is how R's genomic ranges are written."""
-    follows = (bins.start[1:] - bins.end[:-1])[np.diff(bins.chromosome) == 0]
-    if bins.start.min() < 1 or not len(follows) or follows.min() < 1 or np.median(follows) != 1:
-        return bins
-    notify("one-based-bins", f"{source}: the bins' starts count from 1; the results count from 0.")
-    return replace(bins, start=bins.start - 1)
-
-
 def _bin_name(bins: Bins, at: int) -> str:
     return f"{clipped(bins.chromosomes[bins.chromosome[at]])}:{bins.start[at]}-{bins.end[at]}"
 
 
-def _repeated_row(blocks: Iterator[_Rows], parts: dict[int, _Part]) -> InputError:
-    keys = [part.bin if part.cell is None else place(part.cell, part.bin) for part in parts.values()]
+def _repeated_row(blocks: Iterator[Block], parts: list[_Part]) -> InputError:
+    keys = [part.bin if part.cell is None else pack(part.cell, part.bin) for part in parts]
     row = int(pd.Index(np.concatenate(keys)).duplicated().argmax())
     firsts = np.cumsum([0, *map(len, keys)])
     at = int(np.searchsorted(firsts, row, side="right")) - 1
-    return next(islice(blocks, list(parts)[at], None)).error(
+    return next(islice(blocks, at, None)).error(
+        int(row - firsts[at]),
         "An earlier row already counts this bin of this cell.",
         code="repeated-bin",
-        row=int(row - firsts[at]),
         hint="Remove the repeated rows. If two cells share a name, rename one or add a sample column.",
     )
 

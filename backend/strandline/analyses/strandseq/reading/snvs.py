@@ -2,34 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.model.bins import Bins, place
-from strandline.contract.arrays import IntArray
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.vcf import Record, VcfReader
+from strandline.genome.positions import pack
 
-_BAM_CODES = {"A": 1, "C": 2, "G": 4, "T": 8}
-
-
-@dataclass(frozen=True)
-class Snvs:
-    """Sorted by position.
-
-    `frame` has `chromosome` (a number), `position` (from 1, as in the VCF), `id`, `ref`, `alt`, and the
-    numbers of the person's two alleles, `first` below `second`.
-    """
-
-    frame: pd.DataFrame
-    places: IntArray
-    """Of the bases, counted from 0 as reads are."""
-    bases: IntArray
-    """Shape (SNVs, 2): the two alleles in BAM's four-bit code."""
+_LETTERS = {base: ord(base) for base in "ACGT"}
 
 
 def read_snvs(source: Source, bins: Bins, *, sample: str | None, cell_samples: list[str]) -> Snvs:
@@ -65,7 +50,7 @@ def read_snvs(source: Source, bins: Bins, *, sample: str | None, cell_samples: l
     if reasons:
         notify("variants-skipped", f"{source.name}: skipped records, {reasons}.", count=skipped.total())
     bases = np.column_stack([frame.pop("first_base"), frame.pop("second_base")]).astype(np.uint8, order="C")
-    return Snvs(frame, place(frame["chromosome"].to_numpy(), frame["position"].to_numpy() - 1), bases)
+    return Snvs(frame, pack(frame["chromosome"].to_numpy(), frame["position"].to_numpy() - 1), bases)
 
 
 def sample_column(reader: VcfReader, sample: str | None, cell_samples: list[str]) -> int | None:
@@ -92,9 +77,7 @@ def _heterozygous(reader: VcfReader, column: int | None, skipped: Counter[str]) 
             skipped["filtered"] += 1
         elif pair is None:
             skipped["not heterozygous"] += 1
-        elif len(record.alleles[0]) > 1 or not all(
-            codes := [_BAM_CODES.get(record.alleles[at].upper()) for at in pair]
-        ):
+        elif len(record.alleles[0]) > 1 or not all(codes := [_LETTERS.get(record.alleles[at].upper()) for at in pair]):
             skipped["not SNVs"] += 1
         else:
             ref, *alts = record.alleles

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.inputs import StrandStates
 from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, chromosome_order
 from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import clipped, listing
@@ -14,11 +15,15 @@ from strandline.contract.notices import notify
 from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.tables.table import TextTable, read_table
 from strandline.formats.tables.words import MISSING, NO, YES
-from strandline.genome.sequences import chromosome_key
+from strandline.genome.sequences import Sequences
 
 CLASSES = ("WW", "WC", "CW", "CC", "W", "C")
 _YES, _NO = ([word.upper() for word in words] for words in (YES, NO))
 _TOO_MANY_FOR_CHANCE = 10
+
+
+def given_states(states: StrandStates) -> pd.DataFrame:
+    return read_states(states.source) if states.result is None else states.result.table("strand_states")
 
 
 def read_states(source: Source | pd.DataFrame) -> pd.DataFrame:
@@ -29,11 +34,11 @@ def read_states(source: Source | pd.DataFrame) -> pd.DataFrame:
     table = read_table(source)
     sample = table.find("sample")
     spelled = _filled(table, table.require(*CHROM))
-    spelling: dict[str, str] = {}
-    one_name = {name: spelling.setdefault(chromosome_key(name), name) for name in pd.unique(spelled)}
+    sequences = Sequences()
+    chromosome = sequences.number(list(spelled), add=True)
     states = pd.DataFrame(
         {
-            "chrom": pd.Series(spelled, dtype=object).map(one_name),
+            "chrom": pd.Series(np.array(sequences.names, dtype=object)[chromosome], dtype=object),
             "start": coordinates(table, table.require(*START), lowest=0),
             "end": coordinates(table, table.require(*END), lowest=0),
             "sample": UNNAMED_SAMPLE if sample is None else _filled(table, sample),
@@ -50,7 +55,7 @@ def read_states(source: Source | pd.DataFrame) -> pd.DataFrame:
     else:
         phased = np.isin(_one_of(table, column, _YES + _NO, "true or false"), _YES)
     states["phased"] = phased & states["class"].isin(["WC", "CW"])
-    rank = {name: at for at, name in enumerate(sorted(spelling.values(), key=chromosome_order))}
+    rank = {name: at for at, name in enumerate(sorted(sequences.names, key=chromosome_order))}
     states = states[states["class"] != ""].assign(rank=states["chrom"].map(rank))
     states = states.sort_values(["sample", "cell", "rank", "start"]).drop(columns="rank")
     previous_end = states.groupby(["sample", "cell", "chrom"])["end"].shift()

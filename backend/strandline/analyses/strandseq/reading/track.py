@@ -5,21 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.model.bins import Bins, place
-from strandline.analyses.strandseq.reading.count_table import from_zero
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.reading.bin_checks import check_bin_size, from_zero
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.tables.table import read_table
-from strandline.genome.sequences import chromosome_key
+from strandline.genome.positions import pack
+from strandline.genome.sequences import Sequences
 
 _SMALLEST_SCALAR = 0.01
 _MASKED = ("none", "na", "")
 
 
 @dataclass(frozen=True)
-class Track:
+class DepthTrack:
     source: str
     bins: Bins
     exposure: FloatArray
@@ -38,7 +39,7 @@ class Track:
             message = f"The track has bins of {self.bins.size:,} bases, but the counts have bins of {bins.size:,}."
             joinable = f", or set the bin size to {self.bins.size}" if self.bins.size % bins.size == 0 else ""
             raise self._mismatch(message, f"Give a track with the same bins{joinable}.")
-        at = pd.Index(place(self.bins.chromosome, self.bins.start)).get_indexer(pd.Index(place(chromosome, bins.start)))
+        at = pd.Index(pack(self.bins.chromosome, self.bins.start)).get_indexer(pd.Index(pack(chromosome, bins.start)))
         # A track may leave bins out, and either side may pad a chromosome's last bin to full width.
         first, after = self.bins.overlapping(chromosome, bins.start, bins.end)
         padded = (bins.end - bins.start == bins.size) | ((self.bins.end - self.bins.start)[at] == bins.size)
@@ -60,7 +61,7 @@ class Track:
         return InputError(message, code="track-mismatch", source=self.source, field="track", hint=hint)
 
 
-def read_track(source: Source | pd.DataFrame) -> Track:
+def read_track(source: Source | pd.DataFrame) -> DepthTrack:
     table = read_table(source)
     names = table.text(table.require(*CHROM))
     start, end = (coordinates(table, table.require(*column), lowest=0) for column in (START, END))
@@ -77,14 +78,13 @@ def read_track(source: Source | pd.DataFrame) -> Track:
             row=int(wrong[0]),
             hint="To mask a bin, give it the class None.",
         )
-    spelling, spelled = pd.factorize(names)
-    number, keys = pd.factorize(np.array([chromosome_key(name) for name in spelled], dtype=object))
-    chromosome = number[spelling]
+    sequences = Sequences()
+    chromosome = sequences.number(list(names), add=True)
     order = np.lexsort((start, chromosome))
-    chromosomes = [str(spelled[np.argmax(number == at)]) for at in range(len(keys))]
-    bins = from_zero(Bins(chromosomes, chromosome, start, end).take(order), table.source)
+    bins = from_zero(Bins(sequences.names, chromosome, start, end).take(order), table.source)
     if len(clash := np.flatnonzero((bins.start[1:] < bins.end[:-1]) & (np.diff(bins.chromosome) == 0))):
         message = "This bin repeats or overlaps another."
         raise table.error(message, code="bad-track", row=int(order[clash[0] + 1]), hint="Give each bin once.")
+    check_bin_size(bins.size, table.source)
     exposure = 1 / np.where(scalar >= _SMALLEST_SCALAR, scalar, 1)
-    return Track(table.source, bins, exposure[order], masked[order])
+    return DepthTrack(table.source, bins, exposure[order], masked[order])

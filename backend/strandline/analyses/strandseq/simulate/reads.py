@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pysam
 
-from strandline.analyses.strandseq.model.bins import FURTHEST, place
-from strandline.analyses.strandseq.reading.reads import DUPLICATE, REVERSE
 from strandline.analyses.strandseq.simulate.cells import Cell, Experiment
 from strandline.contract.arrays import IntArray
+from strandline.formats.alignments import Flag
 from strandline.formats.vcf import GT_FORMAT, vcf_header
+from strandline.genome.positions import pack, position_of, sequence_of
 
 READ_LENGTH = 36
 _DUPLICATES = 0.04
@@ -44,7 +44,7 @@ class Haplotypes:
     def of(cls, experiment: Experiment, spacing: int) -> "Haplotypes":
         random = np.random.default_rng([experiment.seed, 2])
         starts = [
-            place(np.array(at), np.arange(0, length - spacing + 1, spacing))
+            pack(np.array(at), np.arange(0, length - spacing + 1, spacing))
             for at, length in enumerate(experiment.lengths.values())
         ]
         places = np.concatenate(starts)
@@ -53,7 +53,7 @@ class Haplotypes:
 
     def write_vcf(self, path: Path, experiment: Experiment, sample: str = "simulated") -> Path:
         """Unphased, as a variant caller gives them."""
-        chromosome, position = np.divmod(self.places, FURTHEST)
+        chromosome, position = sequence_of(self.places), position_of(self.places)
         records = zip(experiment.bins.names(chromosome), position.tolist(), _reference(position).tolist(), strict=True)
         lines = (
             f"{chrom}\t{at + 1}\t.\t{'ACGT'[base]}\t{'CGTA'[base]}\t.\tPASS\t.\tGT\t0/1\n"
@@ -81,14 +81,14 @@ def write_bam(
         np.repeat(np.arange(cell.reads.size), cell.reads.ravel()), cell.reads.shape
     )
     latest = np.minimum(bins.end, bins.lengths[bins.chromosome] - READ_LENGTH).clip(min=bins.start + 1)
-    start = place(bins.chromosome[bin_], random.integers(bins.start[bin_], latest[bin_]))
-    snv = np.searchsorted(haplotypes.places, start - start % FURTHEST % haplotypes.spacing).clip(
+    start = pack(bins.chromosome[bin_], random.integers(bins.start[bin_], latest[bin_]))
+    snv = np.searchsorted(haplotypes.places, start - position_of(start) % haplotypes.spacing).clip(
         max=len(haplotypes.places) - 1
     )
     moved = (random.random(len(start)) < on_snvs) & (np.abs(haplotypes.places[snv] - start) < haplotypes.spacing)
     start[moved] = haplotypes.places[snv[moved]] - random.integers(0, READ_LENGTH, moved.sum())
 
-    chromosome, position = np.divmod(start, FURTHEST)
+    chromosome, position = sequence_of(start), position_of(start)
     bases = _reference(position[:, None] + np.arange(READ_LENGTH))
     offset = haplotypes.places[snv] - start
     changed = np.flatnonzero((offset >= 0) & (offset < READ_LENGTH) & (haplotypes.carrier[snv] == haplotype))
@@ -100,15 +100,20 @@ def write_bam(
     records = np.zeros(len(start), dtype=_RECORD)
     fixed = {"size": _RECORD.itemsize - 4, "name_length": 2, "name": b"*", "mapq": 60, "operations": 1, "mate": -1}
     fixed |= {"length": READ_LENGTH, "cigar": READ_LENGTH << 4, "qualities": 20}
-    varying = {"sequence": chromosome, "position": position, "bin": 4681 + (position >> 14), "flag": REVERSE * watson}
+    varying = {
+        "sequence": chromosome,
+        "position": position,
+        "bin": 4681 + (position >> 14),
+        "flag": int(Flag.REVERSE) * watson,
+    }
     for name, value in (fixed | varying | {"bases": codes[:, ::2] << 4 | codes[:, 1::2]}).items():
         records[name] = value
     duplicates = records[random.random(len(records)) < _DUPLICATES]
-    duplicates["flag"] |= DUPLICATE
+    duplicates["flag"] |= int(Flag.DUPLICATE)
     records = np.concatenate([records, duplicates])
     with pysam.BGZFile(str(path), "wb1", None) as out:  # type: ignore[arg-type]
         out.write(_header(experiment, cell.name, sample))
-        out.write(records[np.argsort(place(records["sequence"], records["position"]), kind="stable")].tobytes())
+        out.write(records[np.argsort(pack(records["sequence"], records["position"]), kind="stable")].tobytes())
     return path
 
 

@@ -1,25 +1,22 @@
 """The table of counts, which has a row for each cell and bin and so outweighs all the others together."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.analyses.strandseq.model.statuses import STATE_NAMES
 from strandline.contract.parallel import map_chunks
 from strandline.results.result import Result
 from strandline.results.tsv import as_fields, blocks_as_tsv
 
-if TYPE_CHECKING:
-    from strandline.analyses.strandseq.model.sample import Checked, Sample
-
 _OF_BIN, _OF_CELL, _COUNTED = ["chrom", "start", "end"], ["sample", "cell"], ["c", "w", "class"]
 
 
-def count_blocks(checked: "Checked", sample: "Sample | None") -> Iterator[pa.Table]:
+def count_blocks(checked: Checked, sample: Sample | None) -> Iterator[pa.Table]:
     """One block for each cell, in the order of the table of cells, so that a figure can read one cell alone."""
     counts, bins, states = checked.counts, checked.counts.bins, pa.array([*STATE_NAMES, "None"], pa.string())
     coded, always = pa.DictionaryArray.from_arrays, pa.array(np.zeros(len(bins), np.int8))

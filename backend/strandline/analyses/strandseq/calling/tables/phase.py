@@ -6,7 +6,7 @@ from scipy import special
 
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.orientation import SnvPhase
-from strandline.analyses.strandseq.reading.snvs import Snvs
+from strandline.analyses.strandseq.model.phasing import Snvs
 
 
 def phase_tables(name: str, phase: SnvPhase, snvs: Snvs, bins: Bins, least: float) -> tuple[pd.DataFrame, pd.DataFrame]:

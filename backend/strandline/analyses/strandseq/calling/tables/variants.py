@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.bins import place
 from strandline.analyses.strandseq.model.events import PASS, Event, Stretch, interval_p
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.subclones import find_subclones
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
+from strandline.genome.positions import pack
 from strandline.stats.adjust import q_values
 
 RARE = 0.2
@@ -255,8 +255,8 @@ def _bins_of(sample: Sample, intervals: pd.DataFrame) -> tuple[IntArray, IntArra
     start, end = intervals["start"].to_numpy(), intervals["end"].to_numpy()
     chromosome = bins.numbers(intervals["chrom"])
     first, after = bins.overlapping(chromosome, start, end)
-    middles = place(bins.chromosome, (bins.start + bins.end) // 2)
-    low, high = np.searchsorted(middles, place(chromosome, start)), np.searchsorted(middles, place(chromosome, end))
+    middles = pack(bins.chromosome, (bins.start + bins.end) // 2)
+    low, high = np.searchsorted(middles, pack(chromosome, start)), np.searchsorted(middles, pack(chromosome, end))
     return np.where(high > low, low, first), np.where(high > low, high, after)
 
 
