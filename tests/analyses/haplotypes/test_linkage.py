@@ -10,9 +10,9 @@ from scipy import stats
 import strandline
 from strandline.analyses.haplotypes.examples import snp_example
 from strandline.analyses.haplotypes.linkage import hardy_weinberg as hw
-from strandline.analyses.haplotypes.linkage.measures import disequilibrium
 from strandline.analyses.haplotypes.linkage.pairs import analyse_pairs
 from strandline.analyses.haplotypes.linkage.two_locus import coded, exceedances
+from strandline.analyses.haplotypes.model.measures import disequilibrium
 from strandline.analyses.haplotypes.reading.coding import code_typings
 from tests.analyses.haplotypes.cohorts import calls_of
 

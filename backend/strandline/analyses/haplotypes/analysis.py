@@ -14,6 +14,7 @@ from strandline.analyses.haplotypes.inputs import (
     SearchOptions,
     TraitOptions,
 )
+from strandline.analyses.haplotypes.phase.declaration import haplotype_phase as haplotype_phase
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import Seed, option
 from strandline.inputs.sheet import Sheet

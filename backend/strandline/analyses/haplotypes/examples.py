@@ -44,15 +44,15 @@ def hla_example(folder: Path) -> Example:
 def snp_example(folder: Path) -> Example:
     """Three blocks of SNPs with recombination hotspots between them."""
     rng = np.random.default_rng(5)
-    _write_vcf(folder / "snps.vcf", rng, _snp_blocks(rng, 300, (9, 6, 9)))
+    write_vcf(folder / "snps.vcf", rng, snp_blocks(rng, 300, (9, 6, 9)))
     return Example({"genotypes": [folder / "snps.vcf"]})
 
 
 def trait_example(folder: Path) -> Example:
     """Each copy of the second commonest haplotype of the middle block adds 0.6 to the response."""
     rng = np.random.default_rng(8)
-    chromosomes = _snp_blocks(rng, 600, (2, 5, 2))
-    people = _write_vcf(folder / "snps.vcf", rng, chromosomes)
+    chromosomes = snp_blocks(rng, 600, (2, 5, 2))
+    people = write_vcf(folder / "snps.vcf", rng, chromosomes)
     middle = chromosomes[:, :, 2:7]
     kinds, copies = np.unique(middle.reshape(-1, 5), axis=0, return_counts=True)
     carried = (middle == kinds[np.argsort(-copies, kind="stable")[1]]).all(axis=2).sum(axis=1)
@@ -64,14 +64,14 @@ def trait_example(folder: Path) -> Example:
     return Example(inputs, {"trait": "response", "covariates": ["age", "sex"]})
 
 
-def _snp_blocks(rng: np.random.Generator, people: int, sizes: tuple[int, ...]) -> IntArray:
+def snp_blocks(rng: np.random.Generator, people: int, sizes: tuple[int, ...]) -> IntArray:
     founders = np.hstack([snp_founders(rng, 7, size) for size in sizes])
     rates = np.full(sum(sizes), 0.01)
     rates[np.cumsum(sizes)[:-1]] = 0.6
     return recombined(rng, draw_people(rng, founders, 0.75 ** np.arange(7), people), rates)
 
 
-def _write_vcf(path: Path, rng: np.random.Generator, chromosomes: IntArray) -> list[str]:
+def write_vcf(path: Path, rng: np.random.Generator, chromosomes: IntArray) -> list[str]:
     people = [f"P{number:03}" for number in range(1, len(chromosomes) + 1)]
     typed = np.array(["0", "1", "."])[unphased(rng, chromosomes, missing_share=0.01)]
     positions = 100_000 + np.cumsum(rng.integers(200, 3_000, typed.shape[2]))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from strandline.analyses.haplotypes.linkage.measures import ABSENT
 from strandline.analyses.haplotypes.linkage.two_locus import coded, exceedances, single_locus_fit, snp_fits
 from strandline.analyses.haplotypes.model.fit import Fit
+from strandline.analyses.haplotypes.model.measures import ABSENT
 from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError

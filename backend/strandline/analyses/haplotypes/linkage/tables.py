@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.linkage.hardy_weinberg import HardyWeinberg
-from strandline.analyses.haplotypes.linkage.measures import disequilibrium
 from strandline.analyses.haplotypes.linkage.pairs import PairFits, Pairs
+from strandline.analyses.haplotypes.model.measures import disequilibrium
 from strandline.analyses.haplotypes.presenting import POPULATION_COLUMN, of_population, one_row_each
 from strandline.analyses.haplotypes.reading.cohort import Population
 from strandline.contract.arrays import IntArray

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import (
     paired_calls,
 )
 from strandline.analyses.haplotypes.reading.genotypes.choice import LocusChoice
+from strandline.contract.arrays import TextArray
 from strandline.contract.errors import InputError, clipped, counted
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
@@ -35,19 +37,14 @@ def read_ped(ped: Source, legend: Source | None, choice: LocusChoice, *, founder
         notify("no-map", f"{ped.name} came without a map or info file, so its loci are numbered.")
         markers = [Marker(f"locus{number}") for number in range(1, max(1, (len(first) - 6) // 2) + 1)]
     else:
-        markers = list(_markers(legend))
+        markers = list(read_markers(legend))
     # PLINK reads a negative position as "leave this locus out".
     offered = ((marker, at) for at, marker in enumerate(markers) if (marker.position or 0) >= 0)
     chosen, available = choice.take(offered, (legend or ped).name)
 
-    compound = len(first) == 6 + len(markers) and all(len(field) == 2 for field in first[6:])
-    width = 6 + len(markers) * (1 if compound else 2)
     pedigree, alleles = [], []
-    for line, fields in _fields(ped):
-        if len(fields) != width:
-            raise _wrong_width(ped, line, fields, f"6 and two for each of {counted(len(markers), 'locus', 'loci')}")
-        written = [allele for pair in fields[6:] for allele in (pair[0], pair[1:])] if compound else fields[6:]
-        pedigree.append((line, fields[:6]))
+    for line, fields, written in ped_rows(ped, len(markers)):
+        pedigree.append((line, fields))
         alleles.append([written[2 * at + copy] for _, at in chosen for copy in (0, 1)])
     cells = np.array(alleles, dtype=object).reshape(len(pedigree), 2 * len(chosen))
     loci = [paired_calls(marker, cells[:, 2 * k], cells[:, 2 * k + 1], _copy) for k, (marker, _) in enumerate(chosen)]
@@ -55,32 +52,59 @@ def read_ped(ped: Source, legend: Source | None, choice: LocusChoice, *, founder
 
 
 def read_bed(bed: Source, bim: Source, fam: Source, choice: LocusChoice, *, founders_only: bool) -> GenotypeCalls:
-    from bed_reader import open_bed
-
     chosen, available = choice.take(
-        ((marker, at) for at, marker in enumerate(_markers(bim))), bim.name, named_by_number=False
+        ((marker, at) for at, marker in enumerate(read_markers(bim))), bim.name, named_by_number=False
     )
-    pedigree = list(_fields(fam))
-    for line, fields in pedigree:
-        if len(fields) != 6:
-            raise _wrong_width(fam, line, fields, "6")
-    sites = sum(not line.isspace() for line in read_lines(bim))
-    with bed.path.open("rb") as stream:
-        fits = stream.read(3) == b"\x6c\x1b\x01" and bed.path.stat().st_size == 3 + sites * -(-len(pedigree) // 4)
-    if not (fits and chosen and pedigree):
-        raise InputError(
-            f"This is not a PLINK bed file of {counted(len(pedigree), 'person', 'people')} and {sites:,} loci.",
-            code="bad-bed",
-            source=bed.name,
-            hint="Give the bed, bim and fam files that PLINK wrote together.",
-        )
-    with open_bed(bed.path, iid_count=len(pedigree), sid_count=sites, num_threads=1) as stored:
+    pedigree = read_fam(fam)
+    with opened_bed(bed, bim, len(pedigree)) as stored:
         dosages = stored.read(np.s_[:, [at for _, at in chosen]], dtype="int8")
     loci = [
         locus_calls(marker, dosages[:, k], partial(dosage_call, other=marker.alleles[0], counted=marker.alleles[1]))
         for k, (marker, _) in enumerate(chosen)
     ]
     return replace(_with_pedigree(bed, "PLINK bed", pedigree, loci, available, founders_only), lines=None)
+
+
+def ped_rows(ped: Source, loci: int) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each person's line, six fields of pedigree, and two alleles for each locus."""
+    first = next(_fields(ped), (1, []))[1]
+    compound = len(first) == 6 + loci and all(len(field) == 2 for field in first[6:])
+    for line, fields in _fields(ped):
+        if len(fields) != 6 + loci * (1 if compound else 2):
+            raise _wrong_width(ped, line, fields, f"6 and two for each of {counted(loci, 'locus', 'loci')}")
+        written = [allele for pair in fields[6:] for allele in (pair[0], pair[1:])] if compound else fields[6:]
+        yield line, fields[:6], written
+
+
+def read_fam(fam: Source) -> list[Fields]:
+    pedigree = list(_fields(fam))
+    for line, fields in pedigree:
+        if len(fields) != 6:
+            raise _wrong_width(fam, line, fields, "6")
+    return pedigree
+
+
+def people_of(pedigree: list[Fields]) -> TextArray:
+    """Names carry their family only where they would repeat without it."""
+    names = [fields[1] for _, fields in pedigree]
+    return np.array(names if len(set(names)) == len(names) else ["_".join(row[:2]) for _, row in pedigree], object)
+
+
+def opened_bed(bed: Source, bim: Source, people: int) -> Any:
+    """bed_reader's handle, which counts the first allele of the bim file."""
+    from bed_reader import open_bed
+
+    sites = sum(not line.isspace() for line in read_lines(bim))
+    with bed.path.open("rb") as stream:
+        fits = stream.read(3) == b"\x6c\x1b\x01" and bed.path.stat().st_size == 3 + sites * -(-people // 4)
+    if not (fits and sites and people):
+        raise InputError(
+            f"This is not a PLINK bed file of {counted(people, 'person', 'people')} and {sites:,} loci.",
+            code="bad-bed",
+            source=bed.name,
+            hint="Give the bed, bim and fam files that PLINK wrote together.",
+        )
+    return open_bed(bed.path, iid_count=people, sid_count=sites, num_threads=1)
 
 
 def _copy(allele: str) -> Copy:
@@ -93,7 +117,7 @@ def _fields(source: Source) -> Iterator[Fields]:
             yield number, line.split()
 
 
-def _markers(legend: Source) -> Iterator[Marker]:
+def read_markers(legend: Source) -> Iterator[Marker]:
     """info: name, position. map: chromosome, name, [centimorgans,] position. bim: as map, then two alleles."""
     widths = {".info": (2, 3), ".bim": (6,)}.get(legend.suffix, (4, 3))
     for line, fields in _fields(legend):
@@ -129,15 +153,12 @@ def _with_pedigree(
 ) -> GenotypeCalls:
     frame = pd.DataFrame([fields for _, fields in pedigree], columns=_PEDIGREE, dtype=object)
     lines = np.array([line for line, _ in pedigree], dtype=np.int64)
-    people = frame.person if frame.person.is_unique else frame.family + "_" + frame.person
     trait = frame.trait.where(~frame.trait.isin(["-9", "NA"]), "")
     if trait.isin(["", "0", "1", "2"]).all():
         trait = trait.map({"": "", "0": "", "1": "control", "2": "case"})
     sex = frame.sex.map({"1": "male", "2": "female"})
     columns = made_table(pd.DataFrame({"family": frame.family, "sex": sex, "trait": trait}), source.name, lines)
-    calls = GenotypeCalls(
-        source.name, form, people.to_numpy(object), loci, available, np.ones(len(frame)), lines, columns
-    )
+    calls = GenotypeCalls(source.name, form, people_of(pedigree), loci, available, np.ones(len(frame)), lines, columns)
     founders = np.flatnonzero((frame.father == "0") & (frame.mother == "0"))
     if not founders_only or len(founders) == len(frame):
         return calls

@@ -1,0 +1,1 @@
+"""`haplotype-phase`: the phase of whole chromosomes, and their blocks."""
