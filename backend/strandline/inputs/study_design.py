@@ -15,6 +15,7 @@ from strandline.formats.tables.table import name_key
 from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES, NO_ADJUSTMENT
 from strandline.inputs.samples import Grouping, Role, Samples, needs_sheet
 from strandline.inputs.sheet_table import SheetTable
+from strandline.stats.glm import independent_columns
 
 MOST_LEVELS = 500
 _FIELD = "adjust_for"
@@ -37,6 +38,33 @@ class StudyDesign:
     """The one of `covariates` that names donors."""
     others: dict[str, IntArray]
     """Columns of repeated values about which the user has said nothing, as codes."""
+
+    def replicates(self, first: BoolArray, second: BoolArray) -> tuple[IntArray, FloatArray, FloatArray]:
+        """How to compare two sets of samples: each sample's replicate or -1, and the replicates' two models.
+
+        The models have shape (replicates, terms). The full one is the null one and then a column that marks the second
+        set. A donor's samples in one set are one replicate, since they are not independent.
+        """
+        members = np.flatnonzero(first | second)
+        side, covariates = second[members], self.covariates.iloc[members]
+        unit = members if self.units is None else self.units.codes[members]
+        if self.pairs:
+            donor = pd.factorize(covariates[self.pairs])[0]
+            unit = np.where(covariates[self.pairs] == _UNKNOWN, donor.max() + 1 + unit, donor)
+            # A donor on one side only would be lost to a paired test, while an unpaired test of pairs is merely timid.
+            if len(np.intersect1d(unit[side], unit[~side])) < max(2, len(np.unique(unit)) / 2):
+                covariates = covariates.drop(columns=self.pairs)
+        replicate_of = np.full(len(first), -1)
+        keys, replicate = np.unique(2 * unit + side, return_inverse=True)
+        replicate_of[members] = replicate
+        terms = _terms(covariates)
+        means = pd.DataFrame(terms).groupby(replicate).mean().to_numpy()
+        # What varies inside replicates, such as plates that donors share, matters only if the sides differ in it.
+        gap = np.abs(terms[side].mean(axis=0) - terms[~side].mean(axis=0))
+        by_chance = terms.std(axis=0) * np.sqrt(1 / side.sum() + 1 / (~side).sum())
+        null = means[:, np.isclose(means[replicate], terms).all(axis=0) | (gap > 3 * by_chance)]
+        null = null[:, independent_columns(null, np.ones(len(null)))]
+        return replicate_of, np.column_stack([null, keys % 2]), null
 
     def ask_about_others(self, values: FloatArray, *, what: str) -> None:
         """Stop and ask if one of the `others` explains more of the data than chance does.

@@ -1,0 +1,92 @@
+"""The values of a splicing result, for its own figures and for the analyses that go on from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from strandline.contract.arrays import FloatArray, IntArray
+from strandline.results.naming import told_apart
+from strandline.results.result import Result
+
+Features = Literal["events", "introns", "exons"]
+
+TABLES: dict[Features, str] = {"events": "psi", "introns": "intron_usage", "exons": "exon_psi"}
+SPARSE = np.dtype([("sample", "<u4"), ("included", "<f4"), ("reads", "<f4")])
+"""One sample's reads, in a table that has the column `entries`. Results store these bytes, so the layout is fixed."""
+_BLOCK_VALUES = 4_000_000
+
+
+@dataclass(frozen=True)
+class PsiEntries:
+    """Some features, and an entry for each of them and each sample that has reads on it, in order of feature."""
+
+    ids: list[str]
+    names: list[str]
+    genes: list[str]
+    feature: IntArray
+    sample: IntArray
+    psi: FloatArray
+    """NaN where the sample has too few reads."""
+    reads: FloatArray
+    included: FloatArray
+    """Psi's denominator and numerator. Release 0.2.0 rounded the first, and stored no numerator without a Psi."""
+
+
+def features_of(result: Result) -> list[Features]:
+    return [kind for kind, table in TABLES.items() if table in result.tables and result.tables[table].rows]
+
+
+def counts_molecules(result: Result) -> bool:
+    """Whether each count is a molecule, told by its UMI, and not a read."""
+    return bool(result.details.get("molecules"))
+
+
+def about_samples(result: Result) -> pd.DataFrame:
+    """Each sample's `group`, and as text whatever else the run's sheet says of it."""
+    about = result.table("sheet") if "sheet" in result.tables else pd.DataFrame()
+    about = about.reindex(range(len(result.details["samples"]))).set_axis(result.details["samples"])
+    if groups := result.details["groups"]:
+        ordered = pd.Categorical([group or None for group in groups], result.details["group_order"], ordered=True)
+        about.insert(0, "group", ordered)
+    return about
+
+
+def event_names(events: pd.DataFrame) -> list[str]:
+    """Such as ``Snap25 MXE chr2:136769743-136770174``, from the columns gene, type and location."""
+    gene, kind, location = (events[column].fillna("").astype(str) for column in ("gene", "type", "location"))
+    return told_apart((gene.str[:16] + " " + kind + " " + location).str.strip().tolist())
+
+
+def stored_psi(result: Result, features: Features = "events") -> Iterator[PsiEntries]:
+    table, done = TABLES[features], 0
+    # Release 0.2.0 stored no names.
+    named = "event_name" in result.tables[table].column_names
+    names = [] if named else event_names(result.table("events", ["gene", "type", "location"]))
+    for block in result.blocks(table, rows=max(16, _BLOCK_VALUES // len(result.details["samples"]))):
+        own = block["event_name"].to_pylist() if named else names[done : done + len(block)]
+        done += len(block)
+        yield entries_of(result, block, own)
+
+
+def entries_of(result: Result, rows: pa.RecordBatch, names: list[str]) -> PsiEntries:
+    """From rows of one of `TABLES`."""
+    if "entries" in rows.schema.names:
+        contents = rows["entries"].to_pylist()
+        entries = np.frombuffer(b"".join(contents), SPARSE)
+        feature = np.repeat(np.arange(len(rows)), [len(content) // SPARSE.itemsize for content in contents])
+        at = np.flatnonzero(entries["reads"])
+        feature, sample = feature[at], entries["sample"][at].astype(np.int64)
+        included, reads = entries["included"][at], entries["reads"][at]
+        psi = np.where(reads >= result.parameters["min_reads"], included / reads, np.float32(np.nan))
+    else:
+        lists = {"psi", "reads", "included"}.intersection(rows.schema.names)
+        grids = {name: rows[name].flatten().to_numpy().reshape(len(rows), -1) for name in lists}
+        feature, sample = np.nonzero(grids["reads"])
+        psi, reads = grids["psi"][feature, sample], grids["reads"][feature, sample].astype(np.float32)
+        included = grids["included"][feature, sample] if "included" in grids else psi * reads
+    genes = rows["gene"].fill_null("").to_pylist()
+    return PsiEntries(rows["event"].to_pylist(), names, genes, feature, sample, psi, reads, included)
