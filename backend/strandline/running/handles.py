@@ -12,6 +12,7 @@ from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Input, Source
 from strandline.formats import archives
 from strandline.results.result import MANIFEST, Result
+from strandline.running.repeats import without_repeats
 
 
 def open_result(folder: str | os.PathLike[str]) -> Result:
@@ -106,6 +107,7 @@ def unpacked(slot: InputSlot, handle: Input, scratch: Path) -> Input:
         for member in (archives.unpack(file, scratch) if archives.is_archive(file) else [file])
         if len(handle.files) == 1 or not archives.is_clutter(member.name)
     ]
+    files = without_repeats(files, slot.name)
     if not files or (len(files) > 1 and not slot.kind.many):
         raise InputError(
             f"The input {slot.name} takes {'at least ' if slot.kind.many else ''}one file, "
