@@ -12,6 +12,7 @@ import pytest
 
 from strandline import InputError
 from strandline.formats import archives
+from strandline.formats.tables.workbook import read_workbook
 from tests.fuzz.files import SAMPLES, zipped
 from tests.support import ROOT, written
 
@@ -123,9 +124,19 @@ def test_input_past_a_limit_is_refused(tmp_path, kind, make, code):
     assert caught.value.code == code
 
 
-def test_a_stray_cell_in_a_sheet_s_far_corner(tmp_path):
+def test_formatting_far_from_a_table_is_no_stray_cell(tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["CW1000000"] = "id", "x"
+    for row in (["id", "group"], ["c1", "a"], ["c2", "b"]):
+        book.active.append(row)
+    book.active["CL1000000"].number_format = "0.00"
+    book.save(content := io.BytesIO())
+    assert list(read_workbook(written(tmp_path, content.getvalue()))[1])[-1] == ["c2", "b"]
+
+
+@pytest.mark.parametrize("corner", ["CW1000000", "CL1000000"])
+def test_a_stray_cell_in_a_sheet_s_far_corner(tmp_path, corner):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active[corner] = "id", "x"
     book.save(content := io.BytesIO())
     with pytest.raises(InputError, match=r"stray cell.*workbook-too-large"):
         SAMPLES["groups"].read(written(tmp_path, content.getvalue()))

@@ -3,6 +3,7 @@
 import datetime
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -18,10 +19,14 @@ FORMULA = r"^(?:[=@].|[-+](?:[\pL=@$(]|.*[(|!]|[\d.]+[-+*/^&]))"
 """Text that a spreadsheet would run (RE2 syntax). A strand sign, ``-12`` and ``-~A`` are left alone."""
 
 MAX_WORKBOOK_BYTES = 1 << 30
+MAX_SPARSE_CELLS = 10_000_000
+"""That a nearly empty sheet may span. Each takes 32 bytes of memory, filled or not."""
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NOTES = re.compile(r"(?i)read\W?me|notes?|info(rmation)?|about|legend|key|cover|contents|description|instructions")
 _SAMPLED_ROWS = 100
+_EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*><(?:v|is|f)\b')
 
 
 def is_workbook(source: Source) -> bool:
@@ -62,8 +67,8 @@ def _filled_sheets(source: Source) -> list["CalamineSheet"]:
             workbook = CalamineWorkbook.from_filelike(stream)
             shown = [about.name for about in workbook.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
             sheets = [workbook.get_sheet_by_name(name, load_merged_cells=True) for name in shown]
-    # zipfile raises the last two for a damaged name or version number.
-    except (CalamineError, zipfile.BadZipFile, UnicodeDecodeError, NotImplementedError) as error:
+    # zipfile raises the last four for damaged content, a damaged name, and a password or an unknown version.
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, RuntimeError) as error:
         if "Cell limit" in str(error):
             message = "A sheet spans more than 100 million cells, counting the empty ones, which is the limit."
             raise _too_large(source, message, "Delete any stray cell far from the table, or save it as text.") from None
@@ -114,9 +119,34 @@ def _check_size(source: Source) -> None:
     if zipfile.is_zipfile(source.path):
         with zipfile.ZipFile(source.path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            message = f"This workbook expands to {size >> 20:,} MB; the limit is {MAX_WORKBOOK_BYTES >> 20:,} MB."
-            raise _too_large(source, message, "Save the table as tab-separated text.")
+            if size > MAX_WORKBOOK_BYTES:
+                message = f"This workbook expands to {size >> 20:,} MB; the limit is {MAX_WORKBOOK_BYTES >> 20:,} MB."
+                raise _too_large(source, message, "Save the table as tab-separated text.")
+            for member in archive.infolist():
+                if member.filename.startswith("xl/worksheets/sheet"):
+                    _check_span(source, archive, member)
+
+
+def _check_span(source: Source, archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> None:
+    """A sheet that spans more cells than its file has bytes is nearly empty: a filled cell takes twenty or so."""
+    most = max(MAX_SPARSE_CELLS, sheet.file_size)
+    with archive.open(sheet) as stream:
+        stated = _EXTENT.search(stream.read(4096))
+    if stated and _column_number(stated[1]) * int(stated[2]) > most:
+        # The stated extent includes cells that are only formatted, which cost nothing.
+        rows, letters = 0, b"A"
+        for cell in _FILLED_CELL.finditer(archive.read(sheet)):
+            rows, letters = max(rows, int(cell[2])), max(letters, cell[1], key=_column_number)
+        if _column_number(letters) * rows > most:
+            message = (
+                f"A nearly empty sheet reaches to row {rows:,} and column {letters.decode()}, "
+                f"which is past the limit of {MAX_SPARSE_CELLS:,} cells for such a sheet."
+            )
+            raise _too_large(source, message, "Delete any stray cell far from the table, or save it as text.")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _too_large(source: Source, message: str, hint: str) -> InputError:
