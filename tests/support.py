@@ -39,6 +39,17 @@ def program(name):
     return shutil.which(name) or unavailable(f"{name} is not installed")
 
 
+@pytest.fixture
+def small_disk(tmp_path):
+    """A folder with 100 MB of space."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run([program("mount"), "-t", "tmpfs", "-o", "size=100m", "tmpfs", disk], check=False).returncode:
+        unavailable("a small disk cannot be mounted here; that needs root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
 def written(folder, content, name="table.tsv"):
     """A file with this text or these bytes, as a reader takes it."""
     path = folder / name

@@ -1,15 +1,11 @@
 """Memory, time and disk run out."""
 
 import os
-import subprocess
 from contextlib import suppress
-
-import pytest
 
 from tests.server.harness import Site, is_gone, ok, refused
 from tests.server.services import until
 from tests.server.test_files import append, begin, offset_of, place_of
-from tests.support import program, unavailable
 
 MB = 10**6
 
@@ -42,16 +38,6 @@ def test_a_run_is_stopped_at_the_time_limit(tmp_path, database):
         run = site.start().admin.when(site.hold(site.admin, 1), "failed")
         assert run["error"]["code"] == "time-limit"
         assert all(map(is_gone, site.starts(1)))
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run([program("mount"), "-t", "tmpfs", "-o", "size=100m", "tmpfs", disk], check=False).returncode:
-        unavailable("a small disk cannot be mounted here; that needs root")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 def fill(disk, leaving):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from strandline import catalog
 from strandline.cli.terminal import Commands, progress_bar
-from strandline.contract.errors import InputError
+from strandline.contract.errors import InputError, writing_to
 from strandline.running.command_line import command_line
 from strandline.running.run import run
 
@@ -38,9 +38,10 @@ def _write_example(parsed: argparse.Namespace) -> None:
                 raise InputError(
                     f"{target} already exists.", code="output-exists", hint="Choose a new or empty folder."
                 )
-        for written, target in targets.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(written, target)
+        with writing_to(parsed.out):
+            for written, target in targets.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(written, target)
         inputs = {
             name: _shortest([parsed.out / path.relative_to(scratch) for path in paths])
             for name, paths in example.inputs.items()

@@ -3,12 +3,15 @@
 import argparse
 import atexit
 import gc
+import signal
 import sys
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from strandline import catalog
 from strandline.cli import analysis_command, example_command, outrigger, server_commands
-from strandline.contract.errors import InputError
+from strandline.contract.errors import InputError, writing_to
 from strandline.running.own_process import tune_process
 from strandline.version import __version__
 
@@ -44,7 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
     parsed = build_parser(words).parse_args(words)
     try:
-        parsed.handle(parsed)
+        # Whatever writes elsewhere names its own folder first.
+        with _stopping_cleanly(), writing_to(None):
+            parsed.handle(parsed)
     except InputError as error:
         print(f"strandline: {error}", file=sys.stderr)
         return 2
@@ -54,6 +59,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         print("strandline: This needs more memory than the machine has. [memory-limit]", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return 128 + (signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT)
     return 0
+
+
+class _Terminated(KeyboardInterrupt):
+    """So that whatever tidies up after Ctrl-C does so after a scheduler's SIGTERM too."""
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    def terminate(*_: object) -> None:
+        # Schedulers signal a job's processes one by one and as a group. A second signal must not cut the tidying short.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGTERM) is terminate:
+            signal.signal(signal.SIGTERM, before)

@@ -1,8 +1,14 @@
-"""The one error that users can cure themselves."""
+"""The errors that users can cure themselves."""
 
-from collections.abc import Iterable, Sequence
+import errno
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any
+
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 
 
 class InputError(ValueError):
@@ -54,6 +60,24 @@ class InputError(ValueError):
     def as_dict(self) -> dict[str, Any]:
         """The constructor's arguments, fit for JSON."""
         return dict(vars(self))
+
+
+class DiskFullError(OSError):
+    def __str__(self) -> str:
+        return f"{self.strerror} [disk-full]"
+
+
+@contextmanager
+def writing_to(folder: Path | None) -> Iterator[None]:
+    """Have a full disk name its folder, which a failed write does not know. None is the temporary folder."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in FULL_DISK or isinstance(error, DiskFullError):
+            raise
+        cure = "choose another folder" if folder else "name another folder in the variable TMPDIR"
+        place = folder or f"the temporary folder {tempfile.gettempdir()}"
+        raise DiskFullError(error.errno, f"There is no space left in {place}. Free some, or {cure}.") from None
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from strandline.contract.errors import InputError
+from strandline.contract.errors import InputError, writing_to
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
 from strandline.results.result import MANIFEST, Result
@@ -25,12 +25,12 @@ def save(result: Result, folder: Path, *, readable: bool, exports: Sequence[str]
     target.parent.mkdir(parents=True, exist_ok=True)
     # A folder that exists may be a mount point, or lie in one that the user cannot write to.
     near = target if target.exists() else target.parent
-    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=near) as scratch:
+    with writing_to(near), tempfile.TemporaryDirectory(prefix=_STAGING, dir=near) as scratch:
         staged = Path(scratch) / "new"
         staged.mkdir()
         for part in ("tables", "files"):
             if (result.folder / part).is_dir():
-                shutil.copytree(result.folder / part, staged / part, copy_function=link_or_copy)
+                link_or_copy_folder(result.folder / part, staged / part)
         if readable:
             _write_readable(result, staged)
         for name in exports:
@@ -61,6 +61,13 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
+
+
+def link_or_copy_folder(source: Path, target: Path) -> None:
+    """`shutil.copytree` would carry on after an error, and report a full disk as a list of texts."""
+    target.mkdir()
+    for path in source.iterdir():
+        (link_or_copy_folder if path.is_dir() else link_or_copy)(path, target / path.name)
 
 
 def check_destination(folder: Path) -> None:
