@@ -30,7 +30,7 @@ _EM = Citation(
 @analysis(
     title="Haplotype frequencies",
     area=AREA,
-    version=2,
+    version=3,
     cite=[
         _EM,
         Citation(
@@ -54,6 +54,7 @@ _EM = Citation(
     figures="frequencies.figures:FIGURES",
     exports="frequencies.phased_vcf:EXPORTS",
     preview="preview:preview",
+    leads=True,
 )
 def haplotypes(
     genotypes: Genotypes,
@@ -81,7 +82,7 @@ def haplotypes(
 @analysis(
     title="Linkage and Hardy-Weinberg",
     area=AREA,
-    version=2,
+    version=3,
     cite=[
         _EM,
         Citation(
@@ -140,7 +141,7 @@ def haplotype_linkage(
 @analysis(
     title="Haplotype association",
     area=AREA,
-    version=2,
+    version=3,
     cite=[
         Citation(
             "Schaid DJ, Rowland CM, Tines DE, Jacobson RM, Poland GA (2002). Score tests for association between "
@@ -151,6 +152,16 @@ def haplotype_linkage(
             "Lake SL, Lyon H, Tantisira K, et al. (2003). Estimation and tests of haplotype-environment interaction "
             "when linkage phase is ambiguous. Hum Hered 55:56-65.",
             "10.1159/000071811",
+        ),
+        Citation(
+            "Dey R, Schmidt EM, Abecasis GR, Lee S (2017). A fast and accurate algorithm to test for binary phenotypes "
+            "and its application to PheWAS. Am J Hum Genet 101:37-49.",
+            "10.1016/j.ajhg.2017.05.014",
+        ),
+        Citation(
+            "Heinze G, Schemper M (2002). A solution to the problem of separation in logistic regression. Stat Med "
+            "21:2409-2419.",
+            "10.1002/sim.1047",
         ),
         _EM,
     ],
@@ -171,10 +182,10 @@ def haplotype_association(
     tests: AssociationOptions,
     seed: Seed = 1,
 ) -> Result:
-    """Does any haplotype go with a disease or a measured trait?
+    """Does any allele or haplotype go with a disease or a measured trait?
 
-    Score tests of all haplotypes together, of each one and of sliding windows, and a regression for effect sizes. Both
-    allow for the uncertainty of each person's phase, and for covariates.
+    Tests each allele, amino-acid position and haplotype, with counts and effect sizes. The tests hold with few cases,
+    relatives and uncertain phase; parents with affected children get a transmission test.
     """
     from strandline.analyses.haplotypes.association.pipeline import run
 
@@ -184,7 +195,7 @@ def haplotype_association(
 @analysis(
     title="Haplotype window study",
     area=AREA,
-    version=2,
+    version=3,
     cite=[
         Citation("Nowotka M. Heuristics for haplotype frequency estimation with a large number of analyzed loci."),
         Citation(

@@ -1,7 +1,10 @@
 """The inputs and the option groups of the haplotype analyses."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from strandline.contract.inputs import Input
 from strandline.contract.parameters import Options, option
@@ -11,11 +14,15 @@ AREA = "Haplotypes"
 
 
 class Genotypes(Input):
-    description = "Unphased genotypes of unrelated people: HLA or KIR typings, SNPs or microsatellites."
+    description = "Unphased genotypes: HLA or KIR typings, SNPs or microsatellites."
     formats = (
         "table (CSV, TSV or Excel) with one or two columns per locus",
         "GL strings",
-        "VCF",
+        "long table of person, locus and allele",
+        "one file per person from OptiType, HLA*LA, arcasHLA, HLA-HD or T1K",
+        "HATK .hped or .chped",
+        "Hapl-o-Mat .glc",
+        "VCF or BCF",
         "PLINK ped with map or info",
         "PLINK bed, bim and fam",
         "PyPop .pop",
@@ -85,9 +92,11 @@ class GenotypeOptions(Options):
         ),
     ] = None
     resolution: Annotated[
-        int | None,
+        Literal["1", "2", "3", "4", "G", "P", "g"] | None,
+        BeforeValidator(lambda value: str(value) if isinstance(value, int) else value),
         option(
-            "Cut HLA names to this many fields. Default: two, at loci of mixed resolution.", ge=1, le=4, advanced=True
+            "Cut HLA names to this many fields, or bring them to G, P or g groups. Default: each locus's coarsest.",
+            advanced=True,
         ),
     ] = None
     coding: Annotated[
@@ -95,8 +104,13 @@ class GenotypeOptions(Options):
         option("What one column of 0, 1 (and 2) means: a gene's presence, or copies of an allele.", advanced=True),
     ] = "auto"
     lone_allele: Annotated[
-        Literal["auto", "unknown", "homozygous"], option("What one allele beside an empty cell means.", advanced=True)
+        Literal["auto", "unknown", "homozygous"],
+        option("What one allele means beside an empty cell, a dot or any other “not typed”.", advanced=True),
     ] = "auto"
+    damaged_cells: Annotated[
+        Literal["refuse", "untyped"],
+        option("What to do with alleles that a spreadsheet turned into times or dates.", advanced=True),
+    ] = "refuse"
     empty_cells: Annotated[
         Literal["auto", "untyped", "absent"],
         option("What an empty cell means at a gene that can be absent: DRB3/4/5, KIR or a null locus.", advanced=True),
@@ -105,16 +119,18 @@ class GenotypeOptions(Options):
         bool, option("At null loci, an allele written twice is surely two copies.", advanced=True)
     ] = False
     use_phase: Annotated[bool, option("Keep the phase that a VCF gives.", advanced=True)] = False
-    founders_only: Annotated[bool, option("In PLINK files, leave out people with a listed parent.", advanced=True)] = (
-        True
-    )
+    founders_only: Annotated[
+        bool, option("In a pedigree, estimate frequencies from the people without listed parents alone.", advanced=True)
+    ] = True
     complete_cases: Annotated[
         bool, option("Leave out people with any missing allele, as PyPop does.", advanced=True)
     ] = False
 
     @property
     def missing_tokens(self) -> frozenset[str]:
-        return frozenset(token.lower() for token in self.missing or ())
+        tokens = [token.lower() for token in self.missing or ()]
+        # A list is cut at its commas, and so is a number with a decimal comma.
+        return frozenset([*tokens, *(f"{a},{b}" for a, b in pairwise(tokens) if (a + b).isdigit())])
 
 
 class CohortOptions(GenotypeOptions):
@@ -148,6 +164,16 @@ class TraitOptions(Options):
     trait: Annotated[str, option("The column of the trait: two classes, or a measurement.")]
     case: Annotated[str | None, option("The trait's value that marks a case; all others are controls.")] = None
     covariates: Annotated[list[str] | None, option("Columns to adjust for: measurements or categories.")] = None
+    family_column: Annotated[
+        str | None,
+        option("The column that names each person's family, or none. Default: one called family or pedigree."),
+    ] = None
+    compare: Annotated[
+        Literal["auto", "people", "transmissions"],
+        option(
+            "Compare people with each other, or what parents did and did not pass to affected children.", advanced=True
+        ),
+    ] = "auto"
     family: Annotated[
         Literal["auto", "binary", "quantitative"], option("The kind of trait.", title="Trait type", advanced=True)
     ] = "auto"
@@ -155,13 +181,20 @@ class TraitOptions(Options):
     @property
     def columns(self) -> list[str]:
         """The columns that are neither loci nor populations. A preview may not know the trait yet."""
-        return [name for name in (self.trait, *(self.covariates or ())) if name]
+        return [name for name in (self.trait, *(self.covariates or ()), self.family_column) if name]
 
 
 class AssociationOptions(Options):
+    condition: Annotated[
+        list[str] | None, option("Alleles (DQB1*06:02) or whole loci (DRB1) to hold fixed in every test.")
+    ] = None
+    forward_selection: Annotated[
+        float | None,
+        option("Hold the strongest allele fixed and test again, for as long as its p is below this.", gt=0, le=0.1),
+    ] = None
     effect: Annotated[
         Literal["additive", "dominant", "recessive"],
-        option("Whether a haplotype acts by its copies, from one copy on, or only with two.", advanced=True),
+        option("Whether an allele or haplotype acts by its copies, from one copy on, or only with two.", advanced=True),
     ] = "additive"
     min_copies: Annotated[
         float, option("Fewest expected copies for a haplotype to be scored.", gt=0, advanced=True)

@@ -51,7 +51,7 @@ _COLUMNS: dict[str, str | tuple[str, str]] = {
 def run(
     files: CohortFiles, reading: CohortOptions, choice: TraitOptions, tests: AssociationOptions, seed: int
 ) -> Result:
-    plan = Plan(**vars(tests), seed=seed)
+    plan = Plan(tests.effect, tests.min_copies, tests.min_frequency, tests.permutations, tests.window, seed)
     cohort = read_cohort(files, reading, traits=choice.columns)
     traits = read_traits(cohort, choice, reading.missing or ())
     names = [None] if cohort.labels is None else list(pd.unique(cohort.labels[traits.known]))

@@ -3,26 +3,35 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
-from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions
+from strandline.analyses.haplotypes.inputs import GenotypeOptions
 from strandline.analyses.haplotypes.reading import hla_names
 from strandline.analyses.haplotypes.reading.gaps import BASES, find_gaps
 from strandline.analyses.haplotypes.reading.genotypes.calls import NULL, Copy, GenotypeCalls, LocusCalls, PhaseCall
-from strandline.analyses.haplotypes.reading.genotypes.choice import locus_key
+from strandline.analyses.haplotypes.reading.hla_notation import Meaning, WrittenLocus, names_in, one_notation, then
+from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
 from strandline.analyses.haplotypes.reading.nmdp import read_nmdp_codes
-from strandline.contract.errors import clipped, listing
+from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.autocorrected import RETYPE, is_date_or_time
 from strandline.formats.tables.words import CELL_ERRORS
 
-_STRAY_SHARE = 0.01
 _USUAL_SHARE = 0.8
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
-Meaning = dict[str, Copy]
+
+@dataclass(frozen=True)
+class Naming:
+    """How allele names are to be read."""
+
+    nmdp_codes: Source | None = None
+    tables: Nomenclature | None = None
+    as_written: bool = False
+    """Only spellings and NMDP codes are resolved, for a caller that matches the names against a list of its own."""
+    keep_strays: bool = True
 
 
 @dataclass(frozen=True)
@@ -33,65 +42,81 @@ class Interpreted:
     null_tokens: list[str]
 
 
-def interpret(calls: GenotypeCalls, files: CohortFiles, rules: GenotypeOptions) -> Interpreted:
+def interpret(calls: GenotypeCalls, naming: Naming, rules: GenotypeOptions) -> Interpreted:
     loci, meanings = [], {}
-    missing_seen, null_seen = set(), set()
+    missing_seen, null_seen = set(calls.missing_tokens), set()
     for gaps in find_gaps(calls, rules):
         locus, marker = gaps.locus, gaps.locus.marker
         literal: Meaning = {name: (name,) for name in gaps.alleles}
-        meaning = literal if marker.alleles else _alleles(calls, locus, gaps.alleles, files, rules)
+        meaning = literal if marker.alleles else _alleles(calls, locus, gaps.alleles, naming, rules)
+        notations = () if marker.alleles else _notations(locus, gaps.alleles)
         meaning |= dict.fromkeys(gaps.untyped, ()) | dict.fromkeys(gaps.nulls, (marker.null or NULL,))
         meanings[marker.name] = meaning
-        missing_seen |= gaps.untyped
+        missing_seen |= gaps.untyped & {name for call in locus.calls for pair in call for copy in pair for name in copy}
         null_seen |= gaps.nulls
         renamed = [tuple((_renamed(a, meaning), _renamed(b, meaning)) for a, b in call) for call in locus.calls]
-        loci.append(LocusCalls(marker, renamed, locus.codes))
+        loci.append(LocusCalls(marker, renamed, locus.codes, notations))
     phases = {row: [_renamed_phase(block, meanings) for block in blocks] for row, blocks in calls.phases.items()}
     return Interpreted(replace(calls, loci=loci, phases=phases), sorted(missing_seen), sorted(null_seen))
 
 
 def _alleles(
-    calls: GenotypeCalls, locus: LocusCalls, used: Counter[str], files: CohortFiles, rules: GenotypeOptions
+    calls: GenotypeCalls, locus: LocusCalls, used: Counter[str], naming: Naming, rules: GenotypeOptions
 ) -> Meaning:
-    """Each written name's alleles, once spellings of one allele have been brought together."""
+    """Each written name's alleles, once spellings and notations of one allele have been brought together."""
     at = locus.marker.name
-    _check_damage(calls, locus, used)
+    damaged = _damaged(calls, locus, used, rules)
+    used = Counter({name: count for name, count in used.items() if name not in damaged})
     _check_words(calls, locus, used)
     meaning: Meaning = {name: (spelling,) for name, spelling in _spellings(used, at).items()}
-    meaning = _then(meaning, _nmdp_alleles(calls, locus, meaning, files.nmdp_codes.file if files.nmdp_codes else None))
+    meaning = then(meaning, _nmdp_alleles(calls, locus, meaning, naming.nmdp_codes))
+    if not naming.as_written:
+        spelled: Counter[str] = Counter()
+        for name, count in used.items():
+            spelled.update(dict.fromkeys(meaning[name], count))
 
-    names = _names(meaning)
-    fields = rules.resolution or (2 if hla_names.has_mixed_resolution(names) else None)
-    if fields:
-        meaning = _then(meaning, {name: (hla_names.cut(name, fields),) for name in names})
-    if fields and not rules.resolution:
-        message = (
-            f"{at} has HLA names of mixed resolution. They were cut to two fields, so that no allele counts twice."
-        )
-        notify("resolution-cut", message, count=len(names - _names(meaning)))
-    meaning = _then(meaning, _allele_groups(meaning, used, at))
-    _warn_of_lookalikes(_names(meaning), at)
+        def refuse(name: str, message: str, **about: Any) -> InputError:
+            return calls.error(locus, next(text for text, names in meaning.items() if name in names), message, **about)
+
+        written = WrittenLocus(at, spelled, refuse, locus.marker.all_in_groups)
+        resolution = None if rules.resolution is None else str(rules.resolution)
+        meaning = then(meaning, one_notation(written, naming.tables, resolution, keep_strays=naming.keep_strays))
+        _warn_of_lookalikes(names_in(meaning), at)
     _warn_of_odd_names(meaning, used, at)
-    return meaning
+    return meaning | dict.fromkeys(damaged, ())
 
 
-def _check_damage(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str]) -> None:
+def _notations(locus: LocusCalls, used: Counter[str]) -> list[str]:
+    """How each typing is written, by its first name; nothing unless the locus has HLA names in several notations."""
+    kinds = {name: hla_names.notation(name) for name in used}
+    if not any(map(hla_names.is_hla, used)) or len(set(kinds.values()) - {""}) < 2:
+        return []
+    return [next((kinds[name] for copy in call[0] for name in copy if name in kinds), "") for call in locus.calls]
+
+
+def _damaged(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str], rules: GenotypeOptions) -> list[str]:
     """Among HLA names any decimal number is a time, as a part of a day: ``02:60`` becomes 0.125."""
-    among_hla = any(map(hla_names.is_hla, used))
-    for name in used:
-        if (
-            is_date_or_time(name)
-            or name.lower() in CELL_ERRORS
-            or (among_hla and re.fullmatch(r"\d[.,]\d*[1-9]", name))
-        ):
-            raise calls.error(
-                locus,
-                name,
-                f"The allele {clipped(name)!r} at {locus.marker.name} looks like a name that a spreadsheet turned into "
-                + ("an error." if name.startswith("#") else "a time or date."),
-                code="spreadsheet-damage",
-                hint=RETYPE,
-            )
+    among_hla, at = any(map(hla_names.is_hla, used)), locus.marker.name
+    damaged = [
+        name
+        for name in used
+        if is_date_or_time(name) or name.lower() in CELL_ERRORS or (among_hla and re.fullmatch(r"\d[.,]\d*[1-9]", name))
+    ]
+    if damaged and rules.damaged_cells != "untyped":
+        raise calls.error(
+            locus,
+            damaged[0],
+            f"The allele {clipped(damaged[0])!r} at {at} looks like a name that a spreadsheet turned into "
+            + ("an error." if damaged[0].startswith("#") else "a time or date."),
+            code="spreadsheet-damage",
+            hint=f"{RETYPE} If the original is lost, set damaged-cells to untyped.",
+            field="damaged_cells",
+            choices=["untyped"],
+        )
+    if damaged:
+        message = f"At {at}, the damaged {listing(map(repr, damaged))} was read as not typed."
+        notify("damaged-cells", message, count=sum(used[name] for name in damaged), level="warning")
+    return damaged
 
 
 def _check_words(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str]) -> None:
@@ -109,25 +134,10 @@ def _check_words(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str]) ->
         )
 
 
-def _allele_groups(meaning: Meaning, used: Counter[str], at: str) -> Meaning:
-    """``44:XX`` is any allele of its group. So is a bare ``44``, unless such names are too few to be a habit."""
-    groups = hla_names.group_members(_names(meaning))
-    bare = {name for name in groups if not name.endswith("XX")}
-    copies = sum(count for name, count in used.items() if bare.intersection(meaning[name]))
-    if bare and copies < _STRAY_SHARE * used.total():
-        message = f"At {at}, {listing(sorted(bare))} has one field only and was kept as an allele of its own."
-        notify("stray-names", f"{message} For any allele of a group, write {min(bare)}:XX.", count=copies)
-        groups = {name: members for name, members in groups.items() if name not in bare}
-    if groups:
-        message = f"At {at}, {listing(sorted(groups))} stood for any typed allele of that group."
-        notify("allele-groups", message, count=len(groups))
-    return groups
-
-
 def _spellings(used: Counter[str], at: str) -> dict[str, str]:
     spelled = {name: _plain(name) for name in used}
     genes = {name.rpartition("*")[0] for name in used}
-    if len(genes) > 1 and len({locus_key(gene) for gene in genes} - {""}) <= 1:
+    if len(genes) > 1 and len(set(map(hla_names.gene_of, genes)) - {""}) <= 1:
         spelled = {name: text.rpartition("*")[2] for name, text in spelled.items()}
     if unpadded := [name for name, text in spelled.items() if re.match(r"\d:\d\d", text)]:
         spelled |= {name: "0" + spelled[name] for name in unpadded}
@@ -155,7 +165,7 @@ def _plain(name: str) -> str:
 
 
 def _nmdp_alleles(calls: GenotypeCalls, locus: LocusCalls, meaning: Meaning, table: Source | None) -> Meaning:
-    coded = {name: parts for name in sorted(_names(meaning)) if (parts := hla_names.NMDP_CODE.fullmatch(name))}
+    coded = {name: parts for name in sorted(names_in(meaning)) if (parts := hla_names.NMDP_CODE.fullmatch(name))}
     known = read_nmdp_codes(table, {parts[2] for parts in coded.values()}) if table and coded else {}
     if unknown := [name for name, parts in coded.items() if parts[2] not in known]:
         raise calls.error(
@@ -179,8 +189,8 @@ def _nmdp_alleles(calls: GenotypeCalls, locus: LocusCalls, meaning: Meaning, tab
 def _warn_of_lookalikes(names: set[str], at: str) -> None:
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for name in sorted(names):
-        if re.fullmatch(r"[\d:]+", name):
-            alike[name.replace(":", "").lstrip("0")].append(name)
+        if parts := re.fullmatch(r"([\w-]+\*)?([\d:]+)", name):
+            alike[(parts[1] or "") + parts[2].replace(":", "").lstrip("0")].append(name)
     if found := [" and ".join(group) for group in alike.values() if len(group) > 1]:
         message = f"At {at}, {'; '.join(found[:5])} were kept apart, but may be the same allele."
         notify("similar-alleles", message, count=len(found), level="warning")
@@ -194,17 +204,6 @@ def _warn_of_odd_names(meaning: Meaning, used: Counter[str], at: str) -> None:
         if odd and sum(used[name] for name in unusual) <= (1 - _USUAL_SHARE) * used.total():
             message = f"At {at}, {listing(map(repr, odd))} counted as an allele, though the others are {kind}."
             notify("odd-alleles", f"{message} Correct it, or list it in missing.", count=len(odd), level="warning")
-
-
-def _names(meaning: Meaning) -> set[str]:
-    return {name for names in meaning.values() for name in names}
-
-
-def _then(meaning: Meaning, further: Mapping[str, Copy]) -> Meaning:
-    return {
-        written: tuple(new for name in names for new in further.get(name, (name,)))
-        for written, names in meaning.items()
-    }
 
 
 def _renamed(copy: Copy, meaning: Meaning) -> Copy:

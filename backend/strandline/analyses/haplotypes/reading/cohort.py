@@ -8,7 +8,7 @@ import pandas as pd
 
 from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, GenotypeOptions
 from strandline.analyses.haplotypes.model.typings import Typings
-from strandline.analyses.haplotypes.reading.allele_names import Interpreted, interpret
+from strandline.analyses.haplotypes.reading.allele_names import Interpreted, Naming, interpret
 from strandline.analyses.haplotypes.reading.coding import code_typings
 from strandline.analyses.haplotypes.reading.genotypes.arlequin import read_arlequin
 from strandline.analyses.haplotypes.reading.genotypes.calls import UNTYPED, GenotypeCalls, LocusCalls
@@ -18,6 +18,7 @@ from strandline.analyses.haplotypes.reading.genotypes.from_vcf import read_vcf_g
 from strandline.analyses.haplotypes.reading.genotypes.headings import POPULATION_NAMES
 from strandline.analyses.haplotypes.reading.genotypes.plink import read_bed, read_ped
 from strandline.analyses.haplotypes.reading.genotypes.table import read_genotype_table
+from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
 from strandline.analyses.haplotypes.reading.population_column import population_column
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
@@ -50,6 +51,7 @@ class Cohort:
     missing_tokens: list[str]
     null_tokens: list[str]
     copy_number_known: bool
+    hla: Nomenclature | None = None
 
     @property
     def column_names(self) -> list[str]:
@@ -83,14 +85,23 @@ class Cohort:
 
 
 def read_cohort(
-    files: CohortFiles, options: GenotypeOptions, *, traits: Sequence[str] | None = None, max_rows: int | None = None
+    files: CohortFiles,
+    options: GenotypeOptions,
+    *,
+    traits: Sequence[str] | None = None,
+    max_rows: int | None = None,
+    as_written: bool = False,
 ) -> Cohort:
     """With `max_rows`, a table is read only that far, for a preview. Without `CohortOptions`, everybody is pooled.
 
     `traits` is given by analyses that read other columns too. Those columns are neither loci nor populations.
+    With `as_written`, HLA names keep their notation and resolution, and ``44:XX`` stays one name.
     """
+    hla = Nomenclature(files.hla_tables.files) if files.hla_tables else None
+    # A misspelling that only the cases have would pass for an allele that goes with the disease.
+    naming = Naming(files.nmdp_codes.file if files.nmdp_codes else None, hla, as_written, keep_strays=traits is None)
     reading = options if isinstance(options, CohortOptions) else CohortOptions(**vars(options), pool=True)
-    read = _read_calls(files, reading, traits or (), max_rows)
+    read = _read_calls(files, reading, naming, traits or (), max_rows)
     calls = read.calls
     sheet = None
     sheet_rows = np.full(len(calls.people), -1)
@@ -116,12 +127,14 @@ def read_cohort(
         calls, sheet_rows = _without_empty_loci(calls.of_rows(complete)), sheet_rows[complete]
     _warn_if_not_diploid(calls)
     calls = replace(calls, people=_distinct(calls.people))
-    cohort = Cohort(calls, sheet, sheet_rows, None, read.missing_tokens, read.null_tokens, reading.copy_number_known)
+    cohort = Cohort(
+        calls, sheet, sheet_rows, None, read.missing_tokens, read.null_tokens, reading.copy_number_known, hla
+    )
     return cohort if reading.pool else replace(cohort, labels=_populations(cohort, reading, traits))
 
 
 def _read_calls(
-    inputs: CohortFiles, reading: GenotypeOptions, traits: Sequence[str], max_rows: int | None
+    inputs: CohortFiles, reading: GenotypeOptions, naming: Naming, traits: Sequence[str], max_rows: int | None
 ) -> Interpreted:
     choice = LocusChoice(reading.loci or (), reading.region, traits)
     loaded = inputs.genotypes.loaded
@@ -147,7 +160,7 @@ def _read_calls(
         )
     if not len(calls.people):
         raise InputError("There is nobody to analyse.", code="no-people", source=calls.source, hint="Check the file.")
-    return interpret(calls, inputs, reading)
+    return interpret(calls, naming, reading)
 
 
 def untyped_rows(locus: LocusCalls) -> BoolArray:

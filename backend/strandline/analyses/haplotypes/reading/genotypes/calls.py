@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from strandline.contract.arrays import FloatArray, IntArray, TextArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError
 from strandline.formats.tables.table import TextTable
+from strandline.formats.tables.words import CELL_ERRORS, MISSING
 
 Copy = tuple[str, ...]
 """The names that one chromosome's allele may have. Empty if it was not typed."""
@@ -20,12 +21,12 @@ UNTYPED: Call = (((), ()),)
 NULL = "NULL"
 """What the allele of an absent gene is called, unless the file has its own name for it."""
 
-MISSING_TOKENS = frozenset({
-    "", "?", "??", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", ".", "****", "0000", "-9", "--", "---", "nocall",
-    "no call", "nc", "nd", "n.d.", "nt", "n.t.", "not typed", "untyped", "undetermined", "unknown", "missing", "fail",
-    "failed",
-})  # fmt: skip
-"""In lower case. ``0``, ``-`` and ``N`` are missing only where they cannot be alleles."""
+MISSING_TOKENS = (MISSING - {"null", "none", "-"} - CELL_ERRORS) | {
+    "#n/a", "??", "n.a.", "****", "0000", "-9", "--", "---", "nocall", "no call", "nc", "nd", "n.d.", "nt", "n.t.",
+    "not typed", "untyped", "undetermined", "indeterminate", "unknown", "missing", "fail", "failed",
+}  # fmt: skip
+"""In lower case. ``NULL`` and ``none`` may be an absent gene, and a formula's error is damage. ``0``, ``-`` and ``N``
+are missing only where they cannot be alleles."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Marker:
     """Set if the format says that the locus has an allele without a signal: that allele's name."""
     presence: bool = False
     """The locus is a gene that was only found present or absent."""
+    all_in_groups: bool = False
+    """The format writes G groups, so a plain HLA name is an allele that is in none."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class LocusCalls:
     """The distinct typings."""
     codes: IntArray
     """Each row's index into `calls`."""
+    notations: Sequence[str] = ()
+    """How each of `calls` was written, if the locus had HLA names in several notations."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +78,21 @@ class GenotypeCalls:
     columns: TextTable | None = None
     """The same rows' other columns: populations, traits, covariates."""
     phases: Mapping[int, Sequence[PhaseCall]] = field(default_factory=dict)
+    missing_tokens: Sequence[str] = ()
+    """The spellings of "not typed" that the format's reader met and has resolved."""
+    haploid: BoolArray | None = None
+    """The rows of people with one copy of the chromosome, if there are any. Their typings name its allele twice."""
+    files: TextArray | None = None
+    """Each row's file, where every person has their own."""
 
     def of_rows(self, rows: IntArray) -> "GenotypeCalls":
         """Some rows, with only the typings that occur in them."""
         loci = []
         for locus in self.loci:
             codes, used = pd.factorize(locus.codes[rows])
-            loci.append(LocusCalls(locus.marker, [locus.calls[code] for code in used.tolist()], codes.astype(np.int32)))
+            calls = [locus.calls[code] for code in used.tolist()]
+            notations = [locus.notations[code] for code in used.tolist()] if locus.notations else ()
+            loci.append(LocusCalls(locus.marker, calls, codes.astype(np.int32), notations))
         old_rows = enumerate(rows.tolist()) if self.phases else ()
         return replace(
             self,
@@ -89,13 +102,16 @@ class GenotypeCalls:
             lines=None if self.lines is None else self.lines[rows],
             columns=None if self.columns is None else self.columns.take(rows),
             phases={new: self.phases[old] for new, old in old_rows if old in self.phases},
+            haploid=None if self.haploid is None else self.haploid[rows],
+            files=None if self.files is None else self.files[rows],
         )
 
     def error(self, locus: LocusCalls, name: str, message: str, **about: Any) -> InputError:
         """An error at the first row that has the allele `name`."""
         having = [code for code, call in enumerate(locus.calls) if any(name in copy for pair in call for copy in pair)]
         row = int(np.argmax(np.isin(locus.codes, having)))
-        return InputError(message, source=self.source, line=None if self.lines is None else self.lines[row], **about)
+        source = self.source if self.files is None else self.files[row]
+        return InputError(message, source=source, line=None if self.lines is None else self.lines[row], **about)
 
 
 def locus_calls(marker: Marker, written: Sequence[Any] | TextArray, parse: Callable[[Any], Call]) -> LocusCalls:

@@ -1,0 +1,134 @@
+"""One typing must give one allele, in whichever notation it is written."""
+
+import pandas as pd
+import pytest
+
+import strandline
+from strandline import InputError
+from strandline.analyses.haplotypes.inputs import Genotypes, HlaTables
+from strandline.analyses.haplotypes.reading.hla_notation import names_meant
+from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
+from strandline.contract.inputs import Source
+from strandline.contract.notices import collect_notices
+from tests.analyses.haplotypes.hla_tables import write_tables
+from tests.support import cohort_of, fault_data, written
+
+ALLELES = (
+    "A*01:01 A*02:01 A*02:09 A*02:05 A*02:101 B*07:02 B*15:01 B*15:07 B*15:17 B*15:03 B*40:01 B*40:02 B*56:01 C*07:01 "
+    "DQB1*02:01 DQB1*02:02 DQB1*03:01 DQB1*03:02 DRB3*01:01 DRB4*01:01"
+)
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = write_tables(tmp_path_factory.mktemp("imgt"), ALLELES.split())
+    return tuple(map(Source.of, sorted(folder.iterdir())))
+
+
+def meant(folder, locus, names, tables=None, **options):
+    rows = "".join(f"p{at},{name},{name}\n" for at, name in enumerate(names.split()))
+    genotypes = Genotypes((written(folder, f"id,{locus}_1,{locus}_2\n{rows}"),))
+    (calls,) = cohort_of(genotypes, hla_tables=tables and HlaTables(tables), **options).calls.loci
+    return " ".join("/".join(calls.calls[code][0][0]) or "?" for code in calls.codes)
+
+
+@pytest.mark.parametrize(
+    ("locus", "names", "resolution", "expected"),
+    [
+        ("DQB1", "02:01:01G 02:02 02:01 03:01", None, "02:01:01G 02:01:01G 02:01:01G 03:01:01G"),
+        ("DQB1", "02:01:01G 02:01:09 02:01", None, "02:01:01G 02:01:09 02:01:01G/02:01:09"),
+        ("DQB1", "02:01P 02:02:01:01 02:02:01:02N", None, "02:01P 02:01P 02:02N"),
+        ("DQB1", "02:01P 02:01:01G 02:02:09 02:02N", None, "02:01g 02:01g 02:01g 02:01g"),
+        ("DQB1", "02:01g 02:02 03:01:01g", None, "02:01g 02:01g 03:01g"),
+        ("DQB1", "DQB1*02:02 DQB1*02:01", "G", "DQB1*02:01:01G DQB1*02:01:01G"),
+        ("DQB1", "02:02 02:01:01", "P", "02:01P 02:01P"),
+        ("DQB1", "02:02 02:01", None, "02:02 02:01"),
+        ("DQB1", "02:01:01G 02:02 02:01 03:01:01G", 2, "02:01/02:02 02:02 02:01 03:01"),
+        ("DQ", "7 3 03:01 03:02", None, "03:01 03:01/03:02 03:01 03:02"),
+        ("DRB345", "DRB3*01:01:01G DRB4*01:01", None, "DRB3*01:01:01G DRB4*01:01:01G"),
+        ("A", "A*0201 A*02:01 A*020101 A*9201", None, "A*02:01 A*02:01 A*02:01 A*02:101"),
+        ("A", "0209 02:01:01G 02:XX 02:05", None, "02:01:01G 02:01:01G 02:01:01G/02:05:01G 02:05:01G"),
+        ("C", "Cw*0701 C*07:01", None, "07:01 07:01"),
+        ("B", "62 15:01 15:03 15 63 B60 40:01", None, "15:01 15:01 15:03 15:01/63 63 40:01 40:01"),
+        ("B", "15:01 15:03 15 56", None, "15:01 15:03 15:01/15:03 56"),
+        ("B", "40 60 61 7", None, "60/61 60 61 7"),
+    ],
+)
+def test_names_are_sets_of_alleles(tmp_path, tables, locus, names, resolution, expected):
+    assert meant(tmp_path, locus, names, tables, resolution=resolution) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "table"),
+    [
+        ("15:01:01G 15:07", {}, "hla_nom_g.txt"),
+        ("15:01:01G 15:07", {"resolution": 2}, "hla_nom_g.txt"),
+        ("15:01P 15:07", {}, "hla_nom_p.txt"),
+        ("15:01 15:07", {"resolution": "G"}, "hla_nom_g.txt"),
+        ("B*15:01 B*1501", {}, "Nomenclature_2009.txt"),
+        ("15:01 62", {}, "rel_dna_ser.txt"),
+    ],
+)
+def test_mixed_notation_asks_for_the_table_that_is_lacking(tmp_path, tables, names, options, table):
+    for given in (None, tuple(file for file in tables if file.name != table)):
+        with pytest.raises(InputError) as caught:
+            meant(tmp_path, "B", names, given, **options)
+        assert (caught.value.code, caught.value.field) == ("needs-hla-tables", "hla_tables")
+        assert table in caught.value.hint
+        assert "github.com/ANHIG/IMGTHLA" in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "expected"),
+    [
+        ("02:01:01G 03:01:01G", {}, "02:01:01G 03:01:01G"),
+        ("020101 0201 02010102N", {}, "0201 0201 0201N"),
+        ("020101 030101", {"resolution": 2}, "0201 0301"),
+        ("02:01:01G 02:05 02:XX", {"resolution": 1}, "02 02 02"),
+        ("A*02:01 A*2", {}, "A*02:01 A*02:01"),
+    ],
+)
+def test_one_notation_needs_no_tables(tmp_path, names, options, expected):
+    assert meant(tmp_path, "A", names, **options) == expected
+
+
+def test_a_stray_name_cannot_become_a_finding(tmp_path):
+    names = "02:01 " * 300 + "0201 2"
+    assert meant(tmp_path, "A", names).endswith("02:01 0201 2")
+    assert meant(tmp_path, "A", names, traits=[]).endswith("02:01 ? 02:01")
+
+
+def test_a_name_that_the_tables_lack_is_kept_with_a_warning(tmp_path, tables):
+    with collect_notices() as notices:
+        assert meant(tmp_path, "A", "02:01:01G 02:999", tables) == "02:01:01G 02:999"
+    found = {notice.code: notice.message for notice in notices}
+    assert "02:999" in found["unknown-hla-names"]
+    assert "0.0.1" in found["hla-release"]
+
+
+@pytest.mark.parametrize(("name", "content", "line"), [("notes.txt", "x", None), ("hla_nom_g.txt", "#\n<html>", 2)])
+def test_a_file_that_is_no_table_is_refused(tmp_path, name, content, line):
+    with pytest.raises(InputError) as caught:
+        meant(tmp_path, "A", "02:01:01G 02:05", (written(tmp_path, content, name),))
+    assert (caught.value.code, caught.value.line) == ("bad-hla-table", line)
+
+
+def test_names_are_matched_against_a_list(tables):
+    known = ["A*01:01", "A*02:01", "A*02:09", "A*02:05", "A*02:01N"]
+    assert names_meant("02:XX", known, "A") == tuple(known[1:])
+    assert names_meant("HLA-A*02:01:01", known, "A") == ("A*02:01",)
+    assert names_meant("02:01:01G", known, "A") == ()
+    assert names_meant("02:01:01G", known, "A", Nomenclature(tables)) == ("A*02:01", "A*02:09", "A*02:01N")
+
+
+def fault(name):
+    return fault_data("haplotypes", name)
+
+
+@pytest.mark.parametrize("name", ["old_and_new_names.tsv", "old_names_mixed_length.tsv"])
+def test_old_names_count_once(tmp_path, name):
+    new = pd.read_csv(fault("old_and_new_names.tsv"), sep="\t")[["A_1", "A_2"]].stack()
+    tables = write_tables(tmp_path, [f"{name[:4]}:{name[-2:]}" for name in new])
+    assert strandline.haplotypes(fault(name), hla_tables=tables, loci="A").frequencies.frequency[0] == pytest.approx(
+        0.2875
+    )
