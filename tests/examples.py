@@ -35,6 +35,11 @@ def result_of(name):
 
 
 @cache
+def drawings(name):
+    return {figure: result_of(name).figure(figure) for figure in result_of(name).figures}
+
+
+@cache
 def step_after(name, step):
     """The result of a further step on the example's."""
     slot = catalog.find(step).input_for(name)

@@ -15,18 +15,13 @@ from strandline.results.naming import name_column
 from strandline.results.selection import Choices
 from strandline.running.run import preview
 from tests.codes import codes_by_folder
-from tests.examples import EVERY_ANALYSIS, area_of, example_of, result_of, step_after
+from tests.examples import EVERY_ANALYSIS, area_of, drawings, example_of, result_of, step_after
 from tests.figure_checks import shows_its_rows, unexplained_colours, unnamed_columns
 from tests.support import ROOT, codes
 
 each_analysis = pytest.mark.parametrize("name", EVERY_ANALYSIS)
 FOLDERS = list(dict.fromkeys(map(area_of, catalog.NAMES)))
 _UNREADABLE = re.compile(r".{61}|[=|@]")
-
-
-@cache
-def drawings(name):
-    return {figure: result_of(name).figure(figure) for figure in result_of(name).figures}
 
 
 def links(drawn, kind):

@@ -1,6 +1,8 @@
 declare module "plotly.js-strict-dist-min" {
   import * as Plotly from "plotly.js";
-  export default Plotly;
+
+  const withSnapshots: typeof Plotly & { Snapshot: { toSVG(plot: HTMLElement, format: "svg", scale: number): string } };
+  export default withSnapshots;
 }
 
 // The package's "browser" entry is not a module, so the module build is imported by its path.

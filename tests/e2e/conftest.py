@@ -6,23 +6,26 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.e2e.pages import PATIENCE, App
+from tests.e2e.pages import PATIENCE, App, open_chromium
+from tests.e2e.studio import open_studio
 from tests.server.harness import Site
-from tests.support import ROOT, program, unavailable
+from tests.support import ROOT, unavailable
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-# With no graphics card, an emulated one would draw every frame of every spinner. WebGL works all the same.
-THRIFTY = ["--disable-gpu-compositing", "--disable-gpu-rasterization"]
 LAPTOP = {"viewport": {"width": 1366, "height": 800}, "locale": "en-GB", "reduced_motion": "reduce"}
 
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = program("chromium")
     if not (ROOT / "frontend" / "dist" / "index.html").exists():
         unavailable("the web interface is not built: run make install")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET + THRIFTY)
+        yield open_chromium(playwright)
+
+
+@pytest.fixture(scope="session")
+def studio(browser):
+    with open_studio(browser) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

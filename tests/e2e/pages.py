@@ -6,10 +6,14 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from strandline.server.accounts import credentials, people
-from tests.support import ROOT
+from tests.support import ROOT, program
 
 PATIENCE = 90_000
 RUN_PATIENCE = 600_000  # The first run of an analysis compiles it.
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# With no graphics card, an emulated one would draw every frame of every spinner. WebGL works all the same.
+THRIFTY = ["--disable-gpu-compositing", "--disable-gpu-rasterization"]
 
 expect.set_options(timeout=PATIENCE)
 
@@ -49,6 +53,10 @@ _ROWS = """table => {
   return [...table.querySelectorAll("[data-page] tr")].map((row) =>
     Object.fromEntries(columns.map((column, at) => [column, row.cells[at].title])));
 }"""
+
+
+def open_chromium(playwright):
+    return playwright.chromium.launch(executable_path=program("chromium"), args=QUIET + THRIFTY)
 
 
 class App:

@@ -140,7 +140,8 @@ def cell_numbers(
 ) -> list[dict[str, Any]]:
     """Annotations that write a heat map's values, where its own text would be grey on green or unseen in the dark.
 
-    They take the page's colour, unless `scale` gives the values at the ends of `SEQUENTIAL`.
+    They take the page's colour, unless `scale` gives the values at the ends of `SEQUENTIAL`. Where the cells are too
+    small for one of them, all are left out.
     """
 
     def ink(value: Any) -> dict[str, Any]:
@@ -149,7 +150,7 @@ def cell_numbers(
     return [
         {"x": x, "y": y, "text": format(value, number_format).replace("-", "−"), "showarrow": False}
         | ink(value)
-        | OPTIONAL
+        | {"name": "cell number"}
         for (y, x), value in np.ndenumerate(grid)
         if not np.isnan(value)
     ]

@@ -13,9 +13,11 @@ import { valuesFor } from "@/result/controls";
 import type { Dock } from "@/result/dock";
 import type { Selection } from "@/result/selection";
 import { Crashed } from "@/shell/Fallbacks";
-import { DEFAULT_HEIGHT, type Figure, type Link, rings, usesWebGl } from "./figure";
-import { Plot, type PlotElement } from "./Plot";
+import { DEFAULT_HEIGHT, type Figure, type Link, usesWebGl } from "./figure";
+import { rings } from "./links";
+import { Plot } from "./Plot";
 import { SaveImage } from "./SaveImage";
+import { asSeen, type PlotElement } from "./screen";
 
 interface Props {
   runId: string;
@@ -79,7 +81,7 @@ export function FigureCard({ runId, entry, selection, dock }: Props) {
             <ExportMenu
               title={entry.title}
               numbers={runAddress(runId, `figures/${entry.name}.tsv`, values)}
-              onImage={ready ? () => setSaving(asSeen(element.current ?? figure)) : undefined}
+              onImage={ready ? () => setSaving(asSeen(figure, element.current ?? figure)) : undefined}
             />
           </>
         }
@@ -102,11 +104,6 @@ export function FigureCard({ runId, entry, selection, dock }: Props) {
       </Modal>
     </Paper>
   );
-}
-
-/** With the user's zoom and hidden series. */
-function asSeen({ data, layout }: Figure): Figure {
-  return { data, layout };
 }
 
 function useRings(figure: Figure | undefined, { controls, row }: Selection): object[] {

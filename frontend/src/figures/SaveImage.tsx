@@ -1,66 +1,86 @@
-import { Button, Center, Group, Loader, NativeSelect, NumberInput, Stack, Text } from "@mantine/core";
-import { useDebouncedValue } from "@mantine/hooks";
+import {
+  Button,
+  Center,
+  Group,
+  Loader,
+  NativeSelect,
+  NumberInput,
+  SimpleGrid,
+  Stack,
+  Text,
+  TextInput,
+} from "@mantine/core";
+import { useDebouncedValue, useLocalStorage } from "@mantine/hooks";
 import { IconDownload } from "@tabler/icons-react";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect, useId, useState } from "react";
+import { keepPreviousData, queryOptions, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useEffect, useId, useMemo, useState } from "react";
 import { faultOf } from "@/api/fault";
 import { FIXED } from "@/api/queries";
+import { counted } from "@/common/format";
 import { Problem } from "@/common/Problem";
 import { save } from "@/common/save";
-import { DEFAULT_HEIGHT, type Figure } from "./figure";
-import { fitsInPng, PIXELS_PER_MM, type PrintSize, pngImage, svgImage } from "./images";
-import { SCREEN_FONT } from "./template";
+import { captioned, captionsOf } from "./captions";
+import type { Figure } from "./figure";
+import { asPng, fitsInPng, type Print, type PrintSize, printed } from "./images";
 
 // A journal's full page width, and the smallest type that is easy to read at that size.
-const WIDTH_MM = 180;
-const FONT_PT = 7;
+const FIRST_SIZE = { widthMm: 180, fontPt: 7 };
 
 const FIELDS = [
-  { key: "widthMm", label: "Width (mm)", min: 30, max: 600 },
-  { key: "heightMm", label: "Height (mm)", min: 20, max: 1200 },
-  { key: "fontPt", label: "Font size (pt)", min: 4, max: 36 },
+  { key: "widthMm", label: "Width (mm)", min: 30, max: 600, description: "A column is 85, a page 180" },
+  { key: "heightMm", label: "Height (mm)", min: 20, max: 1200, description: "Empty: as needed" },
+  { key: "fontPt", label: "Font size (pt)", min: 4, max: 36, description: "Marks scale with it" },
 ] as const;
 
-function firstSize(figure: Figure): PrintSize {
-  // Shrinking the height with the type keeps rows of labels as far apart as they are on the screen.
-  const shrink = (FONT_PT * 96) / 72 / SCREEN_FONT.size;
-  const heightMm = Math.round(((figure.layout.height ?? DEFAULT_HEIGHT) * shrink) / PIXELS_PER_MM);
-  return { widthMm: WIDTH_MM, heightMm, fontPt: FONT_PT };
+function isAllowed(size: PrintSize, { key, min, max }: (typeof FIELDS)[number]): boolean {
+  const value = size[key];
+  return value === undefined ? key === "heightMm" : value >= min && value <= max;
 }
 
-/** Choose a size, see the image as it will be saved, and save it. */
+/** Choose a size and the words, see the image as it will be saved, and save it. */
 export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
-  const [size, setSize] = useState(() => firstSize(figure));
+  // The figures of one paper share a width and a font size.
+  const [usual, setUsual] = useLocalStorage({ key: "print", defaultValue: FIRST_SIZE, getInitialValueInEffect: false });
+  const [size, setSize] = useState<PrintSize>(usual);
+  const [typed, setTyped] = useState<Record<string, string>>({});
   const [dpi, setDpi] = useState("300");
-  const [settled] = useDebouncedValue(size, 400);
-  const usable = (tried: PrintSize) => FIELDS.every(({ key, min, max }) => tried[key] >= min && tried[key] <= max);
-  const tooLarge = !fitsInPng(size, Number(dpi));
-  const proof = useQuery({
-    ...FIXED,
-    queryKey: ["image", useId(), settled],
-    queryFn: () => svgImage(figure, settled),
-    enabled: usable(settled),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
+  const wanted = useMemo(() => ({ size, typed }), [size, typed]);
+  const [settled] = useDebouncedValue(wanted, 400);
+  const usable = (tried: PrintSize) => FIELDS.every((field) => isAllowed(tried, field));
+  const [id, queries] = [useId(), useQueryClient()];
+  const printQuery = (of: typeof wanted) =>
+    queryOptions({
+      ...FIXED,
+      queryKey: ["image", id, of],
+      queryFn: () => printed(captioned(figure, of.typed), of.size),
+      retry: false,
+      gcTime: 0,
+    });
+  const proof = useQuery({ ...printQuery(settled), enabled: usable(settled.size), placeholderData: keepPreviousData });
+  const tooLarge = !fitsInPng({ ...size, heightMm: size.heightMm ?? proof.data?.heightMm }, Number(dpi));
   const saving = useMutation({
     mutationFn: async (format: "svg" | "png") => {
-      const blob = format === "svg" ? (await svgImage(figure, size)).blob : await pngImage(figure, size, Number(dpi));
-      save(blob, `${name}.${format}`);
+      const print = await queries.fetchQuery(printQuery(wanted));
+      save(format === "svg" ? print.svg : await asPng(print, Number(dpi)), `${name}.${format}`);
+      setUsual({ widthMm: size.widthMm, fontPt: size.fontPt });
     },
   });
   return (
     <Stack>
-      <Group grow align="start">
-        {FIELDS.map(({ key, ...field }) => (
-          <NumberInput
-            key={key}
-            {...field}
-            defaultValue={size[key]}
-            error={!(size[key] >= field.min && size[key] <= field.max) && `From ${field.min} to ${field.max}`}
-            onChange={(value) => setSize({ ...size, [key]: Number(value) })}
-          />
-        ))}
+      <SimpleGrid cols={{ base: 2, sm: 4 }} verticalSpacing="xs">
+        {FIELDS.map((field) => {
+          const { key, ...look } = field;
+          return (
+            <NumberInput
+              key={key}
+              {...look}
+              defaultValue={size[key]}
+              placeholder={key === "heightMm" ? proof.data?.heightMm.toFixed() : undefined}
+              error={!isAllowed(size, field) && `From ${field.min} to ${field.max}`}
+              onChange={(value) => setSize({ ...size, [key]: value === "" ? undefined : Number(value) })}
+            />
+          );
+        })}
         <NativeSelect
           label="PNG resolution (dpi)"
           data={["150", "300", "600"]}
@@ -68,16 +88,25 @@ export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
           error={tooLarge && "Too many pixels at this size"}
           onChange={(event) => setDpi(event.currentTarget.value)}
         />
+      </SimpleGrid>
+      <Group gap="xs" align="start">
+        {captionsOf(figure).map(({ path, label, text }) => (
+          <TextInput
+            key={path}
+            size="xs"
+            flex="1 1 12rem"
+            label={label}
+            maxLength={500}
+            value={typed[path] ?? text}
+            onChange={({ currentTarget: { value } }) => setTyped({ ...typed, [path]: value })}
+          />
+        ))}
       </Group>
-      <Center bg="var(--page)" p="sm" h="min(26rem, 50vh)" bdrs="md">
-        {proof.error ? <Problem fault={faultOf(proof.error)} /> : <Proof blob={proof.data?.blob} />}
+      <Center bg="var(--page)" p="sm" h="min(26rem, 45vh)" bdrs="md">
+        {proof.error ? <Problem fault={faultOf(proof.error)} /> : <Proof blob={proof.data?.svg} />}
       </Center>
       <Group justify="end">
-        <Text size="xs" c="dimmed" flex={1}>
-          {proof.data?.bitmaps
-            ? "Part of this figure has too much detail to trace, and is a bitmap inside the SVG."
-            : "The SVG is all vector, with text that you can edit."}
-        </Text>
+        <Verdict print={proof.data} />
         {(["png", "svg"] as const).map((format) => (
           <Button
             key={format}
@@ -92,6 +121,19 @@ export function SaveImage({ figure, name }: { figure: Figure; name: string }) {
         ))}
       </Group>
     </Stack>
+  );
+}
+
+function Verdict({ print }: { print?: Print }) {
+  const crowded = print?.crowded;
+  return (
+    <Text size="xs" c={crowded ? "var(--mantine-color-error)" : "dimmed"} flex="1 1 14rem" role="status">
+      {crowded
+        ? `There is no room for ${counted(crowded, "label")}. Make the image larger, or the font smaller.`
+        : print?.bitmaps
+          ? "Part of this figure has too much detail to trace, and is a bitmap inside the SVG."
+          : "The SVG is all vector, with text that you can edit."}
+    </Text>
   );
 }
 

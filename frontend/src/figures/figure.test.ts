@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { parseFigure, rings } from "./figure";
+import { parseFigure } from "./figure";
+import { rings } from "./links";
 import { rectanglesByColour } from "./rectangles";
 
 const packed = (array) => Buffer.from(array.buffer).toString("base64");

@@ -1,11 +1,44 @@
+interface Titled {
+  title?: { text?: string; font?: { size?: number } };
+}
+
+export interface Axis extends Titled {
+  range?: unknown[];
+  autorange?: unknown;
+  tickvals?: ArrayLike<unknown>;
+  ticktext?: ArrayLike<unknown>;
+  tickangle?: number;
+  tickfont?: { size?: number };
+  showticklabels?: boolean;
+  scaleanchor?: string;
+}
+
+export interface ColourBar extends Titled {
+  len?: number;
+}
+
+interface Annotation {
+  name?: string;
+  text?: string;
+  xref?: string;
+  x?: number | string;
+  xanchor?: "left" | "center" | "right";
+  textangle?: number;
+  font?: { size?: number };
+}
+
 /** A figure as the server sends it: Plotly's JSON, with links to tables and controls in `meta`. */
 export interface Figure {
   data: Trace[];
-  layout: {
+  layout: Titled & {
     height?: number;
     /** The values that the figure chose for unset controls, and the ranges that suit its sliders. */
     meta?: { controls?: Record<string, unknown>; ranges?: Record<string, [number, number]> };
     shapes?: object[];
+    annotations?: Annotation[];
+    legend?: Titled & { orientation?: string };
+    margin?: Partial<Record<"t" | "l", number>>;
+    coloraxis?: { colorbar?: ColourBar };
     [key: string]: unknown;
   };
 }
@@ -19,6 +52,10 @@ export interface Link {
 export interface Trace {
   type?: string;
   mode?: string;
+  name?: string;
+  legendgroup?: string;
+  colorbar?: ColourBar;
+  marker?: { colorbar?: ColourBar };
   meta?: Link;
   customdata?: ArrayLike<unknown>;
   x?: ArrayLike<unknown>;
@@ -63,24 +100,32 @@ function unpacked(packed: Packed): unknown {
   return Array.from({ length: rows }, (_, row) => values.subarray(row * columns, (row + 1) * columns));
 }
 
-function is3d(trace: Trace): boolean {
+/** A copy with new values at these paths, such as `layout.xaxis.range`. It shares whatever stays the same. */
+export function changed(figure: Figure, changes: Record<string, unknown>): Figure {
+  const put = (part: unknown, [key, ...rest]: string[], value: unknown): unknown => {
+    if (key === undefined) return value;
+    const inner = put((part as Record<string, unknown> | undefined)?.[key], rest, value);
+    return Array.isArray(part) ? part.with(Number(key), inner) : { ...(part as object), [key]: inner };
+  };
+  return Object.entries(changes).reduce((held, [path, value]) => put(held, path.split("."), value) as Figure, figure);
+}
+
+/** Each with its path. */
+export function colourBars({ data, layout }: Figure): [string, ColourBar][] {
+  const places: [string, ColourBar | undefined][] = [
+    ["layout.coloraxis.colorbar", layout.coloraxis?.colorbar],
+    ...data.flatMap((trace, at): typeof places => [
+      [`data.${at}.colorbar`, trace.colorbar],
+      [`data.${at}.marker.colorbar`, trace.marker?.colorbar],
+    ]),
+  ];
+  return places.filter((place): place is [string, ColourBar] => Boolean(place[1]));
+}
+
+export function is3d(trace: Trace): boolean {
   return trace.type === "surface" || /3d$/.test(trace.type ?? "");
 }
 
 export function usesWebGl(figure: Figure): boolean {
   return figure.data.some((trace) => trace.type === "scattergl" || is3d(trace));
-}
-
-/** A ring around the first marker of each trace that stands for what the user has chosen. */
-export function rings(figure: Figure, chosenFor: (link: Link) => string | undefined): object[] {
-  return figure.data.flatMap((trace) => {
-    const chosen = trace.meta && chosenFor(trace.meta);
-    const markers = trace.type?.startsWith("scatter") && !is3d(trace) && trace.mode?.includes("markers");
-    if (chosen === undefined || !markers) return [];
-    const at = Array.prototype.findIndex.call(trace.customdata ?? [], (value) => String(value) === chosen);
-    const [xanchor, yanchor] = [trace.x?.[at], trace.y?.[at]];
-    if ([xanchor, yanchor].some((value) => value == null || Number.isNaN(value))) return [];
-    const pixels = { xsizemode: "pixel", ysizemode: "pixel", x0: -8, x1: 8, y0: -8, y1: 8 };
-    return [{ type: "circle", xref: trace.xaxis ?? "x", yref: trace.yaxis ?? "y", xanchor, yanchor, ...pixels }];
-  });
 }

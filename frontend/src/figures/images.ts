@@ -1,70 +1,105 @@
 import { changeDpiBlob } from "changedpi";
-import type { Data, Layout } from "plotly.js";
-import type { Figure } from "./figure";
-import { loadPlotly } from "./plotly";
+import { changed, type Figure } from "./figure";
+import { drawToFit, tidied } from "./layout/fit";
+import type { Frame } from "./layout/plan";
+import { measurer } from "./layout/words";
+import { loadPlotly, release } from "./plotly";
 import { rectanglesByColour } from "./rectangles";
 import { flattened } from "./scene";
-import { SCREEN_FONT, template } from "./template";
+import { FONT_SIZE, SMALLEST_SIZE, template } from "./template";
 
 export interface PrintSize {
   widthMm: number;
-  heightMm: number;
+  /** By default, what the figure needs. */
+  heightMm?: number;
   fontPt: number;
 }
 
-export const PIXELS_PER_MM = 96 / 25.4;
-const PIXELS_PER_PT = 96 / 72;
+export interface Print {
+  svg: Blob;
+  widthMm: number;
+  heightMm: number;
+  /** Parts that could not be made vector, such as the very largest heat maps. */
+  bitmaps: number;
+  /** Labels for which there was no room. */
+  crowded: number;
+}
+
+const FAMILY = "Arial, Helvetica, sans-serif";
+const MM_PER_INCH = 25.4;
+const PT_PER_INCH = 72;
+// What journals take.
+const SMALLEST_PT = 5;
+const PAGE_HEIGHT_MM = 240;
 const SVG = "http://www.w3.org/2000/svg";
 // Drawing programs stall on more than this.
 const MOST_RECTANGLES = 600_000;
+/** More points than this are slow to draw as vectors, so that waits until the layout is settled. */
+const QUICK_POINTS = 5000;
 const LONGEST_PNG_SIDE = 16_384;
 
-/** The figure for paper: always light, in a font that every journal has, without the ring of a chosen point. */
-function forPrint(figure: Figure, size: PrintSize) {
-  const { data, layout } = flattened(figure);
-  const font = { family: "Arial, Helvetica, sans-serif", size: size.fontPt * PIXELS_PER_PT };
-  const shapes = layout.shapes?.filter((shape) => !("name" in shape && shape.name === "chosen"));
-  const scaled = withFontsScaled({ data, layout: { ...layout, shapes } }, font.size / SCREEN_FONT.size) as Figure;
-  const pixels = { width: size.widthMm * PIXELS_PER_MM, height: size.heightMm * PIXELS_PER_MM };
-  return {
-    // WebGL points would be embedded as a bitmap.
-    data: scaled.data.map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace)) as Data[],
-    layout: { ...scaled.layout, ...pixels, template: template("light", font) } as unknown as Layout,
-    pixels,
+/** The figure for paper: always light, and in a font that every journal has. */
+export async function printed(figure: Figure, { widthMm, heightMm, fontPt }: PrintSize): Promise<Print> {
+  const pixelsPerMm = (FONT_SIZE / fontPt) * (PT_PER_INCH / MM_PER_INCH);
+  const tallest = Math.round((heightMm ?? Math.max(PAGE_HEIGHT_MM, widthMm)) * pixelsPerMm);
+  const frame: Frame = {
+    width: Math.round(widthMm * pixelsPerMm),
+    heights: [heightMm ? tallest : 0, tallest],
+    smallest: Math.min(FONT_SIZE, Math.max(SMALLEST_SIZE, (FONT_SIZE * SMALLEST_PT) / fontPt)),
+    measure: measurer(FAMILY),
   };
+  const { drawing, crowded } = await drawn(
+    changed(flattened(figure), { "layout.template": template("light", FAMILY) }),
+    frame,
+  );
+  const neededMm = Number(((widthMm * Number(drawing.getAttribute("height"))) / frame.width).toFixed(1));
+  const size = { widthMm, heightMm: heightMm ?? neededMm };
+  drawing.setAttribute("width", `${size.widthMm}mm`);
+  drawing.setAttribute("height", `${size.heightMm}mm`);
+  // Rounding to whole pixels must not leave a clear strip at an edge.
+  drawing.setAttribute("preserveAspectRatio", "none");
+  await Promise.all([...drawing.querySelectorAll<SVGImageElement>(".hm image")].map(traceHeatMap));
+  const svg = new Blob([new XMLSerializer().serializeToString(drawing)], { type: "image/svg+xml" });
+  return { svg, ...size, bitmaps: drawing.querySelectorAll("image").length, crowded };
 }
 
-function withFontsScaled(value: unknown, factor: number, key = ""): unknown {
-  if (value === null || typeof value !== "object" || ArrayBuffer.isView(value)) return value;
-  if (Array.isArray(value)) return value.map((item) => withFontsScaled(item, factor));
-  if (key.endsWith("font") && "size" in value && typeof value.size === "number") {
-    return { ...value, size: value.size * factor };
+async function drawn(figure: Figure, frame: Frame): Promise<{ drawing: Element; crowded: number }> {
+  // WebGL points would be embedded as a bitmap.
+  const withVectors = (most: number) => ({
+    ...figure,
+    data: figure.data.map((trace) =>
+      trace.type === "scattergl" && (trace.x?.length ?? 0) <= most ? { ...trace, type: "scatter" } : trace,
+    ),
+  });
+  const plot = document.body.appendChild(document.createElement("div")) as HTMLDivElement & Figure;
+  Object.assign(plot.style, { position: "fixed", top: "0", left: "200vw" });
+  try {
+    const changes = await drawToFit(plot, withVectors(QUICK_POINTS), frame);
+    if (plot.data.some(({ type }) => type === "scattergl")) {
+      await drawToFit(plot, withVectors(Number.POSITIVE_INFINITY), frame, changes);
+    }
+    const crowded = tidied(plot, frame);
+    const markup = (await loadPlotly()).Snapshot.toSVG(plot, "svg", 1);
+    return { drawing: new DOMParser().parseFromString(markup, "image/svg+xml").documentElement, crowded };
+  } finally {
+    plot.remove();
+    await release(plot);
   }
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withFontsScaled(item, factor, name)]));
 }
 
 /** Past the size of its largest canvas, a browser gives an empty image and no error. */
-export function fitsInPng({ widthMm, heightMm }: PrintSize, dpi: number): boolean {
-  return (Math.max(widthMm, heightMm) / 25.4) * dpi <= LONGEST_PNG_SIDE;
+export function fitsInPng({ widthMm, heightMm = 0 }: Omit<PrintSize, "fontPt">, dpi: number): boolean {
+  return (Math.max(widthMm, heightMm) / MM_PER_INCH) * dpi <= LONGEST_PNG_SIDE;
 }
 
-export async function pngImage(figure: Figure, size: PrintSize, dpi: number): Promise<Blob> {
-  const { pixels, ...print } = forPrint(figure, size);
-  const address = await (await loadPlotly()).toImage(print, { format: "png", ...pixels, scale: dpi / 96 });
+export async function asPng({ svg, widthMm, heightMm }: Print, dpi: number): Promise<Blob> {
+  const [width, height] = [Math.round((widthMm / MM_PER_INCH) * dpi), Math.round((heightMm / MM_PER_INCH) * dpi)];
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(svg) });
+  await image.decode().finally(() => URL.revokeObjectURL(image.src));
+  const canvas = new OffscreenCanvas(width, height);
+  canvas.getContext("2d", { alpha: false })?.drawImage(image, 0, 0, width, height);
   // Without its resolution in it, a journal's check reads the image as 72 dpi.
-  return changeDpiBlob(await (await fetch(address)).blob(), dpi);
-}
-
-/** `bitmaps` counts the parts that could not be made vector, such as the very largest heat maps. */
-export async function svgImage(figure: Figure, size: PrintSize): Promise<{ blob: Blob; bitmaps: number }> {
-  const { pixels, ...print } = forPrint(figure, size);
-  const address = await (await loadPlotly()).toImage(print, { format: "svg", ...pixels });
-  const svg = new DOMParser().parseFromString(await (await fetch(address)).text(), "image/svg+xml").documentElement;
-  svg.setAttribute("width", `${size.widthMm}mm`);
-  svg.setAttribute("height", `${size.heightMm}mm`);
-  await Promise.all([...svg.querySelectorAll<SVGImageElement>(".hm image")].map(traceHeatMap));
-  const blob = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
-  return { blob, bitmaps: svg.querySelectorAll("image").length };
+  return changeDpiBlob(await canvas.convertToBlob(), dpi);
 }
 
 /** Plotly paints a heat map's cells into a bitmap. Put rectangles of the same colours in its place. */

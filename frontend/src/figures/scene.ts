@@ -26,7 +26,7 @@ const AXES = [0, 1, 2] as const;
 export function flattened(figure: Figure): Figure {
   const { data, layout } = figure;
   if (!data.length || !data.every(({ type }) => type === "mesh3d" || type === "scatter3d")) return figure;
-  const scene = (layout.scene ?? {}) as Scene;
+  const { scene = {}, ...rest } = layout as Figure["layout"] & { scene?: Scene };
   const axes = NAMES.map((name): Required<Pick<Axis, "range">> & Axis => {
     const axis = scene[`${name}axis`];
     return { ...axis, range: axis?.range ?? extent(data.flatMap((trace) => numbers(trace[name]))) };
@@ -61,7 +61,7 @@ export function flattened(figure: Figure): Figure {
     return { visible: false, range: [low - 0.1 * (high - low), high + 0.1 * (high - low)] };
   });
   const flat = { xaxis: across, yaxis: { ...up, scaleanchor: "x" }, annotations: box.labels, shapes };
-  return { data: markers.length ? markers : [{ type: "scatter" }], layout: { ...layout, scene: undefined, ...flat } };
+  return { data: markers.length ? markers : [{ type: "scatter" }], layout: { ...rest, ...flat } };
 }
 
 function numbers(values: unknown): number[] {
@@ -114,7 +114,8 @@ function walls(project: Project, axes: { title?: string; ticks: { value: number;
       const away = outward * gap;
       return { text, x: x - away * Math.sin(slope), y: y + away * Math.cos(slope), textangle, showarrow: false };
     };
-    const values = axes[axis]?.ticks.map(({ value, at }) => label(String(value), along(at), 0.07)) ?? [];
+    const values =
+      axes[axis]?.ticks.map(({ value, at }) => ({ ...label(String(value), along(at), 0.07), name: "optional" })) ?? [];
     const corners = [0, 1].map((at) => label("", project(moved(far, axis, at)), 0));
     return [
       ...values,
