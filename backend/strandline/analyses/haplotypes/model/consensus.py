@@ -21,8 +21,10 @@ MISMATCH = 0.02
 HEAT = 3
 """Jumps and mismatches start this many times likelier, so that the join's errors do not set."""
 _IMPUTED_BEFORE = (2, 4, 6)
-_BASE_PAIR_SHARE, _GENETIC_MAP_SHARE = 1 / 3, 2 / 3
-"""The share of jumps that follow distance; the rest fall evenly on the loci. Base pairs say nothing of hot spots."""
+_BASE_PAIR_SHARE, _GENETIC_MAP_SHARE = 1 / 3, 1 / 5
+"""The share of jumps that follow distance; the rest fall evenly on the loci. Most jumps stand for a change of
+nearest relative rather than for a crossover, so a larger share gave more errors, on real and on simulated people.
+"""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def place_rare(haplotypes: IntArray, gaps: IntArray, offsets: IntArray, carriers
     second = np.zeros(len(carriers), np.bool_)
     if not len(haplotypes):
         return second
-    _place_shared(as_bits(np.ascontiguousarray(haplotypes.T)), gaps, offsets, carriers, second)
+    _place_shared(as_bits(np.ascontiguousarray(haplotypes.T)), len(haplotypes), gaps, offsets, carriers, second)
     alone = np.flatnonzero(np.diff(offsets) == 1)
     places, people = gaps[alone], carriers[offsets[alone]]
     before = longest_matches(haplotypes, places, people)
@@ -37,14 +37,16 @@ def place_rare(haplotypes: IntArray, gaps: IntArray, offsets: IntArray, carriers
 
 
 @kernel
-def _place_shared(bits: IntArray, gaps: IntArray, offsets: IntArray, carriers: IntArray, second: BoolArray) -> None:
+def _place_shared(
+    bits: IntArray, common: int, gaps: IntArray, offsets: IntArray, carriers: IntArray, second: BoolArray
+) -> None:
     for site in range(len(gaps)):
         first, last = offsets[site], offsets[site + 1]
         support = np.zeros(2 * (last - first))
         for one in range(len(support)):
             for other in range(one // 2 * 2):
                 a, b = 2 * carriers[first + one // 2] + one % 2, 2 * carriers[first + other // 2] + other % 2
-                weight = float(_shared_length(bits[a], bits[b], gaps[site])) ** 2
+                weight = float(_shared_length(bits[a], bits[b], gaps[site], common)) ** 2
                 support[one] += weight
                 support[other] += weight
         for carrier in range(last - first):
@@ -52,7 +54,7 @@ def _place_shared(bits: IntArray, gaps: IntArray, offsets: IntArray, carriers: I
 
 
 @kernel
-def _shared_length(one: IntArray, other: IntArray, gap: int) -> int:
+def _shared_length(one: IntArray, other: IntArray, gap: int, sites: int) -> int:
     """The run of equal alleles around the gap before site `gap`."""
     unit, word = np.uint64(1), min(gap // 64, len(one) - 1)
     earlier = (unit << np.uint64(gap % 64)) - unit if gap < 64 * len(one) else ~np.uint64(0)
@@ -60,7 +62,7 @@ def _shared_length(one: IntArray, other: IntArray, gap: int) -> int:
     while not differing and right + 1 < len(one):
         right += 1
         differing = one[right] ^ other[right]
-    end = 64 * right + ones_in(~differing & (differing - unit))
+    end = min(sites, 64 * right + ones_in(~differing & (differing - unit)))
     left, differing = word, (one[word] ^ other[word]) & earlier
     while not differing and left:
         left -= 1
