@@ -77,6 +77,7 @@ ROUTES = {
     "GET /runs/{run_id}/log": (READS, {}),
     "GET /runs/{run_id}/commands": (READS, {}),
     "GET /runs/{run_id}/result": (READS, {}),
+    "POST /runs/{run_id}/selection": (READS, {"json": {}}),
     "GET /runs/{run_id}/tables/{table}": (READS, {}),
     "GET /runs/{run_id}/tables/{table}.tsv": (READS, {}),
     "GET /runs/{run_id}/tables/{table}/values": (READS, {"params": {"column": "word"}}),

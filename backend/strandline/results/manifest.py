@@ -7,6 +7,7 @@ from pydantic import BaseModel, field_validator
 from strandline.contract.declaration import Citation
 from strandline.contract.notices import Notice
 
+MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
 
 Scalar = bool | int | float | str | None
@@ -81,6 +82,9 @@ class GenomeView(BaseModel):
     table: str
     sequence_column: str
     position_column: str
+    """A row of any table that has these two columns moves the browser."""
+    end_column: str | None = None
+    """Where rows are intervals, which are then shown whole."""
 
 
 class Manifest(BaseModel):

@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from strandline.contract.errors import InputError, clipped, listing
+from strandline.results.filters import filtered, joined, quoted, searched
 from strandline.results.manifest import ColumnEntry
 from strandline.results.naming import name_column
 from strandline.results.result import Result
@@ -17,7 +18,6 @@ from strandline.results.sorting import Keys, sorted_places
 
 # DuckDB would take a folder such as lab=smith for a partition, and add it as a column.
 _STORED = "read_parquet(?, file_row_number = true, hive_partitioning = false)"
-_COMPARISONS = (">=", "<=", ">", "<")
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def page(
     search: str = "",
     filters: Mapping[str, str] | None = None,
 ) -> Page:
-    """`search` looks in every text column, ignoring case. A filter is a value, or for numbers also ``>=5``."""
+    """See `filters` for what `search` and each column's filter may be."""
     path = str(result.table_path(table))
     entry = result.tables[table]
     conditions, values = _conditions(entry.columns, search, filters or {})
-    key = "file_row_number" if sort is None else _quoted(_column(entry.columns, sort))
+    key = "file_row_number" if sort is None else quoted(_column(entry.columns, sort))
     with _connection() as database:
         total = entry.rows
         if conditions:
@@ -75,7 +75,7 @@ def labelled_values(
     path, columns = str(result.table_path(table)), result.tables[table].columns
     if name_column(column) in result.tables[table].column_names:
         about = [name_column(column)]
-    value, *words = (f"CAST({_quoted(_column(columns, name))} AS VARCHAR)" for name in [column, *about])
+    value, *words = (f"CAST({quoted(_column(columns, name))} AS VARCHAR)" for name in [column, *about])
     parts = ", ".join(f"nullif({word}, '')" for word in words) or "''"
     query = (
         f"SELECT value, arg_min(label, place) FROM (SELECT {value} AS value, concat_ws(' · ', {parts}) AS label, "
@@ -107,29 +107,10 @@ def _connection() -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def _conditions(columns: list[ColumnEntry], search: str, filters: Mapping[str, str]) -> tuple[str, list[Any]]:
-    clauses: list[str] = []
-    values: list[Any] = []
-    if search:
-        tests = [f"contains(lower({_quoted(c)}), lower(?))" for c in columns if c.type == "text"]
-        clauses.append(f"({' OR '.join(tests) or 'false'})")
-        values += [search] * len(tests)
-    for name, text in filters.items():
-        column = _column(columns, name)
-        if column.type not in ("integer", "number"):
-            clauses.append(f"CAST({_quoted(column)} AS VARCHAR) = ?")
-            values.append(text)
-            continue
-        comparison = next((sign for sign in _COMPARISONS if text.startswith(sign)), "=")
-        try:
-            values.append(float(text.removeprefix(comparison)))
-        except ValueError:
-            raise InputError(
-                f"The filter on {name} is {clipped(text)!r}, but the column holds numbers.",
-                code="bad-filter",
-                hint="Give a number, with >=, <=, > or < before it if you like.",
-            ) from None
-        clauses.append(f"({_quoted(column)} {comparison} ? AND NOT isnan({_quoted(column)}))")
-    return ("WHERE " + " AND ".join(clauses) if clauses else ""), values
+    tests = [searched(columns, search)] if search else []
+    tests += [filtered(_column(columns, name), rule) for name, rule in filters.items()]
+    sql, values = joined("AND", tests)
+    return f"WHERE {sql}" if tests else "", values
 
 
 def _column(columns: list[ColumnEntry], name: str) -> ColumnEntry:
@@ -141,10 +122,6 @@ def _column(columns: list[ColumnEntry], name: str) -> ColumnEntry:
         code="unknown-column",
         hint=f"It has {listing((column.name for column in columns), 30)}.",
     )
-
-
-def _quoted(column: ColumnEntry) -> str:
-    return '"' + column.name.replace('"', '""') + '"'
 
 
 def _json_safe(value: Any) -> Any:

@@ -8,14 +8,14 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from strandline.results.result import Result
+from strandline.results.folder import ResultFolder
 from strandline.results.views import Figure
 
 REPORT_ROWS = 15
 _CLICK = re.compile(r"; click [^.]*|(?<=\.) Click [^.]*\.")
 
 
-def render_report(result: Result) -> str:
+def render_report(result: ResultFolder) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     # Plotly's JSON writer escapes angle brackets, so no label can close the script element.
@@ -37,7 +37,7 @@ def _choices(view: Figure, drawn: go.Figure) -> dict[str, object]:
     return {control.title: shown[control.name] for control in plain if control.name in shown}
 
 
-def _first_rows(result: Result, name: str) -> list[list[str]]:
+def _first_rows(result: ResultFolder, name: str) -> list[list[str]]:
     block = next(result.blocks(name, rows=REPORT_ROWS), None)
     return [[_shown(value) for value in row.values()] for row in ([] if block is None else block.to_pylist())]
 

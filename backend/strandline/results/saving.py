@@ -12,14 +12,15 @@ from pathlib import Path
 from strandline.contract.errors import InputError, writing_to
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
-from strandline.results.result import MANIFEST, Result
+from strandline.results.folder import ResultFolder
+from strandline.results.manifest import MANIFEST
 
 REPORT = "report.html"
 _INVENTORY = ".strandline-files"
 _STAGING = ".strandline-saving-"
 
 
-def save(result: Result, folder: Path, *, readable: bool, exports: Sequence[str]) -> Path:
+def save(result: ResultFolder, folder: Path, *, readable: bool, exports: Sequence[str]) -> Path:
     check_destination(folder)
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -114,19 +115,19 @@ def _replace_contents(target: Path, staged: Path, discarded: Path) -> None:
         inventory.write("\n".join(sorted(arriving)))
 
 
-def readable_parts(result: Result) -> tuple[list[str], list[str]]:
+def readable_parts(result: ResultFolder) -> tuple[list[str], list[str]]:
     """The tables that are written as TSV, and the exports that are written unasked."""
     exports = [name for name, export in result.exports.items() if export.ordinary]
     return [name for name, entry in result.tables.items() if not entry.detail and f"{name}.tsv" not in exports], exports
 
 
-def write_report(result: Result, folder: Path) -> None:
+def write_report(result: ResultFolder, folder: Path) -> None:
     from strandline.results.report import render_report
 
     (folder / REPORT).write_text(render_report(result), encoding="utf-8")
 
 
-def _write_readable(result: Result, folder: Path) -> None:
+def _write_readable(result: ResultFolder, folder: Path) -> None:
     from strandline.results.tsv import table_as_tsv
 
     def write_table(name: str) -> None:

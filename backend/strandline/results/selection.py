@@ -7,7 +7,8 @@ import functools
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,8 +16,12 @@ import pyarrow.dataset
 
 from strandline.contract.errors import InputError
 from strandline.contract.parameters import Parameter, validated
+from strandline.results.paging import page
 from strandline.results.result import Result
 from strandline.results.views import Export, Figure
+
+Row = tuple[str, int]
+"""A table, and a row's place in it."""
 
 
 class Choices:
@@ -54,17 +59,35 @@ class Choices:
         }
         return kept | new
 
+    def row_after(self, row: Row | None, controls: Mapping[str, str], changes: Mapping[str, str | None]) -> Row | None:
+        """The chosen row if the controls still agree with it; or else the one row of a thing that was just picked."""
+        for candidate in chain([row] if row else [], self._only_rows(controls, changes)):
+            fields = self.of_row(*candidate)
+            if all(changes.get(name, controls.get(name, field)) == field for name, field in fields.items()):
+                return candidate
+        return None
+
+    def _only_rows(self, controls: Mapping[str, str], changes: Mapping[str, str | None]) -> Iterator[Row]:
+        picks = {name: pick for name in controls for _, one in self._declared.get(name, []) if (pick := one.pick)}
+        for pick in (pick for name, pick in picks.items() if name in changes and name == pick.column):
+            entry = self._result.tables[pick.table]
+            if not (entry.detail or pick.narrows):
+                filters = {name: controls[name] for name in picks if name in entry.column_names}
+                if (found := page(self._result, pick.table, filters=filters, limit=1)).total == 1:
+                    yield pick.table, found.row_numbers[0]
+
     def _offers(self, name: str, value: str) -> bool:
         """Every picker of this name lists the value, or some other control of this name takes it."""
         declared = self._declared.get(name, [])
         if sources := {(control.pick.table, control.pick.column) for _, control in declared if control.pick}:
-            return all(self._has_row(table, [([column], value)]) for table, column in sources)
+            items = value.split(",") if any(control.is_list for _, control in declared) else [value]
+            return all(self._has_row(table, [([column], item)]) for table, column in sources for item in items)
         return any(_takes(view, name, value) for view, _ in declared)
 
     def _conflict(self, pair: Mapping[str, str]) -> bool:
         """Two picked values conflict if some tables pair such things, and none has a row with both."""
         picks = [[control.pick for _, control in self._declared.get(name, []) if control.pick] for name in pair]
-        if not all(picks):
+        if not all(picks) or any(control.is_list for name in pair for _, control in self._declared[name]):
             return False
         own = {pick.table for found in picks for pick in found}
         pairing = [

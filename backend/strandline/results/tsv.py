@@ -9,13 +9,13 @@ import pyarrow.csv
 
 from strandline.contract.parallel import map_stream
 from strandline.formats.tables.workbook import FORMULA
-from strandline.results.result import Result
+from strandline.results.folder import ResultFolder
 
 _QUOTED = b'"\t\r\n'
 _UNQUOTED = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none", batch_size=4_096)
 
 
-def table_as_tsv(result: Result, name: str, rows: int = 65_536) -> Generator[bytes]:
+def table_as_tsv(result: ResultFolder, name: str, rows: int = 65_536) -> Generator[bytes]:
     result.table_path(name)
     return blocks_as_tsv([column.name for column in result.tables[name].columns], result.blocks(name, rows=rows))
 

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from strandline.contract.parameters import Parameter, describe, grouped, keyword_model, validated
-from strandline.results.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
-Condition = Callable[[Result], object]
+Condition = Callable[[Any], object]
+"""Of a result, which holds its figures and exports and so cannot be named here."""
 
 
-def _always(_: Result) -> bool:
+def _always(_: object) -> bool:
     return True
 
 
@@ -48,10 +48,10 @@ class Figure(_View):
     summary: bool
     numbers_function: "Callable[..., pd.DataFrame] | None"
 
-    def draw(self, result: Result, controls: Mapping[str, Any]) -> "go.Figure":
+    def draw(self, result: object, controls: Mapping[str, Any]) -> "go.Figure":
         return self.function(result, **self.arguments(controls))
 
-    def numbers(self, result: Result, controls: Mapping[str, Any]) -> "pd.DataFrame":
+    def numbers(self, result: object, controls: Mapping[str, Any]) -> "pd.DataFrame":
         from strandline.results.plotted_numbers import plotted_numbers
 
         if self.numbers_function:
@@ -63,7 +63,7 @@ class Figure(_View):
 class Export(_View):
     ordinary: bool
 
-    def write(self, result: Result, path: Path, controls: Mapping[str, Any]) -> None:
+    def write(self, result: object, path: Path, controls: Mapping[str, Any]) -> None:
         self.function(result, path, **self.arguments(controls))
 
 

@@ -11,7 +11,8 @@ from strandline.contract.declaration import Analysis, InputSlot
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Input, Source
 from strandline.formats import archives
-from strandline.results.result import MANIFEST, Result
+from strandline.results.manifest import MANIFEST
+from strandline.results.result import Result
 from strandline.running.repeats import without_repeats
 
 

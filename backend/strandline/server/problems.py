@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from strandline.contract.errors import InputError
-from strandline.results.result import NotInResultError
+from strandline.results.folder import NotInResultError
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 

@@ -363,6 +363,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{run_id}/selection": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resolve Selection
+         * @description The controls and the row that a page should show after a choice, so that they agree. Nothing is stored.
+         */
+        post: operations["resolve_selection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{run_id}/tables/{table}.tsv": {
         parameters: {
             query?: never;
@@ -426,7 +446,7 @@ export interface paths {
         };
         /**
          * List Labelled Values
-         * @description A column's distinct values, each with a label in words. `search` looks in both.
+         * @description A column's distinct values, each with its name, or else a label in words. `search` looks in both.
          */
         get: operations["list_labelled_values"];
         put?: never;
@@ -1055,10 +1075,37 @@ export interface components {
             parameters: components["schemas"]["Parameter"][];
             /** Then */
             then: string[];
+            /**
+             * Leads
+             * @description This is its area's main analysis.
+             */
+            leads: boolean;
             /** Citations */
             citations: components["schemas"]["Citation"][];
             /** Has Preview */
             has_preview: boolean;
+        };
+        /** Choice */
+        Choice: {
+            /**
+             * Controls
+             * @description As they stand.
+             * @default {}
+             */
+            controls: {
+                [key: string]: string;
+            };
+            /** @description The row that was chosen before. */
+            row?: components["schemas"]["Row"] | null;
+            /**
+             * Changes
+             * @description Null unsets a control.
+             * @default {}
+             */
+            changes: {
+                [key: string]: string | null;
+            };
+            new_row?: components["schemas"]["Row"] | null;
         };
         /** Citation */
         Citation: {
@@ -1208,6 +1255,8 @@ export interface components {
             sequence_column: string;
             /** Position Column */
             position_column: string;
+            /** End Column */
+            end_column?: string | null;
         };
         /**
          * Headline
@@ -1573,10 +1622,9 @@ export interface components {
             exclusive_maximum: boolean;
             /** Advanced */
             advanced: boolean;
-            /** Pick */
-            pick: {
-                [key: string]: string;
-            } | null;
+            pick: components["schemas"]["Pick"] | null;
+            /** Trial */
+            trial: boolean;
         };
         /** PasswordChange */
         PasswordChange: {
@@ -1606,6 +1654,22 @@ export interface components {
             /** Name */
             name: string;
         };
+        /**
+         * Pick
+         * @description Where a control's values come from. See `pick`.
+         */
+        Pick: {
+            /** Table */
+            table: string;
+            /** Column */
+            column: string;
+            /** About */
+            about: string;
+            /** Also */
+            also: string[];
+            /** Narrows */
+            narrows: boolean;
+        };
         /** Preview */
         Preview: {
             /**
@@ -1631,6 +1695,13 @@ export interface components {
              */
             proposals: {
                 [key: string]: unknown;
+            };
+            /**
+             * Obstacles
+             * @default {}
+             */
+            obstacles: {
+                [key: string]: string;
             };
             /**
              * Notices
@@ -1744,6 +1815,36 @@ export interface components {
             exports: components["schemas"]["ExportView"][];
             /** Next Steps */
             next_steps: components["schemas"]["NextStep"][];
+            /** Row Links */
+            row_links: components["schemas"]["RowLink"][];
+        };
+        /** Row */
+        Row: {
+            /** Table */
+            table: string;
+            /**
+             * Number
+             * @description Its place in the stored table, from 0.
+             */
+            number: number;
+        };
+        /**
+         * RowLink
+         * @description Leads from a row of `table` to the form of another analysis, with the inputs and options that both have.
+         *
+         *     In the values of `parameters`, ``{column}`` stands for the row's field.
+         */
+        RowLink: {
+            /** Title */
+            title: string;
+            /** Table */
+            table: string;
+            /** Analysis */
+            analysis: string;
+            /** Parameters */
+            parameters: {
+                [key: string]: string;
+            };
         };
         /** RunChange */
         RunChange: {
@@ -1945,6 +2046,14 @@ export interface components {
             inputs: {
                 [key: string]: components["schemas"]["InputView"][];
             };
+        };
+        /** Selection */
+        Selection: {
+            /** Controls */
+            controls: {
+                [key: string]: string;
+            };
+            row: components["schemas"]["Row"] | null;
         };
         /** SignIn */
         SignIn: {
@@ -2940,6 +3049,41 @@ export interface operations {
             };
         };
     };
+    resolve_selection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Choice"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Selection"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     download_table: {
         parameters: {
             query?: never;
@@ -2978,7 +3122,7 @@ export interface operations {
                 sort?: string | null;
                 descending?: boolean;
                 search?: string;
-                /** @description `column:value`; for numbers also `column:>=5`. */
+                /** @description `column:value`; for numbers also `>=5` or `5..9`. */
                 filter?: string[] | null;
                 offset?: number;
                 limit?: number;
@@ -3053,7 +3197,7 @@ export interface operations {
             query: {
                 column: string;
                 /** @description The columns that make a label. */
-                about: string[];
+                about?: string[] | null;
                 search?: string;
                 limit?: number;
             };

@@ -52,6 +52,8 @@ class AnalysisView(View):
     inputs: list[InputDescription]
     parameters: list[Parameter]
     then: list[str]
+    leads: bool
+    """This is its area's main analysis."""
     citations: list[Citation]
     has_preview: bool
 
@@ -106,6 +108,7 @@ def get_analysis(declared: Named) -> AnalysisView:
         inputs=[_described(slot) for slot in declared.inputs.values()],
         parameters=declared.parameters,
         then=list(declared.then),
+        leads=declared.leads,
         citations=list(declared.cite),
         has_preview=declared.preview_at is not None,
     )
@@ -152,8 +155,13 @@ async def preview_run(body: RunRequest, declared: Named, caller: Caller, lab: Th
         validated(declared.parameter_model, body.parameters, partial=True)
         with lab.transaction() as db:
             inputs = find_inputs(db, caller, declared, body.inputs, partial=True)
-        unfinished = any(isinstance(rows[0], Run) and rows[0].state != "succeeded" for rows in inputs.values())
-        return {} if unfinished else for_child(lab, inputs)
+        runs = {slot: rows[0] for slot, rows in inputs.items() if isinstance(rows[0], Run)}
+        for slot, run in runs.items():
+            if run.state in ("failed", "cancelled"):
+                message = f"The run {run.name!r} {'failed' if run.state == 'failed' else 'was cancelled'}."
+                hint = "It has no result to go on from. Run it again, and give the new run here."
+                raise InputError(message, code="input-run-failed", field=slot, hint=hint)
+        return for_child(lab, inputs) if all(run.state == "succeeded" for run in runs.values()) else {}
 
     if not (located := await run_sync(locate)) or declared.preview_at is None:
         return Preview()

@@ -8,14 +8,17 @@ from typing import Annotated, Any
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from strandline import catalog
+from strandline.contract.declaration import RowLink
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.parameters import Parameter, validated
+from strandline.results.folder import NotInResultError, named
 from strandline.results.manifest import Manifest
-from strandline.results.result import NotInResultError, Result
+from strandline.results.result import Result
 from strandline.results.saving import REPORT
 from strandline.running.handles import open_result
 from strandline.server.access import Caller, ReadableRun, TheLab, readable
@@ -25,7 +28,7 @@ from strandline.server.files.storage import source_of
 from strandline.server.problems import RefusedError
 from strandline.server.runs.crate import crate
 from strandline.server.runs.submit import input_records
-from strandline.server.schema import Paged, Search, View
+from strandline.server.schema import Body, Identifier, Paged, Prose, Search, View
 from strandline.server.worker.errands import errand
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
@@ -54,6 +57,24 @@ class ResultView(View):
     figures: list[FigureView]
     exports: list[ExportView]
     next_steps: list[NextStep]
+    row_links: list[RowLink]
+
+
+class Row(Body):
+    table: Identifier
+    number: int = Field(ge=0, description="Its place in the stored table, from 0.")
+
+
+class Selection(View):
+    controls: dict[str, str]
+    row: Row | None
+
+
+class Choice(Body):
+    controls: dict[Identifier, Prose] = Field({}, max_length=100, description="As they stand.")
+    row: Row | None = Field(None, description="The row that was chosen before.")
+    changes: dict[Identifier, Prose | None] = Field({}, max_length=100, description="Null unsets a control.")
+    new_row: Row | None = None
 
 
 class TablePage(View):
@@ -83,6 +104,7 @@ Controls = Annotated[dict[str, str], Depends(_controls)]
 @router.get("/result")
 def get_result(result: Finished) -> ResultView:
     takers = [(later, later.input_for(result.analysis)) for later in catalog.analyses()]
+    links = result.declaration.links if result.declaration else ()
     return ResultView(
         manifest=result.manifest,
         figures=[FigureView.model_validate(figure) for figure in result.figures.values()],
@@ -90,7 +112,27 @@ def get_result(result: Finished) -> ResultView:
         next_steps=[
             NextStep(analysis=later.name, title=later.title, input=slot.name) for later, slot in takers if slot
         ],
+        row_links=[link for link in links if link.table in result.tables],
     )
+
+
+@router.post("/selection")
+async def resolve_selection(choice: Choice, result: Finished, request: Request) -> Selection:
+    """The controls and the row that a page should show after a choice, so that they agree. Nothing is stored."""
+
+    def resolve() -> Selection:
+        from strandline.results.selection import Choices
+
+        choices, new, earlier = Choices(result), choice.new_row, choice.row
+        changes = (choices.of_row(new.table, new.number) if new else {}) | choice.changes
+        controls = choices.resolved(choice.controls, changes)
+        if new:
+            return Selection(controls=controls, row=new)
+        known = (earlier.table, earlier.number) if earlier and earlier.table in result.tables else None
+        row = choices.row_after(known, controls, changes)
+        return Selection(controls=controls, row=Row(table=row[0], number=row[1]) if row else None)
+
+    return await run_sync(resolve, limiter=request.app.state.table_readers)
 
 
 @router.get("/tables/{table}.tsv", **TSV)
@@ -113,7 +155,7 @@ async def get_table_page(
     descending: bool = False,
     search: Search = "",
     filters: Annotated[
-        list[str] | None, Query(alias="filter", description="`column:value`; for numbers also `column:>=5`.")
+        list[str] | None, Query(alias="filter", description="`column:value`; for numbers also `>=5` or `5..9`.")
     ] = None,
 ) -> TablePage:
     def read() -> TablePage:
@@ -162,18 +204,18 @@ async def list_column_values(
 async def list_labelled_values(
     table: str,
     column: str,
-    about: Annotated[list[str], Query(min_length=1, max_length=5, description="The columns that make a label.")],
     result: Finished,
     request: Request,
+    about: Annotated[list[str] | None, Query(max_length=5, description="The columns that make a label.")] = None,
     search: Search = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> list[tuple[str, str]]:
-    """A column's distinct values, each with a label in words. `search` looks in both."""
+    """A column's distinct values, each with its name, or else a label in words. `search` looks in both."""
 
     def read() -> list[tuple[str, str]]:
         from strandline.results.paging import labelled_values
 
-        return labelled_values(result, table, column, about, search=search, limit=limit)
+        return labelled_values(result, table, column, about or (), search=search, limit=limit)
 
     return await run_sync(read, limiter=request.app.state.table_readers)
 
@@ -187,7 +229,7 @@ async def download_figure_numbers(
     def read() -> Response:
         from strandline.results.tsv import frame_as_tsv
 
-        numbers = _view(result.figures, figure, "figure").numbers(result, controls)
+        numbers = named(result.figures, figure, "figure").numbers(result, controls)
         return download.stream(frame_as_tsv(numbers, TSV_ROWS), f"{figure}.tsv")
 
     return await run_sync(read, limiter=request.app.state.figure_builders)
@@ -198,18 +240,10 @@ async def get_figure(figure: str, result: Finished, controls: Controls, request:
     """Plotly's JSON, with `data` and `layout`. Controls go in the query."""
 
     def draw() -> Response:
-        drawn = _view(result.figures, figure, "figure").draw(result, controls)
+        drawn = named(result.figures, figure, "figure").draw(result, controls)
         return Response(drawn.to_json(), media_type="application/json")
 
     return await run_sync(draw, limiter=request.app.state.figure_builders)
-
-
-def _view(known: dict[str, Any], name: str, kind: str) -> Any:
-    """Controls are passed as a mapping, because as keywords a user's could collide with arguments."""
-    if name not in known:
-        message = f"This result has no {kind} {clipped(name)!r}."
-        raise NotInResultError(message, code=f"unknown-{kind}", hint=f"It has {listing(known, 30) or 'none'}.")
-    return known[name]
 
 
 @router.get("/exports/{name}", **BYTES)
@@ -218,7 +252,7 @@ async def download_export(
 ) -> Response:
     """One of the result's exports, with controls in the query, or `report.html`."""
     if name != REPORT:
-        await run_sync(lambda: validated(_view(result.exports, name, "export").control_model, controls))
+        await run_sync(lambda: validated(named(result.exports, name, "export").control_model, controls))
     made = _folder_in(download.scratch())
     job = {"result": str(result.folder), "name": name, "controls": controls, "folder": str(made)}
     await errand(request, lab, made.parent, "export", **job)
