@@ -1,6 +1,7 @@
 """File jobs on a Dask cluster that somebody else started. Dask schedules, retries and survives lost workers."""
 
 import dataclasses
+import json
 import os
 import pickle
 import pkgutil
@@ -42,12 +43,12 @@ def _connected(place: str | os.PathLike[str]) -> Any:
     except ImportError:
         hint = "Install Strandline with its extra `cluster`: pip install '.[cluster]' in its folder."
         raise InputError("A run on a cluster needs Dask.", code="cluster-not-installed", hint=hint) from None
-    is_file = Path(place).is_file()
     try:
+        address = str(json.loads(Path(place).read_bytes())["address"] if Path(place).is_file() else place)
         # Without an address, Dask would start a cluster of its own.
-        if not is_file and ":" not in str(place):
+        if ":" not in address:
             raise ValueError("this is neither a file nor an address")
-        return Client(**{"scheduler_file" if is_file else "address": str(place)}, set_as_default=False)
+        return Client(address, set_as_default=False)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {clipped(str(place), 200)!r}: {clipped(str(error), 200)}.",
