@@ -1,4 +1,4 @@
-"""`python -m benchmarks [AREA[:CASE] ...]` measures, and rewrites those rows of docs/performance.md.
+"""`python -m benchmarks [AREA[:CASE] ...]` measures, and rewrites those rows of docs/benchmarks.md.
 
 Each area's module lists `CASES`: functions that take a scratch folder and yield rows.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.measure import Cost, PeerMissingError, Row
 
 AREAS = ("haplotypes", "splicing", "distributions", "tss", "age", "strandseq", "results", "platform")
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 _SHARED_FROM_SECONDS = 10
 
 

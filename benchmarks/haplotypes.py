@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import strandline
-from benchmarks import haplotypes_linkage
+from benchmarks import haplotypes_linkage, haplotypes_phase
 from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_threads
 from benchmarks.haplotype_inputs import TRUTH, frequency_distance, read_phase, switch_error, write_mosaics, write_table
 from benchmarks.measure import DATA, REPEATS, Cost, PeerMissingError, Row, whole_process
@@ -145,4 +145,14 @@ def windows(scratch: Path) -> Iterator[Row]:
     yield tenfold("Window study of 12 SNPs, 5,000 people", large, "500", usual)
 
 
-CASES = [frequencies, phase, scale, untyped, registry, association, windows, *haplotypes_linkage.CASES]
+CASES = [
+    frequencies,
+    phase,
+    scale,
+    untyped,
+    registry,
+    association,
+    windows,
+    *haplotypes_linkage.CASES,
+    *haplotypes_phase.CASES,
+]

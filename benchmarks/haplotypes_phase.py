@@ -63,10 +63,20 @@ def _beside_peers(work: str, vcf: Path, truth: IntArray, scratch: Path, times: i
 def phase_chromosome(scratch: Path) -> Iterator[Row]:
     vcf = Path(shutil.copyfile(UNPHASED, scratch / "real.vcf.gz"))
     yield from _beside_peers("Phase of 7,993 real variants, 503 people", vcf, _read(TRUTH)[0], scratch, 5)
-    subprocess.run(["plink1.9", "--vcf", vcf, "--blocks", "no-pheno-req", "--silent", "--memory", "500"], cwd=scratch, check=True)
-    theirs, ours = pd.read_csv(scratch / "plink.blocks.det", sep=r"\s+"), pd.read_csv(scratch / "out" / "blocks.tsv", sep="\t")
+    subprocess.run(
+        ["plink1.9", "--vcf", vcf, "--blocks", "no-pheno-req", "--silent", "--memory", "500"], cwd=scratch, check=True
+    )
+    theirs, ours = (
+        pd.read_csv(scratch / "plink.blocks.det", sep=r"\s+"),
+        pd.read_csv(scratch / "out" / "blocks.tsv", sep="\t"),
+    )
     same = len(ours.merge(theirs, left_on=["start", "end"], right_on=["BP1", "BP2"]))
-    yield Row("Their blocks", Cost(), "PLINK 1.9", finding=f"{same} of {len(ours)} are the same as among PLINK's {len(theirs)}")
+    yield Row(
+        "Their blocks",
+        Cost(),
+        "PLINK 1.9",
+        finding=f"{same} of {len(ours)} are the same as among PLINK's {len(theirs)}",
+    )
 
 
 def phase_by_people(scratch: Path) -> Iterator[Row]:
@@ -96,7 +106,9 @@ def phase_length(scratch: Path) -> Iterator[Row]:
     (real, positions), rng = _read(TRUTH), np.random.default_rng(1)
     truth = np.concatenate([rng.permutation(real) for _ in range(10)], axis=2)
     vcf = _write(scratch / "long.vcf.gz", truth, (positions + 1_100_000 * np.arange(10)[:, None]).ravel())
-    usual, long = (analysed("haplotype-phase", scratch / name, genotypes=at) for name, at in (("1", UNPHASED), ("10", vcf)))
+    usual, long = (
+        analysed("haplotype-phase", scratch / name, genotypes=at) for name, at in (("1", UNPHASED), ("10", vcf))
+    )
     time, memory = long.cost.cpu / usual.cost.cpu, long.cost.megabytes / usual.cost.megabytes
     assert long.cost.two_threads
     error = switch_error(_read(scratch / "10" / "phased.vcf.gz")[0], truth)

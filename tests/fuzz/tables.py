@@ -18,6 +18,7 @@ from strandline.analyses.distributions.reading.psi_matrix import read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.haplotypes.association.traits import read_traits
 from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
+from strandline.analyses.haplotypes.reading.genetic_map import read_genetic_map
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.study import SheetChoices, lay_out
@@ -384,3 +385,14 @@ def strand_counts(source):
 @table("cell prediction probability\nc1 1 0.95\nc2 0 0.125\nc3 1 0.75\nc4 1 0.5")
 def cell_list(source):
     return included(source, ["s"] * 4, ["c1", "c2", "c3", "c4"], [[]] * 4)
+
+
+@table("""
+    chr pos cM
+    1 1000 0.5
+    1 25000 1.25
+    2 700 0
+    2 9000 2.75
+""")
+def genetic_map(source):
+    return {name: np.array(points).tolist() for name, points in read_genetic_map([source]).chromosomes.items()}

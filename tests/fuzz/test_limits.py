@@ -19,6 +19,7 @@ from tests.support import ROOT, written
 MASTER_HEADER = "SuperPos,SuperStrand,Genome,detected,enriched,stepHeight,Pos"
 CONSTANTS = {
     "Characters in a line": "formats.text:MAX_LINE_CHARACTERS",
+    "People phased along": "analyses.haplotypes.phase.preview:MOST_PEOPLE",
     "Columns of a table": "formats.tables.rows:MAX_COLUMNS",
     "Comments and empty lines": "formats.tables.rows:MAX_PREAMBLE_LINES",
     "Bytes of a workbook": "formats.tables.workbook:MAX_WORKBOOK_BYTES",

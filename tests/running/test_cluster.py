@@ -87,7 +87,7 @@ def test_the_command_takes_an_address_and_the_server_a_setting(cluster, client, 
     with Site(tmp_path / "site", toys=False, cluster=str(cluster.file)) as site:
         admin = site.start().admin
         upload = admin.upload("in.vcf", example.inputs["genotypes"][0].read_bytes())
-        admin.when(admin.start("haplotype-phase", {"genotypes": [{"file": upload["id"]}]}))
+        admin.when(admin.start("haplotype-phase", {"genotypes": [upload["id"]]}))
     assert tasks_done(client) > after
 
 

@@ -18,7 +18,8 @@ Neighbours = Annotated[int, option("Blocks to show on each side of the chosen on
 MOST_BARS = 3_000
 MOST_HAPLOTYPES = 12
 _THICK_FROM = 0.1
-_MOST_LETTERED = 8
+_MOST_LETTERED = 15
+"""Variants of a block times the blocks shown: more letters would not fit across a printed column."""
 # Each block has one unit of the axis: its alleles, then their frequencies, then the lines to the next block.
 _ALLELES_END, _LINES_START = 0.56, 0.78
 _ALLELE_COLOURS = {"Reference allele": plot.SKY, "Other allele": plot.ORANGE}
@@ -54,8 +55,12 @@ def block_map(result: Result, *, chromosome: Chromosome = None, block: Block = N
     if block is None:
         return plot.showing(plot.message("This chromosome has no blocks."), chromosome=chromosome)
     shown = blocks[blocks.index.isin(blocks.length.nlargest(MOST_BARS).index) | (blocks.block == block)]
+    ends = np.array([blocks.start.min(), blocks.end.max()]) / 1e6
     drawn = plot.canvas(
-        x=f"Position on chromosome {plot.label(chromosome, 30)} (Mb)",
+        x={
+            "title": f"Position on chromosome {plot.label(chromosome, 30)} (Mb)",
+            "range": ends + np.diff(ends) * [-0.01, 0.01],
+        },
         y=plot.count_axis("Common variants", shown.sites.max()),
         height=280,
         barmode="overlay",
@@ -128,7 +133,7 @@ def block_haplotypes(
         height=190 + 24 * deepest,
     )
     for at, name in enumerate(names):
-        _draw_block(drawn, at, name, haplotypes[haplotypes.block == name], sites[sites.block == name])
+        _draw_block(drawn, at, name, haplotypes[haplotypes.block == name], sites[sites.block == name], len(names))
     pairings = pairings.assign(at=pd.Index(names).get_indexer(pd.Index(pairings.block)))
     pairings = pairings[(pairings["at"] < len(names) - 1) & (pairings[["rank", "next_rank"]].max(axis=1) <= deepest)]
     plot.add_key(drawn, _ALLELE_COLOURS)
@@ -145,10 +150,13 @@ def block_haplotypes(
             line={"color": plot.GREY, "width": width},
             **plot.DECORATION,
         )
-    return plot.showing(plot.titled(drawn, f"Around {plot.label(block, 60)}"), block=block)
+    cut = f": the {deepest} commonest haplotypes" if blocks.haplotypes.max() > deepest else ""
+    return plot.showing(plot.titled(drawn, f"Around {plot.label(block, 60)}{cut}"), block=block)
 
 
-def _draw_block(drawn: go.Figure, at: int, name: str, haplotypes: pd.DataFrame, sites: pd.DataFrame) -> None:
+def _draw_block(
+    drawn: go.Figure, at: int, name: str, haplotypes: pd.DataFrame, sites: pd.DataFrame, blocks: int
+) -> None:
     if haplotypes.empty:
         return
     alleles = np.array([haplotype.split("~") for haplotype in haplotypes.haplotype], object)
@@ -175,9 +183,9 @@ def _draw_block(drawn: go.Figure, at: int, name: str, haplotypes: pd.DataFrame, 
         {"x": edges[-1], "y": rank, "text": f"{frequency:.0%}", "xanchor": "left"}
         for rank, frequency in zip(ranks, haplotypes.frequency, strict=True)
     ]
-    if len(sites) <= _MOST_LETTERED:
+    if len(sites) * blocks <= _MOST_LETTERED:
         notes += [
-            {"x": middles[site], "y": ranks[row], "text": plot.label(allele), "font": {"color": "#000"}} | plot.OPTIONAL
+            {"x": middles[site], "y": ranks[row], "text": plot.label(allele), "font": {"color": "#000"}}
             for (row, site), allele in np.ndenumerate(alleles)
             if len(allele) == 1
         ]
