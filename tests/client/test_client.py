@@ -109,6 +109,16 @@ def test_an_upload_that_is_interrupted_or_emptied_stops_and_frees_its_quota(site
     assert ada.me["used_bytes"] == 0
 
 
+def test_sigterm_cancels_the_run_on_the_server(site, ada, tmp_path):
+    words = ["drill", "--number", "77", "--desk", site.desk, "--wait", "--out", tmp_path / "out", "--server", site.url]
+    variables = site.environment | {"STRANDLINE_TOKEN": ada.token}
+    with subprocess.Popen([sys.executable, "-m", "strandline", *words], env=variables) as command:
+        site.started(77)
+        command.terminate()
+    assert command.returncode == 143
+    ada.when(ok(ada.get("/runs"))["items"][0]["id"], "cancelled")
+
+
 def test_parameters_may_be_numpys_numbers(site, ada):
     # Only a new process has the toys in its catalog.
     script = f"""

@@ -1,6 +1,9 @@
+import signal
+
 import pytest
 from sqlalchemy import select
 
+from strandline.cli.main import main
 from strandline.contract.errors import InputError
 from strandline.server.accounts import people
 from strandline.server.admin.backup import back_up, restore
@@ -22,6 +25,7 @@ def everything(caller, run, file):
 def test_a_backup_of_a_running_server_restores_in_the_other_mode(tmp_path, database, postgres):
     with Site(tmp_path / "old", database) as old, Site(tmp_path / "new", None if database else postgres) as new:
         ada = old.start().person()
+        ok(ada.post("/tokens", json={"name": "Made by a token"}))
         project = ok(ada.post("/projects", json={"name": "Cohört"}))["id"]
         file = ada.upload("reads.bin", bytes(range(256)) * 1000, project=project)["id"]
         ok(ada.delete(f"/files/{ada.upload('deleted')['id']}"))
@@ -32,7 +36,9 @@ def test_a_backup_of_a_running_server_restores_in_the_other_mode(tmp_path, datab
         old.started(6)
         before = everything(ada, done, file)
 
-        assert old.command("backup", tmp_path / "backup").returncode == 0
+        backup = old.command("backup", tmp_path / "backup")
+        assert (backup.returncode, backup.stderr) == (0, "")
+        assert ": 2 files, 3 runs and 3 accounts" in backup.stdout
         assert "already-running" in old.command("restore", tmp_path / "backup").stderr
         restored = new.command("restore", tmp_path / "backup")
         assert restored.returncode == 0, restored.stderr
@@ -57,7 +63,7 @@ def stocked(tmp_path):
 
 def test_a_damaged_backup_restores_nothing(stocked, tmp_path):
     lab, path = stocked
-    assert back_up(lab, tmp_path / "backup") == []
+    assert back_up(lab, tmp_path / "backup").damaged == []
     (tmp_path / "backup" / path).write_text("abd")
     target = Lab(Settings(data_dir=tmp_path / "new"))
     with pytest.raises(InputError, match="damaged-backup"):
@@ -69,7 +75,23 @@ def test_a_damaged_backup_restores_nothing(stocked, tmp_path):
 def test_backing_up_reports_a_file_that_rotted(stocked, tmp_path):
     lab, path = stocked
     (lab.folder.root / path).write_text("abd")
-    assert back_up(lab, tmp_path / "backup") == [str(path)]
+    assert back_up(lab, tmp_path / "backup").damaged == [str(path)]
+
+
+def test_a_backup_that_leaves_most_of_the_folder_out_fails(stocked, tmp_path, capsys):
+    lab, path = stocked
+    for name in ("file-1", "file-2"):
+        (lab.folder.root / path).with_name(name).touch()
+    assert main(["backup", str(tmp_path / "backup"), "--data-dir", str(lab.folder.root)]) == 2
+    assert "Left out file-1 and file-2" in capsys.readouterr().err
+
+
+def test_sigterm_leaves_no_partial_backup(stocked, tmp_path, monkeypatch):
+    monkeypatch.setattr("strandline.server.admin.backup._copy_file", lambda *_: signal.raise_signal(signal.SIGTERM))
+    before = signal.getsignal(signal.SIGTERM)
+    status = main(["backup", str(tmp_path / "backups" / "today"), "--data-dir", str(stocked[0].folder.root)])
+    signal.signal(signal.SIGTERM, before)
+    assert (status, list((tmp_path / "backups").iterdir())) == (143, [])
 
 
 def test_nothing_is_overwritten(stocked, tmp_path):

@@ -111,8 +111,51 @@ def test_runs_outlast_a_flushed_and_an_absent_broker(site):
     site.redis.close()
     run = site.hold(site.admin, 46)
     until(lambda: "broker is unreachable" in site.output)
-    site.redis.start()
     assert finish(site, {46: run}) == [1]
+    site.redis.start()
+
+
+@lab_only
+def test_a_worker_listens_again_after_redis_has_refused_it(site):
+    def refusals():
+        return sum(count["count"] for count in site.redis.client.info("errorstats").values())
+
+    def listens():
+        site.redis.client.config_resetstat()
+        return until(lambda: "cmdstat_brpop" in site.redis.client.info("commandstats"), "listening", 60)
+
+    listens()
+    # Like a snapshot that fails on a full disk, this makes Redis answer each write with an error.
+    site.redis.client.config_set("min-replicas-to-write", 1)
+    until(lambda: refusals() > 1, "refusals")
+    site.redis.client.config_set("min-replicas-to-write", 0)
+    listens()
+    assert "Unrecoverable" not in site.output
+
+
+@lab_only
+def test_a_worker_without_its_data_folder_says_so_and_fails_no_run(site):
+    away = site.lab.folder.installation.rename(site.folder / "away.txt")
+    try:
+        until(lambda: any(worker["obstacle"] for worker in ok(site.admin.get("/admin/status"))["workers"]))
+        run = site.hold(site.admin, 47)
+        until(lambda: "The worker takes no runs. The data folder is no longer there." in site.output)
+        assert site.admin.run(run)["state"] == "queued"
+    finally:
+        away.rename(site.lab.folder.installation)
+    assert finish(site, {47: run}) == [1]
+
+
+@lab_only
+def test_a_dead_workers_files_go_although_its_run_was_cancelled(site):
+    run = site.hold(site.admin, 48)
+    site.started(48)
+    site.runner.kill()
+    site.runner.wait()
+    ok(site.admin.post(f"/runs/{run}/cancel"))
+    site.restart_runner()
+    site.admin.when(run, "cancelled")
+    until(lambda: not site.lab.folder.attempt(run, 1).exists(), "clearing", 30)
 
 
 @lab_only

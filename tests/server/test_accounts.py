@@ -67,7 +67,8 @@ def test_a_cookie_changes_nothing_from_another_origin(site, invited):
 def test_changing_the_password_signs_other_browsers_out(site, invited):
     username, other = invited.me["username"], browser(site)
     ok(sign_in(site, f" {username.upper()}", caller=other))
-    refused(invited.put("/account/password", json={"password": "another password"}), 403, "wrong-password")
+    problem = refused(invited.put("/account/password", json={"password": "another password"}), 403, "wrong-password")
+    assert problem["message"] == "The current password is wrong."
     ok(invited.put("/account/password", json={"current": PASSWORD, "password": "another password"}))
     ok(invited.get("/account"))
     refused(other.get("/account"), 401, "not-signed-in")
@@ -141,6 +142,24 @@ def test_tokens_are_named_revocable_expiring_and_not_stored(site, ada):
     ok(ada.delete(f"/tokens/{kept['id']}"))
     for token in (kept, expiring):
         refused(Caller(site.url, token["token"]).get("/account"), 401, "not-signed-in")
+
+
+def test_what_a_token_makes_does_not_outlast_it(site):
+    def made_by(caller, **lifetime):
+        token = ok(caller.post("/tokens", json={"name": "Script", **lifetime}))
+        return token, Caller(site.url, token["token"])
+
+    admin = site.person(admin=True)
+    parent, as_parent = made_by(admin, days=30)
+    child, as_child = made_by(as_parent)
+    grandchild, as_grandchild = made_by(as_child, days=31)
+    assert parent["expires"] == child["expires"] == grandchild["expires"]
+    refused(as_child.post("/accounts", json={"username": "mole", "admin": True}), 403, "expiring-token")
+    refused(as_child.post(f"/accounts/{site.person().me['id']}/reset"), 403, "expiring-token")
+    refused(as_child.put("/account/password", json={"password": PASSWORD}), 403, "expiring-token")
+    ok(admin.delete(f"/tokens/{parent['id']}"))
+    refused(as_grandchild.get("/account"), 401, "not-signed-in")
+    assert len(ok(admin.get("/tokens"))) == 1
 
 
 def test_commands_make_an_admin_and_a_token_beside_a_running_server(site):

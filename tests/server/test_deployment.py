@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import socket
 import ssl
 import subprocess
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ import yaml
 
 from strandline.cli.main import build_parser
 from strandline.server.settings import Settings
+from strandline.server.tables import WorkerRecord
 from tests.server.harness import Caller, Site, ok
 from tests.server.services import free_port, until
 from tests.server.test_files import append, begin, place_of
@@ -108,3 +110,14 @@ def test_a_workers_health_check_passes_only_beside_a_live_worker(site, tmp_path)
     with Site(tmp_path) as idle:
         idle.lab.prepare()
         assert "no-worker" in idle.command("worker", "--check").stderr
+        with idle.lab.transaction() as db:
+            alive = {
+                "host": socket.gethostname(),
+                "pid": 1,
+                "version": "",
+                "slots": 1,
+                "memory": 1,
+                "lease_until": 1e12,
+            }
+            db.add(WorkerRecord(id="stuck", obstacle="The disk is full.", **alive))
+        assert "The disk is full. [no-worker]" in idle.command("worker", "--check").stderr

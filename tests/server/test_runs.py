@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from strandline.server.tables import Run
 from tests.server.fixtures import METRICS_TOKEN
 from tests.server.harness import Caller, is_gone, ok, refused
 from tests.server.services import until
@@ -105,6 +106,9 @@ def test_a_run_waits_for_its_input_run(site, ada):
     assert ada.run(second)["state"] == "waiting"
     site.release(7203)
     assert ada.when(second)["summary"]["earlier"] == 7203**2
+    with site.lab.transaction() as db:
+        assert db.get(Run, second).input_size == ada.run(second)["inputs"]["data"][0]["size"] == ada.run(first)["size"]
+    assert ok(ada.get(f"/runs/{second}", params={"inputs": False})) == ada.run(second) | {"inputs": {}}
     assert [run["id"] for run in ok(ada.get("/runs", params={"uses": first}))["items"]] == [second]
 
 

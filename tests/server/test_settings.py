@@ -38,6 +38,8 @@ def test_flags_beat_variables_and_variables_beat_the_file(tmp_path, monkeypatch)
         ('database_url = "mysql://ada:hunter2@host/lab"', "database_url is wrong"),
         ('database_url = "postgresql://ada:hunter2/lab"', "database_url is wrong: its host or port"),
         ('broker_url = "redis://:hunter2#@host:6379/0"', "broker_url is wrong: its host or port"),
+        ('oidc_issuer = "https://login.example.org"', "needs oidc_client_id"),
+        ('oidc_issuer = "http://login.example.org"', "must start with https"),
         ('import_folders = ["~no-such-person/reads"]', "names no home folder"),
     ],
 )
@@ -70,10 +72,11 @@ def test_a_token_made_before_the_first_start_works_and_the_data_is_private(tmp_p
 
 def test_commands_that_cannot_start_say_why(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("strandline.server.serve.configure_logs", lambda _: None)
+    monkeypatch.setenv("MAKELEVEL", "1")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for words, said in (
             (["serve", "--host", "0.0.0.0"], "needs its public address"),
-            (["serve", "--port", str(taken.getsockname()[1])], "cannot-listen"),
+            (["serve", "--port", str(taken.getsockname()[1])], 'make run ARGS="--port 8001" [cannot-listen]'),
             (["worker"], "needs a broker"),
             (["link", "--user", "nobody"], "unknown-account"),
             (["restore", str(tmp_path)], "not-a-backup"),

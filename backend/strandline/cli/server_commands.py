@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from strandline.cli.terminal import Commands, progress_bar
-from strandline.contract.errors import InputError, counted
+from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.progress import listen_to_progress
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def add(commands: Commands) -> None:
 
     worker = _command(commands, "worker", _work, "Do a lab server's runs. Start as many workers as you like.")
     worker.add_argument("--slots", type=int, metavar="N", help="Runs at a time.")
-    about = "Start nothing; succeed if a worker on this machine is alive."
+    about = "Start nothing; succeed if a worker on this machine is alive and can take runs."
     worker.add_argument("--check", dest="handle", action="store_const", const=_check_worker, default=_work, help=about)
 
     tokens = _group(commands, "token", "Make API tokens.")
@@ -93,10 +93,13 @@ def _check_worker(parsed: argparse.Namespace) -> None:
 
     from strandline.server.admin.status import live_workers
 
-    lab = _lab(parsed)
+    lab = _lab(parsed).existing()
     with lab.reaching_database(), lab.transaction() as db:
-        if socket.gethostname() not in {worker.host for worker in live_workers(db)}:
-            raise InputError("No worker on this machine is alive.", code="no-worker")
+        obstacles = [worker.obstacle for worker in live_workers(db) if worker.host == socket.gethostname()]
+    if not obstacles:
+        raise InputError("No worker on this machine is alive.", code="no-worker")
+    if all(obstacles):
+        raise InputError(f"No worker on this machine can take runs. {obstacles[0]}", code="no-worker")
 
 
 def _create_token(parsed: argparse.Namespace) -> None:
@@ -134,11 +137,18 @@ def _back_up(parsed: argparse.Namespace) -> None:
     from strandline.server.admin.backup import back_up
 
     with progress_bar() as progress, listen_to_progress(progress):
-        damaged = back_up(_lab(parsed), parsed.folder)
-    print(f"Wrote {parsed.folder}")
-    if damaged:
-        message = f"The data folder has {counted(len(damaged), 'missing or damaged file')}: {', '.join(damaged)}."
-        raise InputError(message, code="damaged-data", hint="The rest is backed up. Keep your earlier backups.")
+        copied = back_up(_lab(parsed), parsed.folder)
+    counts = [counted(copied.files, "file"), counted(copied.runs, "run"), counted(copied.accounts, "account")]
+    print(f"Wrote {parsed.folder}: {listing(counts)}, {copied.size / 1e6:,.1f} MB, each read back and checked.")
+    if copied.unknown:
+        print(f"Left out {listing(copied.unknown)}, which the database does not list.", file=sys.stderr)
+    if copied.damaged:
+        found = f"{counted(len(copied.damaged), 'missing or damaged file')}: {', '.join(copied.damaged)}"
+        hint = "The rest is backed up. Keep your earlier backups."
+        raise InputError(f"The data folder has {found}.", code="damaged-data", hint=hint)
+    if len(copied.unknown) > copied.files + copied.runs:
+        message = "Most of the data folder is unknown to this database, and is not in the backup."
+        raise InputError(message, code="wrong-database", hint="Check database_url. Keep your earlier backups.")
 
 
 def _restore(parsed: argparse.Namespace) -> None:

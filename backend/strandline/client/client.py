@@ -17,7 +17,7 @@ from strandline import catalog
 from strandline.client.connection import Connection, ServerError, error_of
 from strandline.client.uploading import upload
 from strandline.contract.declaration import Analysis
-from strandline.contract.errors import InputError, clipped, listing
+from strandline.contract.errors import InputError, clipped, listing, writing_to
 from strandline.contract.inputs import Input, Source
 from strandline.contract.parameters import validated
 from strandline.contract.progress import report_progress
@@ -122,7 +122,7 @@ class Client:
     def wait(self, run_id: str) -> dict[str, Any]:
         """The run's status once it has succeeded. Raises what it failed with."""
         pause = 0.1
-        while (run := self.status(run_id))["state"] != "succeeded":
+        while (run := self._connection.get(f"/runs/{run_id}", inputs=False))["state"] != "succeeded":
             if run["state"] == "failed":
                 raise error_of(run["error"])
             if run["state"] == "cancelled":
@@ -130,7 +130,7 @@ class Client:
             waiting = f"Number {run['queue_position']} in the queue" if run["queue_position"] else "Waiting"
             report_progress(run["stage"] or waiting, run["progress"])
             time.sleep(pause := min(1.2 * pause, 2))
-        return run
+        return self.status(run_id)
 
     def archive(
         self, run_id: str, path: str | os.PathLike[str], *, readable: bool = True, inputs: bool = False
@@ -143,7 +143,7 @@ class Client:
                 self._connection.send("GET", f"/runs/{run_id}/archive.zip", params=query, into=out.write)
 
         report_progress("Downloading the result")
-        with tempfile.TemporaryDirectory(dir=Path(path).parent) as scratch:
+        with writing_to(Path(path).parent), tempfile.TemporaryDirectory(dir=Path(path).parent) as scratch:
             partial_file = Path(scratch, "archive.zip")
             self._connection.patiently(fetch)
             return partial_file.replace(path)

@@ -22,7 +22,7 @@ def upload(connection: Connection, source: Source, project: str, on_progress: Ca
     size = source.path.stat().st_size
     with source.path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        for known in connection.get("/files", sha256=digest, search=source.name)["items"]:
+        for known in connection.get("/files", sha256=digest, search=source.name, limit=10_000)["items"]:
             if known["name"] == source.name and known["project"] in (project, "library"):
                 return str(known["id"])
         name = base64.b64encode(source.name.encode(errors="replace")).decode()

@@ -90,6 +90,16 @@ def require_admin(caller: Caller) -> Account:
 Admin = Annotated[Account, Depends(require_admin)]
 
 
+def require_lasting(credential: SignedIn) -> None:
+    """A password or a link would outlast a token that was given out for a while."""
+    if credential.kind == "token" and credential.expires:
+        message = "A token that expires cannot set a password or make a link."
+        raise RefusedError(403, message, code="expiring-token", hint="Do this in the browser.")
+
+
+LASTING = [Depends(require_lasting)]
+
+
 def roles(db: Session, account: Account, *, deleted: bool = False) -> dict[str, Role]:
     """The account's role in each project that it can see. Being an admin opens only the library."""
     memberships = select(Membership.project_id, Membership.role).filter_by(account_id=account.id).join(Project)
@@ -136,16 +146,6 @@ def stored(db: Session, account: Account, table: type[Stored], row_id: str, need
         raise not_found(table.__tablename__)
     require(db, account, row.project_id, needed, table.__tablename__)
     return row
-
-
-def trashed(db: Session, account: Account, item_id: str) -> File | Run | Project:
-    """Editors handle a project's deleted files and runs; a deleted project is its owners'."""
-    if item := db.get(File, item_id) or db.get(Run, item_id):
-        require(db, account, item.project_id, "editor", "deleted item")
-        return item
-    if roles(db, account, deleted=True).get(item_id) != "owner":
-        raise not_found("deleted item")
-    return db.get_one(Project, item_id)
 
 
 def _project(needed: Role) -> Any:

@@ -13,7 +13,7 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from strandline.server.accounts import admin_routes
+from strandline.server.accounts import admin_routes, sso_routes
 from strandline.server.accounts import routes as account_routes
 from strandline.server.accounts.throttle import Throttle
 from strandline.server.admin import routes as status_routes
@@ -25,6 +25,7 @@ from strandline.server.lab import Lab
 from strandline.server.problems import Problem
 from strandline.server.projects import routes as project_routes
 from strandline.server.projects import trash
+from strandline.server.projects.purge import Purger
 from strandline.server.responses import HANDLED, PROBLEM_TYPE, handle_error
 from strandline.server.runs import analysis_routes, result_routes
 from strandline.server.runs import routes as run_routes
@@ -73,6 +74,7 @@ def api(*, typed_routes: bool = True) -> FastAPI:
         project_routes.router,
         trash.router,
         account_routes.router,
+        sso_routes.router,
         admin_routes.router,
         status_routes.router,
     ]
@@ -81,14 +83,16 @@ def api(*, typed_routes: bool = True) -> FastAPI:
     return app
 
 
-def create_app(lab: Lab, broker: Broker) -> Guard:
+def create_app(lab: Lab, broker: Broker, purger: Purger) -> Guard:
     app = api()
     app.state.lab = lab
     app.state.broker = broker
+    app.state.purger = purger
     app.state.throttle = Throttle()
     # Each kind of heavy request has a few places of its own, so that none can crowd out the rest.
     app.state.figure_builders = anyio.CapacityLimiter(2)
     app.state.table_readers = anyio.CapacityLimiter(4)
+    app.state.hashers = anyio.CapacityLimiter(4)
     app.state.places = places_by_task()
     app.state.downloads = Downloads()
     app.get("/health", include_in_schema=False)(status_routes.get_health)

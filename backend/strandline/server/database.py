@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from sqlalchemy import JSON, URL, BigInteger, DateTime, Double, Engine, MetaData, Text, create_engine, event, make_url
-from sqlalchemy.engine import Dialect
+from sqlalchemy.engine import Connection, Dialect
 from sqlalchemy.exc import InternalError, OperationalError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, mapped_column
@@ -82,13 +82,12 @@ class Base(DeclarativeBase):
 def limit_idle_transactions(engine: Engine, seconds: float) -> None:
     """Have PostgreSQL release the rows of a process that freezes in the middle of a transaction."""
 
-    def configure(connection: Any, _: object) -> None:
-        connection.execute(f"SET idle_in_transaction_session_timeout = {int(seconds * 1000)}")
-        connection.commit()
+    def configure(connection: Connection) -> None:
+        # For this transaction alone: a pooler such as PgBouncer lends the session to others afterwards.
+        connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {int(seconds * 1000)}")
 
     if engine.dialect.name == "postgresql":
-        engine.dispose()
-        event.listen(engine, "connect", configure)
+        event.listen(engine, "begin", configure)
 
 
 def connect(address: str | Path) -> Engine:
@@ -99,7 +98,13 @@ def connect(address: str | Path) -> Engine:
             url.set(drivername="postgresql+psycopg"),
             pool_pre_ping=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": 10, "keepalives_idle": 20, "tcp_user_timeout": 30_000},
+            connect_args={
+                "connect_timeout": 10,
+                "keepalives_idle": 20,
+                "tcp_user_timeout": 30_000,
+                # A prepared statement belongs to a session, and a pooler gives each transaction another.
+                "prepare_threshold": None,
+            },
         )
     engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
 

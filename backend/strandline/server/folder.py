@@ -31,6 +31,22 @@ class DataFolder:
         return self.root / "address.txt"
 
     @property
+    def installation(self) -> Path:
+        """Holds the id that the folder's database has too."""
+        return self.root / "installation.txt"
+
+    def installation_id(self) -> str | None:
+        try:
+            return self.installation.read_text(encoding="utf-8", errors="replace").strip()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def stored_ids(self) -> set[str]:
+        """The files and runs that have anything here."""
+        runs = {path.parent.name for path in self.root.glob("runs/run-*/*")}
+        return runs | {path.name for path in self.root.glob("files/*/file-*")}
+
+    @property
     def scratch(self) -> Path:
         return self.root / "tmp"
 

@@ -1,6 +1,5 @@
 """Every error as an RFC 9457 problem document. This module is light, because child processes use it too."""
 
-import errno
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -9,8 +8,6 @@ from pydantic import BaseModel, ConfigDict
 
 from strandline.contract.errors import InputError
 from strandline.results.folder import NotInResultError
-
-FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Problem(BaseModel):

@@ -11,8 +11,8 @@ from sqlalchemy.orm.exc import StaleDataError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from strandline.contract.errors import InputError, clipped
-from strandline.server.problems import FULL_DISK, RefusedError, disk_full, problem_of
+from strandline.contract.errors import FULL_DISK, InputError, clipped
+from strandline.server.problems import RefusedError, disk_full, problem_of
 
 log = logging.getLogger(__name__)
 

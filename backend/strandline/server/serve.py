@@ -19,14 +19,13 @@ from strandline.server.accounts import credentials, people
 from strandline.server.database import limit_idle_transactions
 from strandline.server.lab import Lab
 from strandline.server.logs import configure_logs
-from strandline.server.projects.purge import purge
+from strandline.server.projects.purge import Purger
 from strandline.server.settings import GB, LOOPBACK, Settings
 from strandline.server.worker.broker import Broker
 from strandline.server.worker.worker import Worker
 
 log = logging.getLogger(__name__)
 
-PURGE_SECONDS = 3600
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -57,9 +56,9 @@ def serve(settings: Settings, *, browser: bool) -> None:
         listener = cleanup.enter_context(_listen(settings))
         lab.prepare()
         tempfile.tempdir = str(lab.folder.scratch)
-        broker = Broker(settings)
+        broker, purger = Broker(settings), Purger(lab)
         config = uvicorn.Config(
-            create_app(lab, broker),
+            create_app(lab, broker, purger),
             log_config=None,
             access_log=False,
             server_header=False,
@@ -78,7 +77,7 @@ def serve(settings: Settings, *, browser: bool) -> None:
             server.stopping = worker.stopping
             cleanup.callback(worker.stop)
             worker.start()
-        threading.Thread(target=_purge_now_and_then, args=(lab, server.stopping), daemon=True).start()
+        purger.start()
         if not INTERFACE.is_dir():
             log.warning("The web interface is not built, so only the API is served. Run: make install")
         _welcome(lab, listener.getsockname()[1], browser=browser)
@@ -107,7 +106,9 @@ def _listen(settings: Settings) -> socket.socket:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         message = f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}."
-        raise InputError(message, code="cannot-listen", hint="Choose another with --port or --host.") from None
+        # make sets this variable, and would take --port for an option of its own.
+        how = ': make run ARGS="--port 8001"' if "MAKELEVEL" in os.environ else " with --port or --host."
+        raise InputError(message, code="cannot-listen", hint=f"Choose another{how}") from None
     # Connections inherit this. Without it, each small response waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -133,12 +134,3 @@ def _open_in_browser(link: str) -> None:
     """Skips the text browsers that Python falls back on, which would take over the terminal."""
     if sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
         webbrowser.open(link)
-
-
-def _purge_now_and_then(lab: Lab, stopping: threading.Event) -> None:
-    while not stopping.is_set():
-        try:
-            purge(lab)
-        except Exception:
-            log.exception("Clearing out expired things failed, and will be tried again")
-        stopping.wait(PURGE_SECONDS)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from strandline.contract.errors import InputError
@@ -83,6 +83,24 @@ class Settings(BaseSettings):
     metrics_token: str | None = Field(
         None, min_length=16, description="A bearer token that opens /api/v1/metrics and nothing else."
     )
+    oidc_client_id: str | None = Field(None, description="This server's client id at the sign-in provider.")
+    oidc_client_secret: str | None = Field(None, description="The secret that goes with `oidc_client_id`.")
+    oidc_issuer: str | None = Field(
+        None, description="An OpenID Connect provider, such as https://login.example.org. Unset: no single sign-on."
+    )
+    oidc_name: str = Field("your institution", description='Ends the label of the button "Sign in with ...".')
+    oidc_domains: Annotated[list[str], NoDecode] = Field(
+        [], description="People with a verified address at one of these domains may join. In a variable, use commas."
+    )
+    oidc_groups: Annotated[list[str], NoDecode] = Field(
+        [], description="Members of one of these groups at the provider may join. In a variable, use commas."
+    )
+    oidc_groups_claim: str = Field("groups", description="The claim in which the provider lists a person's groups.")
+    oidc_scopes: str = Field(
+        "openid email profile",
+        pattern=r"(^| )openid( |$)",
+        description="The scopes to ask for, with openid among them. Some providers tell groups only for one more.",
+    )
 
     def address(self, port: int) -> str:
         return self.public_url or f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{port}"
@@ -104,7 +122,29 @@ class Settings(BaseSettings):
             raise ValueError("each folder needs its full path")
         return [_expanded(folder).resolve() for folder in folders]
 
-    @field_validator("database_url", "broker_url", "public_url")
+    @field_validator("oidc_domains", "oidc_groups", mode="before")
+    @classmethod
+    def _listed(cls, names: Any) -> Any:
+        return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
+    @field_validator("oidc_domains")
+    @classmethod
+    def _domains(cls, domains: list[str]) -> list[str]:
+        return [domain.strip().lower().removeprefix("@") for domain in domains]
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _issuer(cls, url: str | None, others: ValidationInfo) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if not parts.hostname or parts.scheme not in (("http", "https") if parts.hostname in LOOPBACK else ("https",)):
+            raise ValueError("it must start with https://")
+        if not (others.data.get("oidc_client_id") and others.data.get("oidc_client_secret")):
+            raise ValueError("it needs oidc_client_id and oidc_client_secret too")
+        return url.removesuffix("/.well-known/openid-configuration").rstrip("/")
+
+    @field_validator("database_url", "broker_url", "public_url", "oidc_issuer")
     @classmethod
     def _well_formed(cls, url: str | None) -> str | None:
         try:
@@ -136,7 +176,8 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     given = {name: value for name, value in flags.items() if value is not None}
     named = config or os.environ.get("STRANDLINE_CONFIG")
     try:
-        path = Path(named) if named else Settings(**given).data_dir / SETTINGS_FILE
+        # Only the folder counts here: the issuer may be in a variable, and its secret in the file.
+        path = Path(named) if named else Settings(**given | {"oidc_issuer": None}).data_dir / SETTINGS_FILE
         in_file = _read(path) if named or path.exists() else {}
         return Settings(**in_file | EnvSettingsSource(Settings)() | given)
     except ValidationError as error:

@@ -1,6 +1,7 @@
 from datetime import datetime
+from typing import Literal
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from strandline.server.database import Base, Created, Key
@@ -37,5 +38,25 @@ class Credential(Base):
     created: Mapped[Created]
     expires: Mapped[datetime | None]
     last_used: Mapped[datetime | None]
+    parent_id: Mapped[str | None] = mapped_column(
+        ForeignKey("credential.id", deferrable=True, initially="DEFERRED"), index=True
+    )
+    """The token that made this one. Checked at the commit, since a backup copies rows in any order."""
+
+    account: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+
+
+class Identity(Base):
+    """A person at an OpenID Connect provider, and the account that they sign in to."""
+
+    __tablename__ = "identity"
+
+    issuer: Mapped[Key]
+    subject: Mapped[Key]
+    account_id: Mapped[str] = mapped_column(ForeignKey("account.id"), index=True)
+    label: Mapped[str]
+    """The provider's address or name for the person. It is only shown, never matched."""
+    standing: Mapped[Literal["invited", "listed", "reset"]] = mapped_column(Text)
+    """`listed` lasts while a listed domain or group admits them; `reset` admits nobody."""
 
     account: Mapped[Account] = relationship(lazy="joined", innerjoin=True)

@@ -15,6 +15,7 @@ from strandline.server.problems import RefusedError
 from strandline.server.projects.models import LIBRARY, Membership, Project
 
 SHORTEST_PASSWORD = 10
+USERNAME = re.compile(r"\w[\w.@+-]{0,99}")
 _HASHER = PasswordHash.recommended()
 # Each hash takes 64 MB.
 _HASHING = threading.Semaphore(2)
@@ -22,7 +23,7 @@ _HASHING = threading.Semaphore(2)
 
 def create_account(db: Session, username: str, name: str | None = None, *, admin: bool = False) -> Account:
     """An account without a password, and its personal project."""
-    if not re.fullmatch(r"\w[\w.@+-]{0,99}", username):
+    if not USERNAME.fullmatch(username):
         message = "A user name is up to 100 letters, digits and the signs . @ + - _, and starts with a letter or digit."
         raise InputError(message, code="bad-username", field="username")
     if named(db, username):
@@ -30,7 +31,7 @@ def create_account(db: Session, username: str, name: str | None = None, *, admin
     account = Account(id=new_id("account"), username=username.lower(), name=name or username, admin=admin)
     db.add(account)
     db.flush()
-    project = Project(id=new_id("project"), name=f"{account.name}'s project", personal_of=account.id)
+    project = Project(id=new_id("project"), name=f"{account.name}'s project", personal_of=account.id, payer=account)
     db.add_all([project, Membership(project=project, account=account, role="owner")])
     if db.get(Project, LIBRARY) is None:
         about = "Genomes, annotations, tracks and references that everyone can use."

@@ -9,9 +9,10 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from strandline.server.access import Caller, SignedIn, TheLab, check_origin, cookie_name, personal_project
-from strandline.server.accounts import credentials, people
+from strandline.server.access import LASTING, Caller, SignedIn, TheLab, check_origin, cookie_name, personal_project
+from strandline.server.accounts import credentials, identities, people
 from strandline.server.accounts.models import Account, Credential
+from strandline.server.accounts.views import Person
 from strandline.server.files.quota import quota_bytes, used_bytes
 from strandline.server.lab import Lab
 from strandline.server.problems import RefusedError, not_found
@@ -25,15 +26,11 @@ SAME_ORIGIN = [Depends(check_origin)]
 Password = Annotated[str, StringConstraints(max_length=1000)]
 
 
-class Person(View):
-    id: str
-    username: str
-    name: str
-
-
 class Me(Person):
     admin: bool
     has_password: bool
+    identity: str | None
+    """Their address or name at the sign-in provider, if they can sign in there."""
     project: str
     """The personal project, where things go unless another is named."""
     used_bytes: int
@@ -72,6 +69,8 @@ class Token(View):
     created: datetime
     expires: datetime | None
     last_used: datetime | None
+    parent_id: str | None
+    """The token that made this one, and with which it ends."""
 
 
 class NewToken(Token):
@@ -88,16 +87,17 @@ class TokenRequest(Body):
 def sign_in(body: SignIn, lab: TheLab, request: Request, response: Response) -> Me:
     with lab.transaction() as db:
         account = people.named(db, body.username)
-    account = _check_password(request, body.username, account, body.password, status=401, field="password")
+    if not _password_fits(request, body.username, account, body.password) or account is None:
+        raise RefusedError(401, "The user name or the password is wrong.", code="wrong-password", field="password")
     with lab.transaction() as db:
-        return _start_session(lab, db, account, response)
+        return start_session(lab, db, account, response)
 
 
 @router.post("/session/link", dependencies=SAME_ORIGIN)
 def sign_in_by_link(body: LinkSecret, lab: TheLab, response: Response) -> Me:
     """Spend the secret of a `/sign-in#...` link."""
     with lab.transaction() as db:
-        return _start_session(lab, db, credentials.use_link(db, "sign-in", body.secret), response)
+        return start_session(lab, db, credentials.use_link(db, "sign-in", body.secret), response)
 
 
 @router.post("/session/invitation", dependencies=SAME_ORIGIN)
@@ -138,11 +138,11 @@ def change_account(body: AccountChange, caller: Caller, lab: TheLab) -> Me:
         return _me(lab, db, caller)
 
 
-@router.put("/account/password")
+@router.put("/account/password", dependencies=LASTING)
 def change_password(body: PasswordChange, caller: Caller, lab: TheLab, request: Request, response: Response) -> Me:
     """Signs every other browser out. `current` is needed if the account has a password."""
-    if caller.has_password:
-        _check_password(request, caller.username, caller, body.current, status=403, field="current")
+    if caller.has_password and not _password_fits(request, caller.username, caller, body.current):
+        raise RefusedError(403, "The current password is wrong.", code="wrong-password", field="current")
     hashed = people.hash_password(body.password)
     with lab.transaction() as db:
         db.add(caller)
@@ -165,9 +165,11 @@ def list_tokens(caller: Caller, lab: TheLab) -> list[Token]:
 
 
 @router.post("/tokens", status_code=201)
-def create_token(body: TokenRequest, caller: Caller, lab: TheLab) -> NewToken:
+def create_token(body: TokenRequest, credential: SignedIn, lab: TheLab) -> NewToken:
+    """A token that is made with a token expires no later than that one, and is revoked with it."""
+    parent = credential if credential.kind == "token" else None
     with lab.transaction() as db:
-        token, secret = credentials.issue(db, caller, "token", body.name, days=body.days)
+        token, secret = credentials.issue(db, credential.account, "token", body.name, days=body.days, parent=parent)
     return NewToken(**dict(Token.model_validate(token)), token=secret)
 
 
@@ -177,37 +179,34 @@ def revoke_token(token_id: str, caller: Caller, lab: TheLab) -> None:
         token = db.scalar(select(Credential).filter_by(id=token_id, account_id=caller.id, kind="token"))
         if token is None:
             raise not_found("token")
-        db.delete(token)
+        credentials.revoke_with_descendants(db, token.id)
 
 
-def _check_password(
-    request: Request, username: str, account: Account | None, password: str, *, status: int, field: str
-) -> Account:
+def _password_fits(request: Request, username: str, account: Account | None, password: str) -> bool:
     who = (username.strip().lower(), request.client.host if request.client else "")
     request.app.state.throttle.count(*who)
-    if not people.password_fits(account, password) or account is None:
+    if fits := people.password_fits(account, password):
+        request.app.state.throttle.forgive(*who)
+    else:
         log.warning("A wrong password came from %s", who[1], extra={"account": account and account.username})
-        raise RefusedError(status, "The user name or the password is wrong.", code="wrong-password", field=field)
-    request.app.state.throttle.forgive(*who)
-    return account
+    return fits
 
 
 def _replace_password(lab: Lab, db: Session, account: Account, hashed: str, response: Response) -> Me:
     account.password_hash = hashed
     credentials.revoke(db, account, "session", "sign-in", "set-password")
-    return _start_session(lab, db, account, response)
+    return start_session(lab, db, account, response)
 
 
-def _start_session(lab: Lab, db: Session, account: Account, response: Response) -> Me:
-    response.set_cookie(
-        cookie_name(lab),
-        credentials.issue(db, account, "session", days=credentials.SESSION_DAYS)[1],
-        max_age=credentials.SESSION_DAYS * 86400,
-        httponly=True,
-        samesite="lax",
-        secure=(lab.settings.public_url or "").startswith("https"),
-    )
+def start_session(lab: Lab, db: Session, account: Account, response: Response) -> Me:
+    _, secret = credentials.issue(db, account, "session", days=credentials.SESSION_DAYS)
+    set_cookie(lab, response, cookie_name(lab), secret, credentials.SESSION_DAYS * 86400)
     return _me(lab, db, account)
+
+
+def set_cookie(lab: Lab, response: Response, name: str, value: str, seconds: int) -> None:
+    secure = (lab.settings.public_url or "").startswith("https")
+    response.set_cookie(name, value, max_age=seconds, httponly=True, samesite="lax", secure=secure)
 
 
 def _me(lab: Lab, db: Session, account: Account) -> Me:
@@ -215,6 +214,7 @@ def _me(lab: Lab, db: Session, account: Account) -> Me:
         **dict(Person.model_validate(account)),
         admin=account.admin,
         has_password=account.has_password,
+        identity=identities.label_of(db, lab.settings, account),
         project=personal_project(db, account),
         used_bytes=used_bytes(db, account.id),
         quota_bytes=quota_bytes(lab, account),

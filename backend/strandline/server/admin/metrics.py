@@ -28,6 +28,7 @@ class _LabCollector(Collector):
         with self._lab.transaction() as db:
             counts, workers, disk = run_counts(db), live_workers(db), disk_status(self._lab, db)
             oldest = db.scalar(select(func.min(Run.created)).filter_by(state="queued"))
+        able = [worker for worker in workers if not worker.obstacle]
         runs = GaugeMetricFamily("strandline_runs", "Runs in each state.", labels=["state"])
         for state, count in counts.items():
             runs.add_metric([state], count)
@@ -35,7 +36,7 @@ class _LabCollector(Collector):
         for name, about, value in (
             ("queue_wait_seconds", "Age of the oldest queued run.", (now() - (oldest or now())).total_seconds()),
             ("workers", "Live workers.", len(workers)),
-            ("worker_slots", "Runs that the live workers can do at a time.", sum(worker.slots for worker in workers)),
+            ("worker_slots", "Runs that the live workers can do at a time.", sum(worker.slots for worker in able)),
             ("disk_free_bytes", "Free space for the data folder.", disk.free),
             ("file_bytes", "Size of all stored files.", disk.files),
             ("result_bytes", "Size of all results.", disk.results),

@@ -28,6 +28,8 @@ class WorkerView(View):
     slots: int
     memory: int
     started: datetime
+    obstacle: str | None
+    """Why it takes no runs."""
     running: int = 0
 
 

@@ -1,21 +1,18 @@
-from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from strandline.server.database import Base, Created, Key
+from strandline.server.database import Created
+from strandline.server.projects.models import Item
 
 Origin = Literal["upload", "example", "import"]
 
 
-class File(Base):
+class File(Item):
     __tablename__ = "file"
+    __table_args__ = (Index(None, "project_id", "size"),)
 
-    id: Mapped[Key]
-    project_id: Mapped[str] = mapped_column(ForeignKey("project.id"), index=True)
-    account_id: Mapped[str] = mapped_column(ForeignKey("account.id"), index=True)
-    name: Mapped[str]
     description: Mapped[str] = mapped_column(default="")
     origin: Mapped[Origin] = mapped_column(Text)
     size: Mapped[int]
@@ -26,4 +23,3 @@ class File(Base):
     import_path: Mapped[str | None]
     import_modified_ns: Mapped[int | None]
     created: Mapped[Created]
-    deleted: Mapped[datetime | None]

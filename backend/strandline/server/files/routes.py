@@ -1,25 +1,25 @@
 """Listing, describing, downloading and deleting files."""
 
+import hashlib
 from datetime import datetime
+from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import AliasChoices, Field
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
-from strandline.server.access import Caller, EditableFile, ReadableFile, TheLab, require, visible
-from strandline.server.accounts.models import Account
-from strandline.server.database import now
+from strandline.server.access import Caller, Destination, EditableFile, ReadableFile, TheLab, visible
 from strandline.server.downloads import BYTES, send_file
 from strandline.server.files.models import File, Origin
-from strandline.server.files.quota import check_room
 from strandline.server.files.storage import checked_name, source_of
-from strandline.server.lab import Lab
-from strandline.server.projects.models import LIBRARY
-from strandline.server.runs.models import Run
+from strandline.server.projects import items
 from strandline.server.schema import Body, Identifier, Listing, Paged, Prose, Search, View
 
 router = APIRouter(prefix="/files", tags=["files"])
+
+CHECKED_BYTES = 16 << 20
 
 
 class FileView(View):
@@ -31,7 +31,14 @@ class FileView(View):
     description: str
     origin: Origin
     project: str = Field(validation_alias=AliasChoices("project_id", "project"))
+    account_id: str
+    """Its maker, who may move and erase it, as its project's owners may."""
     created: datetime
+
+
+class Checksums(View):
+    block_bytes: int = CHECKED_BYTES
+    sha256: list[str]
 
 
 class FileChange(Body):
@@ -49,9 +56,12 @@ def list_files(
     search: Search = "",
     origin: Origin | None = None,
     sha256: str | None = None,
+    name: str | None = None,
+    size: Annotated[int | None, Query(ge=0, le=2**62)] = None,
 ) -> Listing[FileView]:
     """The newest first, from one project or from all that the caller can read."""
-    equal = {key: value for key, value in {"origin": origin, "sha256": sha256}.items() if value}
+    given = {"origin": origin, "sha256": sha256, "name": name, "size": size}
+    equal = {key: value for key, value in given.items() if value not in (None, "")}
     matches = File.name.icontains(search, autoescape=True) | File.description.icontains(search, autoescape=True)
     with lab.transaction() as db:
         query = select(File).filter_by(complete=True, **equal).where(visible(db, caller, File, project), matches)
@@ -69,33 +79,39 @@ def download_file(file: ReadableFile, lab: TheLab) -> Response:
     return send_file(source_of(lab, file).path, file.name)
 
 
+@router.get("/{file_id}/checksums")
+async def get_checksums(file: ReadableFile, lab: TheLab, request: Request) -> Checksums:
+    """A hash of each block, by which a browser, which cannot hash a stream, sees that it need not send a file again."""
+
+    def read() -> Checksums:
+        with source_of(lab, file).path.open("rb") as stream:
+            blocks = iter(partial(stream.read, CHECKED_BYTES), b"")
+            return Checksums(sha256=[hashlib.sha256(block).hexdigest() for block in blocks])
+
+    return await run_sync(read, limiter=request.app.state.hashers)
+
+
 @router.patch("/{file_id}")
 def change_file(body: FileChange, file: EditableFile, caller: Caller, lab: TheLab) -> FileView:
-    """Rename or describe a file, or move it to another project, such as the library."""
+    """Rename or describe a file, or move it to another project. Only its maker and the project's owners move it."""
     with lab.transaction() as db:
         db.add(file)
         if body.name is not None:
             file.name = checked_name(body.name)
         if body.description is not None:
             file.description = body.description
-        move(lab, db, caller, file, body.project)
+        items.move(lab, db, caller, file, body.project)
     return FileView.model_validate(file)
 
 
+@router.post("/{file_id}/copy", status_code=201)
+def copy_file(file: ReadableFile, project: Destination, caller: Caller, lab: TheLab) -> FileView:
+    """The copy is the caller's own, and counts against their quota."""
+    return FileView.model_validate(items.copy_file(lab, caller, file, project))
+
+
 @router.delete("/{file_id}", status_code=204)
-def delete_file(file: EditableFile, lab: TheLab) -> None:
+def delete_file(file: EditableFile, caller: Caller, lab: TheLab) -> None:
     """Move a file to the trash. Runs that were already submitted still get it."""
     with lab.transaction() as db:
-        db.add(file)
-        file.deleted = now()
-
-
-def move(lab: Lab, db: Session, caller: Account, item: File | Run, project_id: str | None) -> None:
-    if project_id is None or project_id == item.project_id:
-        return
-    require(db, caller, project_id, "editor")
-    # What leaves the library starts to count against a quota.
-    if item.project_id == LIBRARY:
-        check_room(lab, db, caller, project_id, 0 if isinstance(item, File) and item.import_path else item.size)
-        item.account_id = caller.id
-    item.project_id = project_id
+        items.delete(db, caller, file)

@@ -7,23 +7,25 @@ import base64
 import fcntl
 import hashlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Annotated, Any, BinaryIO
 
 import anyio
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Header, Request, Response
+from sqlalchemy import select
 from starlette.requests import ClientDisconnect
 
 from strandline.contract.errors import InputError
-from strandline.server.access import Caller, Destination, OwnUpload, TheLab
+from strandline.server.access import Caller, Destination, OwnUpload, TheLab, at_least, roles, visible
 from strandline.server.files import storage
 from strandline.server.files.models import File
 from strandline.server.files.routes import FileView
 from strandline.server.folder import flush
 from strandline.server.lab import Lab
 from strandline.server.problems import RefusedError, disk_full
-from strandline.server.schema import API
+from strandline.server.schema import API, Listing, Paged, View
 from strandline.server.settings import GB
 
 router = APIRouter(prefix="/uploads", tags=["uploads"], max_body_size=2**62)
@@ -63,6 +65,33 @@ async def upload_file(name: str, project: Destination, caller: Caller, lab: TheL
     except Exception:
         await run_sync(storage.discard, lab, file)
         raise
+
+
+class Unfinished(View):
+    id: str
+    name: str
+    project: str
+    size: int
+    received: int
+    created: datetime
+
+
+@router.get("")
+def list_uploads(caller: Caller, lab: TheLab, window: Paged, project: str | None = None) -> Listing[Unfinished]:
+    """The caller's unfinished uploads, which count in full against their quota."""
+
+    def view(file: File) -> Unfinished:
+        received = 0
+        with suppress(FileNotFoundError):
+            received = lab.folder.file(file.id).stat().st_size
+        named = {"id": file.id, "name": file.name, "project": file.project_id}
+        return Unfinished(**named, size=file.size, received=received, created=file.created)
+
+    with lab.transaction() as db:
+        own = select(File).filter_by(account_id=caller.id, complete=False, origin="upload")
+        edited = File.project_id.in_(at_least(roles(db, caller), "editor")) & visible(db, caller, File, project)
+        total, files = window.of(db, own.where(edited).order_by(File.created.desc(), File.id))
+    return Listing(total=total, items=list(map(view, files)))
 
 
 @router.options("", status_code=204)

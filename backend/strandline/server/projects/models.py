@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import ForeignKey, Text, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from strandline.server.accounts.models import Account
@@ -23,6 +23,11 @@ class Project(Base):
     personal_of: Mapped[str | None] = mapped_column(ForeignKey("account.id"), unique=True)
     created: Mapped[Created]
     deleted: Mapped[datetime | None]
+    deleted_by_id: Mapped[str | None] = mapped_column(ForeignKey("account.id"))
+    payer_id: Mapped[str | None] = mapped_column(ForeignKey("account.id"), index=True)
+    """The owner who is charged for what has no maker among the editors. The library has none."""
+
+    payer: Mapped[Account | None] = relationship(foreign_keys=[payer_id])
 
     @property
     def kind(self) -> ProjectKind:
@@ -38,3 +43,18 @@ class Membership(Base):
 
     project: Mapped[Project] = relationship()
     account: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+
+
+class Item(Base):
+    """What files and runs have in common. `account_id` is the maker."""
+
+    __abstract__ = True
+
+    id: Mapped[Key]
+    project_id: Mapped[str] = mapped_column(ForeignKey("project.id"), index=True)
+    account_id: Mapped[str] = mapped_column(ForeignKey("account.id"), index=True)
+    name: Mapped[str]
+    deleted: Mapped[datetime | None]
+    deleted_by_id: Mapped[str | None] = mapped_column(ForeignKey("account.id"))
+    awaits_custodian: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Deleted by someone who may not erase it, so it does not expire."""

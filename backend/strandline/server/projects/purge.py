@@ -1,16 +1,16 @@
 """Remove what has expired: trash, abandoned uploads, old secrets and scratch files.
 
-A row is made before its bytes and removed after them. So nothing is ever deleted for lacking a row, and
-pointing the server at the wrong database cannot empty the data folder.
+Bytes go only because their row says so, and before it. Nothing is ever deleted for lacking a row.
 """
 
+import logging
 import shutil
-from contextlib import suppress
-from datetime import datetime, timedelta
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from filelock import Timeout
-from sqlalchemy import delete, exists, select
+from sqlalchemy import ColumnElement, delete, exists, select
 
 from strandline.server.database import Clock, now
 from strandline.server.files.quota import idle_uploads
@@ -19,49 +19,78 @@ from strandline.server.lab import Lab
 from strandline.server.runs.models import UNFINISHED
 from strandline.server.tables import Credential, File, Project, Run, RunInput, WorkerRecord
 
+log = logging.getLogger(__name__)
+
 ABANDONED_AFTER = timedelta(days=2)
+ERASED = datetime(1900, 1, 1, tzinfo=UTC)
+"""Erasing is expiring early, whatever `trash_days` is. The bytes go once no backup or unfinished run needs them."""
+ROUND_SECONDS = 60
+_BATCH = 500
 
 
-def trash_cutoff(lab: Lab) -> datetime:
-    return now() - timedelta(days=lab.settings.trash_days)
+class Purger:
+    """Purges now and then, and on request. A request that comes during a round gets the next one."""
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._wanted = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._work, name="purger", daemon=True).start()
+
+    def wake(self) -> None:
+        self._wanted.set()
+
+    def _work(self) -> None:
+        while True:
+            self._wanted.clear()
+            try:
+                purge(self._lab)
+            except Exception as error:
+                log.warning("Clearing out failed, and will be tried again: %s", str(error).partition("\n")[0])
+            self._wanted.wait(ROUND_SECONDS)
+
+
+def expired(lab: Lab, table: type[File] | type[Run] | type[Project]) -> ColumnElement[bool]:
+    old = table.deleted <= now() - timedelta(days=lab.settings.trash_days)
+    return old if issubclass(table, Project) else old & ~table.awaits_custodian
 
 
 def purge(lab: Lab) -> None:
-    """A backup holds the same lock, so nothing vanishes under it; the next round catches up."""
-    with suppress(Timeout), lab.folder.lock("purge").acquire(timeout=5):
+    """Waits for a backup, which holds the same lock so that nothing vanishes under it."""
+    with lab.folder.lock("purge"):
         _purge_trash(lab)
         with lab.transaction() as db:
-            abandoned = idle_uploads(lab, db, ABANDONED_AFTER)
+            abandoned = [file.id for file in idle_uploads(lab, db, ABANDONED_AFTER)]
             db.execute(delete(Credential).where(Credential.expires < now()))
             db.execute(delete(WorkerRecord).where(WorkerRecord.lease_until < Clock()))
-        for file in abandoned:
-            _erase(lab, File, file.id, lab.folder.file(file.id))
+        _erase(lab, File, abandoned, lab.folder.file)
         for path in lab.folder.scratch.iterdir():
             if is_idle(path, ABANDONED_AFTER):
                 _remove(path)
 
 
 def _purge_trash(lab: Lab) -> None:
-    cutoff = trash_cutoff(lab)
-    gone = select(Project.id).where(Project.deleted <= cutoff)
+    gone = select(Project.id).where(expired(lab, Project))
     needed = select(RunInput.source_id).join(Run).where(Run.state.in_(UNFINISHED))
     with lab.transaction() as db:
-        files = select(File.id).where((File.deleted <= cutoff) | File.project_id.in_(gone), File.id.not_in(needed))
-        runs = select(Run.id).where((Run.deleted <= cutoff) | Run.project_id.in_(gone), Run.id.not_in(needed))
+        files = select(File.id).where(expired(lab, File) | File.project_id.in_(gone), File.id.not_in(needed))
+        runs = select(Run.id).where(expired(lab, Run) | Run.project_id.in_(gone), Run.id.not_in(needed))
         file_ids, run_ids = list(db.scalars(files)), list(db.scalars(runs.where(Run.state.not_in(UNFINISHED))))
-    for file_id in file_ids:
-        _erase(lab, File, file_id, lab.folder.file(file_id))
-    for run_id in run_ids:
-        _erase(lab, Run, run_id, lab.folder.run(run_id))
+    _erase(lab, File, file_ids, lab.folder.file)
+    _erase(lab, Run, run_ids, lab.folder.run)
     with lab.transaction() as db:
         empty = ~exists().where(File.project_id == Project.id) & ~exists().where(Run.project_id == Project.id)
-        db.execute(delete(Project).where(Project.deleted <= cutoff, empty))
+        db.execute(delete(Project).where(expired(lab, Project), empty))
 
 
-def _erase(lab: Lab, table: type[File | Run], row_id: str, path: Path) -> None:
-    _remove(path)
-    with lab.transaction() as db:
-        db.execute(delete(table).filter_by(id=row_id))
+def _erase(lab: Lab, table: type[File] | type[Run], ids: list[str], path_of: Callable[[str], Path]) -> None:
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        for row_id in batch:
+            _remove(path_of(row_id))
+        with lab.transaction() as db:
+            db.execute(delete(table).where(table.id.in_(batch)))
 
 
 def _remove(path: Path) -> None:

@@ -1,19 +1,23 @@
 """Projects and their members."""
 
+from collections import Counter
 from datetime import datetime
 
 from fastapi import APIRouter
-from sqlalchemy import delete, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from strandline.server.access import Caller, OwnedProject, ReadableProject, TheLab, require, roles
 from strandline.server.accounts.models import Account
-from strandline.server.accounts.routes import Person
+from strandline.server.accounts.views import Person
 from strandline.server.database import new_id, now
+from strandline.server.files.models import File
 from strandline.server.problems import RefusedError, not_found
+from strandline.server.projects.custody import takes_space
+from strandline.server.projects.members import set_role
 from strandline.server.projects.models import Membership, Project, ProjectKind, Role
 from strandline.server.runs import queue
-from strandline.server.runs.models import Run
+from strandline.server.runs.models import UNFINISHED, Run
 from strandline.server.schema import Body, Label, Prose, View
 
 router = APIRouter(prefix="/projects", tags=["projects"])
@@ -25,6 +29,8 @@ class ProjectView(View):
     description: str
     kind: ProjectKind
     created: datetime
+    payer_id: str | None
+    """The owner who is charged for the files and runs of people who can no longer edit the project."""
     role: Role = "viewer"
     """The caller's."""
 
@@ -42,6 +48,9 @@ class ProjectChange(Body):
 class Member(View):
     account: Person
     role: Role
+    size: int
+    """Of the files and runs that they made here."""
+    unfinished_runs: int
 
 
 class MemberChange(Body):
@@ -60,7 +69,7 @@ def list_projects(caller: Caller, lab: TheLab) -> list[ProjectView]:
 
 @router.post("", status_code=201)
 def create_project(body: NewProject, caller: Caller, lab: TheLab) -> ProjectView:
-    project = Project(id=new_id("project"), name=body.name, description=body.description)
+    project = Project(id=new_id("project"), name=body.name, description=body.description, payer_id=caller.id)
     with lab.transaction() as db:
         db.add_all([project, Membership(project=project, account_id=caller.id, role="owner")])
     return _view(project, "owner")
@@ -82,54 +91,56 @@ def change_project(body: ProjectChange, project: OwnedProject, lab: TheLab) -> P
 
 
 @router.delete("/{project_id}", status_code=204)
-def delete_project(project: OwnedProject, lab: TheLab) -> None:
+def delete_project(project: OwnedProject, caller: Caller, lab: TheLab) -> None:
     """Move a project to the trash with all that it holds, and cancel its unfinished runs."""
     if project.kind != "shared":
         raise RefusedError(409, "A personal project and the library cannot be deleted.", code="permanent-project")
     with lab.transaction() as db:
         db.add(project)
-        project.deleted = now()
+        project.deleted, project.deleted_by_id = now(), caller.id
         queue.cancel(db, Run.project_id == project.id)
 
 
 @router.get("/{project_id}/members")
 def list_members(project: ReadableProject, lab: TheLab) -> list[Member]:
     with lab.transaction() as db:
-        members = db.scalars(select(Membership).filter_by(project_id=project.id))
-        return sorted(map(Member.model_validate, members), key=lambda member: member.account.username)
+        return sorted(_members(db, project.id), key=lambda member: member.account.username)
 
 
 @router.put("/{project_id}/members/{account_id}")
-def set_member(account_id: str, body: MemberChange, project: OwnedProject, lab: TheLab) -> Member:
+def set_member(account_id: str, body: MemberChange, project: OwnedProject, caller: Caller, lab: TheLab) -> Member:
+    """Making someone a viewer has the effects of removing them, except that they can still read."""
     with lab.transaction() as db:
-        if (account := db.get(Account, account_id)) is None:
+        if db.get(Account, account_id) is None:
             raise not_found("account")
-        _set_role(db, project, account_id, body.role)
-        return Member(account=Person.model_validate(account), role=body.role)
+        set_role(db, project.id, account_id, body.role, by=caller)
+        return next(member for member in _members(db, project.id) if member.account.id == account_id)
 
 
 @router.delete("/{project_id}/members/{account_id}", status_code=204)
 def remove_member(account_id: str, project: ReadableProject, caller: Caller, lab: TheLab) -> None:
-    """Owners remove anyone; anyone may leave."""
+    """Owners remove anyone; anyone may leave. Their unfinished runs here are cancelled, and their charges pass on."""
     with lab.transaction() as db:
         require(db, caller, project.id, "viewer" if account_id == caller.id else "owner")
-        _set_role(db, project, account_id, None)
+        if db.get(Membership, (project.id, account_id)):
+            set_role(db, project.id, account_id, None, by=caller)
 
 
-def _set_role(db: Session, project: Project, account_id: str, role: Role | None) -> None:
-    # Writing the project's row makes two owners who leave at once take turns.
-    db.execute(update(Project).filter_by(id=project.id).values(name=Project.name))
-    owning = select(Account).join(Membership).where(Membership.project_id == project.id, Membership.role == "owner")
-    was_owner = any(owner.id == account_id for owner in db.scalars(owning))
-    db.execute(delete(Membership).filter_by(project_id=project.id, account_id=account_id))
-    if role:
-        db.add(Membership(project_id=project.id, account_id=account_id, role=role))
-    owners = db.scalars(owning).all()
-    if project.kind == "personal" and project.personal_of not in {owner.id for owner in owners}:
-        raise RefusedError(409, "A personal project keeps its owner.", code="last-owner")
-    if project.kind == "shared" and was_owner and not any(owner.active for owner in owners):
-        message = "A project needs an owner who can sign in."
-        raise RefusedError(409, message, code="last-owner", hint="Name another owner first.")
+def _members(db: Session, project_id: str) -> list[Member]:
+    held: Counter[str] = Counter()
+    for table in (File, Run):
+        sizes = select(table.account_id, func.sum(table.size)).where(table.project_id == project_id, takes_space(table))
+        held.update({maker: int(size) for maker, size in db.execute(sizes.group_by(table.account_id))})
+    running = Counter(db.scalars(select(Run.account_id).where(Run.project_id == project_id, Run.state.in_(UNFINISHED))))
+    return [
+        Member(
+            account=Person.model_validate(member.account),
+            role=member.role,
+            size=held[member.account_id],
+            unfinished_runs=running[member.account_id],
+        )
+        for member in db.scalars(select(Membership).filter_by(project_id=project_id))
+    ]
 
 
 def _view(project: Project, role: Role) -> ProjectView:

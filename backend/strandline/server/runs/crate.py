@@ -88,7 +88,7 @@ def crate(
         about = {
             "id": run.id,
             "name": run.name,
-            "person": run.account.name,
+            "person": (run.started_by or run.account).name,
             "started": run.started,
             "ended": run.finished,
         }

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from strandline.server.accounts.models import Account
 from strandline.server.database import Base, Created, Key
+from strandline.server.projects.models import Item
 
 State = Literal["waiting", "queued", "running", "succeeded", "failed", "cancelled"]
 InputKind = Literal["file", "run"]
@@ -13,22 +14,19 @@ InputKind = Literal["file", "run"]
 UNFINISHED = ("waiting", "queued", "running")
 
 
-class Run(Base):
+class Run(Item):
     """This row is the truth about a run; a message from the broker only wakes a worker."""
 
     __tablename__ = "run"
     __table_args__ = (Index(None, "state", "turn", "created"), Index(None, "analysis", "input_size"))
 
-    id: Mapped[Key]
-    project_id: Mapped[str] = mapped_column(ForeignKey("project.id"), index=True)
-    account_id: Mapped[str] = mapped_column(ForeignKey("account.id"), index=True)
-    name: Mapped[str]
     analysis: Mapped[str]
     parameters: Mapped[dict[str, Any]]
     """Those that were given, checked. The manifest adds the defaults."""
     input_size: Mapped[int]
     created: Mapped[Created] = mapped_column(index=True)
-    deleted: Mapped[datetime | None]
+    started_by_id: Mapped[str | None] = mapped_column(ForeignKey("account.id"))
+    """For a copy, who started the original."""
 
     state: Mapped[State] = mapped_column(Text)
     turn: Mapped[int] = mapped_column(index=True)
@@ -54,7 +52,8 @@ class Run(Base):
     size: Mapped[int] = mapped_column(default=0)
     peak_memory: Mapped[int | None]
 
-    account: Mapped[Account] = relationship(lazy="joined", innerjoin=True)
+    account: Mapped[Account] = relationship(foreign_keys="Run.account_id", lazy="joined", innerjoin=True)
+    started_by: Mapped[Account | None] = relationship(foreign_keys=[started_by_id], lazy="joined")
 
 
 class RunInput(Base):
@@ -82,3 +81,5 @@ class WorkerRecord(Base):
     memory: Mapped[int]
     started: Mapped[Created]
     lease_until: Mapped[float]
+    obstacle: Mapped[str | None]
+    """Why it takes no runs."""

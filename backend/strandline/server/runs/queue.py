@@ -45,7 +45,8 @@ def expected_memory(db: Session, analysis: str, input_size: int) -> int:
 
 def positions(db: Session, run_ids: Collection[str]) -> dict[str, int]:
     """The places of those runs that are queued, from 1."""
-    places = select(Run.id, func.row_number().over(order_by=ORDER).label("place")).filter_by(state="queued").subquery()
+    place = func.row_number().over(order_by=ORDER).label("place")
+    places = select(Run.id, place).where(Run.state == "queued").subquery()
     return {row.id: row.place for row in db.execute(select(places).where(places.c.id.in_(run_ids)))} if run_ids else {}
 
 
@@ -79,17 +80,19 @@ def fail(db: Session, condition: ColumnElement[bool], error: RefusedError, **val
 
 def put_back(db: Session, condition: ColumnElement[bool], **values: Any) -> list[str]:
     """Return running runs to their place in the queue, unless they were cancelled meanwhile."""
-    _end(db, condition & Run.cancel_requested, state="cancelled", progress=None)
-    return _change(db, condition, state="queued", stage=None, progress=None, started=None, worker_id=None, **values)
+    cancelled = _end(db, condition & Run.cancel_requested, state="cancelled", progress=None)
+    idle = {"stage": None, "progress": None, "started": None, "worker_id": None}
+    return cancelled + _change(db, condition, state="queued", **idle, **values)
 
 
-def recover(db: Session, lost: ColumnElement[bool]) -> list[str]:
-    """Deal with running runs whose worker is gone. Only these are ever retried."""
+def recover(db: Session, lost: ColumnElement[bool]) -> dict[str, int]:
+    """Deal with running runs whose worker is gone. Only these are ever retried. Returns the attempt that each lost."""
     lost &= Run.state == "running"
     hint = "It may be what stops them: check the workers' logs and memory."
     error = RefusedError(500, f"{MOST_LOSSES} workers were lost during this run.", code="worker-lost", hint=hint)
     failed = fail(db, lost & ~Run.cancel_requested & (Run.losses >= MOST_LOSSES - 1), error, losses=Run.losses + 1)
-    return failed + put_back(db, lost, losses=Run.losses + 1)
+    found = failed + put_back(db, lost, losses=Run.losses + 1)
+    return dict(db.execute(select(Run.id, Run.attempt).where(Run.id.in_(found))).all()) if found else {}
 
 
 def cancel(db: Session, which: ColumnElement[bool]) -> None:
@@ -114,7 +117,18 @@ def release_waiting(db: Session) -> bool:
             message = f"The run that this one needs, {name!r}, {'failed' if state == 'failed' else 'was cancelled'}."
             fail(db, waiting & (Run.id == run_id), RefusedError(424, message, code="input-run-failed", field=slot))
     pending = exists().where(RunInput.run_id == Run.id, source.id == RunInput.source_id, source.state != "succeeded")
-    return bool(_change(db, waiting & ~pending, state="queued"))
+    ready = db.execute(select(Run.id, Run.analysis).where(waiting, ~pending)).all()
+    return bool([run_id for run_id, analysis in ready if _release(db, run_id, analysis)])
+
+
+def _release(db: Session, run_id: str, analysis: str) -> bool:
+    """The sizes of its input runs are known only now, and with them the memory that it will need."""
+    if not _change(db, (Run.id == run_id) & (Run.state == "waiting"), state="queued"):
+        return False
+    size = func.coalesce(select(Run.size).where(Run.id == RunInput.source_id).scalar_subquery(), RunInput.size)
+    db.execute(update(RunInput).filter_by(run_id=run_id, kind="run").values(size=size))
+    total = int(db.scalar(select(func.sum(RunInput.size)).where(RunInput.run_id == run_id)) or 0)
+    return bool(_change(db, Run.id == run_id, input_size=total, memory=expected_memory(db, analysis, total)))
 
 
 def _end(db: Session, condition: ColumnElement[bool], **values: Any) -> list[str]:

@@ -10,9 +10,18 @@ from sqlalchemy import select
 
 from strandline import catalog
 from strandline.running.command_line import command_line
-from strandline.server.access import Caller, EditableRun, ReadableRun, SiteUrl, TheLab, visible
-from strandline.server.database import now
-from strandline.server.files.routes import move
+from strandline.server.access import (
+    Caller,
+    Destination,
+    EditableRun,
+    ReadableRun,
+    SiteUrl,
+    TheLab,
+    at_least,
+    roles,
+    visible,
+)
+from strandline.server.projects import items
 from strandline.server.runs import queue
 from strandline.server.runs.models import Run, RunInput, State
 from strandline.server.runs.submit import common_folder, input_records
@@ -33,7 +42,7 @@ class Commands(View):
     cli: str
     """Repeats the run on files of the same names, with no server."""
     curl: str
-    """Repeats it on this server."""
+    """Repeats it on this server: in its project, or in the caller's own if they may only view that one."""
 
 
 @router.get("")
@@ -60,21 +69,34 @@ def list_runs(
 
 
 @router.get("/{run_id}")
-def get_run(run: ReadableRun, caller: Caller, lab: TheLab) -> RunView:
+def get_run(
+    run: ReadableRun,
+    caller: Caller,
+    lab: TheLab,
+    inputs: Annotated[bool, Query(description="False leaves out the inputs, which suits watching a run.")] = True,
+) -> RunView:
     with lab.transaction() as db:
-        return in_full(db, caller, run)
+        return in_full(db, caller, run, inputs=inputs)
 
 
 @router.patch("/{run_id}")
 def change_run(body: RunChange, run: EditableRun, caller: Caller, lab: TheLab) -> RunView:
-    """Rename a run, or move it to another project, such as the library."""
+    """Rename a run, or move it to another project. Only its maker and the project's owners move it."""
     with lab.transaction() as db:
         db.add(run)
         run.name = body.name or run.name
-        move(lab, db, caller, run, body.project)
+        items.move(lab, db, caller, run, body.project)
         db.flush()
         db.refresh(run)
         return in_full(db, caller, run)
+
+
+@router.post("/{run_id}/copy", status_code=201)
+def copy_run(run: ReadableRun, project: Destination, caller: Caller, lab: TheLab) -> RunView:
+    """Copy a finished run's record and result. The copy is the caller's own, and counts against their quota."""
+    copy_id = items.copy_run(lab, caller, run, project)
+    with lab.transaction() as db:
+        return in_full(db, caller, db.get_one(Run, copy_id))
 
 
 @router.post("/{run_id}/cancel")
@@ -86,11 +108,10 @@ def cancel_run(run: EditableRun, caller: Caller, lab: TheLab) -> RunView:
 
 
 @router.delete("/{run_id}", status_code=204)
-def delete_run(run: EditableRun, lab: TheLab) -> None:
+def delete_run(run: EditableRun, caller: Caller, lab: TheLab) -> None:
     """Move a run to the trash, cancelling it if it is unfinished."""
     with lab.transaction() as db:
-        db.add(run)
-        run.deleted = now()
+        items.delete(db, caller, run)
         queue.cancel(db, Run.id == run.id)
 
 
@@ -105,12 +126,13 @@ def get_log(run: ReadableRun, lab: TheLab) -> PlainTextResponse:
 
 
 @router.get("/{run_id}/commands")
-def get_commands(run: ReadableRun, lab: TheLab, site: SiteUrl) -> Commands:
+def get_commands(run: ReadableRun, caller: Caller, lab: TheLab, site: SiteUrl) -> Commands:
     with lab.transaction() as db:
         records = input_records(db, run.id)
+        project = f"?project={run.project_id}" if run.project_id in at_least(roles(db, caller), "editor") else ""
     ids = {name: [record.source_id for record in found] for name, found in records.items()}
     body = json.dumps({"inputs": ids, "parameters": run.parameters})
-    address = shlex.quote(f"{site}{API}/analyses/{run.analysis}/runs?project={run.project_id}")
+    address = shlex.quote(f"{site}{API}/analyses/{run.analysis}/runs{project}")
     headers = '-H "Authorization: Bearer $STRANDLINE_TOKEN" -H "Content-Type: application/json"'
     paths = {name: _paths(found) for name, found in records.items()}
     return Commands(

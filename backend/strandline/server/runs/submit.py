@@ -50,10 +50,15 @@ def find_inputs(
     gather(analysis, {name: [_stand_in(row) for row in found] for name, found in inputs.items()}, partial=partial)
     for name, found in inputs.items():
         slot = analysis.inputs[name]
-        if not slot.kind.many and sum(not is_clutter(row.name) for row in found) > 1:
+        if not slot.kind.many and len({_content(row) for row in found if not is_clutter(row.name)}) > 1:
             message = f"The input {name} takes one file, but was given {len(found)}."
             raise InputError(message, code="wrong-file-count", field=name, hint=slot.description)
     return inputs
+
+
+def _content(row: File | Run) -> tuple[str, str]:
+    """Files of the same name and content count once."""
+    return row.name, row.sha256 or row.id
 
 
 def _stand_in(row: File | Run) -> Source | Result:

@@ -5,18 +5,18 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import AliasChoices, Field
+from sqlalchemy import exists, or_, select
 from sqlalchemy.orm import Session
 
 from strandline.contract.notices import Notice
 from strandline.results.manifest import Scalar
-from strandline.server.access import readable
+from strandline.server.access import visible
 from strandline.server.accounts.models import Account
-from strandline.server.accounts.routes import Person
+from strandline.server.accounts.views import Person
 from strandline.server.files.models import File
 from strandline.server.problems import Problem
 from strandline.server.runs import queue
-from strandline.server.runs.models import InputKind, Run, State
-from strandline.server.runs.submit import input_records
+from strandline.server.runs.models import InputKind, Run, RunInput, State
 from strandline.server.schema import View
 
 
@@ -26,7 +26,9 @@ class RunStatus(View):
     analysis: str
     project: str = Field(validation_alias=AliasChoices("project_id", "project"))
     account: Person
-    """Who started it."""
+    """Who started it, or made this copy of it."""
+    started_by: Person | None
+    """For a copy, who started the original."""
     state: State
     stage: str | None
     """What a running run is doing."""
@@ -69,15 +71,23 @@ def listed(db: Session, runs: Sequence[Run]) -> list[RunListed]:
     return [RunListed.model_validate(run).model_copy(update={"queue_position": places.get(run.id)}) for run in runs]
 
 
-def in_full(db: Session, caller: Account, run: Run) -> RunView:
+def in_full(db: Session, caller: Account, run: Run, *, inputs: bool = True) -> RunView:
     view = RunView.model_validate(run)
     if run.state == "queued":
         view.queue_position = queue.positions(db, [run.id]).get(run.id)
-    for name, records in input_records(db, run.id).items():
-        ids = [record.source_id for record in records]
-        usable = readable(db, caller, File, ids) if records[0].kind == "file" else readable(db, caller, Run, ids)
-        view.inputs[name] = [
-            InputView(id=one.source_id, kind=one.kind, name=one.name, size=one.size, available=one.source_id in usable)
-            for one in records
-        ]
+    if inputs:
+        view.inputs = _inputs(db, caller, run.id)
     return view
+
+
+def _inputs(db: Session, caller: Account, run_id: str) -> dict[str, list[InputView]]:
+    """Reads columns and not objects, because a run may have a hundred thousand inputs."""
+    as_file = exists().where(File.id == RunInput.source_id, visible(db, caller, File))
+    as_run = exists().where(Run.id == RunInput.source_id, visible(db, caller, Run))
+    columns = RunInput.input, RunInput.source_id, RunInput.kind, RunInput.name, RunInput.size, or_(as_file, as_run)
+    found: dict[str, list[InputView]] = {}
+    for slot, source_id, kind, name, size, usable in db.execute(
+        select(*columns).where(RunInput.run_id == run_id).order_by(RunInput.position)
+    ):
+        found.setdefault(slot, []).append(InputView(id=source_id, kind=kind, name=name, size=size, available=usable))
+    return found

@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from strandline.contract.errors import FULL_DISK
 from strandline.server.database import OUTAGE, now
 from strandline.server.lab import Lab
-from strandline.server.problems import FULL_DISK, RefusedError, disk_full
+from strandline.server.problems import RefusedError, disk_full
 from strandline.server.runs import queue
 from strandline.server.runs.models import Run
 from strandline.server.runs.submit import for_child, stored_inputs
@@ -104,8 +105,9 @@ class Attempt:
         with suppress(*OUTAGE):
             with self._lab.transaction() as db:
                 held = queue.renew(db, self.claim, self._lab.settings.lease_seconds, child.stage, child.progress)
+                ours = held or db.scalar(select(Run.id).where(self.claim.holds))
             if not held:
-                raise _InterruptedError("it was cancelled, or given to another worker")
+                raise _InterruptedError("it was cancelled" if ours else "it was given to another worker")
 
     def _succeed(self, outcome: dict[str, Any]) -> None:
         def publish(db: Session) -> bool:

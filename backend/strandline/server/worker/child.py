@@ -12,9 +12,9 @@ import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
-from strandline.contract.errors import InputError, clipped
+from strandline.contract.errors import FULL_DISK, InputError, clipped
 from strandline.running.own_process import tune_process
-from strandline.server.problems import FULL_DISK, RefusedError, disk_full, problem_of
+from strandline.server.problems import RefusedError, disk_full, problem_of
 from strandline.server.worker.tasks import TASKS
 
 _PR_SET_PDEATHSIG = 1

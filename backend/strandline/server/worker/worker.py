@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import socket
 import threading
 import time
@@ -36,6 +37,7 @@ class Worker:
         self._lab = lab
         self._broker = broker
         self._started = now()
+        self._installation = lab.folder.installation_id()
         self._attempts: list[Attempt] = []
         self._changed = threading.Condition()
         self._threads: list[threading.Thread] = []
@@ -44,8 +46,9 @@ class Worker:
         if self._lab.settings.broker_url is None:
             # The only worker is this one, so there is no need to wait for leases to end.
             with self._lab.transaction() as db:
-                queue.recover(db, true())
+                lost = queue.recover(db, true())
                 db.execute(delete(WorkerRecord))
+            self._clear_away(lost)
         self._announce()
         self._broker.listen(self._drain, self.slots)
         chores = [self._keep, self._watch_memory, *([self._precompile] if self._lab.settings.precompile else [])]
@@ -95,20 +98,36 @@ class Worker:
             return self._attempts[-1]
 
     def _has_room(self) -> bool:
-        return not self.stopping.is_set() and len(self._attempts) < self.slots and self._lab.spare_bytes() > 0
+        return not self.stopping.is_set() and len(self._attempts) < self.slots and not self._obstacle()
+
+    def _obstacle(self) -> str | None:
+        """Why this worker would fail any run that it took."""
+        folder = self._lab.folder
+        try:
+            if folder.installation_id() != self._installation:
+                return "The data folder is no longer there."
+            if not os.access(folder.root / "runs", os.W_OK):
+                return "The data folder cannot be written."
+            return None if self._lab.spare_bytes() > 0 else "The data folder's disk is full."
+        except OSError as error:
+            return f"The data folder cannot be read: {error.strerror}."
 
     def _keep(self) -> None:
         """This alone heals lost messages, a flushed broker, lost workers and restarts."""
         lease = self._lab.settings.lease_seconds
         announced = in_touch_since = time.monotonic()
-        healthy = True
+        healthy, told = True, None
         while not self.stopping.is_set():
             try:
                 # After an outage every lease looks stale, so live workers get time to renew theirs.
                 self._tend_queue(recover=time.monotonic() - in_touch_since >= KEEPER_SECONDS)
-                if time.monotonic() - announced >= lease / 4:
+                obstacle = self._obstacle()
+                if obstacle != told or time.monotonic() - announced >= lease / 4:
                     self._announce()
                     announced = time.monotonic()
+                if obstacle != told:
+                    log.warning(f"The worker takes no runs. {obstacle}" if obstacle else "The worker takes runs again.")
+                    told = obstacle
                 healthy = True
             except Exception as error:
                 if healthy:
@@ -119,13 +138,19 @@ class Worker:
     def _tend_queue(self, *, recover: bool) -> None:
         with self._lab.transaction() as db:
             own = [attempt.claim.run_id for attempt in list(self._attempts)]
-            lost = queue.recover(db, (Run.lease_until < Clock()) & Run.id.not_in(own)) if recover else []
+            lost = queue.recover(db, (Run.lease_until < Clock()) & Run.id.not_in(own)) if recover else {}
             queue.release_waiting(db)
             queued = db.scalars(select(Run.id).filter_by(state="queued").limit(self.slots - len(own))).all()
-        for run_id in lost:
-            log.warning("%s: its worker was lost", run_id, extra={"run": run_id})
+        self._clear_away(lost)
+        # Not by way of the broker: whatever is wrong with that one only delays a run until now.
         for _ in queued if self._has_room() else ():
-            self._broker.wake()
+            threading.Thread(target=self._drain, name="drain", daemon=True).start()
+
+    def _clear_away(self, lost: dict[str, int]) -> None:
+        """A run that was cancelled meanwhile, or has failed, gets no later attempt that would do this."""
+        for run_id, attempt in lost.items():
+            log.warning("%s: its worker was lost", run_id, extra={"run": run_id})
+            shutil.rmtree(self._lab.folder.attempt(run_id, attempt), ignore_errors=True)
 
     def _announce(self) -> None:
         record = WorkerRecord(
@@ -136,6 +161,7 @@ class Worker:
             slots=self.slots,
             memory=self.memory,
             started=self._started,
+            obstacle=self._obstacle(),
         )
         with self._lab.transaction() as db:
             db.merge(record).lease_until = Clock() + self._lab.settings.lease_seconds
