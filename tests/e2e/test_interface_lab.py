@@ -124,9 +124,12 @@ def test_a_viewer_sees_a_shared_project_but_cannot_change_it(newcomer, visit, to
     viewer.press("Cold shock", "menuitem")
     viewer.press("Files", "link")
     viewer.press("Actions for shared.txt")
-    expect(viewer.page.get_by_role("menuitem")).to_have_text(["Download"])
-    assert viewer.download(viewer.page.get_by_role("menuitem")).read_text() == "1"
+    expect(viewer.page.get_by_role("menuitem")).to_have_text(["Download", "Copy…"])
+    assert viewer.download(viewer.page.get_by_role("menuitem").first).read_text() == "1"
     expect(viewer.page.locator(".dropzone")).to_have_count(0)
+    viewer.press("Analyses", "link")
+    viewer.page.get_by_role("button", name="Try the example").first.click()
+    expect(viewer.page.get_by_role("button", name="Project:")).to_contain_text(colleague.me["name"])
 
 
 def test_an_owner_moves_a_run_changes_the_members_and_deletes_the_project(newcomer, toy_site):
@@ -152,6 +155,7 @@ def test_an_owner_moves_a_run_changes_the_members_and_deletes_the_project(newcom
     confirm(app, "Go back")
     role = page.get_by_label(f"Role of {other['name']}")
     role.select_option("editor")
+    confirm(app, "Change the role")
     expect(role).to_have_value("editor")
     app.press("Remove…")
     confirm(app, "Remove")
@@ -214,5 +218,5 @@ def test_files_are_imported_put_in_the_library_deleted_and_restored(visit, toy_s
     expect(page.get_by_text("No files yet.")).to_be_visible()
     page.goto("/trash")
     app.press("Empty the trash")
-    confirm(app, "Erase all")
+    confirm(app, "Erase")
     expect(page.get_by_text("The trash is empty.")).to_be_visible()

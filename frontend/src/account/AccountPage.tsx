@@ -10,6 +10,7 @@ import { PageHeading, Section } from "@/common/Heading";
 import { LoadedList, RowButton } from "@/common/List";
 import { useWorkspace } from "@/shell/workspace";
 import { NewPasswordFields, newPassword } from "./NewPassword";
+import { ProviderButton, useProvider } from "./sso";
 
 const LIFETIMES = [
   { value: "30", label: "30 days" },
@@ -33,6 +34,7 @@ export function AccountPage() {
         }
       />
       <Tokens />
+      <SingleSignOn />
       <Password />
     </Stack>
   );
@@ -47,8 +49,11 @@ function Tokens() {
     showSecret(`Token “${name}”`, explanation, "Token", token);
   };
   const revoke = ({ id, name }: Schemas["Token"]) =>
-    confirm("Revoke this token?", `Scripts that use “${name}” will be refused.`, "Revoke", () =>
-      api.DELETE("/api/v1/tokens/{token_id}", { params: { path: { token_id: id } } }),
+    confirm(
+      "Revoke this token?",
+      `Scripts that use “${name}”, or a token that was made with it, will be refused.`,
+      "Revoke",
+      () => api.DELETE("/api/v1/tokens/{token_id}", { params: { path: { token_id: id } } }),
     );
   return (
     <Section title="API tokens" description="A token lets a script do all that you can do, over REST or with --server.">
@@ -75,6 +80,20 @@ function Tokens() {
   );
 }
 
+function SingleSignOn() {
+  const { me } = useWorkspace();
+  const provider = useProvider();
+  if (!provider) return null;
+  const description = me.identity
+    ? `You sign in with ${provider} as ${me.identity}.`
+    : `Connect this account, and you can sign in to it with ${provider}.`;
+  return (
+    <Section title="Single sign-on" description={description}>
+      {!me.identity && <ProviderButton visit={{ connect: true, back_to: "/account" }}>Connect</ProviderButton>}
+    </Section>
+  );
+}
+
 function Password() {
   const { me } = useWorkspace();
   const change = async (field: Fields) => {
@@ -85,7 +104,9 @@ function Password() {
     <Section
       title="Password"
       description={
-        me.has_password ? "Changing it signs your other browsers out." : "Set one to sign in without a link."
+        me.has_password
+          ? "Changing it signs your other browsers out."
+          : `Set one to sign in without ${me.identity ? "single sign-on" : "a link"}.`
       }
     >
       <ActionForm action={change} clears maw="24rem">

@@ -1,4 +1,4 @@
-import { Button, Center, Code, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
+import { Button, Center, Code, Divider, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate } from "@tanstack/react-router";
@@ -10,6 +10,9 @@ import { ActionForm, type Fields, Submit } from "@/common/ActionForm";
 import { Loading } from "@/common/Loaded";
 import { Failure } from "@/common/Problem";
 import { NewPasswordFields, newPassword } from "./NewPassword";
+import { ProviderButton, refusalOf, useProvider } from "./sso";
+
+const LONGEST_WAY_BACK = 1500;
 
 /** Nothing that was fetched for someone else may stay. */
 function enter(me: Me) {
@@ -40,17 +43,28 @@ function Door({ title, error, children }: { title: string; error?: unknown; chil
   );
 }
 
-export function SignIn({ linkError }: { linkError?: unknown }) {
+export function SignIn({ linkError, onSignedIn }: { linkError?: unknown; onSignedIn?: () => void }) {
   const signIn = async (field: Fields) => {
     const body = { username: field("username"), password: field("password") };
     enter(await answer(api.POST("/api/v1/session", { body })));
+    onSignedIn?.();
   };
+  const provider = useProvider();
+  const here = location.pathname === "/sign-in" ? "/" : location.pathname + location.search;
   return (
     <Door title="Sign in" error={linkError}>
+      {provider && (
+        <>
+          <ProviderButton visit={{ back_to: here.length > LONGEST_WAY_BACK ? location.pathname : here }}>
+            Sign in with {provider}
+          </ProviderButton>
+          <Divider label="or with a password" />
+        </>
+      )}
       <ActionForm action={signIn}>
         <TextInput name="username" label="User name" autoComplete="username" autoCapitalize="none" required autoFocus />
         <PasswordInput name="password" label="Password" autoComplete="current-password" required />
-        <Submit>Sign in</Submit>
+        <Submit variant={provider ? "default" : "filled"}>Sign in</Submit>
       </ActionForm>
       <Text size="xs" c="dimmed">
         No password, or forgotten it? Ask your administrator for a link. If you run this server yourself,{" "}
@@ -65,20 +79,35 @@ export function SignInPage() {
   const secret = useLocation({ select: ({ hash }) => hash });
   const me = useQuery({ ...meQuery, enabled: !secret });
   const navigate = useNavigate();
-  const { mutate: spend, error } = useMutation({
+  const {
+    mutate: spend,
+    error,
+    isPending,
+  } = useMutation({
     ...SHOWN_IN_PLACE,
     mutationFn: (secret: string) => answer(api.POST("/api/v1/session/link", { body: { secret } })),
     onSuccess: enter,
-    onSettled: () => navigate({ to: "/sign-in", replace: true }),
+    onSettled: () => void navigate({ to: "/sign-in", replace: true }),
   });
-  const signedIn = Boolean(me.data);
+  const refused = useLocation({ select: ({ searchStr }) => new URLSearchParams(searchStr).get("refused") });
+  const failure = error ?? (refused ? refusalOf(refused) : undefined);
+  // Whoever was signed in before a link failed still is, and must not take themselves for the link's owner.
+  const [signedIn, failed] = [Boolean(me.data), Boolean(failure)];
   useEffect(() => {
     if (secret) spend(secret);
   }, [secret, spend]);
   useEffect(() => {
-    if (signedIn && !secret) navigate({ to: "/", replace: true });
-  }, [signedIn, secret, navigate]);
-  if (!secret && !signedIn && !me.isPending) return <SignIn linkError={error} />;
+    if (signedIn && !secret && !isPending && !failed) navigate({ to: "/", replace: true });
+  }, [signedIn, secret, isPending, failed, navigate]);
+  if (!secret && !signedIn && !me.isPending)
+    return <SignIn linkError={failure} onSignedIn={() => navigate({ to: "/", replace: true })} />;
+  if (!secret && me.data && failed) {
+    return (
+      <Door title="That did not work" error={failure}>
+        <Button onClick={() => navigate({ to: "/", replace: true })}>Go on as {me.data.name}</Button>
+      </Door>
+    );
+  }
   return (
     <Door title="Signing in">
       <Loading />
@@ -98,8 +127,15 @@ export function SetPasswordPage() {
     await api.POST("/api/v1/session/password", { body: { secret, password: newPassword(field) } });
     location.replace("/");
   };
+  const provider = useProvider();
   return (
-    <Door title="Choose your password" error={person.error}>
+    <Door title={provider ? "Choose how to sign in" : "Choose your password"} error={person.error}>
+      {provider && person.data && (
+        <>
+          <ProviderButton visit={{ invitation: secret }}>Sign in with {provider}</ProviderButton>
+          <Divider label="or choose a password" />
+        </>
+      )}
       {person.isPending && <Loading />}
       {person.error && (
         <Button variant="default" onClick={() => navigate({ to: "/" })}>

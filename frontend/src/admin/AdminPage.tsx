@@ -10,6 +10,7 @@ import { PageHeading, Section } from "@/common/Heading";
 import { Headlines } from "@/common/Headlines";
 import { List, RowButton } from "@/common/List";
 import { Loaded } from "@/common/Loaded";
+import { Problem } from "@/common/Problem";
 import { RunProgress, STATES, StateBadge } from "@/runs/RunState";
 import { People } from "./People";
 
@@ -60,6 +61,10 @@ export function AdminPage() {
 function Workers({ workers }: Pick<Status, "workers">) {
   return (
     <Section title="Workers">
+      {workers.map(
+        ({ id, host, obstacle }) =>
+          obstacle && <Problem key={id} title={`The worker on ${host} takes no runs`} fault={{ message: obstacle }} />,
+      )}
       <List
         items={workers}
         columns={{

@@ -10,7 +10,7 @@ import { announceFailure } from "@/common/Problem";
 import { answer, api } from "./client";
 import { faultOf } from "./fault";
 import type { operations } from "./schema";
-import type { Me, RunStatus } from "./types";
+import type { Me, Run, RunStatus } from "./types";
 
 /** For a mutation whose page shows its error in place. */
 export const SHOWN_IN_PLACE = { meta: { shownInPlace: true } };
@@ -50,6 +50,8 @@ export const meQuery = queryOptions({
 export const projectsQuery = queryOptions({
   queryKey: ["projects"],
   queryFn: () => answer(api.GET("/api/v1/projects")),
+  // An owner may take a project away at any time.
+  refetchInterval: 10_000,
   staleTime: 10_000,
 });
 
@@ -70,7 +72,14 @@ export function isUnfinished({ state }: RunStatus): boolean {
 export function runQuery(run_id: string) {
   return queryOptions({
     queryKey: ["run", run_id],
-    queryFn: ({ signal }) => answer(api.GET("/api/v1/runs/{run_id}", { params: { path: { run_id } }, signal })),
+    queryFn: async ({ signal, queryKey }): Promise<Run> => {
+      const get = (inputs: boolean) =>
+        answer(api.GET("/api/v1/runs/{run_id}", { params: { path: { run_id }, query: { inputs } }, signal }));
+      // A run may have thousands of inputs, so they are not fetched again while it is being watched.
+      const earlier = queries.getQueryData<Run>(queryKey);
+      const status = earlier && isUnfinished(earlier) && (await get(false));
+      return status && isUnfinished(status) ? { ...status, inputs: earlier.inputs } : get(true);
+    },
     refetchInterval: ({ state }) => state.data && isUnfinished(state.data) && (state.error ? 5000 : 600),
   });
 }

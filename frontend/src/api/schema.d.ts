@@ -31,7 +31,11 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /**
+         * List Uploads
+         * @description The caller's unfinished uploads, which count in full against their quota.
+         */
+        get: operations["list_uploads"];
         put?: never;
         /**
          * Create Upload
@@ -104,7 +108,7 @@ export interface paths {
         head?: never;
         /**
          * Change File
-         * @description Rename or describe a file, or move it to another project, such as the library.
+         * @description Rename or describe a file, or move it to another project. Only its maker and the project's owners move it.
          */
         patch: operations["change_file"];
         trace?: never;
@@ -120,6 +124,46 @@ export interface paths {
         get: operations["download_file"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/files/{file_id}/checksums": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Checksums
+         * @description A hash of each block, by which a browser, which cannot hash a stream, sees that it need not send a file again.
+         */
+        get: operations["get_checksums"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/files/{file_id}/copy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Copy File
+         * @description The copy is the caller's own, and counts against their quota.
+         */
+        post: operations["copy_file"];
         delete?: never;
         options?: never;
         head?: never;
@@ -284,9 +328,29 @@ export interface paths {
         head?: never;
         /**
          * Change Run
-         * @description Rename a run, or move it to another project, such as the library.
+         * @description Rename a run, or move it to another project. Only its maker and the project's owners move it.
          */
         patch: operations["change_run"];
+        trace?: never;
+    };
+    "/api/v1/runs/{run_id}/copy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Copy Run
+         * @description Copy a finished run's record and result. The copy is the caller's own, and counts against their quota.
+         */
+        post: operations["copy_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/runs/{run_id}/cancel": {
@@ -625,12 +689,15 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Set Member */
+        /**
+         * Set Member
+         * @description Making someone a viewer has the effects of removing them, except that they can still read.
+         */
         put: operations["set_member"];
         post?: never;
         /**
          * Remove Member
-         * @description Owners remove anyone; anyone may leave.
+         * @description Owners remove anyone; anyone may leave. Their unfinished runs here are cancelled, and their charges pass on.
          */
         delete: operations["remove_member"];
         options?: never;
@@ -654,9 +721,46 @@ export interface paths {
         post?: never;
         /**
          * Empty Trash
-         * @description Erase for good all that `GET /trash` lists.
+         * @description Erase for good what the caller deleted and may erase. What others deleted has to be named to `/trash/erase`.
          */
         delete: operations["empty_trash"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/trash/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Restore Items */
+        post: operations["restore_items"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/trash/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase Items
+         * @description Erase exactly these for good; or none, if one of them is neither the caller's nor in a project that they own.
+         */
+        post: operations["erase_items"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -845,7 +949,10 @@ export interface paths {
         /** List Tokens */
         get: operations["list_tokens"];
         put?: never;
-        /** Create Token */
+        /**
+         * Create Token
+         * @description A token that is made with a token expires no later than that one, and is revoked with it.
+         */
         post: operations["create_token"];
         delete?: never;
         options?: never;
@@ -865,6 +972,50 @@ export interface paths {
         post?: never;
         /** Revoke Token */
         delete: operations["revoke_token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/sso": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Provider
+         * @description Needs no token.
+         */
+        get: operations["get_provider"];
+        put?: never;
+        /**
+         * Begin Sso
+         * @description Gives the provider's page, which sends the browser back to `/session/sso/callback`.
+         */
+        post: operations["begin_sso"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/sso/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Finish Sso
+         * @description Leads to the page that was asked for or, after a refusal, to `/sign-in?refused=<code>`.
+         */
+        get: operations["finish_sso"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -899,7 +1050,7 @@ export interface paths {
         put?: never;
         /**
          * Reset Password
-         * @description End the account's password, sessions and tokens, and give a link that sets a new password.
+         * @description End the account's password, single sign-on, sessions and tokens, and give a link that opens it again.
          */
         post: operations["reset_password"];
         delete?: never;
@@ -1024,6 +1175,8 @@ export interface components {
             active?: boolean | null;
             /** Quota Gb */
             quota_gb?: number | null;
+            /** New Owner */
+            new_owner?: string | null;
         };
         /** AccountView */
         AccountView: {
@@ -1054,6 +1207,16 @@ export interface components {
              * @default 0
              */
             used_bytes: number;
+            /**
+             * Identity
+             * @description Their address or name at the sign-in provider, if they can sign in there.
+             */
+            identity: string | null;
+            /**
+             * Only Owner Of
+             * @description The names of the projects that nobody else can manage.
+             */
+            only_owner_of: string[];
         };
         /** AnalysisView */
         AnalysisView: {
@@ -1085,6 +1248,16 @@ export interface components {
             /** Has Preview */
             has_preview: boolean;
         };
+        /** Checksums */
+        Checksums: {
+            /**
+             * Block Bytes
+             * @default 16777216
+             */
+            block_bytes: number;
+            /** Sha256 */
+            sha256: string[];
+        };
         /** Choice */
         Choice: {
             /**
@@ -1106,6 +1279,11 @@ export interface components {
                 [key: string]: string | null;
             };
             new_row?: components["schemas"]["Row"] | null;
+        };
+        /** Chosen */
+        Chosen: {
+            /** Ids */
+            ids: string[];
         };
         /** Citation */
         Citation: {
@@ -1134,9 +1312,14 @@ export interface components {
             cli: string;
             /**
              * Curl
-             * @description Repeats it on this server.
+             * @description Repeats it on this server: in its project, or in the caller's own if they may only view that one.
              */
             curl: string;
+        };
+        /** Departure */
+        Departure: {
+            /** Url */
+            url: string;
         };
         /** Disk */
         Disk: {
@@ -1155,6 +1338,14 @@ export interface components {
              * @description The part of `files` and `results` that is in the trash.
              */
             trash: number;
+        };
+        /** Done */
+        Done: {
+            /**
+             * Count
+             * @description Ids that are no longer in the caller's trash are passed over.
+             */
+            count: number;
         };
         /**
          * ExampleView
@@ -1227,6 +1418,11 @@ export interface components {
             origin: "upload" | "example" | "import";
             /** Project */
             project: string;
+            /**
+             * Account Id
+             * @description Its maker, who may move and erase it, as its project's owners may.
+             */
+            account_id: string;
             /**
              * Created
              * Format: date-time
@@ -1364,6 +1560,8 @@ export interface components {
              * @default false
              */
             admin: boolean;
+            /** Email */
+            email?: string | null;
         };
         /** LinkSecret */
         LinkSecret: {
@@ -1397,6 +1595,13 @@ export interface components {
             total: number;
             /** Items */
             items: components["schemas"]["TrashItem"][];
+        };
+        /** Listing[Unfinished] */
+        Listing_Unfinished_: {
+            /** Total */
+            total: number;
+            /** Items */
+            items: components["schemas"]["Unfinished"][];
         };
         /** Manifest */
         Manifest: {
@@ -1492,6 +1697,11 @@ export interface components {
             /** Has Password */
             has_password: boolean;
             /**
+             * Identity
+             * @description Their address or name at the sign-in provider, if they can sign in there.
+             */
+            identity: string | null;
+            /**
              * Project
              * @description The personal project, where things go unless another is named.
              */
@@ -1518,6 +1728,13 @@ export interface components {
              * @enum {string}
              */
             role: "viewer" | "editor" | "owner";
+            /**
+             * Size
+             * @description Of the files and runs that they made here.
+             */
+            size: number;
+            /** Unfinished Runs */
+            unfinished_runs: number;
         };
         /** MemberChange */
         MemberChange: {
@@ -1552,6 +1769,11 @@ export interface components {
             expires: string | null;
             /** Last Used */
             last_used: string | null;
+            /**
+             * Parent Id
+             * @description The token that made this one, and with which it ends.
+             */
+            parent_id: string | null;
             /**
              * Token
              * @description Shown only this once.
@@ -1799,12 +2021,25 @@ export interface components {
              */
             created: string;
             /**
+             * Payer Id
+             * @description The owner who is charged for the files and runs of people who can no longer edit the project.
+             */
+            payer_id: string | null;
+            /**
              * Role
              * @description The caller's.
              * @default viewer
              * @enum {string}
              */
             role: "viewer" | "editor" | "owner";
+        };
+        /** Provider */
+        Provider: {
+            /**
+             * Name
+             * @description Null unless single sign-on is set up.
+             */
+            name: string | null;
         };
         /** ResultView */
         ResultView: {
@@ -1863,8 +2098,10 @@ export interface components {
             analysis: string;
             /** Project */
             project: string;
-            /** @description Who started it. */
+            /** @description Who started it, or made this copy of it. */
             account: components["schemas"]["Person"];
+            /** @description For a copy, who started the original. */
+            started_by: components["schemas"]["Person"] | null;
             /**
              * State
              * @enum {string}
@@ -1939,8 +2176,10 @@ export interface components {
             analysis: string;
             /** Project */
             project: string;
-            /** @description Who started it. */
+            /** @description Who started it, or made this copy of it. */
             account: components["schemas"]["Person"];
+            /** @description For a copy, who started the original. */
+            started_by: components["schemas"]["Person"] | null;
             /**
              * State
              * @enum {string}
@@ -1989,8 +2228,10 @@ export interface components {
             analysis: string;
             /** Project */
             project: string;
-            /** @description Who started it. */
+            /** @description Who started it, or made this copy of it. */
             account: components["schemas"]["Person"];
+            /** @description For a copy, who started the original. */
+            started_by: components["schemas"]["Person"] | null;
             /**
              * State
              * @enum {string}
@@ -2133,6 +2374,11 @@ export interface components {
             expires: string | null;
             /** Last Used */
             last_used: string | null;
+            /**
+             * Parent Id
+             * @description The token that made this one, and with which it ends.
+             */
+            parent_id: string | null;
         };
         /** TokenRequest */
         TokenRequest: {
@@ -2155,7 +2401,11 @@ export interface components {
             /** Project */
             project: string;
             /** Size */
-            size: number | null;
+            size: number;
+            /** @description Null for a project. */
+            made_by: components["schemas"]["Person"] | null;
+            /** @description Null where that was not recorded. */
+            deleted_by: components["schemas"]["Person"] | null;
             /**
              * Deleted
              * Format: date-time
@@ -2163,9 +2413,44 @@ export interface components {
             deleted: string;
             /**
              * Expires
+             * @description Null while it waits for its maker or an owner of its project, because someone else deleted it.
+             */
+            expires: string | null;
+            /** Can Erase */
+            can_erase: boolean;
+        };
+        /** Unfinished */
+        Unfinished: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Project */
+            project: string;
+            /** Size */
+            size: number;
+            /** Received */
+            received: number;
+            /**
+             * Created
              * Format: date-time
              */
-            expires: string;
+            created: string;
+        };
+        /** Visit */
+        Visit: {
+            /**
+             * Back To
+             * @default /
+             */
+            back_to: string;
+            /** Invitation */
+            invitation?: string | null;
+            /**
+             * Connect
+             * @default false
+             */
+            connect: boolean;
         };
         /** WorkerView */
         WorkerView: {
@@ -2186,6 +2471,11 @@ export interface components {
              * Format: date-time
              */
             started: string;
+            /**
+             * Obstacle
+             * @description Why it takes no runs.
+             */
+            obstacle: string | null;
             /**
              * Running
              * @default 0
@@ -2226,6 +2516,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileView"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_uploads: {
+        parameters: {
+            query?: {
+                project?: string | null;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Listing_Unfinished_"];
                 };
             };
             /** @description An error */
@@ -2399,6 +2722,8 @@ export interface operations {
                 search?: string;
                 origin?: ("upload" | "example" | "import") | null;
                 sha256?: string | null;
+                name?: string | null;
+                size?: number | null;
                 offset?: number;
                 limit?: number;
             };
@@ -2541,6 +2866,71 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": unknown;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_checksums: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                file_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checksums"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    copy_file: {
+        parameters: {
+            query?: {
+                /** @description A project's id. Default: your personal project. */
+                project?: string | null;
+            };
+            header?: never;
+            path: {
+                file_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileView"];
                 };
             };
             /** @description An error */
@@ -2832,7 +3222,10 @@ export interface operations {
     };
     get_run: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description False leaves out the inputs, which suits watching a run. */
+                inputs?: boolean;
+            };
             header?: never;
             path: {
                 run_id: string;
@@ -2907,6 +3300,40 @@ export interface operations {
         responses: {
             /** @description Successful Response */
             200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunView"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    copy_run: {
+        parameters: {
+            query?: {
+                /** @description A project's id. Default: your personal project. */
+                project?: string | null;
+            };
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -3656,6 +4083,9 @@ export interface operations {
     list_trash: {
         parameters: {
             query?: {
+                project?: string | null;
+                /** @description Only what the caller may erase. */
+                erasable?: boolean;
                 offset?: number;
                 limit?: number;
             };
@@ -3700,6 +4130,72 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Chosen"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    erase_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Chosen"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
             };
             /** @description An error */
             default: {
@@ -4128,6 +4624,98 @@ export interface operations {
         responses: {
             /** @description Successful Response */
             204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_provider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Provider"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    begin_sso: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Visit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Departure"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    finish_sso: {
+        parameters: {
+            query?: {
+                state?: string;
+                code?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            303: {
                 headers: {
                     [name: string]: unknown;
                 };

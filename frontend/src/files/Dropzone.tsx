@@ -70,7 +70,7 @@ export function Dropzone({ uploader, project, label, many, roomy, actions, child
   );
 }
 
-function Transfers({ uploader }: { uploader: Uploader }) {
+export function Transfers({ uploader }: { uploader: Uploader }) {
   const { files, finished, bytes, sent, failures } = useUploadState(uploader, (state) => state);
   const [first] = failures;
   return (

@@ -1,5 +1,5 @@
 import { Button, Group, Menu, Text } from "@mantine/core";
-import { IconDownload, IconFolderShare, IconNote, IconPencil, IconTrash } from "@tabler/icons-react";
+import { IconCopy, IconDownload, IconFolderShare, IconNote, IconPencil, IconTrash } from "@tabler/icons-react";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { API, api } from "@/api/client";
@@ -12,7 +12,7 @@ import { Actions, LoadedList } from "@/common/List";
 import { usePaging } from "@/common/paging";
 import { Search } from "@/common/Search";
 import { useTicks } from "@/common/ticks";
-import { useMove } from "@/projects/moving";
+import { useMayMove, useSend } from "@/projects/moving";
 import { announceDeleted } from "@/projects/trash";
 import { canEdit } from "@/shell/workspace";
 import { TickAll } from "./TickAll";
@@ -20,7 +20,9 @@ import { TickAll } from "./TickAll";
 const ORIGINS = { upload: "Uploaded", import: "Imported", example: "Example" };
 
 function useFileActions(project: Project, onDone: () => void) {
-  const move = useMove(project.id);
+  const move = useSend("Move", project.id);
+  const copy = useSend("Copy", project.id);
+  const mayMove = useMayMove(project.id);
   const params = ({ id }: StoredFile) => ({ path: { file_id: id } });
   const named = (files: StoredFile[]) => (files.length === 1 ? `“${files[0]?.name}”` : counted(files.length, "file"));
   const change = (files: StoredFile[], body: Schemas["FileChange"]) =>
@@ -35,12 +37,22 @@ function useFileActions(project: Project, onDone: () => void) {
       ),
     onSettled: onDone,
   });
+  const copyTo = (files: StoredFile[], to: string) =>
+    inTurns(files, (file) =>
+      api.POST("/api/v1/files/{file_id}/copy", { params: { ...params(file), query: { project: to } } }),
+    ).then(onDone);
   return {
+    editable: canEdit(project),
     busy: remove.isPending,
     rename: (file: StoredFile) => askText("Rename this file", file.name, (name) => change([file], { name })),
     describe: (file: StoredFile) =>
       askText("Describe this file", file.description, (description) => change([file], { description }), DESCRIPTION),
-    move: move && ((files: StoredFile[]) => move(named(files), (to) => change(files, { project: to }))),
+    /** Undefined unless all of them may be moved. */
+    mover: (files: StoredFile[]) =>
+      move && files.every(({ account_id }) => mayMove(account_id))
+        ? () => move(named(files), (to) => change(files, { project: to }))
+        : undefined,
+    copy: copy && ((files: StoredFile[]) => copy(named(files), (to) => copyTo(files, to))),
     remove: remove.mutate,
   };
 }
@@ -54,15 +66,13 @@ export function FileList({ project }: { project: Project }) {
   const files = useQuery(filesQuery({ ...filter, ...window }));
   const ticks = useTicks<StoredFile>();
   const actions = useFileActions(project, ticks.clear);
-  const { move } = actions;
-  const editable = canEdit(project);
+  const { editable, copy } = actions;
+  const move = actions.mover(ticks.items);
   return (
     <div>
       <Group gap="xs" mb="xs">
         <Search label="Search files" onSearch={setSearch} />
-        {editable && !files.isPlaceholderData && (
-          <TickAll filter={filter} total={files.data?.total ?? 0} onFound={ticks.tick} />
-        )}
+        {!files.isPlaceholderData && <TickAll filter={filter} total={files.data?.total ?? 0} onFound={ticks.tick} />}
         {ticks.items.length > 0 && (
           <Group gap="xs" ml="auto">
             <Text size="sm">{counted(ticks.items.length, "file")} ticked</Text>
@@ -70,13 +80,20 @@ export function FileList({ project }: { project: Project }) {
               Untick
             </Button>
             {move && (
-              <Button size="xs" variant="default" disabled={actions.busy} onClick={() => move(ticks.items)}>
+              <Button size="xs" variant="default" disabled={actions.busy} onClick={move}>
                 Move…
               </Button>
             )}
-            <Button size="xs" color="red" loading={actions.busy} onClick={() => actions.remove(ticks.items)}>
-              Delete
-            </Button>
+            {copy && (
+              <Button size="xs" variant="default" disabled={actions.busy} onClick={() => copy(ticks.items)}>
+                Copy…
+              </Button>
+            )}
+            {editable && (
+              <Button size="xs" color="red" loading={actions.busy} onClick={() => actions.remove(ticks.items)}>
+                Delete
+              </Button>
+            )}
           </Group>
         )}
       </Group>
@@ -84,14 +101,14 @@ export function FileList({ project }: { project: Project }) {
         query={files}
         pager={pager}
         columns={{
-          "[ticked]": editable && ticks.box,
+          "[ticked]": ticks.box,
           name: ({ name, sha256 }) => <span title={sha256 ? `${name}\nSHA-256 ${sha256}` : name}>{name}</span>,
           description:
             Boolean(files.data?.items.some(({ description }) => description)) && (({ description }) => description),
           size: ({ size }) => sizeText(size),
           origin: ({ origin }) => ORIGINS[origin],
           added: ({ created }) => dateText(created),
-          "[actions]": (file) => <FileMenu file={file} actions={editable ? actions : undefined} />,
+          "[actions]": (file) => <FileMenu file={file} actions={actions} />,
         }}
         empty={search ? "No file matches." : "No files yet."}
       />
@@ -99,8 +116,9 @@ export function FileList({ project }: { project: Project }) {
   );
 }
 
-function FileMenu({ file, actions }: { file: StoredFile; actions?: ReturnType<typeof useFileActions> }) {
-  const move = actions?.move;
+function FileMenu({ file, actions }: { file: StoredFile; actions: ReturnType<typeof useFileActions> }) {
+  const { copy } = actions;
+  const move = actions.mover([file]);
   return (
     <Actions name={file.name}>
       <Menu.Item
@@ -111,7 +129,12 @@ function FileMenu({ file, actions }: { file: StoredFile; actions?: ReturnType<ty
       >
         Download
       </Menu.Item>
-      {actions && (
+      {copy && (
+        <Menu.Item leftSection={<IconCopy size={16} />} onClick={() => copy([file])}>
+          Copy…
+        </Menu.Item>
+      )}
+      {actions.editable && (
         <>
           <Menu.Item leftSection={<IconPencil size={16} />} onClick={() => actions.rename(file)}>
             Rename…
@@ -120,7 +143,7 @@ function FileMenu({ file, actions }: { file: StoredFile; actions?: ReturnType<ty
             Describe…
           </Menu.Item>
           {move && (
-            <Menu.Item leftSection={<IconFolderShare size={16} />} onClick={() => move([file])}>
+            <Menu.Item leftSection={<IconFolderShare size={16} />} onClick={move}>
               Move…
             </Menu.Item>
           )}

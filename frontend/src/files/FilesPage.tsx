@@ -2,17 +2,22 @@ import { Button, Modal, Paper, Stack } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { IconTrash } from "@tabler/icons-react";
 import { Link } from "@tanstack/react-router";
+import { useSyncExternalStore } from "react";
 import type { Project } from "@/api/types";
 import { PageHeading } from "@/common/Heading";
 import { canEdit, useWorkspace } from "@/shell/workspace";
-import { Dropzone } from "./Dropzone";
+import { Dropzone, Transfers } from "./Dropzone";
 import { FileList } from "./FileList";
 import { ImportBrowser } from "./ImportBrowser";
 import { Quota } from "./Quota";
+import { UnfinishedUploads } from "./UnfinishedUploads";
+import { busyUploaders, type Uploader } from "./uploader";
 import { useUploader } from "./useUploader";
 
 export function FilesPage() {
   const { project } = useWorkspace();
+  const uploader = useUploader();
+  const busy = useSyncExternalStore(busyUploaders.subscribe, busyUploaders.get);
   return (
     <>
       <PageHeading
@@ -34,7 +39,11 @@ export function FilesPage() {
       />
       <Paper p="md" key={project.id}>
         <Stack>
-          {canEdit(project) && <Adding project={project} />}
+          {canEdit(project) && <Adding project={project} uploader={uploader} />}
+          {busy.map(
+            (other) => (other !== uploader || !canEdit(project)) && <Transfers key={other.id} uploader={other} />,
+          )}
+          {!busy.length && <UnfinishedUploads uploader={uploader} />}
           <FileList project={project} />
         </Stack>
       </Paper>
@@ -42,9 +51,8 @@ export function FilesPage() {
   );
 }
 
-function Adding({ project }: { project: Project }) {
+function Adding({ project, uploader }: { project: Project; uploader: Uploader }) {
   const { me } = useWorkspace();
-  const uploader = useUploader();
   const [importing, { open, close }] = useDisclosure();
   const importButton = me.can_import && (
     <Button size="compact-xs" variant="subtle" onClick={open}>

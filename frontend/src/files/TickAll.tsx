@@ -3,8 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { answer, api } from "@/api/client";
 import type { StoredFile } from "@/api/types";
 import { valueText } from "@/common/format";
-
-const LARGEST_PAGE = 10_000;
+import { everyItem } from "@/common/paging";
 
 interface Props {
   filter: { project?: string; search: string };
@@ -15,13 +14,8 @@ interface Props {
 /** Ticks every file that the filter finds, not only those on this page. */
 export function TickAll({ filter, total, onFound }: Props) {
   const find = useMutation({
-    mutationFn: async () => {
-      const pages = Array.from({ length: Math.ceil(total / LARGEST_PAGE) }, (_, page) => {
-        const query = { ...filter, offset: page * LARGEST_PAGE, limit: LARGEST_PAGE };
-        return answer(api.GET("/api/v1/files", { params: { query } }));
-      });
-      return (await Promise.all(pages)).flatMap(({ items }) => items);
-    },
+    mutationFn: () =>
+      everyItem((window) => answer(api.GET("/api/v1/files", { params: { query: { ...filter, ...window } } }))),
     onSuccess: onFound,
   });
   if (total < 2) return null;

@@ -2,6 +2,7 @@ import { type DetailedError, Upload } from "tus-js-client";
 import { API } from "@/api/client";
 import { ApiError, refusal, UNREACHABLE } from "@/api/fault";
 import type { Source } from "@/api/types";
+import { alreadyStored } from "./stored";
 
 const CHUNK_BYTES = 32 << 20;
 // Long enough in all to outlast a restart of the server.
@@ -28,8 +29,25 @@ interface Watch {
   onProgress?: (sent: number) => void;
 }
 
-/** Upload a file, carrying on from where an earlier try stopped, even in an earlier visit. */
-export function upload(file: File, project: string, { signal, onProgress }: Watch = {}): Promise<Source> {
+const fingerprint = (file: File, project: string) => async () =>
+  JSON.stringify([project, relativeName(file), file.size, file.lastModified]);
+
+/** Whether `upload` would carry on with the unfinished upload of this id. */
+export async function continues(file: File, project: string, id: string): Promise<boolean> {
+  const [earlier] = await new Upload(file, { fingerprint: fingerprint(file, project) }).findPreviousUploads();
+  return Boolean(earlier?.uploadUrl?.endsWith(id));
+}
+
+/** Upload a file, unless the project has it, carrying on from where an earlier try stopped, even in an earlier visit. */
+export async function upload(file: File, project: string, watch: Watch = {}): Promise<Source> {
+  // Whatever keeps us from asking is waited out or reported by the upload itself.
+  const stored = await alreadyStored(file, relativeName(file), project).catch(() => undefined);
+  watch.signal?.throwIfAborted();
+  if (stored) watch.onProgress?.(file.size);
+  return stored ?? send(file, project, watch);
+}
+
+function send(file: File, project: string, { signal, onProgress }: Watch): Promise<Source> {
   const name = relativeName(file);
   return new Promise((resolve, reject) => {
     const transfer: Upload = new Upload(file, {
@@ -38,7 +56,7 @@ export function upload(file: File, project: string, { signal, onProgress }: Watc
       chunkSize: CHUNK_BYTES,
       retryDelays: RETRY_DELAYS,
       onShouldRetry: worthRetrying,
-      fingerprint: async () => JSON.stringify([project, name, file.size, file.lastModified]),
+      fingerprint: fingerprint(file, project),
       removeFingerprintOnSuccess: true,
       onProgress,
       onError: (error) => reject(explained(error)),

@@ -20,11 +20,25 @@ export interface UploadState {
 
 const NO_BATCH = { files: 0, finished: 0, bytes: 0, sent: 0 };
 
+let made = 0;
+let busy: Uploader[] = [];
+const watchers = new Set<() => void>();
+
+/** The uploaders that are at work or have failures to show, on whichever page they were started. */
+export const busyUploaders = {
+  get: () => busy,
+  subscribe(watcher: () => void) {
+    watchers.add(watcher);
+    return () => void watchers.delete(watcher);
+  },
+};
+
 /**
  * A queue of uploads. It hands over a batch's files together when the last one ends, so that a thousand files cause
  * one preview and not a thousand, and it carries on if the user moves to another page.
  */
 export class Uploader {
+  readonly id = ++made;
   state: UploadState = { ...NO_BATCH, failures: [] };
   onBatch: (uploaded: Source[]) => void = () => {};
   private waiting: Job[] = [];
@@ -100,5 +114,9 @@ export class Uploader {
   private update(changes: Partial<UploadState>) {
     this.state = { ...this.state, ...changes };
     for (const listener of this.listeners) listener();
+    const isBusy = this.state.files + this.state.failures.length > 0;
+    if (isBusy === busy.includes(this)) return;
+    busy = isBusy ? [...busy, this] : busy.filter((other) => other !== this);
+    for (const watcher of watchers) watcher();
   }
 }

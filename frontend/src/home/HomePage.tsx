@@ -48,11 +48,13 @@ export function HomePage() {
 }
 
 function AnalysisCard({ analysis }: { analysis: Analysis }) {
-  const { destination } = useWorkspace();
+  const { destination, openProject } = useWorkspace();
   const navigate = useNavigate();
   const example = useMutation({
     mutationFn: async () => {
       const { inputs, parameters } = await createExample(analysis.name, destination.id);
+      // A viewer's example goes to their own project, which should then be the one that is shown.
+      openProject(destination.id);
       return startRun(analysis.name, destination.id, { inputs, parameters, name: "Simulated example" });
     },
   });

@@ -1,5 +1,5 @@
 import { Menu } from "@mantine/core";
-import { IconFolderShare, IconPencil, IconPlayerStop, IconRepeat, IconTrash } from "@tabler/icons-react";
+import { IconCopy, IconFolderShare, IconPencil, IconPlayerStop, IconRepeat, IconTrash } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { api } from "@/api/client";
@@ -7,7 +7,7 @@ import { isUnfinished } from "@/api/queries";
 import type { RunStatus, Schemas } from "@/api/types";
 import { askText, confirm } from "@/common/dialogs";
 import { Actions } from "@/common/List";
-import { useMove } from "@/projects/moving";
+import { useMayMove, useSend } from "@/projects/moving";
 import { announceDeleted } from "@/projects/trash";
 import { useCanEdit } from "@/shell/workspace";
 
@@ -30,10 +30,14 @@ interface Props {
 
 export function RunActions({ run, large, onDeleted }: Props) {
   const editable = useCanEdit(run.project);
-  const move = useMove(run.project);
+  const move = useSend("Move", run.project);
+  const copy = useSend("Copy", run.project);
+  const mayMove = useMayMove(run.project);
   const params = { path: { run_id: run.id } };
   const cancel = useCancel(run);
   const change = (body: Schemas["RunChange"]) => api.PATCH("/api/v1/runs/{run_id}", { params, body });
+  const copyTo = (project: string) =>
+    api.POST("/api/v1/runs/{run_id}/copy", { params: { ...params, query: { project } } });
   const remove = async () => {
     await api.DELETE("/api/v1/runs/{run_id}", { params });
     announceDeleted(`“${run.name}”`, [run.id]);
@@ -49,6 +53,11 @@ export function RunActions({ run, large, onDeleted }: Props) {
       <Menu.Item leftSection={<IconRepeat size={16} />} renderRoot={againLink(run)}>
         Run again with changes
       </Menu.Item>
+      {copy && !isUnfinished(run) && (
+        <Menu.Item leftSection={<IconCopy size={16} />} onClick={() => copy(`“${run.name}”`, copyTo)}>
+          Copy…
+        </Menu.Item>
+      )}
       {editable && (
         <>
           <Menu.Item
@@ -57,7 +66,7 @@ export function RunActions({ run, large, onDeleted }: Props) {
           >
             Rename…
           </Menu.Item>
-          {move && (
+          {move && mayMove(run.account.id) && (
             <Menu.Item
               leftSection={<IconFolderShare size={16} />}
               onClick={() => move(`“${run.name}”`, (project) => change({ project }))}

@@ -37,6 +37,10 @@ export function RunPage() {
   return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
 }
 
+function madeBy({ account, started_by }: Run): string {
+  return started_by ? `${started_by.name}, copied by ${account.name}` : account.name;
+}
+
 function RunView({ run }: { run: Run }) {
   const navigate = useNavigate();
   const titleOf = useTitleOf();
@@ -49,7 +53,7 @@ function RunView({ run }: { run: Run }) {
         actions={
           <>
             <Text size="xs" c="dimmed">
-              {[dateText(run.created), run.account.name, projectName(run.project)].filter(Boolean).join(" · ")}
+              {[dateText(run.created), madeBy(run), projectName(run.project)].filter(Boolean).join(" · ")}
             </Text>
             <StateBadge run={run} />
             <Button

@@ -8,6 +8,7 @@ import { SignIn } from "@/account/SignIn";
 import { meQuery, projectsQuery } from "@/api/queries";
 import type { Me, Project } from "@/api/types";
 import { Loaded } from "@/common/Loaded";
+import { useLostProjects } from "@/projects/losing";
 import { AccountMenu, ProjectMenu } from "./Menus";
 import { WorkspaceContext } from "./workspace";
 
@@ -32,6 +33,7 @@ function SignedIn({ me, projects }: { me: Me; projects: Project[] }) {
     // Another tab's choice must not change where this tab's uploads go.
     sync: false,
   });
+  useLostProjects(projects, openId);
   const project = (projects.find(({ id }) => id === openId) ?? projects[0]) as Project;
   return (
     <WorkspaceContext value={{ me, projects, project, openProject }}>
