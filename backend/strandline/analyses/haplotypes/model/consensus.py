@@ -53,11 +53,18 @@ class _Sweeper:
 
 
 def consensus_phase(
-    typings: Typings, start: IntArray, seed: int, *, word_loci: int = WORD_LOCI, centimorgans: FloatArray | None = None
+    typings: Typings,
+    start: IntArray,
+    seed: int,
+    *,
+    word_loci: int = WORD_LOCI,
+    averaged: int = AVERAGED,
+    centimorgans: FloatArray | None = None,
 ) -> tuple[IntArray, FloatArray]:
     """From one pair per row, shape (rows, 2, loci), the consensus pairs and the confidence in each junction.
 
-    Loci are compared `word_loci` at a time. `centimorgans`, shape (loci,), places them on a genetic map.
+    Loci are compared `word_loci` at a time, in `averaged` sweeps after the burn-in. `centimorgans`, shape (loci,),
+    places them on a genetic map.
     """
     rows, _, loci = start.shape
     if rows == 1:  # There is nobody to copy from.
@@ -76,8 +83,8 @@ def consensus_phase(
 
     words, votes = packed(start, packing), np.zeros((rows, loci), np.float32)
     sweep = Sweep(words, words, packing, positions, blocks, np.zeros_like(votes), 0.0, False, np.float32(0))
-    for number in range(BURN_IN + AVERAGED):
-        report_progress("Finding the consensus phase", number, BURN_IN + AVERAGED)
+    for number in range(BURN_IN + averaged):
+        report_progress("Finding the consensus phase", number, BURN_IN + averaged)
         heat = HEAT ** max(0.0, 1 - number / BURN_IN)
         sweep = sweep._replace(positions=positions * heat, mismatch=np.float32(MISMATCH * heat))
         if number in _IMPUTED_BEFORE and hidden.any():
@@ -87,7 +94,7 @@ def consensus_phase(
             sweep = sweep._replace(words=packed(conforming(unpacked(sweep.words, packing)), packing))
         if number >= BURN_IN:
             votes += sweep.beliefs
-    votes /= AVERAGED
+    votes /= averaged
     pairs = conforming(_called(unpacked(sweep.words, packing), votes))
     return pairs, _confidence(pairs, votes)
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from strandline.analyses.haplotypes.model.chromosome.pbwt import MISSING, first_phase
 from strandline.analyses.haplotypes.model.chromosome.rare import place_rare
-from strandline.analyses.haplotypes.model.consensus import consensus_phase
+from strandline.analyses.haplotypes.model.consensus import AVERAGED, consensus_phase
 from strandline.analyses.haplotypes.model.typings import Locus, Typings
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 _WORD_LOCI = 12
+_FULLY_AVERAGED_PEOPLE, _FEWEST_AVERAGED = 1_000, 12
+"""With more people, everybody has closer relatives and fewer junctions are in doubt, so fewer sweeps are averaged."""
 # The observations at a site: 0, 1 or 2 copies of ALT, and not typed.
 _PAIRS = np.array([[0, 0], [0, 1], [1, 1], [0, 0], [0, 1], [1, 1]], np.int32)
 _OFFSETS = np.array([0, 1, 2, 3, 6])
@@ -56,6 +58,7 @@ def phase_stretch(stretch: Stretch, seed: int) -> Phased:
             np.ascontiguousarray(haplotypes.transpose(1, 2, 0)),
             int(np.random.SeedSequence([seed, stretch.number]).generate_state(1)[0]),
             word_loci=_WORD_LOCI,
+            averaged=max(_FEWEST_AVERAGED, int(AVERAGED * min(1, _FULLY_AVERAGED_PEOPLE / people) ** 0.5)),
             centimorgans=stretch.centimorgans if len(stretch.centimorgans) else None,
         )
         haplotypes = pairs.transpose(2, 0, 1).astype(np.int8, "C")
