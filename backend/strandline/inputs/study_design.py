@@ -57,7 +57,7 @@ class StudyDesign:
         replicate_of = np.full(len(first), -1)
         keys, replicate = np.unique(2 * unit + side, return_inverse=True)
         replicate_of[members] = replicate
-        terms = _terms(covariates)
+        terms = covariate_terms(covariates)
         means = pd.DataFrame(terms).groupby(replicate).mean().to_numpy()
         # What varies inside replicates, such as plates that donors share, matters only if the sides differ in it.
         gap = np.abs(terms[side].mean(axis=0) - terms[~side].mean(axis=0))
@@ -83,7 +83,7 @@ class StudyDesign:
         first = grouped[np.unique(replicate, return_index=True)[1]]
         groups = self.groups[first]
         centred = (means - means.groupby(groups).transform("mean")).fillna(0).to_numpy(np.float64)
-        known = _terms(self.covariates.iloc[first].assign(**{"": groups.astype(str)}))
+        known = covariate_terms(self.covariates.iloc[first].assign(**{"": groups.astype(str)}))
         residuals = centred - known @ np.linalg.lstsq(known, centred)[0]
         spread = np.linalg.norm(residuals, axis=0)
         residuals = residuals[:, spread > 1e-9] / spread[spread > 1e-9]
@@ -190,7 +190,7 @@ def _measurements(samples: Samples, name: str, grouped: BoolArray) -> FloatArray
     return values
 
 
-def _terms(columns: pd.DataFrame) -> FloatArray:
+def covariate_terms(columns: pd.DataFrame) -> FloatArray:
     """A constant, each measurement on a common scale, and an indicator for each value of a text column."""
     terms = np.column_stack([np.ones(len(columns)), *(_term(column) for _, column in columns.items())])
     return terms.astype(np.float64)
@@ -210,7 +210,9 @@ def _check_covariates(covariates: pd.DataFrame, groups: IntArray) -> None:
             raise InputError(message, code="bad-covariate", field=_FIELD, hint="Merge some, or set adjust-for to none.")
     if len(covariates.columns):
         distinct = covariates.assign(**{"": groups.astype(str)}).drop_duplicates()
-        gained = np.linalg.matrix_rank(_terms(distinct)) - np.linalg.matrix_rank(_terms(distinct.iloc[:, :-1]))
+        gained = np.linalg.matrix_rank(covariate_terms(distinct)) - np.linalg.matrix_rank(
+            covariate_terms(distinct.iloc[:, :-1])
+        )
         if gained < len(np.unique(groups)) - 1:
             raise _confounded(list(covariates.columns))
 

@@ -210,13 +210,14 @@ def _weigh(counts: Proportions, model: Model) -> tuple[Scatter, FloatArray, Floa
 
     sides, weight = np.eye(2)[model.side], np.maximum(strata.weight, 1e-300)
     square, square_noise = strata.sum(strata.weights**2), strata.sum(strata.weights**2 * strata.noise)
-    inside, degrees = _inside(mean), strata.samples - leverage
+    heeded = _heeded(share, strata.samples, model)
+    inside, degrees = _inside(mean) * heeded, strata.samples - leverage
     scatter = Scatter(
         gain=np.maximum(strata.deviance(null_mean) - strata.deviance(mean), 0),
         terms=np.where(degrees.sum(axis=1) > 0.5, rank, 0),
         gain_weight=(share * square / weight) @ sides,
         gain_noise=(share * square_noise / weight) @ sides,
-        pearson=strata.pearson(mean) @ sides,
+        pearson=(heeded * strata.pearson(mean)) @ sides,
         degrees=(inside * degrees) @ sides,
         pearson_weight=(inside * (strata.weight - leverage * square / weight)) @ sides,
         pearson_noise=(inside * (strata.weighted_noise - leverage * square_noise / weight)) @ sides,
@@ -239,6 +240,18 @@ def _weigh(counts: Proportions, model: Model) -> tuple[Scatter, FloatArray, Floa
     inverse, rank = _inverse(np.einsum("fs,fst,fsu->ftu", strata.sum(residuals**2), contrasts, contrasts))
     p = special.chdtrc(np.maximum(rank, 1), np.einsum("ft,ftu,fu->f", scores, inverse, scores).clip(0))
     return scatter, np.where(degrees.sum(axis=1) >= _DEGREES_FOR_SCORE, p, 0), effect
+
+
+def _heeded(share: FloatArray, samples: FloatArray, model: Model) -> FloatArray:
+    """How far each stratum's residuals count, given its `share` in the test.
+
+    A pair or a batch near 0 or 1 has little say, and scatters less. It must not vouch for those that have the say.
+    """
+    if not model.side.any() or len(model.x) > 2 * model.nuisance:
+        return np.ones_like(share)
+    sides, say = np.eye(2)[model.side], share / np.maximum(samples, 1)
+    usual = ((share * say) @ sides / np.maximum(share @ sides, 1e-300))[:, model.side]
+    return np.asarray(np.minimum(1, (say + 1e-12) / (usual + 1e-12)))
 
 
 def _inverse(matrices: FloatArray) -> tuple[FloatArray, IntArray]:
