@@ -16,6 +16,7 @@ _FOLDERS: dict[str, str] = {
     "splicing": "splicing",
     "modality": "distributions",
     "voyages": "distributions",
+    "splicing-trends": "distributions",
     "modality-simulation": "distributions",
     "tss": "tss",
     "tss-classify": "tss",

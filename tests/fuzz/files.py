@@ -174,6 +174,7 @@ SAMPLES = {
     },
     "workbook": Sample({"a.xlsx": zipped(PARTS)}, TABLES["psi_long"].read),
     "sheet": Sample({SHEET: PARTS[SHEET]}, TABLES["psi_long"].read, lambda files: {"a.xlsx": zipped(PARTS | files)}),
+    "rMATS": Sample({"SE.MATS.JC.txt": (CASES / "modality" / "SE.MATS.JC.txt").read_bytes()}, TABLES["psi_long"].read),
     "gzip": Sample({"a.gz": gzip.compress(STAR, mtime=0)}, junctions(read_star)),
     "zip": Sample({"a.zip": zipped(MEMBERS)}, unpacked),
     "tar": Sample({"a.tar": tarred(MEMBERS)}, unpacked),

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import openpyxl
@@ -13,9 +13,10 @@ from strandline.analyses.age.model.settings import SheetColumns
 from strandline.analyses.age.reading.bulk import head_of, read_matrix
 from strandline.analyses.age.reading.scage import read_reference_table
 from strandline.analyses.age.reading.sheets import describe_cells
-from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
+from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads, TrendOptions
 from strandline.analyses.distributions.reading.psi_matrix import read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
+from strandline.analyses.distributions.trends.positions import cell_columns, find_positions
 from strandline.analyses.haplotypes.association.traits import read_traits
 from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
 from strandline.analyses.haplotypes.reading.genetic_map import read_genetic_map
@@ -178,7 +179,10 @@ def psi_matrix(psi, groups=None, reads=None):
     matrix = read_psi(Psi((psi,)), groups and Groups((groups,)), reads and Reads((reads,)), PsiOptions(), CellColumns())
     block = matrix.block(slice(0, len(matrix.events)))
     genes = dict(zip(matrix.events, matrix.genes, strict=True)) if matrix.genes else {}
-    grids = [plain(grid) for grid in (block.psi, block.reads) if grid is not None]
+    quantities = (block.measured.psi, block.measured.reads)
+    grids = [
+        plain(replace(block.measured, psi=held).grid(len(matrix.cells))) for held in quantities if held is not None
+    ]
     return {
         (event, genes.get(event), matrix.cells[cell], group): [grid[row][cell] for grid in grids]
         for row, event in enumerate(matrix.events)
@@ -200,6 +204,13 @@ def psi_by_cell(source):
 @table("event cell psi reads\ne1 c1 0.25 12\ne1 c2 0.5 30\ne2 c1 1 7\ne2 c2 0.125 16\ne3 c1 _ 0")
 def psi_long(source):
     return psi_matrix(source)
+
+
+@table("cell pseudotime UMAP_1 UMAP_2\nc1 0.25 -1.5 2\nc2 12.5 0.75 -3.25\nc3 _ 4 0.5\nc4 7 2.5 1")
+def cell_positions(source):
+    psi, options = Psi((beside(source, "psi.tsv", PSI),)), TrendOptions()
+    found = find_positions(read_psi(psi, Groups((source,)), None, PsiOptions(), cell_columns(options, None)), options)
+    return [plain(place.values) for place in (found.along, found.drawn) if place]
 
 
 @table(GROUPS)

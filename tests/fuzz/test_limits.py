@@ -43,6 +43,7 @@ CONSTANTS = {
     "Events × samples": "analyses.splicing.quantify.pipeline:MAX_VALUES",
     "Events × groups": "analyses.distributions.survey.describe:MOST_ROWS",
     "Groups of cells": "analyses.distributions.reading.psi_groups:MOST_GROUPS",
+    "Dimensions of a map": "analyses.distributions.reading.psi_sources:MOST_DIMENSIONS",
     "Comparisons": "analyses.distributions.voyages.pairs:MOST_COMPARISONS",
     "Bases in the genome": "formats.coverage:MOST_BASES",
     "Replicons": "formats.coverage:MOST_REPLICONS",

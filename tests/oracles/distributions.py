@@ -86,8 +86,8 @@ def coverage_posteriors(included, reads, reads_per_molecule):
     return special.softmax([special.logsumexp(scores) - log(len(scores)) for scores in regions])
 
 
-def thinned_ends(included, reads, other_reads, junctions, reads_per_molecule):
-    """Expected low and high cells, when each rank is thinned to the noise of the other group at that rank."""
+def thinned_ends(included, reads, other_reads, lean, reads_per_molecule):
+    """Each cell's chances to be low and high, when it is thinned to the noise of the other group at its ranks."""
 
     def noise(kept, sequenced):
         """The variance of Psi from `kept` reads, as a share of that from one molecule."""
@@ -96,15 +96,26 @@ def thinned_ends(included, reads, other_reads, junctions, reads_per_molecule):
 
     own_ranks = np.repeat(np.sort(reads), len(other_reads))
     other_ranks = np.repeat(np.sort(other_reads), len(reads))
-    ends = np.zeros(2)
+    ends = []
     for k, n in zip(included, reads, strict=True):
         depths = np.arange(n, 0, -1)
         chances = []
         for depth in depths:
             kept = np.arange(depth + 1)
-            psi = (kept / (kept + junctions * (depth - kept))).round(6)
+            psi = (kept / (kept + lean * (depth - kept))).round(6)
             chance = stats.hypergeom.pmf(kept, n, k, depth)
             chances.append([chance[psi < 0.1].sum(), chance[psi >= 0.9].sum()])
-        theirs = np.minimum(other_ranks[own_ranks == n], n)
-        ends += [np.interp(noise(theirs, theirs), noise(depths, n), end).mean() for end in np.transpose(chances)]
-    return ends
+        theirs = other_ranks[own_ranks == n]
+        wanted = 1 - np.mean(1 - 1 / theirs) * np.mean(theirs / (theirs + reads_per_molecule))
+        ends.append([np.interp(wanted, noise(depths, n), end) for end in np.transpose(chances)])
+    return np.transpose(ends)
+
+
+def autocorrelation(psi, coordinates, neighbours):
+    """1 less Geary's C, from the whole matrix of distances."""
+    distances = np.linalg.norm(coordinates[:, None] - coordinates, axis=2)
+    reach = np.sort(distances, axis=1)[:, [neighbours]]
+    weights = np.exp(-((distances / reach) ** 2)) * (distances <= reach) * (distances > 0)
+    seen = ~np.isnan(psi)
+    weights, psi = weights[np.ix_(seen, seen)], psi[seen]
+    return 1 - (weights * (psi[:, None] - psi) ** 2).sum() / (2 * weights.sum() * psi.var(ddof=1))

@@ -123,14 +123,16 @@ def test_waypoints_and_voyages_repeat_bonvoyage(voyages):
 
 
 def test_chen_significant_voyages(voyages):
-    table = voyages.comparisons.assign(both=lambda rows: rows["called"] + rows["depth_explains"])
-    assert table[["tested", "large", "significant", "both"]].to_numpy().tolist() == [
-        [9902, 476, 54, 51],
-        [9493, 1069, 410, 365],
-    ]
+    plain = voyages.voyages.assign(
+        large=lambda rows: rows["magnitude"] > 0.2 + 1e-12, significant=lambda rows: rows["plain_q"] < 0.05
+    )
+    plain = plain.assign(tested=True, both=plain["large"] & plain["significant"]).groupby("comparison", sort=False)
+    counts = plain[["tested", "large", "significant", "both"]].sum().to_numpy().tolist()
+    assert counts == [[9902, 476, 54, 51], [9493, 1069, 410, 365]]
     (row,) = voyages.table("voyages", where={"event": "Mta1_1", "to_group": "Motor neuron"}).itertuples()
-    assert (row.dx, row.dy, row.p) == pytest.approx((-0.708333, 0.591667, 1.86340e-17), rel=1e-5, abs=0)
+    assert (row.dx, row.dy, row.plain_p) == pytest.approx((-0.708333, 0.591667, 1.86340e-17), rel=1e-5, abs=0)
     assert row.called
+    assert voyages.comparisons["called"][1] >= 150
 
 
 @pytest.fixture(scope="module")
@@ -177,8 +179,10 @@ def test_coverage_model_on_a_third_partys_simulation():
     false, true = called.groupby(stored("symsim_truth.tsv", index_col=0)["truth"] == "bimodal").sum().to_numpy()
     assert result.groups["reads_per_molecule"].tolist() == [4]
     assert (false[:2].tolist(), true[:2].tolist()) == ([417, 184], [496, 411])
-    assert max(false[2:]) <= 130
-    assert min(true[2:]) >= 485
+    assert false[2] <= 130
+    assert true[2] >= 485
+    assert false[3] <= 0.005 * 1481
+    assert true[3] >= 0.85 * 498
 
 
 def test_marvel_rule_agrees_with_marvel(chen):

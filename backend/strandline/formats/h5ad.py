@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
 
@@ -26,13 +25,32 @@ class Annotated:
     var: pd.DataFrame
     matrices: Mapping[str, Any]
     """`X` and the layers. Slicing one gives an array or a SciPy sparse matrix; a sparse one has a `format`."""
+    obsm: Mapping[str, Any]
+    varm: Mapping[str, Any]
+    """Those entries that are dense tables of numbers, with a row for each cell or each feature."""
 
     @classmethod
     def of(cls, data: Any) -> "Annotated":
         main = {} if data.X is None else {MAIN: data.X}
         # From anndata 0.13, X is also the layer named None.
         layers = {name: matrix for name, matrix in data.layers.items() if name is not None}
-        return cls("the AnnData object", data.obs, data.var, layers | main)
+        return cls(
+            "the AnnData object",
+            data.obs,
+            data.var,
+            layers | main,
+            _arrays(data.obsm, data.obs),
+            _arrays(data.varm, data.var),
+        )
+
+
+def _arrays(entries: Mapping[str, Any], rows: pd.DataFrame) -> dict[str, Any]:
+    return {
+        name: item
+        for name, item in entries.items()
+        if getattr(item, "ndim", 0) == 2 and hasattr(item, "dtype") and not hasattr(item, "format")
+        if item.dtype.kind in "fiu" and item.shape[0] == len(rows) and item.shape[1]
+    }
 
 
 def is_h5ad(source: Source) -> bool:
@@ -64,7 +82,9 @@ def open_h5ad(source: Source) -> Iterator[Annotated]:
                     for name, item in stored.items()
                     if item.attrs.get("encoding-type") != "null"
                 }
-                data = Annotated(source.name, read_elem(file["obs"]), read_elem(file["var"]), matrices)
+                obs, var = read_elem(file["obs"]), read_elem(file["var"])
+                obsm, varm = _arrays(file.get("obsm", {}), obs), _arrays(file.get("varm", {}), var)
+                data = Annotated(source.name, obs, var, matrices, obsm, varm)
                 shapes = {tuple(matrix.shape) for matrix in matrices.values()}
             except InputError:
                 raise
@@ -102,14 +122,18 @@ def _refuse_outside_data(file: Any, source: Source) -> None:
 
 
 def write_h5ad(
-    path: Path, blocks: Iterable[Mapping[str, FloatArray]], *, obs: pd.DataFrame, var: pd.DataFrame, **parts: Any
+    path: Path, blocks: Iterable[Mapping[str, Any]], *, obs: pd.DataFrame, var: pd.DataFrame, **parts: Any
 ) -> None:
-    """Write `parts` (varm, uns) and dense float32 matrices that come in blocks of shape (features, cells)."""
+    """Write `parts` (obsm, varm, uns), and matrices that come a run of features at a time.
+
+    A block has, for `MAIN` and each layer, a float32 array or a SciPy CSC matrix of shape (cells, some features).
+    """
     import anndata
     import h5py
+    from anndata.io import sparse_dataset, write_elem
 
     anndata.AnnData(obs=obs, var=var, **parts).write_h5ad(path)
-    shape = (len(obs), len(var))
+    shape, packing = (len(obs), len(var)), {"compression": "gzip", "compression_opts": 1}
     chunks = (min(shape[0], 1024), min(shape[1], 64))
     with h5py.File(path, "r+") as file:
         file.pop(MAIN, None)
@@ -117,10 +141,13 @@ def write_h5ad(
         for block in blocks:
             for name, values in block.items():
                 key = name if name == MAIN else f"layers/{name}"
-                if key not in file:
-                    made = file.create_dataset(
-                        key, shape, np.float32, chunks=chunks, compression="gzip", compression_opts=1
-                    )
-                    made.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-                file[key][:, start : start + len(values)] = values.T
-            start += len(block[MAIN])
+                if isinstance(values, np.ndarray):
+                    if not start:
+                        made = file.create_dataset(key, shape, np.float32, chunks=chunks, **packing)
+                        made.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+                    file[key][:, start : start + values.shape[1]] = values
+                elif start:
+                    sparse_dataset(file[key]).append(values)
+                else:
+                    write_elem(file, key, values, dataset_kwargs={**packing, "indptr_dtype": np.int64})
+            start += block[MAIN].shape[1]

@@ -2,10 +2,18 @@
 
 from typing import Annotated, Literal
 
-from strandline.analyses.distributions.inputs import LabelOptions, PairOptions, Psi, PsiOptions, Reads, VoyageLimits
+from strandline.analyses.distributions.inputs import (
+    LabelOptions,
+    PairOptions,
+    Psi,
+    PsiOptions,
+    Reads,
+    TrendOptions,
+    VoyageLimits,
+)
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import option
-from strandline.inputs.groups import GroupBy, Groups
+from strandline.inputs.groups import AdjustFor, GroupBy, Groups
 from strandline.results.result import Result
 
 AREA = "Splicing"
@@ -25,7 +33,7 @@ COVERAGE = Citation(
 @analysis(
     title="Splicing modalities",
     area=AREA,
-    version=1,
+    version=2,
     cite=[EXPEDITION, COVERAGE],
     example="simulate:write_example",
     figures="modality.figures:FIGURES",
@@ -62,7 +70,7 @@ def modality(
 @analysis(
     title="Splicing voyages",
     area=AREA,
-    version=1,
+    version=2,
     cite=[EXPEDITION, COVERAGE],
     example="simulate:write_example",
     figures="voyages.figures:FIGURES",
@@ -76,6 +84,7 @@ def voyages(
     *,
     group_by: GroupBy = None,
     pairing: PairOptions,
+    adjust_for: AdjustFor = None,
     limits: VoyageLimits,
     labelling: LabelOptions,
     reading: PsiOptions,
@@ -83,12 +92,46 @@ def voyages(
     """Which exons change their distribution between cell types?
 
     Places each event in each group at a waypoint, by its shares of cells that exclude and that include it, and
-    tests the voyage from one group's waypoint to another's. With read counts, a voyage is called only if it
-    survives thinning both groups to equal depth.
+    tests the voyage from one group's waypoint to another's. The test allows for donors and batches and,
+    with read counts, for unequal depth and capture.
     """
     from strandline.analyses.distributions.voyages import pipeline
 
-    return pipeline.run(psi, groups, reads, group_by, reading, labelling, pairing, limits)
+    return pipeline.run(psi, groups, reads, group_by, reading, labelling, pairing, limits, adjust_for)
+
+
+@analysis(
+    title="Splicing trends",
+    area=AREA,
+    version=1,
+    cite=[COVERAGE],
+    example="simulate:write_trend_example",
+    figures="trends.figures:FIGURES",
+    exports="trends.exports:EXPORTS",
+    preview="trends.preview:preview",
+)
+def splicing_trends(
+    psi: Psi,
+    groups: Annotated[
+        Groups | None,
+        option("Gives each cell's pseudotime or its place on a map, unless the Psi input does.", title="Cell table"),
+    ] = None,
+    reads: Reads | None = None,
+    *,
+    options: TrendOptions,
+    group_by: Annotated[
+        str | None, option("The column that colours the cells. By default, one named like a group.", advanced=True)
+    ] = None,
+    reading: PsiOptions,
+) -> Result:
+    """Which exons change along pseudotime, or over a map of cells?
+
+    Fits each event's Psi along a trajectory, or over the regions of a map such as a UMAP, and tests it against a
+    constant. It needs no groups, and allows for donors, batches and each cell's reads.
+    """
+    from strandline.analyses.distributions.trends import pipeline
+
+    return pipeline.run(psi, groups, reads, group_by, reading, options)
 
 
 @analysis(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from strandline.contract.inputs import Input
 from strandline.contract.parameters import Options, option
+from strandline.inputs.groups import AdjustFor
 from strandline.inputs.sheet import SheetOptions
 
 MinCells = Annotated[int, option("Fewest measured cells for an event to be described in a group.", ge=2)]
@@ -37,7 +38,11 @@ Scale = Annotated[
     option("Whether Psi runs from 0 to 1 or from 0 to 100. By default, the values decide.", advanced=True),
 ]
 Layer = Annotated[
-    str | None, option("The AnnData layer that holds Psi. By default, the one called Psi, or else X.", advanced=True)
+    str | None,
+    option(
+        "The AnnData layer that holds Psi. By default BRIE's counts are used, or the layer Psi, or else X.",
+        advanced=True,
+    ),
 ]
 ReadsLayer = Annotated[
     str | None, option("The AnnData layer that holds read counts. By default, one called reads.", advanced=True)
@@ -50,12 +55,20 @@ Absent = Annotated[
         advanced=True,
     ),
 ]
+Features = Annotated[
+    Literal["auto", "events", "introns", "exons"],
+    option(
+        "What to take from a splicing result: its events, each intron's share of its cluster, or exon-level Psi. "
+        "By default the events or, if it has none, the introns."
+    ),
+]
 
 
 class PsiOptions(Options):
     """How to read a matrix."""
 
     min_reads: MinReads = 1
+    features: Features = "auto"
     sheet: SheetOptions = SheetOptions()
     cells_in: CellsIn = "auto"
     scale: Scale = "auto"
@@ -91,10 +104,30 @@ class VoyageLimits(Options):
     min_magnitude: Annotated[float, option("A voyage is called only if it is longer than this.", ge=0, le=1.4)] = 0.2
 
 
+class TrendOptions(Options):
+    """What Psi is followed along, and what counts as a trend."""
+
+    along: Annotated[
+        list[str] | None,
+        option(
+            "A column of numbers, such as a pseudotime; or a map, as several columns or an entry of AnnData's obsm. "
+            "By default the column called pseudotime, or else the map."
+        ),
+    ] = None
+    coordinates: Annotated[
+        list[str] | None,
+        option("The map to draw: two columns, or an entry of obsm. By default UMAP, t-SNE or PCA, if there is one."),
+    ] = None
+    adjust_for: AdjustFor = None
+    min_cells: Annotated[int, option("Fewest measured cells for an event to be tested.", ge=5)] = 20
+    max_q: Annotated[float, option("A trend is called only below this q-value.", title="Largest q", gt=0, le=1)] = 0.05
+    min_change: Annotated[float, option("A trend is called only if its Psi changes this much.", ge=0, le=1)] = 0.1
+
+
 class Reads(Input):
     description = (
         "The informative reads behind each Psi, for the same events and cells. "
-        "With them, bimodal calls and voyages are checked against read depth."
+        "With them, calls are checked against read depth and capture."
     )
     formats = ("CSV or TSV, wide or long", "Excel workbook", "AnnData .h5ad")
     loadable = ("DataFrame", "AnnData")
@@ -102,6 +135,6 @@ class Reads(Input):
 
 class Psi(Input):
     description = "Psi of each splicing event in each cell, empty where it was not measured."
-    formats = ("CSV or TSV, wide or long", "SUPPA .psi", "Excel workbook", "AnnData .h5ad")
+    formats = ("CSV or TSV, wide or long", "SUPPA .psi", "rMATS table", "Excel workbook", "AnnData .h5ad, also BRIE's")
     results_of = ("splicing",)
     loadable = ("DataFrame", "AnnData")

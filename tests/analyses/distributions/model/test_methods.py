@@ -35,10 +35,10 @@ def one(values):
 def test_distributions_follow_their_groups_and_drop_missing_cells():
     psi = np.array([[0.1, np.nan, 0.3, 0.4], [np.nan, np.nan, 0.7, np.nan]])
     reads = np.array([[1, 0, 3, 8], [0, 0, 7, 0]])
-    every = Distributions.of(psi, [np.array([3, 0, 1]), np.array([2, 3])], reads)
-    assert every.sizes.tolist() == [2, 2, 0, 1]
-    assert every.psi.tolist() == [0.4, 0.1, 0.3, 0.4, 0.7]
-    assert every.where(every.sizes > 0).median_reads().tolist() == [4.5, 5.5, 7]
+    every = Distributions.of(psi, [np.array([3, 0, 1]), np.array([2])], reads)
+    assert every.sizes.tolist() == [2, 1, 0, 1]
+    assert every.psi.tolist() == [0.1, 0.4, 0.3, 0.7]
+    assert every.where(every.sizes > 0).median_reads().tolist() == [4.5, 3, 7]
 
 
 def test_bayes_factors_equal_sums_of_cell_densities():

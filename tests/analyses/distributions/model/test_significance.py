@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import strandline
+from strandline.analyses.distributions.model.capture import Capture
 from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.read_counts import Formulas, ReadCounts
 from strandline.analyses.distributions.model.significance import voyage_p_values
-from strandline.analyses.distributions.model.thinning import inclusion_junctions, thinned_ends
+from strandline.analyses.distributions.model.thinning import Ends, thinned
 from strandline.analyses.distributions.simulate import simulate
 from tests.oracles import distributions as oracle
 from tests.support import codes
@@ -59,19 +61,31 @@ def test_a_million_cells_neither_overflow_nor_give_zero():
     assert p_value([200_000, 0, half], [202_000, 0, half]) == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.parametrize(("junctions", "per_molecule"), [(1, 0), (2, 0), (2, 4)])
-def test_thinning_equals_the_average_over_all_draws_of_reads(junctions, per_molecule):
+@pytest.mark.parametrize(("lean", "per_molecule"), [(1, 0), (2, 0), (1, 4)])
+def test_thinning_equals_the_average_over_all_draws_of_reads(lean, per_molecule):
     rng = np.random.default_rng(3)
     reads = np.concatenate([rng.integers(1, 40, 13), rng.integers(1, 12, 9)])
     included = rng.binomial(reads, rng.beta(0.8, 0.8, len(reads)))
-    psi = (included / (included + junctions * (reads - included))).round(4)
-    assert inclusion_junctions(psi, reads) == junctions
     groups = [np.arange(13), np.arange(13, 22)]
-    found = thinned_ends(Distributions.of(psi[None], groups, reads[None]), np.array([0]), np.array([1]), per_molecule)
-    for ends, own, other in zip(found, groups, groups[::-1], strict=True):
-        np.testing.assert_allclose(
-            ends[0], oracle.thinned_ends(included[own], reads[own], reads[other], junctions, per_molecule)
-        )
+    sides = Distributions.of((included / (included + lean * (reads - included)))[None], groups, reads[None])
+    counts = ReadCounts.of(sides, Formulas(np.full(2, lean), np.zeros(2)))
+    (ends,) = thinned(Ends.as_measured(sides, 1), counts, [Capture.given(per_molecule)] * 2, [1])
+    for own, other in zip(groups, groups[::-1], strict=True):
+        expected = oracle.thinned_ends(included[own], reads[own], reads[other], lean, per_molecule)
+        np.testing.assert_allclose(ends.counts[:2, own] / ends.counts[2, own], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("including", "skipping", "as_mean"), [(1, 1, False), (2, 1, False), (2, 1, True), (2, 2, True)]
+)
+def test_whole_reads_are_recovered_under_each_formula_of_psi(including, skipping, as_mean):
+    included, skipped = np.random.default_rng(1).integers([[[1]], [[0]]], 30, (2, 20, 40))
+    mean_reads = included / including + skipped / skipping
+    psi = (included / including / mean_reads).round(4)
+    events = Distributions.of(psi, reads=mean_reads if as_mean else included + skipped)
+    counts = ReadCounts.of(events, Formulas.of(events))
+    np.testing.assert_array_equal(counts.reads, (included + skipped).ravel())
+    np.testing.assert_allclose(counts.share * counts.reads, included.ravel(), atol=0.02)
 
 
 def study(psi, reads):

@@ -1,6 +1,7 @@
 """Every shape of Psi input gives the same matrix, and every doubtful one a notice or an error."""
 
 import gzip
+from types import SimpleNamespace
 
 import anndata
 import h5py
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from strandline import InputError
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
-from strandline.analyses.distributions.reading import psi_sources
+from strandline.analyses.distributions.reading import psi_annotated
 from strandline.analyses.distributions.reading.psi_matrix import read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.contract.inputs import Source
@@ -46,6 +47,9 @@ def read(psi, groups=None, reads=None, *, start_only=False, group_by=None, keep=
         inputs = handle(Psi, psi), handle(Groups, groups), handle(Reads, reads)
         matrix = read_psi(*inputs, options, CellColumns(group_by), start_only=start_only)
         block = matrix.block(slice(0, len(matrix.events)))
+    reads = np.zeros((len(matrix.events), len(matrix.cells)))
+    reads[block.measured.owners, block.measured.cells] = block.measured.reads
+    block = SimpleNamespace(psi=block.measured.grid(len(matrix.cells)), reads=reads, too_shallow=block.too_shallow)
     return matrix, block, {notice.code: notice.message for notice in notices}
 
 
@@ -70,7 +74,7 @@ def saved(data, folder):
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(psi_sources, "_BLOCK_VALUES", 1)
+    monkeypatch.setattr(psi_annotated, "_BLOCK_VALUES", 1)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +130,7 @@ def test_data_frames_are_read_and_left_unchanged(frame):
 )
 def test_reads_are_joined_by_name(reads):
     matrix, block, _ = read(PSI, SHEET, reads, min_reads=3)
-    assert (values(matrix, block.reads) == READS).all(axis=None)
+    assert (values(matrix, block.reads) == READS.where(READS >= 3, 0)).all(axis=None)
     pd.testing.assert_frame_equal(values(matrix, block.psi), PSI.where(READS >= 3))
     assert block.too_shallow == 2
 
@@ -249,7 +253,7 @@ def test_a_preview_reads_only_the_start(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "BLOCK_CELLS", 8)
     text = PSI.T.rename_axis("cell").to_csv() + "v3,1,1,1\nu8,1,1,875\n"
     matrix, _, notices = read(written(tmp_path, text), SHEET[2:], start_only=True)
-    assert (matrix.cells, matrix.complete) == (CELLS[:2], False)
+    assert (matrix.cells, matrix.source.complete) == (CELLS[:2], False)
     assert "cells-without-psi" not in notices
 
 

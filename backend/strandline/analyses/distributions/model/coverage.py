@@ -85,7 +85,7 @@ class Model:
 
 
 def fit_reads_per_molecule(parts: Sequence[tuple[Tally, IntArray]], groups: int) -> FloatArray:
-    """For each group, the value that best explains its events; NaN if too few. A part has each row's group."""
+    """For each group, the value that best explains its events. A part has each row's group."""
 
     def evidence(reads_per_molecule: float) -> FloatArray:
         model = Model.of(reads_per_molecule, [tally for tally, _ in parts])
@@ -96,9 +96,7 @@ def fit_reads_per_molecule(parts: Sequence[tuple[Tally, IntArray]], groups: int)
 
     totals = np.array(list(map_chunks(evidence, READS_PER_MOLECULE, stage="Fitting reads per molecule")))
     # Cells of one read fit every value alike; rounding noise must not choose among them.
-    fitted = np.array(READS_PER_MOLECULE)[totals.round(6).argmax(axis=0)]
-    events = np.bincount(np.concatenate([group for _, group in parts]), minlength=groups)
-    return np.where(events >= FEWEST_EVENTS, fitted, np.nan)
+    return np.asarray(np.array(READS_PER_MOLECULE)[totals.round(6).argmax(axis=0)])
 
 
 def coverage_labels(posteriors: FloatArray) -> IntArray:

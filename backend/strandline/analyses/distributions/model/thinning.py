@@ -1,117 +1,159 @@
-"""What two groups' waypoints would be at equal read depth.
+"""What two groups' waypoints would be at equal depth and capture.
 
-Fewer reads push cells toward 0 and 1, so depth alone makes a voyage. For each event, the cells of both groups
-are ranked by depth, and at each rank the deeper cell is thinned to the reads of the shallower one, or to
-fewer where those are copies of the same molecules. The counts of low and high cells are averages over all ways
-to thin, so they need no seed.
+Fewer reads, or fewer molecules behind them, push cells toward 0 and 1, and so make a voyage. For each event the cells
+of both groups are ranked by depth, and at each rank the cell whose reads say more is thinned until they say as little
+as its partner's. A cell's chances to be low and high are averages over all ways to thin it, so they need no seed.
+
+Molecules are not seen, so the right amount of thinning is uncertain. Of all amounts from none to twice the estimate,
+the one that leaves the shortest voyage is taken.
 """
 
 import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
+from strandline.analyses.distributions.model.capture import Capture
 from strandline.analyses.distributions.model.coverage import inclusion_reads
 from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.read_counts import DEEPEST, ReadCounts
 from strandline.analyses.distributions.model.significance import log_factorials, upper_tail
 from strandline.analyses.distributions.model.waypoints import HIGH, LOW
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
-_DEEPEST = 5000
+AMOUNTS = (1.0, 2.0)
+RELATIVE_ERROR = 0.1
+"""The standard error of a thinned voyage, as a share of how far thinning moves it, however many cells there are."""
 
 
-def thinned_ends(
-    distributions: Distributions, one: IntArray, other: IntArray, reads_per_molecule: float
-) -> tuple[FloatArray, FloatArray]:
-    """The expected numbers of low and high cells, shape (pairs, 2), in each of the two rows of each pair."""
-    assert distributions.reads is not None
-    ends = np.zeros((2, len(one), 2))
-    for pair, rows in enumerate(zip(one.tolist(), other.tolist(), strict=True)):
-        sides = []
-        for row in rows:
-            cells = slice(distributions.starts[row], distributions.starts[row + 1])
-            depth = np.minimum(distributions.reads[cells] + 0.5, _DEEPEST).astype(np.int64)
-            order = depth.argsort()
-            sides.append((distributions.psi[cells][order], depth[order]))
-        junctions = inclusion_junctions(*map(np.concatenate, zip(*sides, strict=True)))
-        for side, (psi, depth) in enumerate(sides):
-            _thin(
-                psi,
-                depth,
-                sides[1 - side][1],
-                junctions,
-                float(reads_per_molecule),
-                log_factorials(_DEEPEST),
-                ends[side, pair],
-            )
-    return ends[0], ends[1]
+@dataclass(frozen=True)
+class Ends:
+    """How far each cell counts as low and as high."""
+
+    sides: Distributions
+    """For each event and each stratum, such as a batch: the first group's cells, then the second's."""
+    strata: int
+    counts: FloatArray
+    """Shape (3, values): low, high, and the cell's weight, which is 1 on average."""
+
+    @classmethod
+    def as_measured(cls, sides: Distributions, strata: int) -> "Ends":
+        return cls(sides, strata, np.array([sides.psi < LOW, sides.psi >= HIGH, np.ones(len(sides.psi))]))
+
+    def totals(self) -> FloatArray:
+        """Shape (events, strata, 2 groups, 3): low cells, high cells and all cells."""
+        sums = [self.sides.sums(self.counts[0]), self.sides.sums(self.counts[1]), self.sides.sizes]
+        return np.column_stack(sums).reshape(-1, self.strata, 2, 3)
+
+    def voyages(self) -> FloatArray:
+        """Shape (events, 2): dx and dy within strata, averaged with Mantel and Haenszel's weights."""
+        totals = self.totals()
+        cells = totals[..., 2]
+        shares = totals[..., :2] / np.maximum(cells, 1)[..., None]
+        weights = cells.prod(axis=2) / np.maximum(cells.sum(axis=2), 1)
+        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        moved: FloatArray = np.einsum("es,esk->ek", weights, shares[:, :, 1] - shares[:, :, 0])
+        return moved
 
 
-def inclusion_junctions(psi: FloatArray, reads: IntArray) -> float:
-    """2 where Psi is I / (I + 2E), as for a cassette exon, and 1 where it is I / (I + E).
+def equalised(measured: Ends, counts: ReadCounts, captures: Sequence[Capture]) -> tuple[Ends, FloatArray]:
+    """The cells after the amount of thinning that brings the two groups nearest to each other.
 
-    Only the right formula turns Psi back into whole reads. With the wrong one, a cell at 0.5 thinned to one read
-    would be included half of the time, and a cell sequenced to one read two thirds of the time.
+    Also, for each event, the chance that the error of thinning alone would leave a voyage as long as theirs.
     """
-    plain, doubled = (np.abs(counts - counts.round()).sum() for counts in (psi * reads, 2 * psi / (1 + psi) * reads))
-    return 2.0 if doubled < plain / 2 else 1.0
+    stops = [measured, *thinned(measured, counts, captures, AMOUNTS)]
+    voyages = np.array([stop.voyages() for stop in stops])
+    mixture, sizes = _nearest(voyages), np.diff(measured.sides.starts[:: 2 * measured.strata])
+    mixed = sum(np.repeat(share, sizes) * stop.counts for share, stop in zip(mixture, stops, strict=True))
+    left = np.linalg.norm((mixture[..., None] * voyages).sum(axis=0), axis=1)
+    error = RELATIVE_ERROR * np.linalg.norm(np.diff(voyages, axis=0), axis=2).sum(axis=0)
+    doubt = special.erfc(left / np.maximum(np.sqrt(2) * error, 1e-12))
+    return Ends(measured.sides, measured.strata, np.asarray(mixed)), doubt
+
+
+def thinned(measured: Ends, counts: ReadCounts, captures: Sequence[Capture], amounts: Sequence[float]) -> list[Ends]:
+    """For each amount. 1 makes two reads of a cell come from different molecules as often as its partner's do."""
+    sides = measured.sides
+    h = np.array([capture.by_depth for capture in captures])[sides.owners % 2, counts.reads]
+    distinct = 1 - 1 / counts.reads
+    their_distinct, their_h = _partners(sides, counts.reads, distinct, h)
+    excess = np.maximum(distinct * h - their_distinct * their_h, 0)
+    # Reads favour the isoform with more junctions, and molecules do not.
+    from_reads = np.clip((distinct - their_distinct) * their_h / np.maximum(excess, 1e-12), 0, 1)
+    lean, weight = counts.lean**from_reads, _detection_weights(sides, counts)
+    share = lean * sides.psi / (1 + (lean - 1) * sides.psi)
+    stops = []
+    for amount in amounts:
+        ends = measured.counts.copy()
+        # Of k reads, two that are drawn are the same read with the chance 1 / k.
+        same = 1 - np.maximum(distinct - amount * excess / h, 0)
+        _thin(share, counts.reads, lean, same, log_factorials(DEEPEST), ends)
+        stops.append(Ends(sides, measured.strata, ends * weight))
+    return stops
+
+
+def _partners(sides: Distributions, reads: IntArray, *quantities: FloatArray) -> Iterator[FloatArray]:
+    """The other group's mean of each quantity at each cell's rank of depth; 1 if that group has no cell.
+
+    Cells of equal depth share their ranks, so their order cannot matter.
+    """
+    keys = sides.owners * (DEEPEST + 1) + reads
+    order = np.argsort(keys)
+    runs = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
+    row, lengths = sides.owners[runs[:-1]], np.diff(runs)
+    size, other_size = sides.sizes[row], sides.sizes[row ^ 1]
+    # Where each run starts and ends among the other group's cells: after some whole ones and a part of the next.
+    whole, part = np.divmod((np.array([runs[:-1], runs[1:]]) - sides.starts[row]) * other_size, size)
+    place = sides.starts[row ^ 1] + whole
+    for values in quantities:
+        ordered = np.append(values[order], 0)
+        before, through = (np.cumsum(ordered) - ordered)[place] + ordered[place] * part / size
+        means = (through - before) * size / (lengths * np.maximum(other_size, 1))
+        partners = np.empty(len(values))
+        partners[order] = np.repeat(np.where(other_size > 0, means, 1), lengths)
+        yield partners
+
+
+def _detection_weights(sides: Distributions, counts: ReadCounts) -> FloatArray:
+    """A shallow group misses more of the cells whose isoform gives fewer reads. The deeper must miss them too."""
+    sizes = np.maximum(sides.sizes, 1)
+    spare = sides.sums(counts.reads - 1.0) / sizes + 1e-3
+    rate = np.where(sides.sizes > 0, spare, np.inf)[np.arange(len(sides)) ^ 1] / spare
+    missed = np.log1p(-np.minimum(rate, 1 - 1e-12))[sides.owners]
+    without_lean = counts.reads * (1 - counts.share + counts.share / counts.lean)
+    weights = np.expm1(missed * counts.reads) / np.expm1(missed * without_lean)
+    return np.asarray(weights * (sizes / np.maximum(sides.sums(weights), 1e-300))[sides.owners])
+
+
+def _nearest(stops: FloatArray) -> FloatArray:
+    """The mixture, shape (stops, events), of two neighbouring stops of (stops, events, 2) that lies nearest to 0."""
+    starts, steps, events = stops[:-1], np.diff(stops, axis=0), np.arange(stops.shape[1])
+    along = np.clip(-(starts * steps).sum(axis=2) / np.maximum((steps**2).sum(axis=2), 1e-18), 0, 1)
+    leg = np.linalg.norm(starts + along[..., None] * steps, axis=2).round(9).argmin(axis=0)
+    mixture = np.zeros(stops.shape[:2])
+    mixture[leg, events], mixture[leg + 1, events] = 1 - along[leg, events], along[leg, events]
+    return mixture
 
 
 @kernel
 def _thin(
-    psi: FloatArray,
-    depth: IntArray,
-    other_depth: IntArray,
-    junctions: float,
-    per_molecule: float,
-    log_factorial: FloatArray,
-    ends: FloatArray,
+    share: FloatArray, reads: IntArray, lean: FloatArray, same: FloatArray, log_factorial: FloatArray, ends: FloatArray
 ) -> None:
-    """Both groups are sorted by depth. Cells of equal depth share their ranks, so their order cannot matter."""
-    n, m = len(depth), len(other_depth)
-    first = 0
-    while first < n:
-        reads, last = depth[first], first
-        while last < n and depth[last] == reads:
-            last += 1
-        # Ranks are counted in units of 1 / (n m), which both groups' cells fill exactly.
-        rank = first * m
-        while rank < last * m:
-            partner = rank // n
-            theirs = min(other_depth[partner], reads)
-            while (partner + 1) * n < last * m and min(other_depth[partner + 1], reads) == theirs:
-                partner += 1
-            until = min((partner + 1) * n, last * m)
-            weight = (until - rank) / ((last - first) * m)
-            # `same` is 1 / reads kept, such that two draws hit one molecule as often as in the partner.
-            same = 1 - (theirs - 1) * (reads + per_molecule) / (reads * (theirs + per_molecule))
-            fewer = int(1 / same + 1e-9)
-            share = min((same - 1 / (fewer + 1)) * fewer * (fewer + 1), 1.0)
-            _add_ends(psi[first:last], reads, fewer, weight * share, junctions, log_factorial, ends)
-            if share < 1 - 1e-6:
-                _add_ends(psi[first:last], reads, fewer + 1, weight * (1 - share), junctions, log_factorial, ends)
-            rank = until
-        first = last
-
-
-@kernel
-def _add_ends(
-    psi: FloatArray, reads: int, kept: int, weight: float, junctions: float, log_factorial: FloatArray, ends: FloatArray
-) -> None:
-    """Add the chances that cells with `reads` reads are low and high when only `kept` of them are."""
-    not_low = math.ceil(_read_share(LOW, junctions) * kept)
-    high = math.ceil(_read_share(HIGH, junctions) * kept)
-    for value in psi:
-        if kept >= reads or value == 0 or value == 1:
-            ends[0] += weight * (value < LOW)
-            ends[1] += weight * (value >= HIGH)
-        else:
-            included = inclusion_reads(_read_share(value, junctions), reads)
-            ends[0] += weight * (1 - upper_tail(not_low, included, reads - included, kept, log_factorial))
-            ends[1] += weight * upper_tail(high, included, reads - included, kept, log_factorial)
-
-
-@kernel(inline=True)
-def _read_share(psi: float, junctions: float) -> float:
-    """The share of reads that show inclusion."""
-    return junctions * psi / (1 + (junctions - 1) * psi)
+    """Keep 1 / `same` reads of each cell: a mixture of the whole numbers on either side."""
+    for at in range(len(share)):
+        n, fewer = reads[at], int(1 / same[at] + 1e-6)
+        if fewer >= n or not 0 < share[at] < 1:
+            continue
+        included = inclusion_reads(share[at], n)
+        low_share = lean[at] * LOW / (1 + (lean[at] - 1) * LOW)
+        high_share = lean[at] * HIGH / (1 + (lean[at] - 1) * HIGH)
+        chance = min((same[at] - 1 / (fewer + 1)) * fewer * (fewer + 1), 1.0)
+        low = high = 0.0
+        for kept in range(fewer, fewer + 2):
+            low += chance * (1 - upper_tail(math.ceil(low_share * kept), included, n - included, kept, log_factorial))
+            high += chance * upper_tail(math.ceil(high_share * kept), included, n - included, kept, log_factorial)
+            chance = 1 - chance
+        ends[0, at], ends[1, at] = low, high

@@ -28,6 +28,8 @@ class CellGroups:
     """The same cells with their rows of the sheet, in the matrix's order."""
     column: str | None = None
     """The column that gave the groups; None if nothing did and all cells form one."""
+    own_sheet: bool = True
+    """The Psi input describes the cells itself."""
 
     @property
     def columns(self) -> list[str]:
@@ -44,16 +46,18 @@ def sheet_text(groups: Groups | None) -> set[str]:
 
 def group_cells(found: PsiSource, groups: Groups | None, options: PsiOptions, columns: CellColumns) -> CellGroups:
     sheet = _sheet(found, groups, options, columns)
-    role = group_role(columns.group_by, required=groups is not None)
+    role = group_role(columns.group_by or (None if groups else found.group_column), required=groups is not None)
     matrix = found.values.source.replace("{", "{{").replace("}", "}}")
     absent = Mismatch("cells-without-psi", f"{{sheet}} has {{count}} that {matrix} lacks: {{names}}.", "cell")
     samples = match_samples(
         Found(list(found.values.cells.codes)),
         sheet,
         options.sheet,
-        unlisted=Unlisted(drop=True, dropped=_UNGROUPED, needs=role),
+        unlisted=Unlisted(drop=True, dropped=_UNGROUPED, needs=role if columns.grouped else None),
         absent=absent if found.complete else None,
     )
+    if not columns.grouped:
+        return CellGroups({EVERY_CELL: samples.sources}, samples, own_sheet=groups is None)
     if sheet is None or (grouping := samples.groups(role)) is None:
         if offered := listing(map(repr, samples.columns)):
             message = f"All cells form one group. To split them, name one of {offered} with the group-by option."
@@ -77,7 +81,7 @@ def group_cells(found: PsiSource, groups: Groups | None, options: PsiOptions, co
         every = pd.unique(sheet.labels(sheet.table.require(grouping.column)))[:MOST_GROUPS]
         members = {group: members.get(group, cells[:0]) for group in every if group}
     order = _order(list(members), found.about_cells if groups is None else None, grouping.column)
-    return CellGroups({group: members[group] for group in order}, samples, grouping.column)
+    return CellGroups({group: members[group] for group in order}, samples, grouping.column, groups is None)
 
 
 def _sheet(found: PsiSource, groups: Groups | None, options: PsiOptions, columns: CellColumns) -> SheetTable | None:
@@ -88,7 +92,9 @@ def _sheet(found: PsiSource, groups: Groups | None, options: PsiOptions, columns
         names = cells if found.complete else cells & sheet_text(groups)
         return groups.read(id_column=options.sheet.id_column, keep=options.sheet.keep, names=names)
     if found.about_cells is not None and len(found.about_cells.columns):
-        return _own_sheet(found.about_cells, found.values.source, wanted, options.sheet.keep or [])
+        about = _without_measurements(found.about_cells, wanted) if columns.grouped else found.about_cells
+        sheet = read_sheet(about.rename_axis(_ID), id_column=_ID, keep=options.sheet.keep or [])
+        return replace(sheet, table=replace(sheet.table, source=found.values.source, header_line=0))
     if columns.group_by or options.sheet.keep:
         raise InputError(
             "Nothing describes the cells, so there is no column to group or filter them by.",
@@ -99,15 +105,14 @@ def _sheet(found: PsiSource, groups: Groups | None, options: PsiOptions, columns
     return None
 
 
-def _own_sheet(about_cells: pd.DataFrame, source: str, wanted: list[str], keep: list[str]) -> SheetTable:
+def _without_measurements(about_cells: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
     """Measurements of the cells are no groups, and there may be hundreds of them."""
     mentioned = set(map(name_key, [*wanted, *GROUP_NAMES]))
     kept = [
         not pd.api.types.is_float_dtype(kind) or name_key(str(name)) in mentioned
         for name, kind in about_cells.dtypes.items()
     ]
-    sheet = read_sheet(about_cells.loc[:, kept].rename_axis(_ID), id_column=_ID, keep=keep)
-    return replace(sheet, table=replace(sheet.table, source=source, header_line=0))
+    return about_cells.loc[:, kept]
 
 
 def _order(groups: list[str], about_cells: pd.DataFrame | None, column: str) -> list[str]:

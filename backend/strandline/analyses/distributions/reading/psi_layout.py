@@ -18,7 +18,7 @@ READ_NAMES = ("reads", "informative reads", "total reads", "read count", "covera
 # Columns that may hold numbers and yet are not Psi.
 _DESCRIPTIVE = (
     "chr", "chrom", "chromosome", "start", "end", "strand", "length", "type", "event type", "mean", "average", "total",
-    "batch", "plate", "well", "replicate", "donor", "day", "time", "age", "stage", "leiden", "louvain",
+    "well", "replicate", "day", "time", "pseudotime", "age", "stage", "leiden", "louvain",
 )  # fmt: skip
 _LIKE_A_CELL = re.compile(r"(?i:^(?:[SED]R[RXS]|GSM|c|sc?|sample)[-_. ]?\d+$|cell)|[ACGT]{12}")
 _LIKE_AN_EVENT = re.compile(r"(?i)\d:\d|:\d+[-:]\d|^(?:event|exon|ev|e|se|mxe)[-_. :]?\d+$|^ENS[A-Z]*[GTE]\d")

@@ -1,32 +1,40 @@
 """A Psi matrix joined with its read counts and its groups, ready to be read in blocks of events."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
+from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.reading.event_names import event_names
 from strandline.analyses.distributions.reading.psi_groups import CellGroups, group_cells, sheet_text
-from strandline.analyses.distributions.reading.psi_sources import CellColumns, PsiSource, Request, read_source
-from strandline.analyses.distributions.reading.psi_values import SLACK, Values
-from strandline.contract.arrays import FloatArray
+from strandline.analyses.distributions.reading.psi_results import from_result
+from strandline.analyses.distributions.reading.psi_scale import is_percent
+from strandline.analyses.distributions.reading.psi_sources import CellColumns, PsiSource, Request
+from strandline.analyses.distributions.reading.psi_tables import from_table
+from strandline.analyses.distributions.reading.psi_values import CELL_BITS, Values
+from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
+from strandline.contract.inputs import Input
 from strandline.contract.notices import notify
-from strandline.contract.parallel import spans
+from strandline.formats import h5ad
 from strandline.formats.tables.autocorrected import warn_of_dates
-from strandline.formats.tables.scales import look_like_fractions
 from strandline.inputs.groups import Groups
 
-_PERCENT_SHARE = 0.25
-"""Of the values above 0, the share that must also be above 1 before a matrix is taken for percentages."""
-_BLOCK_VALUES = 5_000_000
+_CELL = (1 << CELL_BITS) - 1
 
 
 @dataclass(frozen=True)
 class PsiBlock:
+    """Some events, each with a distribution over all the cells that measured it."""
+
     events: slice
-    psi: FloatArray
-    """Shape (events, cells), from 0 to 1, and NaN where unmeasured."""
-    reads: FloatArray | None
+    measured: Distributions
+    counted: Distributions
+    """Also the cells that have reads but were given no Psi by `splicing`. A test that left them out would be biased."""
+    leans: FloatArray | None
     too_shallow: int
     """Values that were dropped for having too few reads."""
 
@@ -34,37 +42,85 @@ class PsiBlock:
 @dataclass(frozen=True)
 class PsiMatrix:
     events: list[str]
+    names: list[str] | None
     genes: list[str] | None
     cells: list[str]
     grouping: CellGroups
-    layout: str
-    complete: bool
-    """False if only the start of a big file was read."""
-    values: Values
+    source: PsiSource
     reads: Values | None
     min_reads: int
     percent: bool
-    absent: float
+    absent_is_zero: bool
 
-    @property
-    def measured_share(self) -> float:
-        deciding = self.reads if self.absent == 0 else self.values
-        return 1 if deciding is None else min(1, deciding.entries / (len(self.events) * len(self.cells)))
+    def sizes(self) -> IntArray:
+        """About how many cells measured each event."""
+        deciding = self.reads if self.absent_is_zero else self.source.values
+        return np.full(len(self.events), len(self.cells)) if deciding is None else deciding.sizes()[: len(self.events)]
+
+    def blocks(self, most_values: int, most_events: int) -> list[slice]:
+        """Runs of events of about that size, so that work follows the values and not the matrix's shape."""
+        load = np.maximum(self.sizes() / most_values, 1 / most_events)
+        cuts = np.flatnonzero(np.diff((np.cumsum(load) - load).astype(np.int64))) + 1
+        return [slice(start, stop) for start, stop in pairwise([0, *cuts.tolist(), len(self.events)])]
+
+    def report_shallow(self, count: int) -> None:
+        if count:
+            message = (
+                f"Took {counted(count, 'Psi value')} from fewer than {counted(self.min_reads, 'read')} for missing."
+            )
+            notify("too-few-reads", message, count=count)
 
     def block(self, events: slice) -> PsiBlock:
         """Safe to call from several threads."""
-        psi = self.values.block(events, self.absent)
-        if self.percent:
-            psi /= 100
-        np.clip(psi, 0, 1, out=psi)
-        if self.reads is None:
-            return PsiBlock(events, psi, None, 0)
-        reads = np.ascontiguousarray(self.reads.block(events, 0)[:, : len(self.cells)])
-        shallow = ~(reads >= self.min_reads) & (psi == psi)
-        # An absent entry of a sparse matrix that has no reads was never a value.
-        dropped = shallow & ((psi > 0) | (reads > 0)) if self.absent == 0 else shallow
-        psi[shallow] = np.nan
-        return PsiBlock(events, psi, reads, int(np.count_nonzero(dropped)))
+        count = events.stop - events.start
+        places, psi = self.source.values.block(events)
+        read_places, reads = (None, None) if self.reads is None else self.reads.block(events)
+        too_shallow = 0
+        if self.absent_is_zero:
+            filled = read_places
+            if filled is None:
+                filled = ((np.arange(count) << CELL_BITS)[:, None] + np.arange(len(self.cells))).ravel()
+            filled = filled[filled & _CELL < len(self.cells)]
+            too_shallow = int(np.count_nonzero(psi > 0))
+            places, psi = filled, _values_at(filled, places, psi)
+            too_shallow -= int(np.count_nonzero(psi > 0))
+        kept = psi == psi
+        if reads is not None and read_places is not None:
+            reads = _values_at(places, read_places, reads)
+            # An isoform of two junctions counts each read as a half, and half a read must not pass for none.
+            shallow = kept & ~(reads >= self.min_reads - 0.5)
+            kept, too_shallow = kept & ~shallow, too_shallow + int(np.count_nonzero(shallow))
+        psi = np.clip(psi / 100 if self.percent else psi, 0, 1, out=psi)
+        starts = np.searchsorted(places, np.arange(count + 1) << CELL_BITS)
+        every = Distributions(psi, starts, (places & _CELL).astype(np.int32), reads)
+        measured = with_reads = every.only(kept)
+        if self.source.withheld is not None:
+            measured = every.only(kept & (_values_at(places, *self.source.withheld.block(events)) == 0))
+        leans = None if self.source.leans is None else self.source.leans[events]
+        return PsiBlock(events, measured, with_reads, leans, too_shallow)
+
+
+def _values_at(wanted: IntArray, places: IntArray, values: FloatArray) -> FloatArray:
+    """0 where there is none. Both lists of places are sorted."""
+    if np.array_equal(wanted, places):
+        return values
+    at = np.searchsorted(places, wanted)
+    found: FloatArray = np.append(values, values.dtype.type(0))[np.where(np.append(places, -1)[at] == wanted, at, -1)]
+    return found
+
+
+def _read_source(handle: Input, request: Request) -> PsiSource:
+    if handle.result is not None:
+        return from_result(handle.result, request)
+    if isinstance(handle.loaded, pd.DataFrame) or (handle.files and not h5ad.is_h5ad(handle.file)):
+        return from_table(handle.file if handle.files else handle.loaded, request)
+    # SciPy's sparse matrices take a tenth of a small run's time to import.
+    from strandline.analyses.distributions.reading.psi_annotated import from_annotated
+
+    if not handle.files:
+        return from_annotated(h5ad.Annotated.of(handle.loaded), request)
+    with h5ad.open_h5ad(handle.file) as data:
+        return from_annotated(data, request)
 
 
 def read_psi(
@@ -78,20 +134,20 @@ def read_psi(
 ) -> PsiMatrix:
     """Join Psi, reads and groups by name. With `start_only`, big files are read only far enough to preview."""
     wanted = columns.wanted(options)
-    found = read_source(psi, Request("psi", options, wanted, sheet_text(groups), start_only=start_only))
+    found = _read_source(psi, Request("psi", options, wanted, sheet_text(groups), start_only=start_only))
     values = found.values
     events, cells = list(values.events.codes), list(values.cells.codes)
     if not (events and cells):
         message = f"There are no {'cells' if events else 'events'} to analyse."
         raise InputError(message, code="no-values", source=values.source, hint="Check the step that made it.")
-    percent = _is_percent(values, options.scale)
+    percent = is_percent(values, options.scale)
     if values.minus_one:
         message = f"{values.source}: took -1 for a missing value, {counted(values.minus_one, 'time')}."
         notify("minus-one-missing", message, count=values.minus_one)
     grouping = group_cells(found, groups, options, columns)
     counts = found.reads
     if reads is not None:
-        given = read_source(reads, Request("reads", options, wanted, values.cells.codes, values, start_only))
+        given = _read_source(reads, Request("reads", options, wanted, values.cells.codes, values, start_only))
         counts = given.values
         if given.complete:
             _check_reads(counts, events, [cells[at] for held in grouping.members.values() for at in held])
@@ -102,60 +158,9 @@ def read_psi(
     genes = [found.genes.get(event, "") for event in events] if any(found.genes.values()) else None
     for kind, names in (("event", events), ("gene", genes or ()), ("cell", cells)):
         warn_of_dates(names, kind, values.source)
-    absent = _absent_value(found, options.absent, counts is not None)
-    return PsiMatrix(
-        events, genes, cells, grouping, found.layout, found.complete, values, counts, options.min_reads, percent, absent
-    )
-
-
-def _is_percent(values: Values, scale: str) -> bool:
-    """One stray 1.5 among fractions must not turn every other value into nearly zero."""
-    if scale == "percent" or (entry := values.first_above_one) is None:
-        return scale == "percent"
-    if scale == "fraction" or values.above_one < _PERCENT_SHARE * values.positive:
-        raise InputError(
-            f"Psi for {entry}, but Psi lies between 0 and 1. "
-            f"Of {counted(values.positive, 'value')} above 0, {values.above_one:,} exceed 1.",
-            code="psi-out-of-range",
-            source=values.source,
-            line=entry.line,
-            hint="Correct them or, if the whole matrix is in percent, set the scale option to percent.",
-            field="scale",
-            choices=["percent"],
-        )
-    if in_fractions := _parts_in_fractions(values):
-        raise InputError(
-            f"Psi for {entry}, yet it never exceeds 1 in {in_fractions}. "
-            "The matrix seems to mix fractions with percentages or read counts.",
-            code="psi-out-of-range",
-            source=values.source,
-            hint="Keep only Psi, on one scale. If all of it is in percent, set the scale option to percent.",
-            field="scale",
-            choices=["percent"],
-        )
-    message = f"{values.source}: took Psi for percentages and divided every value by 100, since {entry}."
-    notify("percent-scale", message, count=values.above_one, level="warning")
-    return True
-
-
-def _parts_in_fractions(values: Values) -> str:
-    """Names the cells, or else the events, that seem to be on another scale."""
-    cells, events = list(values.cells.codes), list(values.events.codes)
-    of_cell, positive, of_event = np.zeros(len(cells)), np.zeros(len(cells), np.int64), np.zeros(len(events))
-    for part in spans(len(events), max(1, _BLOCK_VALUES // len(cells))):
-        psi = values.block(part, np.nan)
-        of_event[part] = np.fmax.reduce(psi, axis=1, initial=0)
-        # An event that is nearly always skipped says nothing about a cell's scale.
-        telling = psi[of_event[part] > 1 + SLACK]
-        of_cell = np.fmax(of_cell, np.fmax.reduce(telling, axis=0, initial=0))
-        positive += (telling > 0).sum(axis=0)
-    for kind, names, low in (
-        ("cell", cells, look_like_fractions(of_cell, positive)),
-        ("event", events, look_like_fractions(of_event, np.ones(len(events), np.int64), above=0.5)),
-    ):
-        if low.any():
-            return f"{counted(int(low.sum()), kind)}: {listing(names[at] for at in np.flatnonzero(low))}"
-    return ""
+    titles = event_names(events, found.names, found.genes)
+    zeros = _absent_is_zero(found, options.absent, counts is not None)
+    return PsiMatrix(events, titles, genes, cells, grouping, found, counts, options.min_reads, percent, zeros)
 
 
 def _check_reads(reads: Values, events: list[str], cells: list[str]) -> None:
@@ -168,7 +173,7 @@ def _check_reads(reads: Values, events: list[str], cells: list[str]) -> None:
                 field="reads",
                 hint="Give the counts of the same events and cells, under the same names.",
             )
-    if not reads.above_one and (reads.block(slice(0, min(len(events), 100)), 0) % 1 > 0).any():
+    if not reads.above_one and (reads.block(slice(0, 100))[1] % 1 > 0).any():
         raise InputError(
             "These values lie between 0 and 1, like Psi and unlike read counts.",
             code="reads-out-of-range",
@@ -178,9 +183,9 @@ def _check_reads(reads: Values, events: list[str], cells: list[str]) -> None:
         )
 
 
-def _absent_value(found: PsiSource, absent: str, has_reads: bool) -> float:
+def _absent_is_zero(found: PsiSource, absent: str, has_reads: bool) -> bool:
     if not found.sparse or absent == "missing":
-        return np.nan
+        return False
     if absent == "auto" and not has_reads:
         raise InputError(
             "Psi is a sparse matrix, in which an absent entry could be a Psi of 0 or an unmeasured cell.",
@@ -194,4 +199,4 @@ def _absent_value(found: PsiSource, absent: str, has_reads: bool) -> float:
         notify(
             "sparse-psi", f"{found.values.source}: an absent Psi counts as 0 where there are reads, else as missing."
         )
-    return 0.0
+    return True

@@ -19,6 +19,7 @@ from strandline.formats.tables.autocorrected import DATE
 SLACK = 1e-6
 """How far outside its range rounding may have put a Psi."""
 MOST_NAMES = {"event": 5_000_000, "cell": 1_000_000}
+CELL_BITS = MOST_NAMES["cell"].bit_length()
 
 Quantity = Literal["psi", "reads"]
 
@@ -84,9 +85,7 @@ class Values:
         self.quantity, self.source = quantity, source
         self.events: Names = Names("event", source, list(like.events.codes) if like else ())
         self.cells: Names = Names("cell", source, list(like.cells.codes) if like else ())
-        self.may_repeat = False
-        """The source could give one event and cell twice, as a long table can."""
-        self.entries = self.positive = self.above_one = self.minus_one = 0
+        self.positive = self.above_one = self.minus_one = 0
         self.first_above_one: Entry | None = None
         self._type = np.dtype(np.float64 if quantity == "psi" else np.float32)
         self._pieces: list[_Piece] = []
@@ -130,39 +129,53 @@ class Values:
 
     def add_entries(self, events: IntArray, cells: IntArray, values: FloatArray, lines: IntArray | None = None) -> None:
         """Add single entries, in any order."""
-        order = np.argsort(events, kind="stable")
-        events, cells, values = events[order], cells[order], values[order].astype(self._type, copy=False)
+        if (events[1:] < events[:-1]).any():
+            order = np.argsort(events, kind="stable")
+            events, cells, values, lines = (
+                events[order],
+                cells[order],
+                values[order],
+                None if lines is None else lines[order],
+            )
+        values = values.astype(self._type)
         self._check(
-            values,
-            lambda at: self._entry(events[at], cells[at], values[at], None if lines is None else lines[order[at]]),
+            values, lambda at: self._entry(events[at], cells[at], values[at], None if lines is None else lines[at])
         )
         starts = np.flatnonzero(np.diff(events, prepend=-1, append=-1))
         self._store(events[starts[:-1]], starts, cells, values)
 
-    def block(self, events: slice, absent: float) -> FloatArray:
-        """Shape (events, all cells), with `absent` where no entry was added."""
-        width = len(self.cells.codes)
-        grid = np.full((events.stop - events.start) * width, absent, self._type)
-        given = []
+    def sizes(self) -> IntArray:
+        """How many entries each event has."""
+        sizes = np.zeros(len(self.events.codes), np.int64)
+        for piece in self._pieces:
+            sizes[piece.events] += np.diff(piece.starts)
+        return sizes
+
+    def block(self, events: slice) -> tuple[IntArray, FloatArray]:
+        """The entries of some events, in order: their places, and their values.
+
+        A place is the event's number within the block, shifted by `CELL_BITS`, plus the cell's.
+        """
+        places, values = [np.zeros(0, np.int64)], [np.zeros(0, self._type)]
         for piece in self._pieces:
             if piece.events[0] >= events.stop or piece.events[-1] < events.start:
                 continue
             first, last = np.searchsorted(piece.events, [events.start, events.stop])
             start, stop, size = (int(piece.starts[at]) for at in (first, last, -1))
-            places = np.repeat(
-                (piece.events[first:last] - events.start) * width, np.diff(piece.starts[first : last + 1])
-            )
-            places += self._read(piece.offset + size * self._type.itemsize, np.dtype(np.int32), start, stop)
-            grid[places] = self._read(piece.offset, self._type, start, stop)
-            if self.may_repeat:
-                given.append(places)
-        if given:
-            self._refuse_repeats(np.concatenate(given), events.start, width)
-        return grid.reshape(-1, width)
+            rows = (piece.events[first:last] - events.start) << CELL_BITS
+            places.append(np.repeat(rows, np.diff(piece.starts[first : last + 1])))
+            places[-1] += self._read(piece.offset + size * self._type.itemsize, np.dtype(np.int32), start, stop)
+            values.append(self._read(piece.offset, self._type, start, stop))
+        place, value = np.concatenate(places), np.concatenate(values)
+        if (place[1:] <= place[:-1]).any():
+            order = np.argsort(place, kind="stable")
+            place, value = place[order], value[order]
+            self._refuse_repeats(place, events.start)
+        return place, value
 
-    def _refuse_repeats(self, places: IntArray, first_event: int, width: int) -> None:
-        if len(repeated := np.flatnonzero(np.bincount(places) > 1)):
-            event, cell = divmod(int(repeated[0]), width)
+    def _refuse_repeats(self, places: IntArray, first_event: int) -> None:
+        if len(repeated := places[1:][places[1:] == places[:-1]]):
+            event, cell = divmod(int(repeated[0]), 1 << CELL_BITS)
             entry = self._entry(first_event + event, cell, 0, None)
             raise InputError(
                 f"The event {clipped(entry.event)!r} has several rows for the cell {clipped(entry.cell)!r}.",
@@ -184,7 +197,6 @@ class Values:
                 raise self._out_of_range(entry(int(wrong[0])))
             values[old_missing] = np.nan
             self.minus_one += int(old_missing.sum())
-        self.entries += len(values)
         self.positive += int(np.count_nonzero(values > 0))
         if high > 1 + SLACK:
             above = values > 1 + SLACK

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from strandline.analyses.distributions.model.labels import FAMILIES, MODALITIES, UNDETERMINED
 from strandline.analyses.distributions.model.published_sets import MAYBE_BIMODALS, PERFECT_MODALITIES
-from strandline.analyses.distributions.survey.drawing import COLOURS, TALL, distinct_points, triangle
+from strandline.analyses.distributions.survey.drawing import COLOURS, TALL, distinct_points, triangle, with_shares
 from strandline.contract.parameters import pick
 from strandline.results.plotting import (
     LEGEND_ABOVE,
@@ -18,8 +18,10 @@ from strandline.results.plotting import (
     colour,
     guide,
     heading,
+    link_values,
     name_axis,
     showing,
+    titled,
 )
 from strandline.results.result import Result
 from strandline.results.views import figure
@@ -42,7 +44,7 @@ def _perfect(result: Result) -> pd.DataFrame:
     return result.table("recovery", where={"dataset": PERFECT_MODALITIES.name})
 
 
-@figure("Recovery against noise", wide=True, numbers=_perfect)
+@figure("Recovery against noise", wide=True, summary=True, numbers=_perfect)
 def recovery_by_noise(result: Result) -> go.Figure:
     """Perfect Modalities are simulated events of one pure shape, with more and more cells given a random Psi. The
     lines show how many keep their true label. The dip test and the bimodality index only say bimodal or not, which is
@@ -72,7 +74,7 @@ def recovery_by_noise(result: Result) -> go.Figure:
     return drawn
 
 
-@figure("Bimodal calls by the ratio of ones to zeros")
+@figure("Bimodal calls by the ratio of ones to zeros", summary=True)
 def recovery_by_ratio(result: Result, *, method: Method = None) -> go.Figure:
     """Maybe Bimodals are simulated events whose cells are at Psi 0 or 1, in every ratio. The colour is the share
     labelled bimodal, and the dotted lines are at 10:90 and 90:10.
@@ -85,7 +87,6 @@ def recovery_by_ratio(result: Result, *, method: Method = None) -> go.Figure:
         x="Cells at Psi 1 before noise (%)",
         y=_NOISE,
         shapes=[guide(x=ones) for ones in (10, 90)],
-        annotations=[heading(METHODS[method])],
         height=TALL,
     )
     drawn.add_heatmap(
@@ -98,7 +99,7 @@ def recovery_by_ratio(result: Result, *, method: Method = None) -> go.Figure:
         colorbar={"title": "Bimodal", "tickformat": ".0%"},
         hovertemplate="%{z:.0%} bimodal at %{x}% ones and %{y}% noise<extra></extra>",
     )
-    return showing(drawn, method=method)
+    return showing(titled(drawn, METHODS[method]), method=method)
 
 
 @figure("Labels over all noise")
@@ -119,7 +120,7 @@ def label_counts(
     )
     for modality in MODALITIES[:UNDETERMINED]:
         bars = {"x": counts[modality], "y": np.arange(len(counts)), "orientation": "h", "hovertemplate": "%{x:,}"}
-        drawn.add_bar(name=modality, marker_color=COLOURS[modality], **bars)
+        drawn.add_bar(name=modality, marker_color=COLOURS[modality], **bars, **link_values("method", counts["method"]))
     return showing(drawn, dataset=dataset)
 
 
@@ -132,7 +133,7 @@ def _by_noise(rows: pd.DataFrame, x: str, y: str) -> go.Scattergl:
     rows = rows.sort_values("partner")[:_MOST_POINTS]
     first, _ = distinct_points(rows[x].to_numpy(), rows[y].to_numpy(), np.zeros(len(rows), np.int64))
     rows = rows.iloc[np.sort(first)]
-    scale = {"colorscale": SEQUENTIAL, "colorbar": {"title": "Noise (%)"}}
+    scale = {"colorscale": SEQUENTIAL, "colorbar": {"title": "Noise (%)"}, "showscale": True}
     return go.Scattergl(
         x=rows[x].to_numpy(np.float32),
         y=rows[y].to_numpy(np.float32),
@@ -143,7 +144,7 @@ def _by_noise(rows: pd.DataFrame, x: str, y: str) -> go.Scattergl:
     )
 
 
-@figure("Magnitude against Jensen-Shannon distance", numbers=_distances)
+@figure("Magnitude against Jensen-Shannon distance", summary=True, numbers=with_shares(_distances))
 def magnitude_by_distance(result: Result) -> go.Figure:
     """Maybe Everything holds simulated mixtures of every shape. Up to 12,000 are each set against a random other.
     Only the distance sees changes between Psi 0.1 and 0.9.
@@ -152,7 +153,7 @@ def magnitude_by_distance(result: Result) -> go.Figure:
     return drawn.add_trace(_by_noise(_distances(result), "js_distance", "magnitude"))
 
 
-@figure("Waypoints of Maybe Everything", numbers=_distances)
+@figure("Waypoints of Maybe Everything", summary=True, numbers=with_shares(_distances))
 def simulated_waypoints(result: Result) -> go.Figure:
     """Pure mixtures trace the triangle's sides, and noise draws them toward the uniform at (0.1, 0.1)."""
     return triangle().add_trace(_by_noise(_distances(result), "x", "y"))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from strandline.analyses.distributions.inputs import LabelOptions
 from strandline.analyses.distributions.model import bayes, comparison_methods, coverage, dip
+from strandline.analyses.distributions.model.capture import Mixing, sources_explain
 from strandline.analyses.distributions.model.labels import (
     BIMODAL,
     EXCLUDED,
@@ -18,24 +19,23 @@ from strandline.analyses.distributions.model.labels import (
     MIDDLE,
     MODALITIES,
     SHAPES,
+    UNDETERMINED,
 )
-from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.ragged import Distributions, group_numbers
+from strandline.analyses.distributions.model.read_counts import Formulas, ReadCounts
 from strandline.analyses.distributions.model.waypoints import histograms, waypoints
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.contract.errors import InputError, counted, listing
-from strandline.contract.notices import notify
-from strandline.contract.parallel import map_chunks, spans
+from strandline.analyses.distributions.survey.depth import GroupDepths, Sampled, sampled_events
+from strandline.analyses.distributions.survey.design import cell_sources
+from strandline.contract.arrays import BoolArray, IntArray
+from strandline.contract.errors import InputError, counted
+from strandline.contract.parallel import map_chunks
 
 Columns = dict[str, Any]
 
 MOST_ROWS = 20_000_000
 _BLOCK_VALUES = 1_500_000
 _BLOCK_ROWS = 10_000
-_SPARSEST = 0.1
-"""Blocks allow for at least this share of measured cells, since some events have far more than the average."""
-_FIT_VALUES, _FIT_EVENTS = 5_000_000, 1_500
-"""Reads per molecule is fitted on evenly spread events of a matrix that is larger than both of these."""
 _LABEL_COLUMNS = ("modality", "bayes", "coverage", "binning", "dip")
 _MARVEL_NAMES = (
     *(name.title() if name in SHAPES else name for name in MODALITIES),
@@ -47,11 +47,14 @@ _MARVEL_NAMES = (
 class Described:
     """One block. It has a row for each event and group, event after event."""
 
+    events: slice
     enough: BoolArray
-    """Which rows have enough cells. `distributions` and `histograms` hold only these."""
-    distributions: Distributions
+    """Which rows have enough cells. `histograms` holds only these."""
     histograms: IntArray
     columns: Columns
+    counted: Distributions
+    formulas: Formulas | None
+    """One for each event, if there are reads."""
 
 
 class Survey:
@@ -78,84 +81,86 @@ class Survey:
                 hint="Give the reads input too.",
             )
         check_size(len(matrix.events), len(members), "group")
-        self._own = list(matrix.grouping.members.values())
-        self._unions = [np.flatnonzero(np.isin([held[0] for held in self._own], cells)) for cells in self.members]
-        measured = max(matrix.measured_share, _SPARSEST) * sum(map(len, self.members))
-        self._width = max(len(matrix.cells), int(measured))
-        self.blocks = spans(len(matrix.events), max(1, min(_BLOCK_VALUES // self._width, _BLOCK_ROWS // len(members))))
-        self.reads_per_molecule = self._reads_per_molecule() if self.has_reads else []
-        self._models = {value: coverage.Model.of(value) for value in set(self.reads_per_molecule)}
+        self._sizes, self.sources = np.array(list(map(len, self.members))), cell_sources(matrix)
+        own = list(matrix.grouping.members.values())
+        # Against the rest, each cell is in many groups, which are unions of the matrix's own.
+        unions = [np.flatnonzero(np.isin([held[0] for held in own], cells)) for cells in self.members]
+        self._unions = unions if self._sizes.sum() > len(np.unique(np.concatenate(self.members))) else None
+        parts = self.members if self._unions is None else own
+        self._part_of, self._parts = group_numbers(parts, len(matrix.cells)), len(parts)
+        repeats = max(1, int(self._sizes.sum()) // len(matrix.cells))
+        self.blocks = matrix.blocks(max(1, _BLOCK_VALUES // repeats), max(1, _BLOCK_ROWS // len(members)))
+        self.depth = self._fit_depth(repeats) if self.has_reads else GroupDepths([], [])
 
     @property
     def depth_checked(self) -> bool:
         return self.has_reads and (self.corrects or self.method == "coverage")
 
-    def _distributions(self, block: PsiBlock) -> Distributions:
-        if all(len(union) == 1 for union in self._unions):
-            return Distributions.of(block.psi, self.members, block.reads)
-        # Against the rest, each cell is in many groups. Its missing values are passed over only once.
-        return Distributions.of(block.psi, self._own, block.reads).merged(len(self._own), self._unions)
+    def _by_group(self, events: Distributions) -> Distributions:
+        parts = events.split(self._part_of, self._parts)
+        return parts if self._unions is None else parts.merged(self._parts, self._unions)
 
-    def _reads_per_molecule(self) -> list[float]:
+    def _distributions(self, block: PsiBlock) -> tuple[Distributions, Distributions, Formulas | None]:
+        """Of each event and group: the cells with a Psi, and those with any read. Then each event's formula."""
+        measured = self._by_group(block.measured)
+        counted = measured if block.counted is block.measured else self._by_group(block.counted)
+        return measured, counted, Formulas.of(block.counted, block.leans) if self.has_reads else None
+
+    def _mixing(self, counted: Distributions, formulas: Formulas, rows: IntArray) -> Mixing:
+        (event, group), chosen = np.divmod(rows, len(self.groups)), counted.rows(rows)
+        return Mixing.of(chosen, ReadCounts.of(chosen, formulas[event]), self._sizes[group])
+
+    def _fit_depth(self, repeats: int) -> GroupDepths:
         if self.settings.reads_per_molecule is not None:
-            return [self.settings.reads_per_molecule] * len(self.groups)
+            return GroupDepths.given(self.settings.reads_per_molecule, len(self.groups))
 
-        def tally(events: slice) -> tuple[coverage.Tally, IntArray]:
-            every = self._distributions(self.matrix.block(events))
-            enough = every.sizes >= self.settings.min_cells
-            return coverage.Tally.of(every.where(enough)), np.flatnonzero(enough) % len(self.groups)
+        def sample(events: slice) -> Sampled:
+            measured, counted, formulas = self._distributions(self.matrix.block(events))
+            assert formulas is not None
+            rows = np.flatnonzero(enough := measured.sizes >= self.settings.min_cells)
+            tally = coverage.Tally.of(measured.where(enough))
+            return Sampled(tally, self._mixing(counted, formulas, rows), rows % len(self.groups))
 
-        events = len(self.matrix.events)
-        stride = events // max(_FIT_VALUES // self._width, _FIT_EVENTS)
-        blocks = self.blocks if stride <= 1 else spans(events, 15)[::stride]
-        fitted = coverage.fit_reads_per_molecule(list(map_chunks(tally, blocks)), len(self.groups))
-        unfitted = np.isnan(fitted) & (np.array(list(map(len, self.members))) >= self.settings.min_cells)
-        if names := [self.groups[at] for at in np.flatnonzero(unfitted)]:
-            notify(
-                "reads-per-molecule-assumed",
-                f"Reads per molecule cannot be fitted to fewer than {coverage.FEWEST_EVENTS} events, so it was taken "
-                f"to be {coverage.ASSUMED:g} in {listing(names)}. If you know it, set the reads-per-molecule option.",
-                count=len(names),
-                level="warning",
-            )
-        return [float(value) for value in np.nan_to_num(fitted, nan=coverage.ASSUMED)]
+        parts, earlier = list(map_chunks(sample, sampled_events(self.matrix, repeats))), self.matrix.source.earlier
+        large = self._sizes >= self.settings.min_cells
+        return GroupDepths.fit(parts, self.groups, large, umis=bool(earlier and earlier.counts_molecules))
 
     def describe(self, block: PsiBlock) -> Described:
-        every = self._distributions(block)
-        enough = every.sizes >= self.settings.min_cells
-        distributions = every.where(enough)
+        every, counted, formulas = self._distributions(block)
+        rows = np.flatnonzero(enough := every.sizes >= self.settings.min_cells)
+        distributions, group = every.where(enough), rows % len(self.groups)
         counts = histograms(distributions)
-        columns = self._columns(distributions, counts, np.flatnonzero(enough) % len(self.groups))
+        columns = self._columns(distributions, counts, group)
+        split = columns["bayes"] == BIMODAL
+        if formulas is not None:
+            split &= columns["coverage"] == BIMODAL
+            columns["capture_explains"] = explained = split.copy()
+            explained[split] = self.depth.capture_explains(self._mixing(counted, formulas, rows[split]), group[split])
+            split &= ~explained
+            columns["bimodal_unsupported"] = (columns["bayes"] == BIMODAL) & ~split
+        if self.sources is not None:
+            columns["donors_explain"] = explained = split.copy()
+            explained[split] = sources_explain(distributions.where(split), self.sources)
+        columns["modality"] = _corrected(columns) if self.corrects else columns[self.method]
+        if "marvel" in columns:
+            columns["marvel"] = _with_spread(columns["marvel"], columns.pop("dispersed"))
         columns = {name: _spread(values, enough) for name, values in columns.items()}
-        return Described(enough, distributions, counts, {"n": every.sizes} | columns)
+        return Described(block.events, enough, counts, {"n": every.sizes} | columns, counted, formulas)
 
     def _columns(self, distributions: Distributions, counts: IntArray, group: IntArray) -> Columns:
         factors = bayes.log2_bayes_factors(distributions, self.rule)
         plain = bayes.bayes_labels(factors, self.rule)
         x, y = waypoints(counts)
-        columns: Columns = {"modality": plain, "bayes": plain, "x": x, "y": y}
+        columns: Columns = {"bayes": plain, "x": x, "y": y}
         columns["mean_psi"] = distributions.sums(distributions.psi) / distributions.sizes
         columns |= {f"log2k_{family}": factors[:, at] for at, family in enumerate(FAMILIES)}
         columns["middle_fits_better"] = bayes.middle_fits_better(factors, plain)
         if self.has_reads:
-            posteriors = self._posteriors(distributions, group)
+            posteriors = self.depth.posteriors(coverage.Tally.of(distributions), group)
             columns["coverage"] = coverage.coverage_labels(posteriors)
-            columns["bimodal_unsupported"] = (plain == BIMODAL) & (columns["coverage"] != BIMODAL)
             columns["median_reads"] = distributions.median_reads()
             columns |= {f"posterior_{shape}": posteriors[:, at] for at, shape in enumerate(SHAPES)}
-        columns |= _other_methods(distributions, {self.method, *self.also})
-        columns["modality"] = _corrected(columns) if self.corrects else columns[self.method]
-        if "marvel" in columns:
-            columns["marvel"] = _with_spread(columns["marvel"], columns.pop("dispersed"))
-        return columns
-
-    def _posteriors(self, distributions: Distributions, group: IntArray) -> FloatArray:
-        tally, posteriors = coverage.Tally.of(distributions), np.empty((len(group), len(SHAPES)))
-        of_row = np.array(self.reads_per_molecule)[group]
-        for value, model in self._models.items():
-            rows = np.flatnonzero(of_row == value)
-            posteriors[rows] = model.weigh(tally, rows)[1]
-        return posteriors
+        return columns | _other_methods(distributions, {self.method, *self.also})
 
     def table(self, blocks: Sequence[Columns]) -> pd.DataFrame:
         """The blocks' rows, with names for their numbers."""
@@ -167,14 +172,17 @@ class Survey:
         event, group = np.divmod(np.arange(len(columns["n"])), len(self.groups))
         first = {name: columns.pop(name) for name in ("modality", "bayes", "n")}
         return pd.DataFrame(
-            self.event_columns(event) | {"group": named(group, self.groups)} | first | columns, copy=False
+            event_columns(self.matrix, event) | {"group": named(group, self.groups)} | first | columns, copy=False
         )
 
-    def event_columns(self, event: IntArray) -> Columns:
-        columns = {"event": named(event, self.matrix.events)}
-        if self.matrix.genes is not None:
-            columns["gene"] = pd.Categorical(self.matrix.genes).take(event)
-        return columns
+
+def event_columns(matrix: PsiMatrix, event: IntArray) -> Columns:
+    columns = {"event": named(event, matrix.events)}
+    if matrix.names is not None:
+        columns["event_name"] = named(event, matrix.names)
+    if matrix.genes is not None:
+        columns["gene"] = pd.Categorical(matrix.genes).take(event)
+    return columns
 
 
 def check_size(events: int, count: int, kind: str) -> None:
@@ -206,6 +214,8 @@ def _corrected(columns: Columns) -> IntArray:
     labels = np.where(columns["middle_fits_better"], MIDDLE, columns["bayes"])
     if "coverage" in columns:
         labels = np.where(labels == BIMODAL, columns["coverage"], labels)
+    for doubt in columns.keys() & ("capture_explains", "donors_explain"):
+        labels[columns[doubt]] = UNDETERMINED
     return labels.astype(np.int8)
 
 

@@ -1,6 +1,5 @@
 """Colours, controls, the waypoint triangle and crowds of points."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ import plotly.graph_objects as go
 import pyarrow.compute as pc
 
 from strandline.analyses.distributions.model.labels import UNCHECKED
+from strandline.analyses.distributions.reading.event_names import event_title
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parameters import pick
 from strandline.results import plotting
@@ -28,14 +28,14 @@ COLOURS = {
     "insufficient": "#BDBDBD",
 }
 TALL = 480
+PSI_AXIS = {"title": "Psi", "range": [-0.04, 1.04], "dtick": 0.2, "zeroline": False}
 
 MOST_POINTS = 100_000
 _MOST_NAMED = 10_000
 _MOST_VECTOR = 2_500
-_ISOFORM_2 = re.compile(r"\|isoform2=(?:junction:[^@]+@(?:novel_)?)?(exon|junction):([^@]{1,80}):[+-]")
 
 Event = Annotated[str | None, pick("The event to show.", table="measured", column="event", about="gene,event")]
-Group = Annotated[str | None, pick("The group of cells.", table="groups", column="group")]
+Group = Annotated[str | None, pick("The group of cells.", table="groups", column="group", also=["from_group"])]
 
 
 def described_table(result: Result) -> str:
@@ -56,27 +56,30 @@ def rows_where(result: Result, table: str, columns: Sequence[str], key: str, val
 
 
 def with_gene(result: Result, table: str, columns: Sequence[str]) -> list[str]:
-    named = any(column.name == "gene" for column in result.tables[table].columns)
-    return ["event", *["gene"] * named, *columns]
-
-
-def event_title(event: str, gene: str = "", most: int = 54) -> str:
-    """An id in outrigger's form becomes what Psi measures. Other long ids lose their middle."""
-    if included := _ISOFORM_2.search(event):
-        event = " ".join(included.groups())
-    prefix = f"{gene[:20]}: " if gene and not event.startswith(gene) else ""
-    room = max(most - len(prefix), 8)
-    return prefix + (event if len(event) <= room else f"{event[: room // 3]}…{event[room // 3 + 1 - room :]}")
+    return ["event", *(name for name in ("event_name", "gene") if name in result.tables[table].column_names), *columns]
 
 
 def event_titles(rows: pd.DataFrame) -> list[str]:
+    """Where the ids can be read as they are, the tables have no names."""
+    if "event_name" in rows:
+        return rows["event_name"].tolist()
     genes = rows["gene"] if "gene" in rows else [""] * len(rows)
     return [event_title(event, gene) for event, gene in zip(rows["event"], genes, strict=True)]
 
 
+def shown_event(result: Result, event: str | None) -> str:
+    return str(result.details["featured_event"]) if event is None else event
+
+
+def with_shares(rows_of: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFrame]:
+    """For a figure's numbers, in which a waypoint's coordinates go by what they mean."""
+    names = {"x": "excluded_share", "y": "included_share"}
+    return lambda result, **controls: rows_of(result, **controls).rename(columns=names)
+
+
 def triangle(**layout: Any) -> go.Figure:
     """Waypoint space, with the modality that lies at each corner."""
-    axis = {"range": [-0.07, 1.07], "constrain": "domain", "dtick": 0.2, **plotting.NO_GRID}
+    axis = {"range": [-0.12, 1.1], "constrain": "domain", "dtick": 0.2, **plotting.NO_GRID}
     outline = {"type": "path", "path": "M0,0 L1,0 L0,1 Z", "line": {"color": GREY, "width": 1}, "layer": "below"}
     corners = [
         {"text": "excluded", "x": 1, "y": 0, "yshift": -14, "xshift": -14},
@@ -106,6 +109,11 @@ def distinct_points(x: FloatArray, y: FloatArray, kinds: IntArray) -> tuple[IntA
     return first, counts
 
 
+def scatter_type(points: int) -> Any:
+    """Vector marks print well, but a browser is slow with many."""
+    return go.Scatter if points <= _MOST_VECTOR else go.Scattergl
+
+
 def add_crowd(
     figure: go.Figure,
     table: str,
@@ -119,7 +127,7 @@ def add_crowd(
     """
     kinds = pd.Index(list(series)).get_indexer(pd.Index(points["kind"]))
     first, counts = distinct_points(points["x"].to_numpy(), points["y"].to_numpy(), kinds)
-    trace = go.Scatter if len(first) <= _MOST_VECTOR else go.Scattergl
+    trace = scatter_type(len(first))
     smallest = 7 if len(first) <= 500 else 5 if len(first) <= _MOST_NAMED else 3
     for at, (name, colour) in enumerate(series.values()):
         if not (own := kinds[first] == at).any():

@@ -6,19 +6,22 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.distributions.model.labels import FAMILIES, MODALITIES
+from strandline.analyses.distributions.model.labels import FAMILIES
+from strandline.analyses.distributions.reading.event_names import event_title
 from strandline.analyses.distributions.survey.drawing import (
     COLOURS,
+    PSI_AXIS,
     TALL,
     Event,
     Group,
     described_table,
-    event_title,
     event_titles,
     modality_name,
     rows_where,
+    shown_event,
     triangle,
     with_gene,
+    with_shares,
 )
 from strandline.analyses.distributions.survey.group_figures import shown_group
 from strandline.analyses.distributions.survey.stored import read_events
@@ -26,6 +29,7 @@ from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import clipped
 from strandline.contract.parameters import pick
 from strandline.results.plotting import (
+    DECORATION,
     GREY,
     LEGEND_ABOVE,
     canvas,
@@ -37,6 +41,7 @@ from strandline.results.plotting import (
     message,
     name_axis,
     showing,
+    titled,
 )
 from strandline.results.result import Result
 from strandline.results.views import figure
@@ -46,23 +51,22 @@ _MOST_NAMED_STOPS = 10
 _MOST_TICKS, _MOST_DESCRIBED = 30, 5
 """How many groups fit on an axis by name, and with a few words each."""
 _FITS = 6
-_PSI_AXIS = {"title": "Psi", "range": [-0.04, 1.04], "dtick": 0.2, "zeroline": False}
-
-
-def _event(result: Result, event: str | None) -> str:
-    return str(result.details["featured_event"]) if event is None else event
+_BANDWIDTH = 0.04
+"""One for all makes violins comparable, and gives cells that all agree a shape."""
 
 
 def _event_rows(result: Result, *, event: str | None) -> pd.DataFrame:
     """The groups in which the event has a waypoint, in order."""
-    return result.table(described_table(result), where={"event": _event(result, event)}).dropna(subset="x")
+    return result.table(described_table(result), where={"event": shown_event(result, event)}).dropna(subset="x")
 
 
 def _event_cells(result: Result, *, event: str | None) -> pd.DataFrame:
-    (measured,) = read_events(result, [_event(result, event)])
-    cells = result.arrow("cells").take(measured.cells).to_pandas(use_threads=False)
+    (measured,) = read_events(result, [shown_event(result, event)])
+    cells = result.arrow("cells", ["cell", "group"]).take(measured.cells).to_pandas(use_threads=False)
     reads = {} if measured.reads is None else {"reads": measured.reads}
-    frame: pd.DataFrame = cells.assign(event=measured.event, gene=measured.gene, psi=measured.psi, **reads)
+    frame: pd.DataFrame = cells.assign(
+        event=measured.event, event_name=measured.name, gene=measured.gene, psi=measured.psi, **reads
+    )
     return frame
 
 
@@ -71,31 +75,33 @@ def _spaced(psi: FloatArray, most: int) -> FloatArray:
     return psi if len(psi) <= most else np.sort(psi)[((np.arange(most) + 0.5) * len(psi) / most).astype(int)]
 
 
-def _violin(result: Result, modality: str, **data: Any) -> go.Violin:
-    return go.Violin(
-        name=modality_name(result, modality),
+def _add_violin(drawn: go.Figure, result: Result, modality: str, place: int, psi: FloatArray, **more: Any) -> None:
+    """It ends where its cells do."""
+    name = modality_name(result, modality)
+    drawn.add_violin(
+        x=np.full(len(psi), place),
+        y=psi,
+        name=name,
+        legendgroup=name,
+        showlegend=all(trace.name != name for trace in drawn.data),
         line={"color": COLOURS[modality], "width": 1.5},
         marker={"size": 4, "opacity": 0.6},
         points="all",
         pointpos=0,
         jitter=0.7,
-        # One bandwidth makes violins comparable, and gives cells that all agree a shape.
-        bandwidth=0.04,
-        span=[0, 1],
+        bandwidth=_BANDWIDTH,
+        span=[max(0, float(psi.min()) - _BANDWIDTH), min(1, float(psi.max()) + _BANDWIDTH)],
         spanmode="manual",
         width=0.85,
-        **data,
+        hoveron="points",
+        **more,
     )
 
 
-def _legend_title(text: str) -> dict[str, Any]:
-    return {"title": {"text": label(text), "side": "top"}}
-
-
-@figure("Cells of the event", numbers=_event_cells)
+@figure("Cells of the event", summary=True, numbers=_event_cells)
 def event_violins(result: Result, *, event: Event = None) -> go.Figure:
     """Psi in each measured cell of the chosen event, by group, in the colour of its modality."""
-    event, cells = _event(result, event), _event_cells(result, event=event)
+    event, cells = shown_event(result, event), _event_cells(result, event=event)
     groups = list(dict.fromkeys(result.table("cells", ["group"])["group"]))
     psi = {group: rows.to_numpy() for group, rows in cells.groupby("group")["psi"]}
     if not psi:
@@ -104,24 +110,18 @@ def event_violins(result: Result, *, event: Event = None) -> go.Figure:
     axis = name_axis("Group", groups, most=24, ticks=_MOST_TICKS)
     if len(groups) <= _MOST_DESCRIBED:
         axis["ticktext"] = [f"{label(group, 24)}<br>n = {len(psi.get(group, ())):,}" for group in groups]
-    legend = LEGEND_ABOVE | _legend_title(event_title(event, cells["gene"].iloc[0]))
-    drawn = canvas(x=axis, y=_PSI_AXIS, legend=legend, showlegend=True, height=TALL)
-    for modality in MODALITIES:
-        shown = {
-            at: _spaced(psi[group], max(_MOST_CELLS // len(psi), 30))
-            for at, group in enumerate(groups)
-            if group in psi and modalities.get(group, "insufficient") == modality
-        }
-        if shown:
-            x, y = np.repeat(list(shown), list(map(len, shown.values()))), np.concatenate(list(shown.values()))
-            drawn.add_trace(_violin(result, modality, x=x, y=y, hoveron="points", hovertemplate="Psi %{y:.3f}"))
-    return showing(drawn, event=event)
+    drawn = canvas(x=axis, y=PSI_AXIS, legend=LEGEND_ABOVE | {"tracegroupgap": 0}, showlegend=True, height=TALL)
+    for at, group in enumerate(groups):
+        if group in psi:
+            shown = _spaced(psi[group], max(_MOST_CELLS // len(psi), 30))
+            _add_violin(drawn, result, modalities.get(group, "insufficient"), at, shown, hovertemplate="Psi %{y:.3f}")
+    return showing(titled(drawn, label(cells["event_name"].iloc[0])), event=event)
 
 
-@figure("Path of the event", numbers=_event_rows)
+@figure("Path of the event", summary=True, numbers=with_shares(_event_rows))
 def event_path(result: Result, *, event: Event = None) -> go.Figure:
     """The chosen event in each group (its waypoints), and the changes between groups (its voyages)."""
-    event, rows = _event(result, event), _event_rows(result, event=event)
+    event, rows = shown_event(result, event), _event_rows(result, event=event)
     if rows.empty:
         return showing(message("This event was not measured in enough cells of any group."), event=event)
     stops = rows.set_index("group")
@@ -131,9 +131,9 @@ def event_path(result: Result, *, event: Event = None) -> go.Figure:
     else:
         legs = list(zip(stops.index, stops.index[1:], strict=False))
     ends = [stops.loc[list(leg), ["x", "y"]].to_numpy() for leg in legs[:100] if all(end in stops.index for end in leg)]
-    drawn = triangle().add_annotation(heading(label(event_titles(rows[:1])[0]), font={"size": 14}))
+    drawn = titled(triangle(), label(event_titles(rows[:1])[0]))
     if ends:
-        drawn.add_trace(arrows(np.array(ends), GREY, standoff=7, showlegend=False, hoverinfo="skip"))
+        drawn.add_trace(arrows(np.array(ends), GREY, standoff=7, showlegend=False, **DECORATION))
     named = len(rows) <= _MOST_NAMED_STOPS
     for group, part in rows.groupby("group" if named else np.zeros(len(rows)), sort=False):
         about = zip(part["group"], part["modality"], part["n"], strict=True)
@@ -163,14 +163,14 @@ def arrows(ends: FloatArray, ink: str, *, standoff: int = 0, width: float = 2, *
     )
 
 
-@figure("Evidence for the event's labels", numbers=_event_rows)
+@figure("Evidence for the event's labels", summary=True, numbers=with_shares(_event_rows))
 def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
     """Each family's Bayes factor against the dashed cutoff; excluded or included wins whenever it passes.
 
     An arrow under a group shows that its label was then corrected: few reads can make cells look all-or-nothing,
     and middle may fit better.
     """
-    event, rows = _event(result, event), _event_rows(result, event=event)
+    event, rows = shown_event(result, event), _event_rows(result, event=event)
     if rows.empty:
         return showing(message("This event was not measured in enough cells of any group."), event=event)
     cutoff = result.details["cutoff"]
@@ -194,7 +194,7 @@ def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
             "tickvals": squeezed(ticks),
             "ticktext": [f"{tick:,}".replace("-", "−") for tick in ticks],
         },
-        legend=LEGEND_ABOVE | _legend_title(event_titles(rows[:1])[0]),
+        legend=LEGEND_ABOVE,
         shapes=[guide(y=float(squeezed(cutoff)), dash="dash")],
         height=TALL,
     )
@@ -207,7 +207,7 @@ def event_evidence(result: Result, *, event: Event = None) -> go.Figure:
             hovertext=[f"{family}: {value:,.1f} (cutoff {cutoff:.3g})" for value in values],
             hoverinfo="text",
         )
-    return showing(drawn, event=event)
+    return showing(titled(drawn, label(event_titles(rows[:1])[0])), event=event)
 
 
 def _fits(result: Result, *, group: str | None, modality: str | None) -> pd.DataFrame:
@@ -240,29 +240,19 @@ def best_and_worst_fits(
     in_group = (result.table("cells", ["group"])["group"] == group).to_numpy()
     events = read_events(result, rows["event"].tolist())
     psi = [_spaced(event.psi[in_group[event.cells]], _MOST_CELLS // (2 * _FITS)) for event in events]
-    place = np.repeat(np.arange(len(psi)), list(map(len, psi)))
     names = [clipped(event.gene, 13) or event_title(event.event, most=13) for event in events]
     ticks = [f"{label(name)}<br>{score:,.1f}" for name, score in zip(names, rows["log2k"], strict=True)]
     score = f"the log₂ Bayes factor of {modality if modality in FAMILIES else 'its best family'}"
     halves = [heading(text, x=x, xanchor="center") for text, x in (("Best", 0.25), ("Worst", 0.75))]
     drawn = canvas(
         x=name_axis(f"Event, with {score}", names) | {"ticktext": ticks, "tickfont": {"size": 11}},
-        y=_PSI_AXIS,
-        legend=LEGEND_ABOVE | {"title": {"text": label(group, 40)}, "y": 1.06},
+        y=PSI_AXIS,
+        legend=LEGEND_ABOVE | {"y": 1.06},
         showlegend=True,
         shapes=[guide(x=_FITS - 0.5)] * (len(rows) == 2 * _FITS),
         annotations=halves * (len(rows) == 2 * _FITS),
     )
-    drawn.add_trace(
-        _violin(
-            result,
-            modality,
-            x=place,
-            y=np.concatenate(psi),
-            hoveron="points",
-            hovertext=np.array([label(title) for title in event_titles(rows)], dtype=object)[place],
-            hoverinfo="text+y",
-            **link_values("event", rows["event"].to_numpy()[place]),
-        )
-    )
-    return showing(drawn, group=group, modality=modality)
+    for at, (event, shown) in enumerate(zip(events, psi, strict=True)):
+        hover = {"hovertext": [label(event.name)] * len(shown), "hoverinfo": "text+y"}
+        _add_violin(drawn, result, modality, at, shown, **hover, **link_values("event", [event.event] * len(shown)))
+    return showing(titled(drawn, label(group)), group=group, modality=modality)

@@ -7,37 +7,27 @@ from typing import Any
 
 import pandas as pd
 
+from strandline.analyses.distributions.survey.annotated import cells_and_events, write_cells
 from strandline.analyses.distributions.survey.drawing import described_table
-from strandline.analyses.distributions.survey.stored import dense_blocks
-from strandline.formats import h5ad
 from strandline.results.result import Result
 from strandline.results.views import export
 
-_BLOCK_VALUES = 4_000_000
-
 
 def write_anndata(result: Result, path: Path) -> None:
-    """Psi in X (NaN where missing), reads as a layer, and each group's modalities and waypoints."""
-    cells, events = result.table("cells"), result.table("measured", ["event", "gene"])
-    in_order = pd.Categorical(cells["group"], cells["group"].unique(), ordered=True)
-    obs = pd.DataFrame({"group": in_order}, index=pd.Index(cells["cell"], dtype=object, name="cell"))
-    index = pd.Index(events["event"], dtype=object, name="event")
-    var: dict[str, Any] = {"gene": pd.Categorical(events["gene"].astype(object))} if events["gene"].any() else {}
+    """Psi in X, reads as a layer, and each group's modalities and waypoints."""
+    obs, var = cells_and_events(result)
     described = result.table(described_table(result), ["event", "group", "modality", "x", "y"])
     by_group = dict(iter(described.set_index("event").groupby("group")))
     keys = _safe_keys(result.details["groups"])
     varm = {}
     for group, key in keys.items():
-        rows = by_group.get(group, described[:0]).reindex(index)
+        rows = by_group.get(group, described[:0]).reindex(var.index)
         var[f"modality_{key}"] = pd.Categorical(rows["modality"].astype(object).fillna("insufficient"))
         varm[f"waypoint_{key}"] = rows[["x", "y"]].to_numpy(float)
     uns: dict[str, Any] = {"group_keys": {key: group for group, key in keys.items()}}
     if "voyages" in result.tables:
         uns["voyages"] = _voyages(result, keys)
-    # Whole chunks of the file at a time, so that none is compressed twice.
-    at_once = 64 * max(1, _BLOCK_VALUES // (64 * len(obs)))
-    blocks = ({h5ad.MAIN: block.pop("psi")} | block for block in dense_blocks(result, at_once))
-    h5ad.write_h5ad(path, blocks, obs=obs, var=pd.DataFrame(var, index=index), varm=varm, uns=uns)
+    write_cells(result, path, obs=obs, var=var, varm=varm, uns=uns)
 
 
 def _safe_keys(names: Iterable[str]) -> dict[str, str]:

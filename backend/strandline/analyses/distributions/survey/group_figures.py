@@ -17,6 +17,7 @@ from strandline.analyses.distributions.survey.drawing import (
     rows_where,
     triangle,
     with_gene,
+    with_shares,
 )
 from strandline.contract.parameters import option, pick
 from strandline.results.plotting import (
@@ -26,12 +27,12 @@ from strandline.results.plotting import (
     canvas,
     cell_numbers,
     chosen,
-    heading,
     label,
     link_rows,
     message,
     name_axis,
     showing,
+    titled,
     translucent,
 )
 from strandline.results.result import Result
@@ -44,8 +45,8 @@ _DENSITY_BINS = 40
 def modality_bars(
     result: Result, *, show: Annotated[Literal["share", "count"], option("Shares of events, or counts.")] = "share"
 ) -> go.Figure:
-    """The modalities of the events that were measured in enough cells. Undetermined ones look bimodal, but have too
-    few reads to say. Click a bar to see its group.
+    """The modalities of the events that were measured in enough cells. Undetermined ones look bimodal, but few
+    molecules or different donors could explain that. Click a bar to see its group.
     """
     counts, groups = result.table("counts"), result.details["groups"]
     counts = counts[counts["modality"] != "insufficient"]
@@ -99,7 +100,7 @@ def _waypoint_rows(result: Result, *, group: str | None, style: str = "points") 
     return rows_where(result, table, columns, "group", shown_group(result, group)).dropna(subset="x")
 
 
-@figure("Waypoint space", numbers=_waypoint_rows)
+@figure("Waypoint space", numbers=with_shares(_waypoint_rows))
 def waypoint_space(
     result: Result,
     *,
@@ -113,15 +114,15 @@ def waypoint_space(
     rows = _waypoint_rows(result, group=group)
     if rows.empty:
         return showing(message("No event was measured in enough cells of this group."), group=group)
-    drawn = triangle()
+    drawn = titled(triangle(), label(group))
     if style == "density":
-        return showing(drawn.add_trace(_density(rows)).add_annotation(heading(label(group, 40))), group=group)
+        return showing(drawn.add_trace(_density(rows)), group=group)
     # The commonest modality goes underneath.
     order = rows["modality"].value_counts().index
     series = {modality: (modality_name(result, modality), COLOURS[modality]) for modality in order}
     points = rows.rename(columns={"modality": "kind"}).sort_values("n", ascending=False, kind="stable")
     add_crowd(drawn, described_table(result), points, series, lambda some: [f"{n:,} cells" for n in some["n"]])
-    return showing(drawn.update_layout(legend_title_text=label(group, 28)), group=group)
+    return showing(drawn, group=group)
 
 
 def _density(rows: pd.DataFrame) -> go.Heatmap:
@@ -151,7 +152,7 @@ def _transition_rows(result: Result, *, comparison: str | None) -> pd.DataFrame:
     return rows[rows["comparison"] == (comparison or rows["comparison"].iloc[0])]
 
 
-@figure("Transitions", when=lambda result: result.tables["transitions"].rows, numbers=_transition_rows)
+@figure("Transitions", summary=True, when=lambda result: result.tables["transitions"].rows, numbers=_transition_rows)
 def transitions(
     result: Result,
     *,

@@ -39,7 +39,7 @@ def group_table(survey: Survey, described: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"group": survey.groups, "cells": list(map(len, survey.members)), "events": events})
     if survey.has_reads:
         table["median_reads"] = described.groupby("group", observed=False)["median_reads"].median().to_numpy()
-        table["reads_per_molecule"] = np.where(events > 0, survey.reads_per_molecule, np.nan)
+        table["reads_per_molecule"] = np.where(events > 0, survey.depth.reads_per_molecule, np.nan)
     return table
 
 
@@ -108,9 +108,7 @@ def details(survey: Survey, featured_event: int) -> dict[str, Any]:
 
 def report_labels(survey: Survey, described: pd.DataFrame, too_shallow: int) -> None:
     least = survey.settings.min_cells
-    if too_shallow:
-        message = f"Took {counted(too_shallow, 'Psi value')} from fewer than {counted(survey.matrix.min_reads, 'read')}"
-        notify("too-few-reads", f"{message} for missing.", count=too_shallow)
+    survey.matrix.report_shallow(too_shallow)
     thin = label_grid(survey, described) == INSUFFICIENT
     if empty := [group for group, none in zip(survey.groups, thin.all(axis=0), strict=True) if none]:
         message = f"No event was measured in {least} cells of {listing(empty)}. The min-cells option sets that limit."
@@ -130,8 +128,11 @@ def report_labels(survey: Survey, described: pd.DataFrame, too_shallow: int) -> 
             )
     elif count := int(described["bimodal_unsupported"].sum()):
         calls = counted(int((described["bayes"] == "bimodal").sum()), "bimodal call")
-        message = f"Read depth does not support {count:,} of {calls} by Bayes factors; they take the coverage label."
-        notify("bimodal-unsupported", message, count=count)
+        message = f"Read depth does not support {count:,} of {calls} by Bayes factors."
+        notify("bimodal-unsupported", f"{message} They take the coverage label, or are undetermined.", count=count)
+    if survey.corrects and "donors_explain" in described and (count := int(described["donors_explain"].sum())):
+        message = f"In {counted(count, 'bimodal call')}, the two modes are different donors or batches."
+        notify("bimodal-between-donors", f"{message} Those are undetermined.", count=count)
 
 
 def labelling_methods(survey: Survey) -> str:
@@ -147,13 +148,20 @@ def labelling_methods(survey: Survey) -> str:
     if survey.corrects:
         parts.append("Excluded or included was changed to middle where middle had the higher Bayes factor.")
     if survey.depth_checked:
-        used = zip(survey.reads_per_molecule, survey.groups, survey.members, strict=True)
+        used = zip(survey.depth.reads_per_molecule, survey.groups, survey.members, strict=True)
         values = listing((f"{value:g} in {group}" for value, group, held in used if len(held) >= settings.min_cells), 8)
         parts.append(
             "Read counts were fitted with a beta-binomial model that allows for several reads of one molecule "
             f"(reads per molecule: {values}), "
             "whose label needs a posterior of 0.8 and replaced any bimodal call that it did not support."
         )
+        if survey.corrects and any(survey.depth.captures):
+            parts.append(
+                "A bimodal call also needed the reads within a cell to show both isoforms significantly less than "
+                "half as often as at the group's other events of like depth and detection."
+            )
     else:
         parts.append("Bimodal calls were not checked against read depth.")
+    if survey.corrects and survey.sources is not None:
+        parts.append("A bimodal call had to hold within donors and batches.")
     return " ".join(filter(None, [*parts, _OTHER_METHODS.get(survey.method)]))

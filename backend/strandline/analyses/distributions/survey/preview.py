@@ -11,11 +11,11 @@ _SHOWN = 6
 
 def preview_matrix(matrix: PsiMatrix, group_by: str | None) -> Preview:
     grouping = matrix.grouping
-    so_far = "" if matrix.complete else " (start of the file)"
+    so_far = "" if matrix.source.complete else " (start of the file)"
     sizes = pd.DataFrame({"Group": list(grouping.members), "Cells": list(map(len, grouping.members.values()))})
     return Preview(
         summary=[
-            Headline("layout", "Layout", matrix.layout),
+            Headline("layout", "Layout", matrix.source.layout),
             Headline("events", f"Events{so_far}", len(matrix.events)),
             Headline("cells", f"Cells{so_far}", sizes["Cells"].sum()),
             Headline("reads", "Read counts", matrix.reads is not None),
@@ -31,6 +31,7 @@ def preview_matrix(matrix: PsiMatrix, group_by: str | None) -> Preview:
 
 def _first_values(matrix: PsiMatrix) -> pd.DataFrame:
     events = matrix.events[:_SHOWN]
-    values = pd.DataFrame(matrix.block(slice(0, len(events))).psi[:, :_SHOWN].round(3), columns=matrix.cells[:_SHOWN])
-    values.insert(0, "Event", events, allow_duplicates=True)
+    psi = matrix.block(slice(0, len(events))).measured.grid(len(matrix.cells))
+    values = pd.DataFrame(psi[:, :_SHOWN].round(3), columns=matrix.cells[:_SHOWN])
+    values.insert(0, "Event", (matrix.names or events)[:_SHOWN], allow_duplicates=True)
     return values

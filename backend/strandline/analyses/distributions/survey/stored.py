@@ -13,12 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.reading.event_names import event_title
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
 from strandline.analyses.distributions.survey.columns import EVENT
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parallel import map_chunks
+from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES
 from strandline.results.manifest import TableEntry
 from strandline.results.result import Result
 from strandline.results.tables import Table
@@ -38,11 +39,14 @@ _COLUMNS = EVENT | {
 class CellStore:
     """Writes the cells' values while the blocks are analysed, which saves a pass and keeps a second core busy."""
 
-    def __init__(self, matrix: PsiMatrix) -> None:
-        self._matrix = matrix
+    def __init__(self, matrix: PsiMatrix, about: pd.DataFrame | None = None, *, every_read: bool = False) -> None:
+        """`about` has more columns for the table of cells. `every_read` also keeps what `splicing` gave no Psi."""
+        self._matrix, self._every_read = matrix, every_read
         self._columns = np.concatenate(list(matrix.grouping.members.values()))
+        self._row_of = np.full(len(matrix.cells), -1, np.int32)
+        self._row_of[self._columns] = np.arange(len(self._columns))
         self._scratch = tempfile.TemporaryDirectory(prefix="strandline-cells-")
-        self.tables = [self._cells()]
+        self.tables = [self._cells(about)]
         self.too_shallow = 0
 
     def map(self, work: Callable[[PsiBlock], Answer], blocks: Sequence[slice], stage: str) -> list[Answer]:
@@ -59,7 +63,7 @@ class CellStore:
                 yield measured
 
         about = "One row for each event, without its missing values."
-        group_rows = max(1, _ROW_GROUP_VALUES // len(self._columns))
+        group_rows = max(1, int(_ROW_GROUP_VALUES / max(self._matrix.sizes().mean(), 1)))
         table = Table("measured", "Measured Psi", about, rows(), _COLUMNS, detail=True, group_rows=group_rows)
         path = Path(self._scratch.name) / table.name
         self.tables.append(_Written(**vars(table), stored=(path, table.write(path))))
@@ -71,21 +75,31 @@ class CellStore:
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
-    def _cells(self) -> Table:
-        members = self._matrix.grouping.members
+    def _cells(self, about: pd.DataFrame | None) -> Table:
+        members, samples = self._matrix.grouping.members, self._matrix.grouping.samples
         names = np.array(self._matrix.cells, dtype=object)[self._columns]
         groups = np.repeat(np.array(list(members), dtype=object), [len(held) for held in members.values()])
-        rows = pd.DataFrame({"cell": names, "group": groups})
-        return Table("cells", "Cells", "The cells, by group.", rows, _COLUMNS, detail=True)
+        rows = {"cell": names, "group": groups}
+        sample = samples.source_of[self._columns]
+        if samples.sheet is not None:
+            table = samples.sheet.table
+            for column in table.matches(*DONOR_NAMES, *BATCH_NAMES):
+                rows.setdefault(table.header[column], table.text(column)[samples.rows[sample]])
+        rows |= {str(name): values.to_numpy()[sample] for name, values in (about.items() if about is not None else ())}
+        columns = dict.fromkeys(rows, "From the sheet of cells.") | _COLUMNS
+        return Table("cells", "Cells", "The cells, by group.", pd.DataFrame(rows), columns, detail=True)
 
     def _measured(self, block: PsiBlock) -> pa.Table:
-        values = Distributions.of(block.psi, [self._columns], block.reads)
-        lists = {"cells": values.cells, "psi": values.psi.astype(np.float32), "reads": values.reads}
-        offsets = pa.array(values.starts, pa.int32())
-        names = self._matrix.events[block.events]
-        genes = [""] * len(names) if self._matrix.genes is None else self._matrix.genes[block.events]
+        values = block.counted if self._every_read else block.measured
+        values = values.only(self._row_of[values.cells] >= 0)
+        lists = {"cells": self._row_of[values.cells], "psi": values.psi.astype(np.float32), "reads": values.reads}
+        offsets, matrix = pa.array(values.starts, pa.int32()), self._matrix
+        events = matrix.events[block.events]
+        about = {"event": events, "gene": [""] * len(events) if matrix.genes is None else matrix.genes[block.events]}
+        if matrix.names is not None:
+            about["event_name"] = matrix.names[block.events]
         packed = {name: pa.ListArray.from_arrays(offsets, held) for name, held in lists.items() if held is not None}
-        return pa.table({"event": names, "gene": genes} | packed)
+        return pa.table(about | packed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +114,7 @@ class _Written(Table):
 @dataclass(frozen=True)
 class EventCells:
     event: str
+    name: str
     gene: str
     cells: IntArray
     psi: FloatArray
@@ -119,19 +134,8 @@ def read_events(result: Result, events: list[str]) -> list[EventCells]:
     found = []
     for event, row, group in zip(events, rows.to_pylist(), groups.tolist(), strict=True):
         table, at = loaded[group], int(row - starts[group])
-        lists = {name: table[name][at].values.to_numpy() for name in table.column_names[2:]}
-        found.append(EventCells(event, table["gene"][at].as_py(), lists["cells"], lists["psi"], lists.get("reads")))
+        lists = {name: table[name][at].values.to_numpy() for name in {"cells", "psi", "reads"} & {*table.column_names}}
+        gene = table["gene"][at].as_py()
+        name = table["event_name"][at].as_py() if "event_name" in table.column_names else event_title(event, gene)
+        found.append(EventCells(event, name, gene, lists["cells"], lists["psi"], lists.get("reads")))
     return found
-
-
-def dense_blocks(result: Result, events_at_once: int) -> Iterator[dict[str, FloatArray]]:
-    """Psi (NaN where missing) and reads, each of shape (events, cells)."""
-    width = result.tables["cells"].rows
-    for block in result.blocks("measured", rows=events_at_once):
-        rows, cells = pc.list_parent_indices(block["cells"]).to_numpy(), block["cells"].flatten().to_numpy()
-        grids: dict[str, FloatArray] = {}
-        for name, absent in (("psi", np.nan), ("reads", 0)):
-            if name in block.schema.names:
-                grids[name] = np.full((len(block), width), absent, np.float32)
-                grids[name][rows, cells] = block[name].flatten().to_numpy()
-        yield grids

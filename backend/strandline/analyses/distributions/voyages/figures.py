@@ -16,6 +16,7 @@ from strandline.analyses.distributions.survey.drawing import (
     rows_where,
     triangle,
     with_gene,
+    with_shares,
 )
 from strandline.contract.parameters import option, pick
 from strandline.results.plotting import (
@@ -23,6 +24,7 @@ from strandline.results.plotting import (
     GREY,
     LEGEND_ABOVE,
     ORANGE,
+    PURPLE,
     canvas,
     chosen,
     guide,
@@ -32,11 +34,13 @@ from strandline.results.plotting import (
     minus_log10,
     point_names,
     showing,
+    titled,
 )
 from strandline.results.result import Result
 from strandline.results.views import figure
 
 _MOST_NAMED = 8
+_LOST = {"depth_explains": ("lost at equal depth", ORANGE), "design_explains": ("lost between replicates", PURPLE)}
 
 Comparison = Annotated[str | None, pick("The two groups.", table="comparisons", column="comparison")]
 
@@ -49,7 +53,7 @@ def _comparison(result: Result, comparison: str | None) -> str:
 
 def _voyage_rows(result: Result, *, comparison: str | None) -> pd.DataFrame:
     columns = ["from_group", "called", "direction", "magnitude", "dx", "dy", "q"]
-    columns += ["depth_explains"] * ("depth_explains" in result.summary)
+    columns += [name for name in _LOST if name in result.summary]
     return rows_where(
         result, "voyages", with_gene(result, "voyages", columns), "comparison", _comparison(result, comparison)
     )
@@ -68,19 +72,21 @@ def _about(rows: pd.DataFrame) -> list[str]:
     return [f"magnitude {size:.2f}, q = {q:.2g}" for size, q in zip(rows["magnitude"], rows["q"], strict=True)]
 
 
-@figure("Voyages", numbers=_arrow_rows)
+@figure("Voyages", numbers=with_shares(_arrow_rows))
 def voyage_arrows(
     result: Result,
     *,
     comparison: Comparison = None,
     most: Annotated[int, option("How many of the most significant to draw.", title="Arrows", ge=1, le=500)] = 60,
 ) -> go.Figure:
-    """The called voyages, from the first group's waypoint to the second's. Click either end to see the event."""
+    """The called voyages, from the first group's waypoint to the second's. Click one to see the event."""
     comparison = _comparison(result, comparison)
     rows = _arrow_rows(result, comparison=comparison, most=most)
     if rows.empty:
         return showing(message("No voyage is called between these groups."), comparison=comparison)
-    drawn = triangle(legend_title_text=label(comparison, 34))
+    called = result.table("comparisons").set_index("comparison")["called"][comparison]
+    shown = f"the {len(rows):,} most significant of {called:,} called" if len(rows) < called else f"{called:,} called"
+    drawn = titled(triangle(), f"{label(comparison)}: {shown}")
     for direction in FAMILIES:
         if len(own := rows[rows["direction"] == direction]):
             start = own[["x", "y"]].to_numpy()
@@ -102,8 +108,8 @@ def voyage_arrows(
 
 @figure("Magnitude against significance", numbers=_voyage_rows)
 def voyage_significance(result: Result, *, comparison: Comparison = None) -> go.Figure:
-    """Every tested voyage, with the two limits for a call as dashed lines. One that is lost at equal depth may only
-    reflect the groups' numbers of reads. Click a point to see the event.
+    """Every tested voyage, with the two limits for a call as dashed lines. A lost one would pass, were depth,
+    capture, donors and batches ignored. Click a point to see the event.
     """
     comparison = _comparison(result, comparison)
     rows = _voyage_rows(result, comparison=comparison)
@@ -117,19 +123,22 @@ def voyage_significance(result: Result, *, comparison: Comparison = None) -> go.
         y={"title": "−log₁₀ q", "zeroline": False},
         shapes=[guide(x=least, dash="dash"), guide(y=level, dash="dash")],
         annotations=point_names(top["magnitude"].to_numpy(), minus_log10(top["q"]), names.tolist(), width=1.5),
-        legend=LEGEND_ABOVE | {"title": {"text": label(comparison, 54), "side": "top"}, "itemsizing": "constant"},
+        legend=LEGEND_ABOVE | {"itemsizing": "constant"},
         showlegend=True,
         height=TALL,
     )
     checked = "depth_explains" in rows
-    kind = np.where(rows["called"], "called", np.where(rows.get("depth_explains", False), "depth", "other"))
+    kinds = [name for name in ("called", *_LOST) if name in rows]
+    kind = np.select([rows[name] for name in kinds], kinds, "other")
     series = {
         "other": ("not called", GREY),
-        "depth": ("lost at equal depth", ORANGE),
+        **_LOST,
         "called": ("called" if checked else "called (depth not checked)", GREEN),
     }
-    points = rows.assign(x=rows["magnitude"], y=minus_log10(rows["q"]), kind=kind)
-    return showing(add_crowd(drawn, "voyages", points, series, _about), comparison=comparison)
+    points = rows.assign(x=rows["magnitude"], y=minus_log10(rows["q"].fillna(1)), kind=kind)
+    return showing(
+        titled(add_crowd(drawn, "voyages", points, series, _about), label(comparison)), comparison=comparison
+    )
 
 
 FIGURES = [

@@ -8,10 +8,14 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from strandline.analyses.distributions.inputs import PairOptions
+from strandline.analyses.distributions.model.ragged import group_numbers
 from strandline.analyses.distributions.reading.psi_groups import CellGroups
+from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
+from strandline.analyses.distributions.survey.design import design_of
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
+from strandline.inputs.study_design import StudyDesign
 
 MOST_COMPARISONS = 2000
 _BETWEEN = re.compile(r"->|→|[:>]|\s+(?:vs\.?|to)\s+", re.IGNORECASE)
@@ -49,6 +53,14 @@ def plan_comparisons(grouping: CellGroups, asked: PairOptions, min_cells: int) -
     if not order and compare == "consecutive":
         notify("group-order", f"Compared the groups in the order {listing(groups, 12)}; the order option changes it.")
     return _plan(members, groups, list(pairwise(groups) if compare == "consecutive" else combinations(groups, 2)))
+
+
+def planned_design(matrix: PsiMatrix, plan: Comparisons, adjust_for: Sequence[str] | None) -> StudyDesign:
+    """The design of the groups that are compared. The others take no part."""
+    compared = group_numbers(list(plan.members.values()), len(matrix.cells)) >= 0
+    groups = group_numbers(list(matrix.grouping.members.values()), len(matrix.cells))
+    codes = np.where(compared, groups, -1)[matrix.grouping.samples.sources].astype(np.int64)
+    return design_of(matrix, codes, adjust_for, [matrix.grouping.column])
 
 
 def default_order(grouping: CellGroups, min_cells: int) -> list[str]:

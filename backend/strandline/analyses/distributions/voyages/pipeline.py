@@ -5,33 +5,39 @@ import pandas as pd
 
 from strandline.analyses.distributions.inputs import LabelOptions, PairOptions, Psi, PsiOptions, Reads, VoyageLimits
 from strandline.analyses.distributions.model.labels import MODALITIES
-from strandline.analyses.distributions.model.significance import voyage_p_values
-from strandline.analyses.distributions.model.thinning import thinned_ends
-from strandline.analyses.distributions.model.waypoints import DIRECTIONS, directions, jensen_shannon_divergence
-from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, read_psi
+from strandline.analyses.distributions.model.read_counts import DEEPEST
+from strandline.analyses.distributions.model.waypoints import DIRECTIONS, directions
+from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix, read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.distributions.survey import columns, overview
 from strandline.analyses.distributions.survey.describe import (
     Columns,
-    Described,
     Survey,
     check_size,
+    event_columns,
     joined,
     named,
 )
+from strandline.analyses.distributions.survey.design import ask_about_others
 from strandline.analyses.distributions.survey.stored import CellStore
-from strandline.analyses.distributions.voyages.pairs import Comparisons, plan_comparisons
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.contract.errors import counted
+from strandline.analyses.distributions.voyages.pairs import Comparisons, plan_comparisons, planned_design
+from strandline.analyses.distributions.voyages.testing import Comparison, Replicates, replicate_p_values
+from strandline.contract.arrays import BoolArray, FloatArray
+from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks
 from strandline.inputs.groups import Groups
+from strandline.inputs.study_design import StudyDesign
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table
 from strandline.stats.adjust import q_values
+from strandline.stats.proportions import Evidence
 
 _UNEQUAL_DEPTH, _DEEP_ENOUGH = 1.5, 30
 """A ratio of typical depths that is worth a notice, unless both groups have this many reads."""
+_UNEQUAL_CAPTURE = 0.05
+"""A difference that is worth a notice, in the chance that two reads of a cell are copies of one molecule."""
 
 
 def _large(magnitude: FloatArray, limits: VoyageLimits) -> BoolArray:
@@ -48,29 +54,48 @@ def run(
     labelling: LabelOptions,
     pairing: PairOptions,
     limits: VoyageLimits,
+    adjust_for: list[str] | None,
 ) -> Result:
-    matrix = read_psi(psi, groups, reads, reading, CellColumns(group_by))
+    matrix = read_psi(psi, groups, reads, reading, CellColumns(group_by, adjust_for or ()))
     plan = plan_comparisons(matrix.grouping, pairing, labelling.min_cells)
     check_size(len(matrix.events), len(plan.pairs), "comparison")
+    design = _design(matrix, plan, adjust_for)
     survey = Survey(matrix, plan.members, labelling)
+    comparisons = [
+        Comparison(number, pair, Replicates.of(design, survey, pair) if design else None)
+        for number, pair in enumerate(plan.pairs)
+    ]
 
-    def travel(block: PsiBlock) -> tuple[Columns, Columns]:
-        described, first = survey.describe(block), block.events.start
-        tested = [_test(survey, described, first, at, pair, limits) for at, pair in enumerate(plan.pairs)]
-        return described.columns, joined(tested)
+    def travel(block: PsiBlock) -> tuple[Columns, Columns, tuple[Evidence | None, ...]]:
+        described = survey.describe(block)
+        tested, evidence = zip(*(one.test(survey, described, limits.max_q) for one in comparisons), strict=True)
+        return described.columns, joined(tested), evidence
 
     with CellStore(matrix) as store:
-        blocks, tested = zip(*store.map(travel, survey.blocks, "Testing voyages"), strict=True)
-        found = _called(joined(tested), len(plan.pairs), limits)
-        return _result(survey, plan, limits, survey.table(blocks), found, store)
+        blocks, tested, evidence = zip(*store.map(travel, survey.blocks, "Testing voyages"), strict=True)
+        found = joined(tested)
+        if design:
+            for number, p in enumerate(map_chunks(replicate_p_values, list(zip(*evidence, strict=True)))):
+                rows = found["pair"] == number
+                found["p"][rows] = np.maximum(found["p"][rows], p)
+        checks = {name for name, made in (("depth", survey.has_reads), ("design", design)) if made}
+        found = _called(found, len(plan.pairs), limits, checks=checks)
+        return _result(survey, plan, limits, design, survey.table(blocks), found, store)
 
 
 def _result(
-    survey: Survey, plan: Comparisons, limits: VoyageLimits, described: pd.DataFrame, found: Columns, store: CellStore
+    survey: Survey,
+    plan: Comparisons,
+    limits: VoyageLimits,
+    design: StudyDesign | None,
+    described: pd.DataFrame,
+    found: Columns,
+    store: CellStore,
 ) -> Result:
     comparisons = _comparisons(survey, plan, found, limits)
     overview.report_labels(survey, described, store.too_shallow)
     _report_comparisons(survey, plan, overview.group_table(survey, described), comparisons)
+    _report_untested(survey, plan, found)
     featured = found["event"][np.lexsort((found["p"], ~found["called"]))[0]] if len(found["p"]) else 0
     voyages, waypoints = _voyage_table(survey, plan, found), described[described["modality"] != "insufficient"]
     about = "One row for each event with a waypoint in both groups of a comparison, the most significant first."
@@ -83,82 +108,51 @@ def _result(
             *overview.shared_tables(survey, described, plan.pairs),
             *store.tables,
         ],
-        methods=f"{_methods(survey, limits)} {overview.labelling_methods(survey)}",
+        methods=f"{_methods(survey, limits, design)} {overview.labelling_methods(survey)}",
         details=overview.details(survey, int(featured)) | {"pairs": plan.pairs},
     )
 
 
-def _test(
-    survey: Survey, block: Described, first_event: int, number: int, pair: overview.Pair, limits: VoyageLimits
-) -> Columns:
-    """One comparison in one block of events."""
-    enough = block.enough.reshape(-1, len(survey.groups))
-    events = np.flatnonzero(enough[:, pair[0]] & enough[:, pair[1]])
-    start, end = (events * len(survey.groups) + group for group in pair)
-    one, other = (np.cumsum(block.enough)[rows] - 1 for rows in (start, end))
-    values = block.columns
-    dx, dy = values["x"][end] - values["x"][start], values["y"][end] - values["y"][start]
-    counts = [
-        np.column_stack([block.histograms[kept][:, [0, -1]], values["n"][rows]])
-        for kept, rows in ((one, start), (other, end))
-    ]
-    p, exact = voyage_p_values(*counts)
-    tested: Columns = {"event": events + first_event, "pair": np.full(len(events), number)}
-    tested |= {"magnitude": np.hypot(dx, dy), "dx": dx, "dy": dy, "p": p, "p_exact": exact}
-    tested["js_distance"] = np.sqrt(jensen_shannon_divergence(block.histograms[one], block.histograms[other]))
-    tested["mean_change"] = values["mean_psi"][end] - values["mean_psi"][start]
-    for name in ("modality", "n", *["median_reads"] * survey.has_reads):
-        tested |= {f"from_{name}": values[name][start], f"to_{name}": values[name][end]}
-    if survey.has_reads:
-        # A q-value is never below its p-value, so the others cannot be called and need no thinning.
-        rows = np.flatnonzero(p < limits.max_q)
-        # Real bimodality in one group also raises its fitted value, so the lower one is the safer.
-        per_molecule = min(survey.reads_per_molecule[group] for group in pair)
-        tested |= _thinned(thinned_ends(block.distributions, one[rows], other[rows], per_molecule), tested, rows)
-    return tested
+def _design(matrix: PsiMatrix, plan: Comparisons, adjust_for: list[str] | None) -> StudyDesign | None:
+    """None if there is nothing to allow for."""
+    design = planned_design(matrix, plan, adjust_for)
+    # `splicing` has asked already, if it compared these groups.
+    if not (
+        matrix.source.earlier and matrix.grouping.own_sheet and matrix.grouping.column == matrix.source.group_column
+    ):
+        ask_about_others(design, matrix)
+    return design if design.units or len(design.covariates.columns) else None
 
 
-def _thinned(ends: tuple[FloatArray, FloatArray], tested: Columns, rows: IntArray) -> Columns:
-    sizes = tested["from_n"][rows, None], tested["to_n"][rows, None]
-    dx, dy = (ends[1] / sizes[1] - ends[0] / sizes[0]).T
-    same_way = dx * tested["dx"][rows] + dy * tested["dy"][rows] > 0
-    thinned_p, _ = voyage_p_values(*map(_whole_cells, ends, sizes))
-    magnitude, p = np.full(len(tested["p"]), np.nan), tested["p"].copy()
-    magnitude[rows] = np.hypot(dx, dy)
-    p[rows] = np.where(same_way, np.maximum(p[rows], thinned_p), 1)
-    return {"thinned_magnitude": magnitude, "thinned_p": p}
-
-
-def _whole_cells(ends: FloatArray, sizes: IntArray) -> IntArray:
-    low, high = ends.round(6).round().astype(np.int64).T
-    return np.column_stack([low, np.minimum(high, sizes[:, 0] - low), sizes[:, 0]])
-
-
-def _called(found: Columns, comparisons: int, limits: VoyageLimits) -> Columns:
-    """Sort the voyages, and add q-values and calls."""
+def _called(found: Columns, comparisons: int, limits: VoyageLimits, *, checks: set[str]) -> Columns:
+    """Sort the voyages, and add q-values and calls. `checks` holds depth, design, both or neither."""
     order = np.lexsort((-found["magnitude"], found["p"], found["pair"]))
     for name, values in found.items():
         found[name] = values[order]
     cuts = np.searchsorted(found["pair"], np.arange(1, comparisons))
-
-    def by_comparison(p: FloatArray) -> FloatArray:
-        return np.concatenate([q_values(part) for part in np.split(p, cuts)])
-
-    found["q"] = by_comparison(found["p"])
-    found["called"] = (found["q"] < limits.max_q) & _large(found["magnitude"], limits)
-    if "thinned_p" in found:
-        thinned_q = by_comparison(found.pop("thinned_p"))
-        survives = (thinned_q < limits.max_q) & _large(found["thinned_magnitude"], limits)
-        found["thinned_q"] = np.where(np.isnan(found["thinned_magnitude"]), np.nan, thinned_q)
-        found["depth_explains"] = found["called"] & ~survives
-        found["called"] &= survives
+    for prefix in ("plain_", ""):
+        found[f"{prefix}q"] = np.concatenate([q_values(part) for part in np.split(found[f"{prefix}p"], cuts)])
+    long, (dx, dy) = _large(found["magnitude"], limits), found.pop("shown").T
+    found["called"] = (found["q"] < limits.max_q) & long
+    if not checks:
+        del found["plain_p"], found["plain_q"]
+        return found
+    found["called"] &= _large(np.hypot(dx, dy), limits) & (dx * found["dx"] + dy * found["dy"] > 0)
+    lost = (found["plain_q"] < limits.max_q) & long & ~found["called"]
+    if "depth" in checks:
+        found["thinned_magnitude"], found["thinned_q"] = np.hypot(dx, dy), np.where(np.isnan(dx), np.nan, found["q"])
+        found["depth_explains"] = lost & ~_large(np.hypot(dx, dy), limits) if "design" in checks else lost
+    if "design" in checks:
+        found["design_explains"] = lost & ~found.get("depth_explains", np.False_)
     return found
 
 
 def _voyage_table(survey: Survey, plan: Comparisons, found: Columns) -> pd.DataFrame:
     heading = directions(found["dx"], found["dy"])
     table = (
-        found | survey.event_columns(found["event"]) | overview.pair_columns(survey.groups, plan.pairs, found["pair"])
+        found
+        | event_columns(survey.matrix, found["event"])
+        | overview.pair_columns(survey.groups, plan.pairs, found["pair"])
     )
     table |= {name: named(found[name], MODALITIES) for name in ("from_modality", "to_modality")}
     table["direction"] = named(heading, DIRECTIONS)
@@ -173,7 +167,7 @@ def _comparisons(survey: Survey, plan: Comparisons, found: Columns, limits: Voya
         "tested": slice(None),
         "large": _large(found["magnitude"], limits),
         "significant": found["q"] < limits.max_q,
-        **{name: found[name] for name in ("depth_explains", "called") if name in found},
+        **{name: found[name] for name in ("depth_explains", "design_explains", "called") if name in found},
     }
     counts = {name: np.bincount(found["pair"][rows], minlength=len(plan.pairs)) for name, rows in chosen.items()}
     return pd.DataFrame(overview.pair_columns(survey.groups, plan.pairs, np.arange(len(plan.pairs))) | counts)
@@ -185,38 +179,81 @@ def _headlines(comparisons: pd.DataFrame) -> list[Headline]:
         ("tested", "Voyages tested"),
         ("called", "Voyages called" if checked else "Voyages called (depth not checked)"),
         *[("depth_explains", "Lost at equal depth")] * checked,
+        *[("design_explains", "Lost between replicates")] * ("design_explains" in comparisons),
     ]
     return [Headline(name, label, comparisons[name].sum(), str(columns.COMPARISON[name])) for name, label in totals]
 
 
 def _report_comparisons(survey: Survey, plan: Comparisons, groups: pd.DataFrame, comparisons: pd.DataFrame) -> None:
     for pair, tested in zip(plan.pairs, comparisons["tested"], strict=True):
-        one, other = (survey.groups[at] for at in pair)
-        depths = groups["median_reads"].to_numpy()[list(pair)] if survey.has_reads else np.ones(2)
         if not tested:
+            one, other = (survey.groups[at] for at in pair)
             message = f"No event was measured in {survey.settings.min_cells} cells of both {one} and {other}."
             notify("nothing-to-compare", message, level="warning")
-        elif depths.max() >= _UNEQUAL_DEPTH * depths.min() and depths.min() < _DEEP_ENOUGH:
-            notify(
-                "unequal-depth",
-                f"A measured cell typically has {depths[0]:g} reads in {one} and {depths[1]:g} in {other}. "
-                "The calls allow for that; p, q and the waypoints do not, unless you raise min-reads (10 is usual).",
-            )
+        elif survey.has_reads:
+            _report_depths(survey, pair, groups["median_reads"].to_numpy()[list(pair)])
     if not survey.has_reads and (called := int(comparisons["called"].sum())):
         message = f"Unequal read depth alone can make a voyage. Give read counts to check {counted(called, 'call')}."
         notify("voyage-depth-not-checked", message, count=called, level="warning")
 
 
-def _methods(survey: Survey, limits: VoyageLimits) -> str:
-    thinning = (
-        ", both as measured and after thinning the reads of each event to the same effective depths in the two groups"
-        if survey.has_reads
-        else "; read depth was not checked"
-    )
-    return (
+def _report_depths(survey: Survey, pair: overview.Pair, depths: FloatArray) -> None:
+    one, other = (survey.groups[at] for at in pair)
+    if depths.max() >= _UNEQUAL_DEPTH * depths.min() and depths.min() < _DEEP_ENOUGH:
+        notify(
+            "unequal-depth",
+            f"A measured cell typically has {depths[0]:g} reads in {one} and {depths[1]:g} in {other}. "
+            "The calls, p and q allow for that; the waypoints do not, unless you raise min-reads (10 is usual).",
+        )
+    reads = int(np.clip(depths.min(), 2, DEEPEST))
+    copies = [1 - capture.by_depth[reads] for capture in survey.depth.captures_of(pair)]
+    fitted = [survey.depth.reads_per_molecule[at] for at in pair]
+    if max(fitted) >= 2 * min(fitted) and abs(copies[0] - copies[1]) >= _UNEQUAL_CAPTURE:
+        notify(
+            "unequal-capture",
+            f"A molecule gives about {fitted[0]:g} reads in {one} and {fitted[1]:g} in {other}, so equal reads stand "
+            "for unequal numbers of molecules. The calls, p and q allow for that; the waypoints do not.",
+            level="warning",
+        )
+
+
+def _report_untested(survey: Survey, plan: Comparisons, found: Columns) -> None:
+    every, untested = (np.bincount(found["pair"], rows, len(plan.pairs)) for rows in (None, np.isnan(found["p"])))
+    if names := [
+        overview.comparison_name(survey.groups, plan.pairs[at])
+        for at in np.flatnonzero((untested == every) & (every > 0))
+    ]:
+        message = f"The voyages of {listing(names)} have no p-value."
+        notify(
+            "no-replicates",
+            f"{message} Each group needs two donors, or both a batch in common.",
+            count=len(names),
+            level="warning",
+        )
+
+
+def _methods(survey: Survey, limits: VoyageLimits, design: StudyDesign | None) -> str:
+    parts = [
         "An event's waypoint in a group is its shares of measured cells with Psi < 0.1 and Psi ≥ 0.9, which is the "
-        "seeded NMF projection of Song et al. (2017), and a voyage is the difference between two waypoints. "
-        "P-values are those of the exact permutation test of its magnitude (with a saddlepoint approximation above "
-        "4,000 cells), adjusted within each comparison by Benjamini and Hochberg's method. A voyage was called at "
-        f"q < {limits.max_q:g} and magnitude > {limits.min_magnitude:g}{thinning}."
+        "seeded NMF projection of Song et al. (2017), and a voyage is the difference between two waypoints.",
+        "For the test, each event's reads were thinned to the same depth and capture of molecules in the two groups."
+        if survey.has_reads
+        else "Read depth was not checked.",
+    ]
+    if design is None:
+        parts.append(
+            "P-values are those of the exact permutation test of the voyage's magnitude (with a saddlepoint "
+            "approximation above 4,000 cells), with cells as the replicates."
+        )
+    else:
+        unit = design.pairs or (design.units.column if design.units else "cell")
+        adjusted = f", allowing for {listing(design.covariates.columns, 12)}" * bool(len(design.covariates.columns))
+        parts.append(
+            "The shares of low and of high cells were compared by beta-binomial regression with empirical Bayes "
+            f"moderation, with each {unit} as a replicate{adjusted}, and the smaller p-value was doubled."
+        )
+    parts.append(
+        "Q-values are Benjamini and Hochberg's within each comparison, and a voyage was called at "
+        f"q < {limits.max_q:g} and magnitude > {limits.min_magnitude:g}."
     )
+    return " ".join(parts)

@@ -1,0 +1,1 @@
+"""The `splicing-trends` analysis."""

@@ -1,0 +1,122 @@
+"""Single-cell studies as junction files: simulated molecule by molecule, or made from the real cells of Chen et al."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import strandline
+from tests.support import real_data
+
+SIMULATED = "simulated junction files"
+REAL = "real: exons in mouse cells (Chen et al. 2016), as junction files"
+FALSE_P, NO_CALL = "unchanged events with p < 0.05", "studies with a call"
+_GENE = 10_000
+_INTRONS = ((201, 1000), (1121, 2000), (201, 2000))
+_TRANSCRIPTS = {"a": ((1, 200), (1001, 1120), (2001, 2200)), "b": ((1, 200), (2001, 2200))}
+
+
+@dataclass(frozen=True)
+class Study:
+    reads: np.ndarray
+    """Shape (3, events, cells): into the exon, out of it, and past it."""
+    sheet: pd.DataFrame
+
+    def thinned(self, rng, kept):
+        return replace(self, reads=rng.binomial(self.reads, kept))
+
+    def told(self, **columns):
+        return replace(self, sheet=pd.DataFrame(columns))
+
+    def tables(self):
+        """Psi, the sheet and the reads, for a test that need not start at the junctions."""
+        included = self.reads[:2].mean(axis=0)
+        events, cells = (
+            [f"{kind}{at}" for at in range(n)] for kind, n in zip(("event", "cell"), included.shape, strict=True)
+        )
+        reads = pd.DataFrame(included + self.reads[2], events, cells)
+        return included / reads, self.sheet.assign(cell=cells), reads
+
+    def spliced(self, folder):
+        """The result of `splicing` on this study's files. Event n lies in the gene Gn."""
+        intron, event, cell = at = np.nonzero(self.reads)
+        start, end = (np.array(_INTRONS)[intron] + _GENE * event[:, None]).T
+        names = np.array([f"cell{number}" for number in range(len(self.sheet))])
+        rows = {"sample_id": names[cell], "chrom": "chr1", "start": start, "end": end, "strand": "+"}
+        pd.DataFrame(rows | {"reads": self.reads[at]}).to_csv(folder / "reads.csv", index=False)
+        self.sheet.set_axis(pd.Index(names, name="cell")).to_csv(folder / "cells.csv")
+        exons = (
+            f'chr1\tsim\texon\t{first + _GENE * gene}\t{last + _GENE * gene}\t.\t+\t.\tgene_id "G{gene}"; '
+            f'transcript_id "G{gene}{name}"; gene_name "G{gene}";\n'
+            for gene in range(self.reads.shape[1])
+            for name, transcript in _TRANSCRIPTS.items()
+            for first, last in transcript
+        )
+        (folder / "genes.gtf").write_text("".join(exons))
+        return strandline.splicing(folder / "reads.csv", folder / "genes.gtf", groups=folder / "cells.csv", threads=1)
+
+
+def event_numbers(table):
+    return table["gene"].str.removeprefix("G").astype(int).to_numpy()
+
+
+def false_findings(table):
+    """A significant event counts as a call even if its change is too small for one."""
+    p = table["p"].dropna()
+    return {FALSE_P: ((p < 0.05).sum(), len(p)), NO_CALL: ((table["q"] < 0.05).any(), 1)}
+
+
+def usual_logits(rng, events):
+    return rng.uniform(-2.5, 2.5, (events, 1))
+
+
+def cell_psi(rng, logits, cells, concentration=20):
+    """Cells that all make both isoforms or, at a concentration below 1, choose one."""
+    mean = special.expit(logits) * np.ones(cells)
+    return rng.beta(concentration * mean, concentration * (1 - mean))
+
+
+def sequenced(rng, psi, molecules, per_molecule):
+    """Genes and cells differ in expression, and genes and single molecules in how well they amplify."""
+    expression = rng.lognormal(0, 0.7, (len(psi), 1)) * rng.gamma(4, 0.25, psi.shape)
+    caught = rng.poisson(molecules * expression)
+    including = rng.binomial(caught, psi)
+    gain = per_molecule * rng.lognormal(0, 0.4, (len(psi), 1))
+    included, skipped = (gain * rng.gamma(2 * count, 0.5) for count in (including, caught - including))
+    return rng.poisson(np.array([included, included, skipped]))
+
+
+def simulated(rng, psi, molecules=12, per_molecule=3, **sheet):
+    return Study(sequenced(rng, psi, molecules, per_molecule), pd.DataFrame(sheet))
+
+
+@cache
+def _chen():
+    psi, reads = (
+        pd.read_csv(real_data("modality", f"chen_{name}.tsv.gz"), sep="\t", index_col=0) for name in ("psi", "reads")
+    )
+    sheet = pd.read_csv(real_data("splicing", "more", "chen_cells", "chen.pca.tab.gz"), sep="\t", index_col=0)
+    cells = psi.columns.intersection(sheet.index)
+    telling = psi.mean(axis=1).between(0.1, 0.9) & (reads.mean(axis=1) >= 3)
+    psi, reads = psi.loc[telling, cells].fillna(0).to_numpy(), reads.loc[telling, cells].to_numpy(int)
+    included = (2 * psi / (1 + psi) * reads).round().astype(int)
+    return included, reads - included, sheet.loc[cells].reset_index(drop=True)
+
+
+def chen(rng, events):
+    """Some exons that are alternative and expressed. The table adds up the two junctions that show inclusion."""
+    included, skipped, sheet = _chen()
+    chosen = rng.choice(len(included), events, replace=False)
+    entering = rng.binomial(included[chosen], 0.5)
+    return Study(np.array([entering, included[chosen] - entering, skipped[chosen]]), sheet)
+
+
+def with_skipping(rng, study, share):
+    """That share of the including molecules skips the exon instead. It has shape (events, cells)."""
+    reads = study.reads.copy()
+    lost = rng.binomial(reads[:2], share)
+    reads[:2] -= lost
+    reads[2] += rng.binomial(lost.sum(axis=0), 0.5)
+    return replace(study, reads=reads)
