@@ -17,10 +17,12 @@ from strandline.analyses.age.reading.methylation import pooled, stream_calls
 from strandline.analyses.age.reading.methylation_dialects import recognise
 from strandline.analyses.age.reading.site_names import Chromosomes
 from strandline.analyses.haplotypes.inputs import NmdpCodes
+from strandline.analyses.splicing.inputs import Counting
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
-from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
+from strandline.analyses.splicing.reading.junction_alignments import Tags, count_alignments
 from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.reading.junction_files import sort_files
+from strandline.analyses.splicing.reading.junction_matrix import read_junction_matrix
 from strandline.analyses.splicing.reading.junction_star import SoloRun, read_solo, read_star
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
 from strandline.analyses.strandseq.model.bins import Bins
@@ -88,7 +90,7 @@ SNVS = Snvs(pd.DataFrame(), pack(0, np.arange(0, 1400, 7)), np.full((200, 2), li
 
 def alignments(source):
     cell_reads.count_reads(read_header(source), cell_reads.Counting(BINS, 100, 10, SNVS))
-    return count_junctions(source, Counting())
+    return [count_alignments(source, Counting(), tags=tags) for tags in (None, Tags("RG", "XS"))]
 
 
 def bam():
@@ -205,6 +207,11 @@ SAMPLES = {
     "master table": Sample({"a.tsv": MASTER_TABLE}, read_sites),
     "star": Sample({"a.SJ.out.tab": STAR}, junctions(read_star)),
     "bed12": Sample({"a.junc": case("splicing", "bed12_unknown_strand", "a.junc")}, junctions(read_junction_bed)),
+    "bed6": Sample({"a.bed": tabbed("chr1 200 400 . 30 +\nchr1 200 800 . 0 -")}, junctions(read_junction_bed)),
+    "perind": Sample(
+        {"a.counts": b"chrom a b\nc:200:401:clu_1_+ 3/5 0/0\nc:200:801:clu_1_+ 2/5 0/0\n"},
+        junctions(read_junction_matrix),
+    ),
     "starsolo": Sample(
         {
             "matrix.mtx": b"%%MatrixMarket matrix coordinate integer general\n%\n3 2 3\n1 1 4\n3 1 2\n2 2 9\n",

@@ -20,9 +20,11 @@ from strandline.analyses.distributions.trends.positions import cell_columns, fin
 from strandline.analyses.haplotypes.association.traits import read_traits
 from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
 from strandline.analyses.haplotypes.reading.genetic_map import read_genetic_map
+from strandline.analyses.splicing.inputs import StudyOptions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
+from strandline.analyses.splicing.reading.junction_matrix import read_junction_matrix
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
-from strandline.analyses.splicing.reading.study import SheetChoices, lay_out
+from strandline.analyses.splicing.reading.study import lay_out
 from strandline.analyses.strandseq.reading.cell_list import included
 from strandline.analyses.strandseq.reading.count_table import read_count_table
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
@@ -31,7 +33,7 @@ from strandline.analyses.tss.reading.design import entries_of, libraries_of
 from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.formats.bed import read_bed
 from strandline.inputs.groups import Groups
-from strandline.inputs.sheet import Sheet
+from strandline.inputs.sheet import Sheet, SheetOptions
 from tests.support import cohort_of, written
 
 TABLES = {}
@@ -227,8 +229,27 @@ def reads(source):
 def splicing_groups(source):
     names = ["c1", "c2", "c3", "c4"]
     files = [JunctionFile(beside(source, f"{name}.SJ.out.tab", ""), "STAR", name) for name in names]
-    design = lay_out(Groups((source,)), SheetChoices(), names, files)
-    return [design.samples, design.groups]
+    study = lay_out(Groups((source,)), StudyOptions(sheet=SheetOptions()), names, files)
+    return [study.samples.names, study.groups.labels.tolist()]
+
+
+@table(
+    """
+    junction s1 s2
+    chr1:201-400:+ 12 7
+    chr1:501-900:+ 1250 0
+    chr2:1201-1400:- 0 30
+    """,
+    names=[1, 2],
+)
+def junction_matrix(source):
+    return sorted(
+        (rows.samples[sample], rows.chroms[chrom], *numbers)
+        for rows in read_junction_matrix(source)
+        for sample, chrom, *numbers in zip(
+            rows.sample, rows.chrom, rows.start, rows.end, rows.strand, rows.unique, strict=True
+        )
+    )
 
 
 @table(

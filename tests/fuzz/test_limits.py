@@ -40,6 +40,7 @@ CONSTANTS = {
     "Ways in which": "analyses.splicing.model.sites:MAX_LOCUS_PAIRS",
     "Such ways": "analyses.splicing.model.sites:MAX_PAIRS",
     "Samples or pools": "analyses.splicing.model.matrix:MAX_SAMPLES",
+    "Pairs of groups in": "analyses.splicing.reading.study:MAX_COMPARISONS",
     "Events × samples": "analyses.splicing.quantify.pipeline:MAX_VALUES",
     "Events × groups": "analyses.distributions.survey.describe:MOST_ROWS",
     "Groups of cells": "analyses.distributions.reading.psi_groups:MOST_GROUPS",

@@ -77,3 +77,28 @@ def junction_counts(records, *, by_name):
             position += int(length) * (operation in "MDN=X")
     counted = {key: set(reads) if by_name else reads for key, reads in crossing.items()}
     return {key: (sum(h == 1 for _, h in reads), sum(h > 1 for _, h in reads)) for key, reads in counted.items()}
+
+
+def covered_blocks(position, cigar):
+    """The first and last base of each stretch between a read's introns."""
+    blocks = [[position, position - 1]]
+    for length, operation in re.findall(r"(\d+)(\D)", cigar):
+        if operation == "N":
+            blocks.append([blocks[-1][1] + int(length) + 1, blocks[-1][1] + int(length)])
+        blocks[-1][1] += int(length) * (operation in "MD=X")
+    return blocks
+
+
+def intron_clusters(reads):
+    """Sets of introns, from each intron's reads."""
+    introns = {intron for intron, count in reads.items() if count >= 5 and intron[1] - intron[0] < 100_000}
+    while True:
+        clusters = []
+        for intron in introns:
+            touched = [c for c in clusters if any(intron[0] == a or intron[1] == b for a, b in c)]
+            clusters = [c for c in clusters if c not in touched] + [frozenset({intron}).union(*touched)]
+        totals = {cluster: sum(reads[intron] for intron in cluster) for cluster in clusters}
+        kept = {i for c, total in totals.items() for i in c if len(c) > 1 and total >= 30 and reads[i] >= total / 1000}
+        if kept == introns:
+            return set(clusters)
+        introns = kept

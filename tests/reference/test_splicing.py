@@ -10,13 +10,14 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.splicing.model.cases import CASE_NAMES, case_notes
-from strandline.analyses.splicing.model.psi import Rules, measure
-from strandline.analyses.splicing.model.sites import Intervals, site
-from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
+from strandline.analyses.splicing.inputs import Counting
+from strandline.analyses.splicing.model.cases import CASE_NAMES, case_notes, cases_of
+from strandline.analyses.splicing.model.sites import Intervals
+from strandline.analyses.splicing.reading.junction_alignments import count_alignments
 from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.reading.motifs import genome_motifs
 from strandline.contract.inputs import Source
+from strandline.genome.positions import pack
 from strandline.inputs.genome import Genome
 from tests.analyses.splicing.helpers import junction_reads, outrigger, psi_frame, star_lines, tree_of
 from tests.oracles.splicing import introns_of
@@ -31,15 +32,22 @@ def data(path):
     return real_data("splicing", path)
 
 
+def as_outrigger(*inputs, **options):
+    return strandline.splicing(*inputs, cases="outrigger", **options)
+
+
+def count_junctions(path, **options):
+    (rows,) = count_alignments(Source.of(data(path)), Counting(**options)).junctions
+    return rows
+
+
 def table(folder, name, **options):
     return pd.read_csv(folder / name if (folder / name).exists() else folder / f"{name}.gz", **options)
 
 
 @pytest.fixture(scope="module")
 def tasic():
-    return strandline.splicing(
-        data("tasic2016/sj_out_tab.tar.gz"), data(TASIC_GTF), groups=data("tasic2016/groups.tsv")
-    )
+    return as_outrigger(data("tasic2016/sj_out_tab.tar.gz"), data(TASIC_GTF), groups=data("tasic2016/groups.tsv"))
 
 
 @pytest.fixture(scope="module")
@@ -82,10 +90,11 @@ def test_every_count_pattern_gets_outriggers_case_and_psi():
     counts = np.zeros((len(grid), 6, 1), int)
     for at, column in enumerate(("isoform1_reads", "isoform2_reads")):
         counts[:, 2 * at : 2 * at + 2, 0] = [(text.split(",") * 2)[:2] for text in grid[column]]
-    found = measure(counts, np.column_stack([grid.splice_type == "mxe", np.ones(len(grid), bool)]), Rules())
+    two = np.column_stack([grid.splice_type == "mxe", np.ones(len(grid), bool)])
+    case, measured = cases_of(counts[:, :, 0], two, 10, 10)
     assert len(grid) == 1808
-    assert CASE_NAMES[found.case[:, 0]].tolist() == grid.case.tolist()
-    np.testing.assert_allclose(found.psi[:, 0], grid.psi, atol=1e-12)
+    assert CASE_NAMES[case].tolist() == grid.case.tolist()
+    assert measured.tolist() == grid.psi.notna().tolist()
     assert case_notes(10, 10) == pd.read_csv(data("case_notes.tsv"), sep="\t").notes.tolist()
 
 
@@ -219,7 +228,7 @@ def test_tasic_with_every_option(tasic_files, tmp_path):
     )
     assert outrigger("psi", "-m", 5, "-e", "min", "-u", 4, "-o", tmp_path) == 0
     options = {"ignore_multimapping": True, "min_reads": 5, "method": "min", "uneven_coverage_multiplier": 4}
-    result = strandline.splicing(files, data(TASIC_GTF), index_min_reads=5, **options)
+    result = as_outrigger(files, data(TASIC_GTF), index_min_reads=5, **options)
     for kind, events, count, total in (("se", 11, 370, 111.505870), ("mxe", 2, 43, 9.795158)):
         summary = assert_same_psi(tmp_path, data("tasic2016/outrigger_options"), kind)
         assert (summary.psi.count(), summary.psi.sum()) == (count, pytest.approx(total, abs=1e-6))
@@ -230,14 +239,14 @@ def test_tasic_with_every_option(tasic_files, tmp_path):
 def test_new_samples_against_an_earlier_run_get_the_same_psi(tasic, tasic_files, tasic_tree):
     in_tree = len(table(tasic_tree, "psi/outrigger_psi.csv"))
     for earlier, count in ((tasic, 137), (tasic_tree, in_tree), (data("tasic2016/outrigger_default/index"), 68)):
-        psi = psi_frame(strandline.splicing(tasic_files[:3], data(TASIC_GTF), events=earlier))
+        psi = psi_frame(as_outrigger(tasic_files[:3], data(TASIC_GTF), events=earlier))
         assert len(psi) == count
         pd.testing.assert_frame_equal(psi, psi_frame(tasic).loc[psi.index, psi.columns])
 
 
 def test_arabidopsis(tmp_path):
     folder = data("arabidopsis")
-    result = strandline.splicing(next(folder.glob("*.tab")), next(folder.glob("*.gtf.gz")), index_min_reads=1)
+    result = as_outrigger(next(folder.glob("*.tab")), next(folder.glob("*.gtf.gz")), index_min_reads=1)
     tree = tree_of(result, tmp_path)
     summary = assert_same_psi(tree, folder / "outrigger", "se")
     assert (len(summary), summary.psi.count(), summary.psi.sum()) == (6, 4, pytest.approx(2.273121, abs=1e-6))
@@ -245,7 +254,7 @@ def test_arabidopsis(tmp_path):
 
 
 def test_abi1_bam_files(tmp_path):
-    result = strandline.splicing(data("abi1/bam"), data("abi1/annotation.gtf.gz"), groups=data("abi1/groups.tsv"))
+    result = as_outrigger(data("abi1/bam"), data("abi1/annotation.gtf.gz"), groups=data("abi1/groups.tsv"))
     reads = junction_reads(result, tmp_path).replace({"undefined": "."})
     columns = [
         "sample_id",
@@ -276,7 +285,11 @@ def listed(rows):
 
 @pytest.mark.parametrize(("anchor", "name", "junctions", "reads"), [(8, "a", 25, 15_085), (30, "a30", 23, 15_083)])
 def test_counting_records_equals_regtools(anchor, name, junctions, reads):
-    ours = listed(count_junctions(Source.of(data("hcc1395/test_hcc1395.bam")), Counting(True, anchor, 70, 500_000)))
+    ours = listed(
+        count_junctions(
+            "hcc1395/test_hcc1395.bam", count="records", min_anchor=anchor, min_intron=70, max_intron=500_000
+        )
+    )
     (theirs,) = read_junction_bed(Source.of(data(f"hcc1395/expected-{name}.out")))
     assert ours == listed(theirs)
     assert (len(ours), sum(row[-1] for row in ours)) == (junctions, reads)
@@ -285,8 +298,8 @@ def test_counting_records_equals_regtools(anchor, name, junctions, reads):
 def test_counting_names_equals_star():
     star = pd.read_csv(data("star_simulated/paired.SJ.out.tab"), sep="\t", header=None, index_col=[1, 2])
     found = []
-    for counting in (Counting(), Counting(records=True)):
-        rows = count_junctions(Source.of(data("star_simulated/paired.unsorted.bam")), counting)
+    for count in ("names", "records"):
+        rows = count_junctions("star_simulated/paired.unsorted.bam", count=count)
         found.append(pd.DataFrame({6: rows.unique, 7: rows.multi}, [rows.start, rows.end]))
     assert (len(star), len(found[0])) == (9, 11)
     np.testing.assert_array_equal(found[0].loc[star.index], star[[6, 7]])
@@ -303,7 +316,7 @@ def test_starsolo_pooled_by_group():
 def test_ep300_motifs_equal_regtools():
     folder = data("ep300")
     expected = pd.read_csv(folder / "expected-annotate.out", sep="\t")
-    origin = site(np.zeros(len(expected), int), expected.strand.map({"+": 1, "-": 2}).to_numpy(), 0)
+    origin = pack(0, 0, expected.strand.map({"+": 1, "-": 2}).to_numpy())
     junctions = Intervals(origin + expected.start.to_numpy() + 1, origin + expected.end.to_numpy() - 1)
     motifs = genome_motifs(Genome(files=(Source.of(folder / "test_chr22.fa"),)), ["22"], junctions)[junctions.numbers]
     assert motifs.tolist() == expected.splice_site.str.replace("-", "/").tolist()
@@ -326,7 +339,7 @@ def test_human_chr1_recovers_suppas_events(tmp_path):
     (tmp_path / "SJ.out.tab").write_text(
         "".join(star_lines({intron: 20}, "chr1", strand) for strand, intron in introns)
     )
-    result = strandline.splicing(tmp_path / "SJ.out.tab", annotation, max_de_novo_exon_length=0)
+    result = as_outrigger(tmp_path / "SJ.out.tab", annotation, max_de_novo_exon_length=0)
     assert (result.summary["junctions_kept"], result.summary["percent_annotated"]) == (32_880, 100)
     counts = {"SE": 3464, "MXE": 576, "A5SS": 1251, "A3SS": 1405, "AFE": 2423, "ALE": 920}
     assert result.events.type.value_counts().to_dict() == counts

@@ -155,11 +155,11 @@ def _validate(parsed: argparse.Namespace, inputs: Inputs) -> list[Headline]:
 
 
 def _psi(parsed: argparse.Namespace, inputs: Inputs) -> list[Headline]:
-    from strandline.analyses.splicing.model.psi import Rules
+    from strandline.analyses.splicing.model.psi import PsiRules
     from strandline.analyses.splicing.outrigger import steps
 
     rules, output = (
-        Rules(*_checked(parsed, "min_reads", "method", "uneven_coverage_multiplier")),
+        PsiRules(*_checked(parsed, "min_reads", "method", "uneven_coverage_multiplier")),
         parsed.output or OUTPUT,
     )
     index = parsed.index or output / "index"

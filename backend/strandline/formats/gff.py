@@ -29,6 +29,7 @@ _COLUMNS = {
     "attributes": pa.string(),
 }
 _SEQUENCES = re.compile(rb"\n(?:##FASTA|>)")
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
 _GTF_PAIR = re.compile(r'([^\s;"]+)\s+(?:"([^"]*)"|([^;]*))')
 
 
@@ -57,6 +58,9 @@ def feature_blocks(source: Source) -> Iterator[Features]:
         if b"#" in text:
             # Ensembl closes every gene with ###. Blank lines keep the numbering and the fast parser.
             text = re.sub(rb"\n#[^\n]*", b"\n", text)
+        if not text.isascii():
+            # GFF3 allows a note in any encoding. Only a value that is asked for must be UTF-8.
+            text = text.decode(errors="replace").encode()
         block = replace(block, text=text)
         if len(table := block.parse(_COLUMNS, expected="a GTF or GFF3 file")):
             (rows,) = table.combine_chunks().to_batches()
@@ -108,6 +112,10 @@ def attribute(attributes: pa.Array, key: str, *, gff3: bool, decoded: bool = Tru
     ends, found = np.zeros(len(bounds), np.int32), np.empty(len(text), np.uint8)
     _copy_values(text, bounds, np.frombuffer((key + ("=" if gff3 else " ")).encode(), np.uint8), gff3, found, ends)
     values = pa.StringArray.from_buffers(len(attributes), pa.py_buffer(ends), pa.py_buffer(found[: ends[-1]].copy()))
+    if _UNDECODED.encode() in found[: ends[-1]].tobytes():
+        value = values.filter(pc.match_substring(values, _UNDECODED))[0].as_py()
+        message = f"The annotation's {key} {clipped(value)!r} is not UTF-8 text."
+        raise InputError(message, code="not-utf8", field="annotation", hint="Save the file as UTF-8.")
     return percent_decoded(values) if gff3 and decoded else values
 
 

@@ -13,8 +13,9 @@ from strandline.results.naming import told_apart
 from strandline.results.result import Result
 
 Features = Literal["events", "introns", "exons"]
+"""An intron's Psi is its share of the reads at its busier splice site, which like an event's can reach 0 and 1."""
 
-TABLES: dict[Features, str] = {"events": "psi", "introns": "intron_usage", "exons": "exon_psi"}
+TABLES: dict[Features, str] = {"events": "psi", "introns": "intron_psi", "exons": "exon_psi"}
 SPARSE = np.dtype([("sample", "<u4"), ("included", "<f4"), ("reads", "<f4")])
 """One sample's reads, in a table that has the column `entries`. Results store these bytes, so the layout is fixed."""
 _BLOCK_VALUES = 4_000_000

@@ -2,9 +2,11 @@
 
 import zipfile
 
+import numpy as np
 import pandas as pd
 
 from strandline.cli.main import main
+from strandline.inputs.stored_psi import stored_psi
 from tests.support import CASES
 
 SPLICING_CASES = CASES / "splicing"
@@ -23,10 +25,14 @@ def gtf_lines(transcripts, chrom="c", strand="+"):
     )
 
 
-def psi_frame(result):
+def psi_frame(result, features="events"):
     """Events by samples."""
-    stored = result.table("psi")
-    return pd.DataFrame(stored.psi.tolist(), stored.event, result.details["samples"], dtype=float)
+    blocks = []
+    for block in stored_psi(result, features):
+        grid = np.full((len(block.ids), len(result.details["samples"])), np.nan)
+        grid[block.feature, block.sample] = block.psi
+        blocks.append(pd.DataFrame(grid, pd.Index(block.ids, name="event"), result.details["samples"]))
+    return pd.concat(blocks)
 
 
 def values(result, event):

@@ -197,6 +197,13 @@ class Records:
         return texts
 
 
+def text_hash(text: str) -> int:
+    """The number that `Records.tag_hashes` gives for this text."""
+    data, hashes = np.frombuffer(bytearray(text, "utf-8"), np.uint8), np.empty(1, np.uint64)
+    walk.hash_spans(data, np.array([0]), np.array([len(data)]), hashes)
+    return int(hashes.view(np.int64)[0])
+
+
 def damaged(source: Source) -> InputError:
     return InputError(
         "The alignment file is cut short or damaged.",

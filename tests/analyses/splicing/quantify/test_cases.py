@@ -34,7 +34,7 @@ def test_chr_prefix_is_matched_and_said():
 
 
 def test_exclusive_exons_on_the_minus_strand():
-    result = run("mxe_minus_twin")
+    result = run("mxe_minus_twin", cases="outrigger")
     events = result.events.set_index(["type", "location"]).event
     assert len(events) == 3
     assert "exon:chr1:701-820:-" in events["MXE", "chr1:401-820"].partition("isoform2")[2]
@@ -69,7 +69,7 @@ def test_bed12_rows_of_unknown_strand_with_gff3(tmp_path):
 
 @pytest.mark.parametrize(("count", "skipping"), [("names", 1), ("records", 2)])
 def test_every_cigar_operation(tmp_path, count, skipping):
-    result = run("bam_cigars", "a.sam", min_reads=1, index_min_reads=1, count=count)
+    result = run("bam_cigars", "a.sam", types="SE", min_reads=1, index_min_reads=1, count=count)
     reads = junction_reads(result, tmp_path).set_index("junction_id")
     assert {name: (row.unique_junction_reads, row.multimap_junction_reads) for name, row in reads.iterrows()} == {
         "junction:chr1:201-400:-": (7, 0),
@@ -85,9 +85,9 @@ def test_starsolo_with_a_lost_link():
         run("solo_trailing_empty", "raw")
     inputs = [folder / "raw", folder / "SJ.out.tab"], folder / "genes.gtf"
     per_cell = strandline.splicing(*inputs)
-    assert per_cell.events.empty
+    assert per_cell.events.samples_measured.tolist() == [2]
     assert "pool cells" in per_cell.notices[0].message
-    pooled = strandline.splicing(*inputs, groups=folder / "groups.tsv", pool_by="group")
+    pooled = strandline.splicing(*inputs, groups=folder / "groups.tsv", pool_by="group", cases="outrigger")
     assert values(pooled, only_event(pooled)) == {"A": (0.6, "8"), "B": (None, "3")}
     assert pooled.samples.cells.tolist() == [2, 1]
 

@@ -4,10 +4,9 @@ import pytest
 
 import strandline
 from strandline.analyses.splicing.model import sites
-from strandline.analyses.splicing.model.cases import credible_interval
-from strandline.analyses.splicing.model.psi import Rules, measure
+from strandline.analyses.splicing.model.cases import cases_of, credible_interval
 from strandline.analyses.splicing.quantify.stored import stored_event
-from strandline.analyses.splicing.quantify.tracks import read_locus
+from strandline.analyses.splicing.quantify.tracks import event_locus
 from tests.analyses.splicing.helpers import gtf_lines, star_lines, tree_of
 from tests.oracles.splicing import event_ids, introns_of
 from tests.support import written
@@ -38,13 +37,14 @@ def test_events_equal_those_of_plain_loops(tmp_path, seed):
         written(tmp_path, star_lines(dict.fromkeys(junctions, 10), strand=strand), "a.SJ.out.tab"),
         written(tmp_path, gtf_lines(transcripts, strand=strand), "genes.gtf"),
         max_de_novo_exon_length=limit,
+        cases="outrigger",
     )
     expected = event_ids(junctions, transcripts, strand, limit)
     assert len(result.events) == len(expected) > 0
     assert dict(zip(result.events.event, result.events.type, strict=True)) == expected
     if seed < 4:
         for event in result.events.event:
-            assert len(read_locus(result, stored_event(result, event)).isoforms) == 2
+            assert len(event_locus(result, stored_event(result, event)).models) == 2
         assert_exons_touch_their_junctions(tree_of(result, tmp_path), expected)
 
 
@@ -71,8 +71,7 @@ def test_a_runaway_locus_is_refused_by_name(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("high", "measured"), [(109, True), (110, False)])
 def test_uneven_coverage_is_strict(high, measured):
-    found = measure(np.array([20, 20, 10, high, 0, 0]).reshape(1, 6, 1), np.array([[False, True]]), Rules())
-    assert np.isfinite(found.psi).item() == measured
+    assert cases_of(np.array([[20, 20, 10, high, 0, 0]]), np.array([[False, True]]), 10, 10)[1].item() == measured
 
 
 def test_intervals_equal_published_beta_quantiles():

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.xdist_group("splicing-views")
 @pytest.fixture(scope="module")
 def twins():
     folder = SPLICING_CASES / "mxe_minus_twin"
-    result = strandline.splicing(folder / "*.tab", folder / "genes.gtf")
+    result = strandline.splicing(folder / "*.tab", folder / "genes.gtf", cases="outrigger")
     return result, result.events.query("type == 'MXE'").event.item()
 
 

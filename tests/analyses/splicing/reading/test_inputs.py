@@ -11,7 +11,6 @@ import pytest
 
 import strandline
 from strandline import catalog
-from strandline.analyses.splicing.reading import junction_counts as reading
 from strandline.analyses.splicing.reading import study as design
 from strandline.formats import archives
 from strandline.running.run import preview
@@ -145,7 +144,7 @@ def test_a_sheet_names_and_groups_the_samples(analyse):
         ["late", "early", "late", "late", ""],
         ["late", "early"],
     )
-    assert codes(result) == {"samples-not-in-sheet", "samples-without-data", "no-replicates"}
+    assert codes(result) == {"samples-not-in-sheet", "samples-without-data", "no-replicates", "adjusted"}
     (change,) = result.changes.itertuples()
     assert (change.comparison, change.delta_psi) == ("early vs late", pytest.approx(0.5 - (0.75 + 2 / 3 + 0.8) / 3))
 
@@ -175,8 +174,7 @@ def test_two_starsolo_runs_keep_their_cells_apart(tmp_path):
     assert result.details["samples"] == [f"{run}_{cell}" for run in ("one", "two") for cell in ("AAAC", "AAAG", "AACA")]
 
 
-def test_large_bam_files_are_counted_in_processes_of_their_own(analyse, monkeypatch):
-    monkeypatch.setattr(reading, "_WORTH_A_PROCESS", 0)
+def test_alignment_files_are_counted_side_by_side(analyse):
     case = SPLICING_CASES / "bam_cigars"
     sam, options = (case / "a.sam").read_text(), {"gtf": (case / "genes.gtf").read_text(), "threads": 2}
     assert psi(analyse({"a.sam": sam, "b.sam": sam}, min_reads=1, index_min_reads=1, **options)) == {

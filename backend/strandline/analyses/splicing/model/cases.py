@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strandline.contract.arrays import FloatArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,49 @@ CASES = (
     Case("11b", False, "both isoforms thin, low total", _MIXED + _TOO_FEW),
 )
 CASE_NAMES = np.array([case.name for case in CASES], object)
+NO_READS = 1
+_MEASURED = np.array([case.measured for case in CASES])
+
+
+def cases_of(counts: IntArray, two_junctions: BoolArray, min_reads: int, uneven: float) -> tuple[IntArray, BoolArray]:
+    """Each row's place in `CASES`, and whether that case has a Psi.
+
+    `counts` has shape (rows, 6), for the junctions of `Events.junctions`. `two_junctions` has shape (rows, 2), and says
+    of each isoform whether its two counts are of different junctions.
+    """
+    cases = np.empty(len(counts), np.uint8)
+    counts, two_junctions = np.require(counts, np.int32, ["C", "W"]), np.require(two_junctions, np.bool_, ["C", "W"])
+    _decide(counts, two_junctions, min_reads, float(uneven), cases)
+    return cases, _MEASURED[cases]
+
+
+@kernel
+def _decide(counts: IntArray, two_junctions: BoolArray, enough: int, uneven: float, cases: IntArray) -> None:
+    for row in range(len(counts)):
+        two1, two2 = two_junctions[row, 0], two_junctions[row, 1]
+        low1, high1 = min(counts[row, 0], counts[row, 1]), max(counts[row, 0], counts[row, 1])
+        low2, high2 = min(counts[row, 2], counts[row, 3]), max(counts[row, 2], counts[row, 3])
+        total = low1 + two1 * high1 + low2 + two2 * high2
+        # The first rule that fits decides.
+        if max(counts[row, 4], counts[row, 5]) >= enough:
+            cases[row] = 0
+        elif total == 0:
+            cases[row] = NO_READS
+        elif max(high1, high2) < enough:
+            cases[row] = 2
+        elif max(low1, low2) < enough and min(high1, high2) < enough:
+            cases[row] = 3
+        elif high1 + 1 > uneven * (low1 + 1) or high2 + 1 > uneven * (low2 + 1):
+            cases[row] = 4
+        elif low1 >= enough and high2 == 0:
+            cases[row] = 5
+        elif low2 >= enough and high1 == 0:
+            cases[row] = 6
+        elif min(low1, low2) >= enough:
+            cases[row] = 7
+        else:
+            thin = total < (2 + two1 + two2) * enough
+            cases[row] = (8 if low1 >= enough else 10 if low2 >= enough else 12) + thin
 
 
 def case_notes(min_reads: int, uneven: float) -> list[str]:

@@ -1,6 +1,6 @@
 """Find splicing events among junctions and exons (Song et al. 2017). Gene membership plays no part."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.model.sites import Intervals, among, between, distinct, matching, strand_of
-from strandline.analyses.splicing.reading.junctions import MINUS
+from strandline.analyses.splicing.model.sites import MINUS, Intervals, among, between, distinct, matching
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.parallel import side_by_side
+from strandline.genome.positions import strand_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,11 @@ TYPES = {
     "A3SS": EventType("Alternative 3′ site", ((1, 3), (1, 2))),
     "AFE": EventType("Alternative first exon", ((2, 3), (1, 3))),
     "ALE": EventType("Alternative last exon", ((1, 2), (1, 3))),
+    "RI": EventType("Retained intron", ((1, 2), (1, 2))),
 }
+JUNCTION_TYPES = [kind for kind in TYPES if kind != "RI"]
+"""Those that junction reads alone can show."""
+_ONWARD_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,21 @@ class Events:
     """Each array has shape (events, 2), for isoform 1 and isoform 2, and holds sites.
 
     An isoform bridges the gap `left` to `right` between two flanking exons. It does so with one junction,
-    and its exon is then 0, or with the two junctions around its exon.
+    and its exon is then 0, or with the two junctions around its exon. A retained intron has the same gap and no
+    exon in both isoforms.
     """
 
     left: IntArray
     right: IntArray
     exon_left: IntArray
     exon_right: IntArray
+
+    @classmethod
+    def joined(cls, parts: Iterable["Events"]) -> "Events":
+        """In genomic order."""
+        found = [without_exons(*[np.empty((0, 2), np.int64)] * 2), *parts]
+        events = cls(*map(np.concatenate, zip(*(vars(part).values() for part in found), strict=True)))
+        return events[np.lexsort((*events.exon_left.T, *events.right.T, *events.left.T, events.left.min(axis=1)))]
 
     def __len__(self) -> int:
         return len(self.left)
@@ -64,6 +76,11 @@ class Events:
         return self.exon_left > 0
 
     @property
+    def retained(self) -> BoolArray:
+        same_gap: BoolArray = (self.left[:, 0] == self.left[:, 1]) & (self.right[:, 0] == self.right[:, 1])
+        return same_gap & ~self.has_exon[:, 1]
+
+    @property
     def minus(self) -> BoolArray:
         minus: BoolArray = strand_of(self.left[:, 0]) == MINUS
         return minus
@@ -74,9 +91,11 @@ class Events:
         five_prime = (self.left[:, 0] != self.left[:, 1]) != self.minus
         length = self.right - self.left
         site = length[:, 1] < length[:, 0]
-        return np.select(
-            [self.has_exon[:, 0], self.has_exon[:, 1], site & five_prime, site, five_prime], [1, 0, 2, 3, 4], 5
-        )
+        shapes = [self.has_exon[:, 0], self.has_exon[:, 1], self.retained, site & five_prime, site, five_prime]
+        return np.select(shapes, [1, 0, 6, 2, 3, 4], 5)
+
+    def are(self, types: Collection[str]) -> BoolArray:
+        return np.isin(self.types, [code for code, kind in enumerate(TYPES) if kind in types])
 
     def junctions(self) -> tuple[IntArray, IntArray]:
         """Left and right sites, shape (events, 6): two junctions per isoform, then the two that rule out an MXE.
@@ -94,10 +113,11 @@ class Events:
         return np.hstack([left.reshape(-1, 4), rival_left]), np.hstack([right.reshape(-1, 4), rival_right])
 
     def variable_part(self) -> tuple[IntArray, IntArray]:
-        """From the first to the last base of the alternative exons, or of the stretch between two rival sites."""
+        """From the first to the last base of the alternative exons, the intron, or the stretch between rival sites."""
         left_varies = self.left[:, 0] != self.left[:, 1]
         first = np.where(left_varies, self.left.min(axis=1), self.right.min(axis=1) + 1)
         last = np.where(left_varies, self.left.max(axis=1) - 1, self.right.max(axis=1))
+        first, last = np.where(self.retained, [self.left[:, 0], self.right[:, 0]], [first, last])
         exons_start = np.where(self.has_exon, self.exon_left, self.exon_left[:, 1:]).min(axis=1)
         cassette = self.has_exon[:, 1]
         return np.where(cassette, exons_start, first), np.where(cassette, self.exon_right.max(axis=1), last)
@@ -137,10 +157,10 @@ def find_events(
         return list(_cassettes(junctions, exons, exclusive="MXE" in types)) if {"SE", "MXE"} & set(types) else []
 
     def rivals(left: IntArray, right: IntArray, starts: IntArray, ends: IntArray, terminal: IntArray) -> list[Events]:
-        if not set(types) - {"SE", "MXE"}:
+        if not set(types) - {"SE", "MXE", "RI"}:
             return []
         pairs = np.column_stack(_rivals(left, right, starts, ends, terminal, limit))
-        return [_plain(junctions.left[pairs], junctions.right[pairs])]
+        return [without_exons(junctions.left[pairs], junctions.right[pairs])]
 
     jobs: list[Callable[[], list[Events]]] = [
         cassettes,
@@ -148,13 +168,33 @@ def find_events(
         # Negated sites are the mirror image, in which the right end of a junction is its left.
         partial(rivals, -junctions.right, -junctions.left, -exons.right, -exons.left, -last_exon_starts),
     ]
-    found = [_plain(*[np.empty((0, 2), np.int64)] * 2), *chain.from_iterable(side_by_side(jobs))]
-    events = Events(*map(np.concatenate, zip(*(vars(part).values() for part in found), strict=True)))
-    events = events[np.isin(np.array(list(TYPES))[events.types], list(types))]
-    return events[np.lexsort((*events.exon_left.T, *events.right.T, *events.left.T, events.left.min(axis=1)))]
+    events = Events.joined(chain.from_iterable(side_by_side(jobs)))
+    return events[events.are(types)]
 
 
-def _plain(left: IntArray, right: IntArray) -> Events:
+def internal_terminals(events: Events, junctions: Intervals, reads: IntArray, exons: Intervals) -> BoolArray:
+    """The alternative first and last exons whose nearer exon is really an inner one, since its reads splice onward.
+
+    `reads` are those of each of `junctions` in all samples.
+    """
+    rows = np.flatnonzero(events.are(["AFE", "ALE"]))
+    left, right = events.left[rows, 0], events.right[rows, 0]
+    reaching = np.append(reads, 0)[junctions.find(left, right)]
+    rightwards = events.left[rows, 1] == left
+    onward = np.zeros(len(rows))
+    for chosen, near_end, entry, far_end, start in (
+        (rightwards, right + 1, exons.left, exons.right + 1, junctions.left),
+        (~rightwards, left - 1, exons.right, exons.left - 1, junctions.right),
+    ):
+        event, exon = matching(near_end[chosen], entry)
+        pair, junction = matching(far_end[exon], start)
+        onward[chosen] = np.bincount(event[pair], reads[junction], np.count_nonzero(chosen))
+    internal = np.zeros(len(events), bool)
+    internal[rows] = onward >= _ONWARD_SHARE * reaching
+    return internal
+
+
+def without_exons(left: IntArray, right: IntArray) -> Events:
     return Events(left, right, np.zeros_like(left), np.zeros_like(left))
 
 

@@ -1,9 +1,10 @@
 """Reads per junction and sample, held sparsely by junction."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +14,18 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.kernels import kernel
 from strandline.contract.parallel import map_chunks
 
-ENTRY = np.dtype([("sample", "<u2"), ("unique", "<i4"), ("multi", "<i4"), ("overhang", "<u2"), ("annotated", "u1")])
-"""One sample's reads on one junction. Results store these bytes, so the layout is fixed."""
-MAX_SAMPLES = 50_000
+_READS = [("unique", "<i4"), ("multi", "<i4"), ("overhang", "<u2"), ("annotated", "u1")]
+ENTRY, WIDE_ENTRY = np.dtype([("sample", "<u2"), *_READS]), np.dtype([("sample", "<u4"), *_READS])
+"""One sample's reads on one junction. Results store these bytes, so the layouts are fixed."""
+MAX_SAMPLES = 500_000
 _MOST_READS = 2**30 - 1
-_SHARES = 4
+_SHARES = 2
 
 Entries = NDArray[np.void]
+
+
+def entry_type(samples: int) -> np.dtype[np.void]:
+    return ENTRY if samples <= 1 << 16 else WIDE_ENTRY
 
 
 @dataclass(frozen=True)
@@ -38,19 +44,46 @@ class Counts:
         narrow = (np.asarray(column).astype(np.min_scalar_type(np.max(column, initial=0))) for column in columns)
         return cls(*(np.broadcast_to(column, rows) for column in narrow))
 
-    def by_sample(self, samples: IntArray) -> Iterator[tuple[int, "Counts"]]:
-        """The rows of each sample, with sample n now numbered `samples[n]`; -1 leaves it out."""
-        if len(self.sample) and self.sample.min() == self.sample.max():
-            yield int(samples[self.sample[0]]), self
-        elif len(self.sample):
-            order = np.argsort(numbers := samples[self.sample], kind="stable")
-            for rows in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
-                yield int(numbers[rows[0]]), Counts(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+@dataclass(frozen=True)
+class Terms:
+    """Features, each with a few counts (`slots`) that are sums of junctions. A row per term, in order of feature."""
+
+    features: int
+    slots: int
+    feature: IntArray
+    slot: IntArray
+    row: IntArray
+    """A junction's number or, counting on from the last of them, that of an edge in `JunctionMatrix.unspliced`."""
+
+    @classmethod
+    def of(cls, features: int, parts: Iterable[tuple[IntArray, IntArray]]) -> "Terms":
+        """From each slot's pairs of feature and row. Row -1 is a junction that no sample has."""
+        pairs = list(parts)
+        feature, row = map(np.concatenate, zip(*pairs, strict=True))
+        slot = np.repeat(np.arange(len(pairs)), [len(rows) for _, rows in pairs])
+        order = np.flatnonzero(row >= 0)[np.argsort(feature[row >= 0], kind="stable")]
+        return cls(features, len(pairs), feature[order].astype(np.int64), slot[order], row[order].astype(np.int64))
+
+    def part(self, features: slice) -> "Terms":
+        rows = slice(*np.searchsorted(self.feature, [features.start, features.stop]))
+        count = features.stop - features.start
+        return Terms(count, self.slots, self.feature[rows] - features.start, self.slot[rows], self.row[rows])
+
+
+class Totals(NamedTuple):
+    most: IntArray
+    """Per junction, the reads of its deepest sample."""
+    reads: IntArray
+    """Per junction, those of all samples."""
+    depth: IntArray
+    seen: IntArray
+    """Per sample, all its reads and the junctions that have any."""
 
 
 @dataclass(frozen=True)
 class JunctionMatrix:
-    """Junction n's entries are ``entries[offsets[n]:offsets[n + 1]]``, in order of sample."""
+    """Junction n's entries are ``entries[offsets[n]:offsets[n + 1]]``, one for each sample that lists it."""
 
     junctions: Intervals
     motif: IntArray
@@ -60,96 +93,170 @@ class JunctionMatrix:
     samples: list[str]
     multimapped: bool
     """Whether multi-mapped reads count."""
-
-    def dense(self, junctions: IntArray) -> IntArray:
-        """Reads in shape (*junctions.shape, samples). Junction -1 is one that no sample has."""
-        reads = np.zeros((junctions.size, len(self.samples)), np.int32)
-        _fill_dense(
-            np.require(junctions.ravel(), np.int64, ["C", "W"]), self.offsets, self.entries, self.multimapped, reads
-        )
-        return reads.reshape(*junctions.shape, len(self.samples))
+    unspliced: "JunctionMatrix | None" = None
+    """The reads that run through the edges of introns. An edge is the first base to its right, without a strand."""
 
     @cached_property
-    def totals(self) -> tuple[IntArray, IntArray, IntArray]:
-        """Per junction, the reads of its deepest sample; per sample, all its reads and the junctions that have any."""
-        return _totals(self.offsets, self.entries, self.multimapped, len(self.samples))
+    def totals(self) -> Totals:
+        return Totals(*_totals(self.offsets, self.entries, self.multimapped, len(self.samples)))
+
+    @cached_property
+    def _rows(self) -> tuple[IntArray, IntArray, IntArray]:
+        """For each row that a term can name: its first entry, its number of entries, and its reads."""
+        parts = [self, self.unspliced] if self.unspliced else [self]
+        columns = zip(*((part.offsets[:-1], np.diff(part.offsets), part.totals.reads) for part in parts), strict=True)
+        starts, sizes, reads = map(np.concatenate, columns)
+        return starts, sizes, reads
+
+    def pooled(self, terms: Terms) -> IntArray:
+        """Shape (features, slots): the counts of all samples together."""
+        cell, size = terms.feature * terms.slots + terms.slot, terms.features * terms.slots
+        return np.bincount(cell, self._rows[2][terms.row], size).reshape(-1, terms.slots).astype(np.int64)
+
+    def most_entries(self, terms: Terms) -> IntArray:
+        """For each feature, how many samples can have reads on it."""
+        listed = np.bincount(terms.feature, self._rows[1][terms.row], terms.features)
+        return np.minimum(listed, len(self.samples)).astype(np.int64)
+
+    def gather(self, terms: Terms) -> tuple[IntArray, IntArray, IntArray]:
+        """Each feature and sample with any read, by feature, and its counts in shape (entries, slots)."""
+        room = int(self.most_entries(terms).sum())
+        places, counts = np.empty((2, room), np.int64), np.zeros((room, terms.slots), np.int32)
+        starts, sizes, _ = self._rows
+        listed = np.array([terms.feature, terms.slot, starts[terms.row], sizes[terms.row], terms.row])
+        listed[4] = terms.row >= len(self.junctions)
+        others = (self.unspliced or self).entries
+        found = _gather(listed, self.entries, others, self.multimapped, len(self.samples), places, counts)
+        return places[0, :found], places[1, :found], counts[:found]
 
 
-def assemble(blocks: Iterable[Counts], samples: IntArray, junctions: IntArray, size: int) -> tuple[IntArray, Entries]:
-    """Offsets and entries of `size` junctions. Rows that the two renumberings make equal are added up."""
-    parts = sorted((part for block in blocks for part in block.by_sample(samples) if part[0] >= 0), key=lambda p: p[0])
-    junctions = np.require(junctions, np.int32, ["C", "W"])
-    # Each share of the samples fills its own stretch of every junction's entries, so the shares can run side by side.
-    owners = [sample for sample, _ in parts]
-    cuts = np.searchsorted(owners, np.linspace(0, max(owners, default=0) + 1, _SHARES + 1))
-    shares = [parts[start:stop] for start, stop in pairwise(cuts)]
+def assemble(
+    blocks: Iterable[Counts], samples: IntArray, junctions: IntArray, size: int, known: int
+) -> tuple[IntArray, Entries]:
+    """Offsets and entries of `size` junctions in `known` samples. Rows that become equal are added up.
 
-    def count(share: list[tuple[int, Counts]]) -> IntArray:
-        counts, latest = np.zeros(size, np.int64), np.full(size, -1, np.int32)
-        for sample, rows in share:
-            _count(sample, junctions, rows.junction.astype(np.int32), latest, counts)
-        return counts
+    Sample n is now numbered `samples[n]`, or left out if that is -1, and junction n is numbered `junctions[n]`.
+    """
+    samples, junctions = (np.require(numbers, np.int32, ["C", "W"]) for numbers in (samples, junctions))
+    # The files of one pool then follow each other, and are added up as they come.
+    ordered = sorted((block for block in blocks if len(block.sample)), key=lambda block: samples[block.sample[0]])
+    # Each share of the blocks fills its own stretch of every junction's entries, so the shares can run side by side.
+    shares = [ordered[a:b] for a, b in pairwise(np.linspace(0, len(ordered), _SHARES + 1).astype(int))]
+
+    def count(share: list[Counts]) -> IntArray:
+        tally = np.tile(np.array([-1, 0]), (size, 1))
+        for rows in share:
+            _count(samples, junctions, np.array([rows.sample, rows.junction], np.int32), tally)
+        return tally[:, 1]
 
     def scatter(number: int) -> None:
-        filled, latest = offsets[:-1] + sum(counts[:number]), np.full(size, -1, np.int32)
-        for sample, rows in shares[number]:
-            columns = np.array([rows.junction, rows.unique, rows.multi, rows.overhang, rows.annotated], np.int32)
-            _scatter(sample, junctions, columns, latest, filled, entries)
+        tally = np.column_stack([np.full(size, -1), offsets[:-1] + sum(counts[:number])])
+        for rows in shares[number]:
+            _scatter(samples, junctions, np.array(list(vars(rows).values()), np.int32), tally, entries)
 
     counts = list(map_chunks(count, shares))
     offsets = np.concatenate([[0], np.cumsum(sum(counts))])
-    entries = np.empty(offsets[-1], ENTRY)
+    entries = np.empty(offsets[-1], entry_type(known))
     # Threads that first touch the same page of memory would wait for each other.
     list(map_chunks(lambda part: part.fill(0), np.array_split(entries.view(np.uint8)[::4096], _SHARES)))
     list(map_chunks(scatter, range(_SHARES)))
-    return offsets, entries
+    _merge(offsets, entries, known)
+    return offsets, entries[: offsets[-1]]
 
 
 @kernel
-def _count(sample: int, renumbered: IntArray, junctions: IntArray, latest: IntArray, counts: IntArray) -> None:
-    for junction in junctions:
-        if latest[renumbered[junction]] != sample:
-            latest[renumbered[junction]] = sample
-            counts[renumbered[junction]] += 1
+def _count(samples: IntArray, junctions: IntArray, rows: IntArray, tally: IntArray) -> None:
+    """Each junction's row of `tally` has its latest sample and its number of entries."""
+    for row in range(rows.shape[1]):
+        sample, junction = samples[rows[0, row]], junctions[rows[1, row]]
+        if sample >= 0 and tally[junction, 0] != sample:
+            tally[junction, 0] = sample
+            tally[junction, 1] += 1
+
+
+@kernel(fastmath=True)
+def _add(entry: np.void, unique: int, multi: int, overhang: int, annotated: int) -> None:
+    entry["unique"], entry["multi"] = (
+        min(unique + entry["unique"], _MOST_READS),
+        min(multi + entry["multi"], _MOST_READS),
+    )
+    entry["overhang"], entry["annotated"] = max(overhang, entry["overhang"]), max(annotated, entry["annotated"])
 
 
 @kernel
-def _scatter(
-    sample: int, renumbered: IntArray, columns: IntArray, latest: IntArray, filled: IntArray, entries: Entries
-) -> None:
-    for row in range(columns.shape[1]):
-        junction = renumbered[columns[0, row]]
-        unique, multi, overhang, annotated = columns[1, row], columns[2, row], columns[3, row], columns[4, row]
-        if latest[junction] == sample:
-            entry = entries[filled[junction] - 1]
-            unique, multi = min(unique + entry["unique"], _MOST_READS), min(multi + entry["multi"], _MOST_READS)
-            overhang, annotated = max(overhang, entry["overhang"]), max(annotated, entry["annotated"])
+def _scatter(samples: IntArray, junctions: IntArray, rows: IntArray, tally: IntArray, entries: Entries) -> None:
+    """Each junction's row of `tally` has its latest sample and the place of its next entry."""
+    for row in range(rows.shape[1]):
+        sample, junction = samples[rows[0, row]], junctions[rows[1, row]]
+        unique, multi, overhang, annotated = rows[2, row], rows[3, row], min(rows[4, row], 0xFFFF), rows[5, row]
+        if sample < 0:
+            continue
+        if tally[junction, 0] == sample:
+            _add(entries[tally[junction, 1] - 1], unique, multi, overhang, annotated)
         else:
-            entry = entries[filled[junction]]
-            latest[junction] = sample
-            filled[junction] += 1
-        entry["sample"], entry["unique"], entry["multi"] = sample, unique, multi
-        entry["overhang"], entry["annotated"] = min(overhang, 0xFFFF), annotated
+            entry = entries[tally[junction, 1]]
+            entry["sample"], entry["unique"], entry["multi"] = sample, unique, multi
+            entry["overhang"], entry["annotated"] = overhang, annotated
+            tally[junction, 0] = sample
+            tally[junction, 1] += 1
 
 
 @kernel
-def _fill_dense(junctions: IntArray, offsets: IntArray, entries: Entries, multimapped: bool, reads: IntArray) -> None:
-    for row, junction in enumerate(junctions):
-        if junction >= 0:
-            for entry in entries[offsets[junction] : offsets[junction + 1]]:
-                reads[row, entry["sample"]] = entry["unique"] + multimapped * entry["multi"]
+def _merge(offsets: IntArray, entries: Entries, samples: int) -> None:
+    """Add up a junction's entries of one sample, and close the gaps."""
+    place, filled, start = np.full(samples, -1, np.int64), 0, 0
+    for junction in range(len(offsets) - 1):
+        for at in range(start, offsets[junction + 1]):
+            entry = entries[at]
+            earlier = place[entry["sample"]]
+            if earlier >= offsets[junction]:
+                _add(entries[earlier], entry["unique"], entry["multi"], entry["overhang"], entry["annotated"])
+            else:
+                place[entry["sample"]] = filled
+                if filled < at:
+                    entries[filled] = entry
+                filled += 1
+        start, offsets[junction + 1] = offsets[junction + 1], filled
+
+
+@kernel
+def _gather(
+    terms: IntArray,
+    entries: Entries,
+    others: Entries,
+    multimapped: bool,
+    samples: int,
+    places: IntArray,
+    counts: IntArray,
+) -> int:
+    """The rows of `terms` are feature, slot, first entry, number of entries, and whether those are of `others`."""
+    place, found, first = np.full(samples, -1, np.int32), 0, 0
+    for term in range(terms.shape[1]):
+        feature, slot, start = terms[0, term], terms[1, term], terms[2, term]
+        if term and feature != terms[0, term - 1]:
+            first = found
+        source = others if terms[4, term] else entries
+        for at in range(start, start + terms[3, term]):
+            sample, reads = source[at]["sample"], source[at]["unique"] + multimapped * source[at]["multi"]
+            if reads:
+                if place[sample] < first:
+                    place[sample], places[0, found], places[1, found] = found, feature, sample
+                    found += 1
+                counts[place[sample], slot] = min(counts[place[sample], slot] + reads, 2 * _MOST_READS)
+    return found
 
 
 @kernel
 def _totals(
     offsets: IntArray, entries: Entries, multimapped: bool, samples: int
-) -> tuple[IntArray, IntArray, IntArray]:
-    most = np.zeros(len(offsets) - 1, np.int64)
+) -> tuple[IntArray, IntArray, IntArray, IntArray]:
+    most, total = np.zeros(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.int64)
     depth, seen = np.zeros(samples, np.int64), np.zeros(samples, np.int64)
     for junction in range(len(most)):
         for entry in entries[offsets[junction] : offsets[junction + 1]]:
             reads = entry["unique"] + multimapped * entry["multi"]
             most[junction] = max(most[junction], reads)
+            total[junction] += reads
             depth[entry["sample"]] += reads
             seen[entry["sample"]] += reads > 0
-    return most, depth, seen
+    return most, total, depth, seen

@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 
 from strandline.analyses.splicing.model.events import Events
 from strandline.analyses.splicing.model.exons import Exons
-from strandline.analyses.splicing.model.sites import chrom_of, position, site, strand_of
-from strandline.analyses.splicing.reading.junctions import coded
 from strandline.contract.arrays import BoolArray, IntArray
+from strandline.genome.positions import pack, position_of, sequence_of, strand_of
 
 STRANDS = ("undefined", "+", "-", ".")
 
@@ -27,6 +26,13 @@ def joined(*parts: Any, separator: str = "") -> pa.Array:
     return pc.binary_join_element_wise(*texts, separator)
 
 
+def coded(column: Any) -> tuple[list[str], IntArray]:
+    """A text column's distinct values, and each row's number among them."""
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    column = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    return pc.utf8_trim_whitespace(column.dictionary).to_pylist(), column.indices.to_numpy()
+
+
 @dataclass(frozen=True)
 class Names:
     chroms: Sequence[str]
@@ -36,16 +42,21 @@ class Names:
         return pa.array(self.chroms, pa.string())
 
     def chrom(self, sites: IntArray) -> pa.Array:
-        return self._chroms.take(chrom_of(sites))
+        return self._chroms.take(sequence_of(sites))
 
     def strand(self, sites: IntArray) -> pa.Array:
         return pa.array(STRANDS).take(strand_of(sites))
 
     def columns(self, left: IntArray, right: IntArray) -> dict[str, Any]:
-        return {"chrom": self.chrom(left), "start": position(left), "end": position(right), "strand": self.strand(left)}
+        return {
+            "chrom": self.chrom(left),
+            "start": position_of(left),
+            "end": position_of(right),
+            "strand": self.strand(left),
+        }
 
     def location(self, left: IntArray, right: IntArray) -> pa.Array:
-        return joined(self.chrom(left), ":", position(left), "-", position(right))
+        return joined(self.chrom(left), ":", position_of(left), "-", position_of(right))
 
     def interval(self, kind: Any, left: IntArray, right: IntArray) -> pa.Array:
         """Such as ``junction:chr1:201-400:+``."""
@@ -62,6 +73,7 @@ class Names:
             ends = events.exon_left[:, isoform], events.exon_right[:, isoform]
             path = joined(first, self.exon(*ends, exons.is_novel(*ends)), second, separator="@")
             isoforms.append(pc.if_else(events.has_exon[:, isoform], path, first))
+        isoforms[1] = pc.if_else(events.retained, self.interval("retained", left[:, 0], right[:, 0]), isoforms[1])
         return joined("isoform1=", isoforms[0], "|isoform2=", isoforms[1])
 
 
@@ -76,9 +88,8 @@ def sites_of(chroms: dict[str, int], chrom: Any, start: Any, end: Any, strand: A
     (names, rows), (strands, strand_rows) = coded(chrom), coded(strand)
     numbers = np.array([chroms.setdefault(name, len(chroms)) for name in names], np.int64)[rows]
     codes = np.array([STRANDS.index(name) for name in strands], np.int64)[strand_rows]
-    return site(numbers, codes, start.cast(pa.int64()).to_numpy()), site(
-        numbers, codes, end.cast(pa.int64()).to_numpy()
-    )
+    left, right = (pack(numbers, column.cast(pa.int64()).to_numpy(), codes) for column in (start, end))
+    return left, right
 
 
 def _parsed(names: pa.Array, pattern: str, chroms: dict[str, int], *labels: str) -> list[tuple[IntArray, IntArray]]:
@@ -102,7 +113,7 @@ def parse_exons(names: pa.Array, chroms: dict[str, int]) -> tuple[IntArray, IntA
 
 def parse_events(ids: pa.Array, chroms: dict[str, int]) -> Events:
     """An event's id holds its whole structure."""
-    isoform = "isoform{0}=junction:{1}(?:@(?:novel_)?exon:{2}@junction:{3})?"
+    isoform = "isoform{0}=(?:junction|retained):{1}(?:@(?:novel_)?exon:{2}@junction:{3})?"
     pattern = r"\|".join(isoform.format(n, *(_PLACE.format(part + n) for part in "aeb")) for n in "12")
     parts = np.array(_parsed(ids, pattern, chroms, "a1", "a2", "e1", "e2", "b1", "b2")).transpose(1, 2, 0)
     (first_left, exon_left, second_left), (first_right, _, second_right) = (np.split(p, 3, axis=1) for p in parts)
@@ -116,7 +127,8 @@ def parse_events(ids: pa.Array, chroms: dict[str, int]) -> Events:
         *((sites[:, :4] == given).all(axis=1) for sites, given in zip(events.junctions(), written, strict=True))
     )
     shared = (events.left[:, 0] == events.left[:, 1]).astype(int) + (events.right[:, 0] == events.right[:, 1])
-    sound &= (shared == 1 + events.has_exon[:, 1]) & (events.has_exon[:, 0] <= events.has_exon[:, 1])
+    retained = pc.match_substring(ids, "|isoform2=retained:").to_numpy(zero_copy_only=False)
+    sound &= (shared == 1 + events.has_exon[:, 1] + retained) & (events.has_exon[:, 0] <= events.has_exon[:, 1])
     if not sound.all():
         raise BadNameError(int(np.argmin(sound)))
     return events

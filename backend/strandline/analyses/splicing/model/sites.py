@@ -1,4 +1,4 @@
-"""A site packs chromosome, strand and position into one integer, so that sites sort, join and take offsets.
+"""A site is a key of `genome.positions`: chromosome, strand and a position counted from 1.
 
 An interval, whether intron or exon, is the pair of sites `left` and `right`, both inclusive.
 """
@@ -8,13 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.reading.junctions import MINUS, PLUS
 from strandline.contract.arrays import BoolArray, IntArray
-from strandline.contract.ranges import ranges
+from strandline.genome.intervals import within
+from strandline.genome.positions import POSITION_BITS, pack, position_of, sequence_of, strand_of
 
+UNSTRANDED, PLUS, MINUS, UNTOLD = range(4)
+"""Strands. STAR looked at the genome and found an UNSTRANDED junction to have none; an UNTOLD one may be inferred."""
 MAX_LOCUS_PAIRS = 2_000_000
 MAX_PAIRS = 30_000_000
-_POSITION_BITS = 32
 
 
 class RunawayLocusError(Exception):
@@ -26,34 +27,18 @@ class RunawayLocusError(Exception):
         self.pairs = pairs
 
 
-def site(chrom: IntArray, strand: IntArray | int, at: IntArray | int) -> IntArray:
-    return (np.asarray(chrom, np.int64) * 4 + strand) << _POSITION_BITS | at
-
-
-def position(sites: IntArray) -> IntArray:
-    return sites & (1 << _POSITION_BITS) - 1
-
-
-def strand_of(sites: IntArray) -> IntArray:
-    return sites >> _POSITION_BITS & 3
-
-
-def chrom_of(sites: IntArray) -> IntArray:
-    return sites >> _POSITION_BITS + 2
-
-
 def is_stranded(sites: IntArray) -> BoolArray:
     stranded: BoolArray = (strand_of(sites) == PLUS) | (strand_of(sites) == MINUS)
     return stranded
 
 
 def on_strand(sites: IntArray, strand: IntArray | int) -> IntArray:
-    return site(chrom_of(sites), strand, position(sites))
+    return pack(sequence_of(sites), position_of(sites), strand)
 
 
 def renumbered(sites: IntArray, chroms: IntArray | Sequence[int]) -> IntArray:
     """The same sites, with chromosome n now numbered `chroms[n]`."""
-    return site(np.asarray(chroms, np.int64)[chrom_of(sites)], strand_of(sites), position(sites))
+    return pack(np.asarray(chroms, np.int64)[sequence_of(sites)], position_of(sites), strand_of(sites))
 
 
 def among(sites: IntArray, known: IntArray) -> BoolArray:
@@ -80,10 +65,10 @@ class Intervals:
 
     def __init__(self, left: IntArray, right: IntArray) -> None:
         self._lefts, ranks = distinct(left)
-        self._keys, self.numbers = distinct(ranks << _POSITION_BITS | position(right))
+        self._keys, self.numbers = distinct(ranks << POSITION_BITS | position_of(right))
         """For each interval given, its number here."""
-        self.left: IntArray = self._lefts[self._keys >> _POSITION_BITS]
-        self.right: IntArray = self.left - position(self.left) + position(self._keys)
+        self.left: IntArray = self._lefts[self._keys >> POSITION_BITS]
+        self.right: IntArray = self.left - position_of(self.left) + position_of(self._keys)
 
     def __len__(self) -> int:
         return len(self.left)
@@ -93,7 +78,7 @@ class Intervals:
         if not len(self):
             return np.full(np.shape(left), -1)
         ranks = np.searchsorted(self._lefts, left)
-        at = np.minimum(np.searchsorted(self._keys, ranks << _POSITION_BITS | position(right)), len(self) - 1)
+        at = np.minimum(np.searchsorted(self._keys, ranks << POSITION_BITS | position_of(right)), len(self) - 1)
         return np.where((self.left[at] == left) & (self.right[at] == right), at, -1)
 
 
@@ -104,15 +89,14 @@ def between(
 
     Pairs are counted before they are made. `places` says where each i lies, if `low` is no site.
     """
-    order = np.argsort(sites, kind="stable")
-    first = np.searchsorted(sites[order], low)
-    counts = np.maximum(np.searchsorted(sites[order], high, side="right") - first, 0)
-    if counts.sum() > MAX_LOCUS_PAIRS:
-        by_locus = pd.Series(counts).groupby(low if places is None else places).sum()
-        if by_locus.max() > MAX_LOCUS_PAIRS or counts.sum() > MAX_PAIRS:
-            raise RunawayLocusError(int(by_locus.index[int(by_locus.argmax())]), int(counts.sum()))
-    rows = np.repeat(np.arange(len(low)), counts)
-    return rows, order[ranges(first, counts)]
+
+    def check(counts: IntArray) -> None:
+        if counts.sum() > MAX_LOCUS_PAIRS:
+            by_locus = pd.Series(counts).groupby(low if places is None else places).sum()
+            if by_locus.max() > MAX_LOCUS_PAIRS or counts.sum() > MAX_PAIRS:
+                raise RunawayLocusError(int(by_locus.index[int(by_locus.argmax())]), int(counts.sum()))
+
+    return within(low, high, sites, check=check)
 
 
 def matching(keys: IntArray, sites: IntArray, *, places: IntArray | None = None) -> tuple[IntArray, IntArray]:

@@ -14,13 +14,14 @@ from strandline.analyses.splicing.model.events import TYPES, Events
 from strandline.analyses.splicing.model.exons import ANNOTATED, DE_NOVO, INFERRED
 from strandline.analyses.splicing.model.matrix import JunctionMatrix
 from strandline.analyses.splicing.model.naming import Names, joined
-from strandline.analyses.splicing.model.sites import matching, position, strand_of
+from strandline.analyses.splicing.model.sites import PLUS, matching
 from strandline.analyses.splicing.outrigger.delimited import CSV, TSV, Dialect, repeated
 from strandline.analyses.splicing.reading.indexing import Index
-from strandline.analyses.splicing.reading.junctions import NO_FLAG, PLUS, STAR_MOTIFS
+from strandline.analyses.splicing.reading.junctions import NO_FLAG, STAR_MOTIFS
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.parallel import spans
 from strandline.formats.gff import parse_attributes
+from strandline.genome.positions import position_of, strand_of
 
 File = tuple[str, Iterable[bytes]]
 Attributes = dict[int, dict[str, set[str]]]
@@ -52,16 +53,16 @@ def _reads(names: Names, matrix: JunctionMatrix, annotated: BoolArray) -> Iterat
         left, right = matrix.junctions.left[distinct], matrix.junctions.right[distinct]
         columns = {
             "chrom": repeated(names.chrom(left), of_row),
-            "junction_start": position(left)[of_row],
-            "junction_stop": position(right)[of_row],
+            "junction_start": position_of(left)[of_row],
+            "junction_stop": position_of(right)[of_row],
             "strand": repeated(names.strand(left), of_row),
             "junction_motif": repeated(STAR_MOTIFS, matrix.motif[junction]),
             "annotated": np.where(entries["annotated"] == NO_FLAG, annotated[junction], entries["annotated"] == 1),
             "unique_junction_reads": entries["unique"].copy(),
             "multimap_junction_reads": entries["multi"].copy(),
             "max_overhang": entries["overhang"].copy(),
-            "exon_start": position(right)[of_row] + 1,
-            "exon_stop": position(left)[of_row] - 1,
+            "exon_start": position_of(right)[of_row] + 1,
+            "exon_stop": position_of(left)[of_row] - 1,
             "junction_id": repeated(names.interval("junction", left, right), of_row),
             "sample_id": repeated(matrix.samples, entries["sample"]),
             "reads": entries["unique"] + matrix.multimapped * entries["multi"],
@@ -79,12 +80,12 @@ def index_files(index: Index, types: Collection[str], attributes: Attributes) ->
     metadata = {
         "junction_id": ids,
         "chrom": names.chrom(left),
-        "junction_start": position(left),
-        "junction_stop": position(right),
+        "junction_start": position_of(left),
+        "junction_stop": position_of(right),
         "strand": names.strand(left),
         "annotated": np.where(flag == NO_FLAG, index.annotated, flag == 1)[index.kept],
-        "exon_start": position(right) + 1,
-        "exon_stop": position(left) - 1,
+        "exon_start": position_of(right) + 1,
+        "exon_stop": position_of(left) - 1,
     }
     yield csv_file("junctions/metadata.csv", metadata)
 
@@ -137,7 +138,7 @@ def _type_files(index: Index, kind: str, attributes: Attributes) -> Iterator[Fil
     event, exons = _configurations(index, kind)
     yield csv_file(f"index/{kind.lower()}/events.csv", event_rows(index, kind, attributes))
     for name, (left, right) in _features(index, event, exons).items():
-        bed = [index.names.chrom(left), position(left) - 1, position(right), index.ids.take(event), "."]
+        bed = [index.names.chrom(left), position_of(left) - 1, position_of(right), index.ids.take(event), "."]
         yield f"index/{kind.lower()}/{name}.bed", [TSV.rows([*bed, index.names.strand(left)])]
 
 

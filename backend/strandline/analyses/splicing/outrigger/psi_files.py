@@ -10,7 +10,7 @@ import pyarrow as pa
 from strandline.analyses.splicing.model.cases import case_notes
 from strandline.analyses.splicing.model.events import TYPES, Events
 from strandline.analyses.splicing.model.matrix import JunctionMatrix
-from strandline.analyses.splicing.model.psi import BLOCK_VALUES, Measures, Rules, measure_blocks
+from strandline.analyses.splicing.model.psi import BLOCK_VALUES, Measures, PsiRules, outrigger_psi
 from strandline.analyses.splicing.outrigger.delimited import CSV, repeated
 from strandline.analyses.splicing.outrigger.index_files import File, of_type
 from strandline.contract.parallel import spans
@@ -21,7 +21,7 @@ class PsiFiles:
     matrix: JunctionMatrix
     events: Events
     ids: pa.Array
-    rules: Rules
+    rules: PsiRules
     types: Collection[str]
 
     def files(self, *, summaries: bool) -> Iterator[File]:
@@ -36,30 +36,32 @@ class PsiFiles:
 
     def _blocks(self, kind: str) -> Iterator[tuple[pa.Array, Measures]]:
         rows = of_type(self.events, kind)
-        for values in measure_blocks(self.matrix, self.events[rows], self.rules, lambda v: v, f"Writing {kind} Psi"):
+        features = outrigger_psi(self.matrix, self.events[rows], self.rules)
+        for values in features.blocks(lambda values: values, f"Writing {kind} Psi", grids=True):
             yield self.ids.take(rows[values.rows]), values
 
     def _by_sample(self, kind: str) -> Iterator[bytes]:
-        psi = np.concatenate([values.psi for _, values in self._blocks(kind)]).T
+        psi = np.concatenate([_psi(values) for _, values in self._blocks(kind)]).T
         yield CSV.header(["sample_id", *self.ids.take(of_type(self.events, kind)).to_pylist()])
         for rows in spans(len(psi), max(1, BLOCK_VALUES // max(1, psi.shape[1]))):
             yield CSV.matrix(pa.array(self.matrix.samples[rows]), psi[rows])
 
     def _by_event(self) -> Iterator[bytes]:
         yield CSV.header(["event_id", *self.matrix.samples])
-        yield from (CSV.matrix(ids, values.psi) for kind in self.types for ids, values in self._blocks(kind))
+        yield from (CSV.matrix(ids, _psi(values)) for kind in self.types for ids, values in self._blocks(kind))
 
     def _rows(self, kind: str) -> Iterator[dict[str, Any]]:
         notes = case_notes(self.rules.min_reads, self.rules.uneven)
         for ids, values in self._blocks(kind):
-            event, sample = np.divmod(np.arange(values.psi.size), len(self.matrix.samples))
+            event, sample = np.divmod(np.arange(values.features * values.samples), values.samples)
+            counts = values.grid(values.counts, 0)
             yield {
                 "sample_id": repeated(self.matrix.samples, sample),
                 "event_id": repeated(ids, event),
-                "psi": values.psi.ravel(),
-                "notes": repeated(notes, values.case),
+                "psi": _psi(values).ravel(),
+                "notes": repeated(notes, values.case_grid),
                 "splice_type": kind.lower(),
-                **{name: values.counts[:, slot].ravel() for name, slot in _count_columns(kind).items()},
+                **{name: counts[:, :, slot].ravel() for name, slot in _count_columns(kind).items()},
             }
 
     def _summary(self, kind: str) -> Iterator[bytes]:
@@ -72,6 +74,10 @@ class PsiFiles:
         for columns in (columns for kind in self.types for columns in self._rows(kind)):
             numbers = np.arange(written, written := written + len(columns["psi"]))
             yield CSV.rows([numbers, *(columns.get(name, CSV.missing) for name in header)])
+
+
+def _psi(values: Measures) -> np.ndarray:
+    return values.grid(values.psi, np.nan)
 
 
 def _count_columns(kind: str) -> dict[str, int]:

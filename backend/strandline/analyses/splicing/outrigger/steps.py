@@ -9,27 +9,27 @@ from pathlib import Path
 
 import numpy as np
 
-from strandline.analyses.splicing.model.events import TYPES
-from strandline.analyses.splicing.model.psi import Rules, measure_blocks
+from strandline.analyses.splicing.inputs import Counting
+from strandline.analyses.splicing.model.events import JUNCTION_TYPES
+from strandline.analyses.splicing.model.psi import PsiRules, event_psi
 from strandline.analyses.splicing.model.sites import Intervals
 from strandline.analyses.splicing.outrigger import index_files as tree
 from strandline.analyses.splicing.outrigger.psi_files import PsiFiles
 from strandline.analyses.splicing.reading.earlier import EarlierEvents, from_tables
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.analyses.splicing.reading.genes import Genes, shared_chromosomes
-from strandline.analyses.splicing.reading.indexing import build_index, build_matrix
-from strandline.analyses.splicing.reading.junction_alignments import Counting
+from strandline.analyses.splicing.reading.indexing import IndexRules, build_index, build_matrix
 from strandline.analyses.splicing.reading.junction_counts import Reads, read_junctions
 from strandline.analyses.splicing.reading.junction_files import sort_files
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
 from strandline.analyses.splicing.reading.motifs import allowed_motifs, passing, read_event_motifs
-from strandline.analyses.splicing.reading.study import Design, SheetChoices, lay_out
 from strandline.contract.errors import InputError, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
 from strandline.formats.tables.table import read_table
 from strandline.inputs.genome import Genome
+from strandline.inputs.samples import Samples
 from strandline.results.manifest import Headline
 
 
@@ -41,7 +41,7 @@ class JunctionInput:
     columns: ColumnNames
     multimapped: bool
 
-    def read(self, output: Path) -> tuple[Reads, Design]:
+    def read(self, output: Path) -> tuple[Reads, Samples]:
         if not self.files and not (output / tree.READS).is_file():
             raise InputError(
                 f"No junctions were given, and there is no {output / tree.READS}.",
@@ -53,26 +53,26 @@ class JunctionInput:
         if len({file.source.file_name for file in files}) == len(files):
             files = [replace(f, sample=f.source.file_name) if f.kind == "alignments" else f for f in files]
         reads = read_junctions(files, Counting(), self.columns)
-        design = lay_out(None, SheetChoices(), list(reads.samples), reads.origins)
-        if self.files or not (output / tree.SAMPLES).is_file():
-            return reads, design
-        listed = read_table(Source.of(output / tree.SAMPLES)).text(0)
-        if not set(design.samples) <= set(listed):
-            return reads, design
-        places = {name: place for place, name in enumerate(listed)}
-        return reads, Design(list(listed), np.array([places[name] for name in design.samples]))
+        names = list(reads.samples)
+        if not self.files and (output / tree.SAMPLES).is_file():
+            listed = read_table(Source.of(output / tree.SAMPLES)).text(0).tolist()
+            names = listed if set(names) <= set(listed) else names
+        places = {name: place for place, name in enumerate(names)}
+        return reads, Samples(
+            names, np.array([places[name] for name in reads.samples]), None, np.full(len(reads.samples), -1)
+        )
 
 
 def splice_types(text: str) -> list[str]:
     """As in outrigger, ``all`` means its own two."""
     names = {name.strip().upper() for name in text.lower().replace("all", "se,mxe").split(",")}
-    if unknown := names - TYPES.keys():
+    if unknown := names - set(JUNCTION_TYPES):
         raise InputError(
             f"There is no splice type {listing(map(repr, sorted(unknown)))}.",
             code="bad-parameter",
-            hint=f"The types are {listing(map(str.lower, TYPES), 6)}.",
+            hint=f"The types are {listing(map(str.lower, JUNCTION_TYPES), 6)}.",
         )
-    return [kind for kind in TYPES if kind in names]
+    return [kind for kind in JUNCTION_TYPES if kind in names]
 
 
 def index(
@@ -80,12 +80,13 @@ def index(
 ) -> list[Headline]:
     report_progress("Reading the annotation")
     models = read_gene_models(annotation)
-    reads, design = junctions.read(output)
+    reads, samples = junctions.read(output)
     genes = Genes.place(models, shared_chromosomes(reads.chroms, models.chroms, models.source))
-    matrix = build_matrix(reads, design, introns=genes.introns, genome=None, multimapped=junctions.multimapped)
-    built = build_index(matrix, reads.chroms.names, genes, min_reads=min_reads, limit=limit, types=types)
+    matrix = build_matrix(reads, samples, introns=genes.introns, genome=None, multimapped=junctions.multimapped)
+    built = build_index(matrix, reads.chroms.names, genes, IndexRules(min_reads, limit, types, PsiRules()))
     if not len(built.events):
-        notify("no-events", "No event was found. For shallow data, lower --min-reads.", level="warning")
+        cure = "" if built.kept.all() else " For shallow data, lower --min-reads."
+        notify("no-events", f"No event was found.{cure}", level="warning")
 
     own = output / tree.READS
     given_own = not junctions.files or (own.exists() and any(file.path.samefile(own) for file in junctions.files))
@@ -94,14 +95,14 @@ def index(
         tree.index_files(built, types, tree.exon_attributes(built)),
     )
     names = ("events.csv", "splice_sites.csv", "validated/events.csv", "event.bed", "intron.bed", "exon[1-4].bed")
-    _write(output, files, stale=[f"index/{kind.lower()}/{name}" for kind in TYPES for name in names])
+    _write(output, files, stale=[f"index/{kind.lower()}/{name}" for kind in JUNCTION_TYPES for name in names])
     if not ((copy := output / "index" / "gtf" / annotation.file_name).exists() and copy.samefile(annotation.path)):
         shutil.copyfile(annotation.path, copy)
     if (output / "psi").is_dir():
         notify("stale-psi", f"{output / 'psi'} comes from an earlier index: run the psi step again.", level="warning")
     kept = int(built.kept.sum())
     return [
-        Headline("samples", "Samples", len(design.samples)),
+        Headline("samples", "Samples", len(samples.names)),
         Headline("junctions_kept", "Junctions kept", kept),
         Headline(
             "percent_annotated", "Junctions annotated (%)", 100 * built.annotated[built.kept].mean() if kept else None
@@ -127,23 +128,27 @@ def validate(genome: Genome, index_folder: Path, output: Path | None, *, splice_
     return [Headline("events", "Events", len(valid)), Headline("valid", "With valid splice sites", valid.sum())]
 
 
-def psi(junctions: JunctionInput, index_folder: Path, output: Path, rules: Rules, *, summaries: bool) -> list[Headline]:
+def psi(
+    junctions: JunctionInput, index_folder: Path, output: Path, rules: PsiRules, *, summaries: bool
+) -> list[Headline]:
     tables = _event_tables(index_folder, ["validated/events.csv", "events.csv"])
     indexed = from_tables(list(tables.values()))
-    reads, design = junctions.read(output)
+    reads, samples = junctions.read(output)
     indexed = indexed.on(reads.chroms)
     introns = _introns(indexed)
-    matrix = build_matrix(reads, design, introns=introns, genome=None, multimapped=junctions.multimapped)
-    blocks = measure_blocks(matrix, indexed.events, rules, lambda v: ~np.isnan(v.psi).all(axis=1), "Measuring Psi")
+    matrix = build_matrix(reads, samples, introns=introns, genome=None, multimapped=junctions.multimapped)
+    blocks = event_psi(matrix, indexed.events, rules).blocks(
+        lambda values: np.bincount(values.feature, values.measured, values.features) > 0, "Measuring Psi"
+    )
     measured = np.concatenate(list(blocks))
     if not measured.any():
         message = "No event has a Psi in any sample. Check that the index is for this genome build, and --min-reads."
         notify("no-psi", message, level="warning")
     files = PsiFiles(matrix, indexed.events, indexed.ids, rules, list(tables)).files(summaries=summaries)
-    stale = [f"psi/{kind.lower()}/{name}.csv" for kind in TYPES for name in ("psi", "summary")]
+    stale = [f"psi/{kind.lower()}/{name}.csv" for kind in JUNCTION_TYPES for name in ("psi", "summary")]
     _write(output, files, stale=[*stale, "psi/outrigger_summary.csv"])
     return [
-        Headline("samples", "Samples", len(design.samples)),
+        Headline("samples", "Samples", len(samples.names)),
         Headline("events_quantified", "Events quantified", measured.sum()),
         Headline("events_never_measured", "Events without Psi", (~measured).sum()),
     ]
@@ -158,7 +163,9 @@ def _introns(indexed: EarlierEvents) -> Intervals:
 def _event_tables(folder: Path, names: Sequence[str]) -> dict[str, Source]:
     """For each type in an index folder, the first of these files that it has."""
     for root in (folder, folder / "index"):
-        paths = {kind: [path for name in names if (path := root / kind.lower() / name).is_file()] for kind in TYPES}
+        paths = {
+            kind: [path for name in names if (path := root / kind.lower() / name).is_file()] for kind in JUNCTION_TYPES
+        }
         if any(paths.values()):
             return {kind: Source(str(found[0]), found[0]) for kind, found in paths.items() if found}
     raise InputError(

@@ -1,36 +1,81 @@
-"""Figures of one event."""
+"""Figures of one event, or of one cluster of introns."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from strandline.analyses.splicing.model.cases import CASES
-from strandline.analyses.splicing.model.events import TYPES
-from strandline.analyses.splicing.quantify.sashimi import draw_event, track_reads
-from strandline.analyses.splicing.quantify.stored import StoredEvent, stored_event
+from strandline.analyses.splicing.model.cases import CASE_NAMES, CASES
+from strandline.analyses.splicing.quantify.cluster_tables import intron_names
+from strandline.analyses.splicing.quantify.sashimi import draw_locus, track_reads
+from strandline.analyses.splicing.quantify.stored import (
+    StoredCluster,
+    StoredEvent,
+    Values,
+    stored_cluster,
+    stored_event,
+    stored_rules,
+    values_by_id,
+)
 from strandline.analyses.splicing.quantify.tracks import (
+    Locus,
     Track,
     choose_tracks,
+    cluster_locus,
+    event_locus,
     group_members,
-    read_locus,
+    group_psi,
     sample_intervals,
+    track_depths,
 )
 from strandline.contract.arrays import IntArray
-from strandline.contract.parameters import option, pick
+from strandline.contract.parameters import Options, option, pick
+from strandline.inputs.stored_psi import TABLES, counts_molecules, features_of
 from strandline.results import plotting
-from strandline.results.plotting import GREY, canvas, colour, label, labels, link_values, message, name_axis, showing
+from strandline.results.plotting import (
+    GREY,
+    canvas,
+    colour,
+    label,
+    labels,
+    link_values,
+    message,
+    name_axis,
+    showing,
+    titled,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
 
-Event = Annotated[str | None, pick("The event to show.", table="events", column="event", about="gene,type,location")]
+
+class Choice(Options):
+    """An event goes before a cluster, and a cluster before an intron."""
+
+    event: Annotated[
+        str | None, pick("The event to show.", table="events", column="event", about="gene,type,location")
+    ] = None
+    cluster: Annotated[
+        str | None,
+        pick("The cluster to show, if no event is chosen.", table="clusters", column="cluster", about="gene,cluster"),
+    ] = None
+
+
+Intron = Annotated[
+    str | None, pick("The cluster's intron to show.", table="clusters", column="intron", about="gene,intron")
+]
+Show = Annotated[Literal["event", "cluster"] | None, option("The event, or the whole cluster that it lies in.")]
+Level = Annotated[
+    Literal["event", "exon"],
+    option("For a skipped exon: Psi from the event's three junctions, or from all at the exon.", title="Psi of"),
+]
 Sample = Annotated[
     str | None, pick("A sample to add as a track.", table="samples", column="sample", title="Add a sample")
 ]
 Tracks = Annotated[Literal["groups", "samples"] | None, option("A track per group, or the deepest samples.")]
 Reads = Annotated[
-    Literal["mean", "sum"], option("How a group's samples give an arc's count.", title="Reads of a group")
+    Literal["mean", "sum"] | None, option("How a group's samples give an arc's count.", title="Reads of a group")
 ]
 LeastOther = Annotated[int, option("Hide other junctions with fewer reads.", title="Hide grey arcs below", ge=0)]
 
@@ -50,8 +95,9 @@ def has_events(result: Result) -> bool:
     return result.tables["events"].rows > 0
 
 
-def case_bars(counts: IntArray, names: list[str], **link: object) -> list[go.Bar]:
-    """Stacked bars for counts of shape (bars, cases), those with a Psi lowest."""
+def case_bars(result: Result, counts: IntArray, names: list[str], **link: object) -> list[go.Bar]:
+    """Stacked bars for counts of shape (bars, cases), those to which outrigger gives a Psi lowest."""
+    kinds = ("No Psi (NA)", "Psi given") if stored_rules(result).outrigger else ("Thin or uneven", "Well covered")
     places = {case.name: place for place, case in enumerate(CASES)}
     hover = np.array(labels(names), object)
     return [
@@ -59,7 +105,7 @@ def case_bars(counts: IntArray, names: list[str], **link: object) -> list[go.Bar
             x=np.arange(len(names)),
             y=counts[:, places[name]],
             name=f"{name}: {CASES[places[name]].meaning}",
-            legendgroup=(kind := "Psi given" if CASES[places[name]].measured else "No Psi (NA)"),
+            legendgroup=(kind := kinds[CASES[places[name]].measured]),
             legendgrouptitle={"text": kind},
             marker={"color": shade, "line": {"width": 0}},
             hovertext=hover,
@@ -71,116 +117,161 @@ def case_bars(counts: IntArray, names: list[str], **link: object) -> list[go.Bar
     ]
 
 
-def _tracks_shown(result: Result, tracks: str | None) -> str:
-    few = len(result.details["samples"]) <= 6
-    return tracks or ("samples" if few and not result.details["group_order"] else "groups")
+@dataclass(frozen=True)
+class _Subject:
+    """An event, or an intron with its cluster."""
+
+    name: str
+    values: Values
+    event: StoredEvent | None = None
+    cluster: StoredCluster | None = None
+
+    @property
+    def controls(self) -> dict[str, str]:
+        return {"event": self.event.id} if self.event else {"cluster": self.cluster.id} if self.cluster else {}
 
 
-def _track_numbers(
-    result: Result, *, event: str | None, sample: str | None, tracks: str | None, reads: str, least_other: int
-) -> pd.DataFrame:
-    rows = []
-    if values := stored_event(result, event):
-        locus = read_locus(result, values)
-        shown: list[Track] = choose_tracks(
-            result, values, locus, by_group=_tracks_shown(result, tracks) == "groups", sample=sample
-        )
-        rows = [
-            (
-                t.name,
-                j.role,
-                locus.chrom,
-                j.start,
-                j.end,
-                track_reads(j, t, mean=reads == "mean"),
-                t.psi,
-                t.lower,
-                t.upper,
-            )
-            for t in shown
-            for j in locus.junctions
-        ]
-    return pd.DataFrame(rows, columns=["track", "junction", "chrom", "start", "end", "reads", "psi", "lower", "upper"])
+def _subject(result: Result, choice: Choice, *, intron: str | None = None, show: str | None = None) -> _Subject | None:
+    """None for an event that failed the splice-site check."""
+    event, cluster = choice.event, choice.cluster
+    if not (event or cluster or intron):
+        event, cluster = result.details["featured_event"], result.details.get("featured_cluster")
+    if event:
+        if (found := stored_event(result, event)) is None:
+            return None
+        if not (show == "cluster" and (cluster := found.cluster)):
+            return _Subject(found.name, found.values, event=found)
+    stored = stored_cluster(result, cluster, intron)
+    return _Subject(intron_names(stored.introns).iloc[stored.chosen], stored.values, cluster=stored)
 
 
-@figure("Event view", when=has_events, wide=True, numbers=_track_numbers)
-def event_view(
-    result: Result,
-    *,
-    event: Event = None,
-    sample: Sample = None,
-    tracks: Tracks = None,
-    reads: Reads = "mean",
-    least_other: LeastOther = 1,
-) -> go.Figure:
-    """Junction reads for the two isoforms; other and incompatible junctions at the same sites are grey, and
-    junctions without reads dashed. A group's Psi is the mean of its samples with a 95% confidence interval;
-    a sample's interval reflects read sampling only."""
-    if (values := stored_event(result, event)) is None:
-        return message(_FAILED)
-    locus, tracks_shown = read_locus(result, values), _tracks_shown(result, tracks)
-    shown = choose_tracks(result, values, locus, by_group=tracks_shown == "groups", sample=sample)
-    drawn = draw_event(locus, shown, title=_title(values), mean=reads == "mean", least_other=least_other)
-    return showing(drawn, event=values.id, tracks=tracks_shown)
+class View(Options):
+    choice: Choice
+    show: Show = None
+    sample: Sample = None
+    tracks: Tracks = None
+    reads: Reads = None
+    least_other: LeastOther = 1
 
 
-def _title(event: StoredEvent) -> str:
-    return f"<b>{label(event.gene or 'No gene', 20)}</b> · {TYPES[event.type].title} · {label(event.location)}"
-
-
-def _sample_numbers(result: Result, *, event: str | None) -> pd.DataFrame:
-    if (values := stored_event(result, event)) is None:
-        return pd.DataFrame(columns=["sample"])
-    lower, upper = sample_intervals(result, values, read_locus(result, values))
-    numbers = {"psi": values.psi, "lower": lower, "upper": upper, "reads": values.reads}
-    cases = [CASES[case].name for case in values.case]
-    return pd.DataFrame(
-        {"sample": result.details["samples"], "group": result.details["groups"], **numbers, "case": cases}
-    )
-
-
-def _group_axis(members: dict[str, IntArray], result: Result) -> dict[str, object]:
-    cut = len(result.details["group_order"]) > MOST_GROUPS
-    return name_axis(f"The {MOST_GROUPS} largest groups" if cut else "Group", list(members), most=24)
-
-
-@figure("Psi by group", when=has_events, numbers=_sample_numbers)
-def psi_by_group(result: Result, *, event: Event = None) -> go.Figure:
-    """Each point is a sample and each bar a group's mean. A cell that gave only a few molecules looks
-    all-or-nothing, however many reads it has."""
-    if (values := stored_event(result, event)) is None:
-        return message(_FAILED)
-    samples, members = _sample_numbers(result, event=event), group_members(result, MOST_GROUPS)
-    y = {
-        "title": f"Psi of {label(values.gene or 'the event', 30)}",
-        "range": [-0.05, 1.16],
-        "tickvals": [0, 0.25, 0.5, 0.75, 1],
+def _layout(result: Result, subject: _Subject, view: View) -> tuple[Locus, list[Track], dict[str, str]]:
+    """The locus, its tracks, and the values taken for the controls."""
+    few = len(result.details["samples"]) <= 6 and not result.details["group_order"]
+    # The mean droplet cell has a small fraction of a molecule on a junction.
+    cells = counts_molecules(result) and not result.parameters["pool_by"]
+    taken = {
+        "tracks": view.tracks or ("samples" if few else "groups"),
+        "reads": view.reads or ("sum" if cells else "mean"),
     }
-    drawn = canvas(x=_group_axis(members, result), y=y | {"zeroline": False}, showlegend=False)
-    drawn.add_annotation(plotting.heading(_title(values)))
+    locus = cluster_locus(result, subject.cluster) if subject.cluster else event_locus(result, subject.event)  # type: ignore[arg-type]
+    return locus, choose_tracks(result, subject.values, by_group=taken["tracks"] == "groups", sample=view.sample), taken
+
+
+def _track_numbers(result: Result, *, view: View) -> pd.DataFrame:
+    columns = ["track", "junction", "chrom", "start", "end", "reads", "psi", "lower", "upper"]
+    if (subject := _subject(result, view.choice, show=view.show)) is None:
+        return pd.DataFrame(columns=columns)
+    locus, tracks, taken = _layout(result, subject, view)
+    rows = [
+        (
+            t.name,
+            j.role,
+            locus.chrom,
+            j.start,
+            j.end,
+            track_reads(j, t, mean=taken["reads"] == "mean"),
+            t.psi,
+            t.lower,
+            t.upper,
+        )
+        for t in tracks
+        for j in locus.junctions
+    ]
+    numbers = pd.DataFrame(rows, columns=columns)
+    if subject.event:
+        return numbers
+    return numbers[columns[:6]].assign(usage=numbers["reads"] / numbers.groupby("track")["reads"].transform("sum"))
+
+
+@figure("Event view", when=features_of, wide=True, summary=True, numbers=_track_numbers)
+def event_view(result: Result, *, view: View) -> go.Figure:
+    """Reads on the junctions of an event's two isoforms, or of a cluster's introns. Junctions without reads are dashed,
+    and from BAM files the read depth is shaded. A group's Psi has a 95% confidence interval; a sample's interval
+    reflects read sampling only."""
+    if (subject := _subject(result, view.choice, show=view.show)) is None:
+        return message(_FAILED)
+    locus, tracks, taken = _layout(result, subject, view)
+    drawn = draw_locus(
+        locus,
+        tracks,
+        track_depths(result, locus, tracks),
+        mean=taken["reads"] == "mean",
+        least_other=view.least_other,
+        unit="molecules" if counts_molecules(result) else "reads",
+    )
+    title = (
+        f"{subject.cluster.introns['gene'].iloc[0]} cluster {subject.cluster.id}" if subject.cluster else subject.name
+    )
+    return showing(titled(drawn, label(title.strip())), **subject.controls, **taken)
+
+
+def _of_samples(result: Result, choice: Choice, intron: str | None, level: str) -> tuple[_Subject, str] | None:
+    """With the name of its quantity."""
+    if (subject := _subject(result, choice, intron=intron)) is None:
+        return None
+    if level == "exon" and subject.event and subject.event.type == "SE" and "exons" in features_of(result):
+        return _Subject(
+            subject.name, values_by_id(result, TABLES["exons"], subject.event.id), subject.event
+        ), "Exon Psi"
+    return subject, "Psi" if subject.event else "Usage"
+
+
+def _sample_frame(result: Result, values: Values) -> pd.DataFrame:
+    lower, upper = sample_intervals(result, values)
+    numbers = {"psi": values.psi, "lower": lower, "upper": upper, "reads": values.reads}
+    cases = {} if values.case is None else {"case": CASE_NAMES[values.case]}
+    return pd.DataFrame({"sample": result.details["samples"], "group": result.details["groups"], **numbers, **cases})
+
+
+def _sample_numbers(result: Result, *, choice: Choice, intron: str | None, level: str) -> pd.DataFrame:
+    found = _of_samples(result, choice, intron, level)
+    return _sample_frame(result, found[0].values) if found else pd.DataFrame(columns=["sample"])
+
+
+def _group_axis(names: list[str], result: Result) -> dict[str, object]:
+    cut = len(result.details["group_order"]) > MOST_GROUPS
+    return name_axis(f"The {MOST_GROUPS} largest groups" if cut else "Group", names, most=24)
+
+
+@figure("Psi by group", when=features_of, numbers=_sample_numbers)
+def psi_by_group(result: Result, *, choice: Choice, intron: Intron = None, level: Level = "event") -> go.Figure:
+    """Each point is a sample and each bar a group's Psi; above it stand its samples with a Psi, and all of them. A cell
+    that gave only a few molecules looks all-or-nothing, however many reads it has."""
+    if (found := _of_samples(result, choice, intron, level)) is None:
+        return message(_FAILED)
+    (subject, quantity), members = found, group_members(result, MOST_GROUPS)
+    samples = _sample_frame(result, subject.values)
+    y = {"title": quantity, "range": [-0.05, 1.16], "tickvals": [0, 0.25, 0.5, 0.75, 1], "zeroline": False}
+    drawn = canvas(x=_group_axis(list(members), result), y=y, showlegend=False)
     for place, (name, rows) in enumerate(members.items()):
         measured = samples.iloc[rows].dropna(subset="psi")
-        drawn.add_traces(_group_traces(measured, place, name, intervals=len(samples) <= MOST_INTERVALS))
-        joint = ", " if len(members) <= 3 else "<br>"
-        note = (
-            f"n = {len(measured):,}{joint}{len(rows) - len(measured):,} NA"
-            if len(members) <= 10
-            else str(len(measured))
-        )
-        drawn.add_annotation(x=place, y=1.1, text=note, showarrow=False, font={"size": 11})
-    return showing(drawn, event=values.id)
+        mean = group_psi(result, subject.values, rows)[0]
+        drawn.add_traces(_group_traces(measured, mean, place, name, intervals=len(samples) <= MOST_INTERVALS))
+        note = f"{len(measured):,} of {len(rows):,}" if len(members) <= 6 else f"{len(measured):,}"
+        drawn.add_annotation(x=place, y=1.1, text=note, showarrow=False, font={"size": 11}, **plotting.OPTIONAL)
+    return showing(plotting.labelled(titled(drawn, label(subject.name))), **subject.controls)
 
 
-def _group_traces(samples: pd.DataFrame, place: int, name: str, *, intervals: bool) -> list[go.Violin | go.Scatter]:
+def _group_traces(
+    samples: pd.DataFrame, mean: float, place: int, name: str, *, intervals: bool
+) -> list[go.Violin | go.Scatter]:
     psi, shade, traces = samples["psi"].to_numpy(float), colour(place), []
     if len(psi) >= FEWEST_FOR_VIOLIN and np.ptp(psi) > 0:
         shape = {"spanmode": "hard", "bandwidth": 0.05, "width": 0.85, "points": False, "opacity": 0.45}
         traces.append(go.Violin(x0=place, y=psi, line={"color": shade, "width": 1}, hoverinfo="skip", **shape))
-    if len(psi):
+    if not np.isnan(mean):
         line = {"color": shade, "width": 3}
-        traces.append(
-            go.Scatter(x=[place - 0.3, place + 0.3], y=[psi.mean()] * 2, mode="lines", line=line, hoverinfo="y")
-        )
+        traces.append(go.Scatter(x=[place - 0.3, place + 0.3], y=[mean] * 2, mode="lines", line=line, hoverinfo="y"))
     shown = samples.iloc[:: plotting.stride(len(samples), MOST_POINTS)]
     offsets = np.linspace(-1, 1, len(shown) + 2)[1:-1] if intervals else plotting.spread(len(shown))
     points = go.Scatter(
@@ -193,7 +284,8 @@ def _group_traces(samples: pd.DataFrame, place: int, name: str, *, intervals: bo
         hovertext=[
             f"{label(row.sample)}<br>Psi {row.psi:.3f}"
             + ("" if pd.isna(row.lower) else f" ({row.lower:.3f} to {row.upper:.3f})")
-            + f"<br>{row.reads:,} reads, {_MEANINGS[str(row.case)]} (case {row.case})"
+            + f"<br>{row.reads:,.1f} reads".replace(".0 ", " ")
+            + (f", {_MEANINGS[str(row.case)]} (case {row.case})" if "case" in shown else "")
             for row in shown.itertuples()
         ],
         hoverinfo="text",
@@ -202,20 +294,20 @@ def _group_traces(samples: pd.DataFrame, place: int, name: str, *, intervals: bo
     return [*traces, points]
 
 
-@figure("Why this event has no Psi in some samples", when=has_events)
-def event_cases(result: Result, *, event: Event = None) -> go.Figure:
-    """Each group's samples, by what their reads show. The numbers are outrigger's cases; a thin isoform has too few
-    reads on one of its junctions."""
-    if (values := stored_event(result, event)) is None:
-        return message(_FAILED)
+@figure("What each sample's reads show", when=has_events, summary=True)
+def event_cases(result: Result, *, choice: Choice) -> go.Figure:
+    """Each group's samples, by the pattern of their reads on this event. The numbers are outrigger's cases; a thin
+    isoform has too few reads on one of its junctions."""
+    if (subject := _subject(result, choice)) is None or (case := subject.values.case) is None:
+        return message("Choose an event: a cluster has no cases." if subject else _FAILED)
     members = group_members(result, MOST_GROUPS)
-    counts = np.array([np.bincount(values.case[rows], minlength=len(CASES)) for rows in members.values()])
+    counts = np.array([np.bincount(case[rows], minlength=len(CASES)) for rows in members.values()])
     drawn = canvas(
-        x=_group_axis(members, result),
+        x=_group_axis(list(members), result),
         y=plotting.count_axis("Samples", counts.sum(axis=1).max()),
         barmode="stack",
         showlegend=True,
         legend={"font": {"size": 11}, "grouptitlefont": {"size": 12}},
-        annotations=[plotting.heading(_title(values))],
     )
-    return showing(drawn.add_traces(case_bars(counts, list(members))), event=values.id)
+    drawn.add_traces(case_bars(result, counts, list(members)))
+    return showing(titled(drawn, label(subject.name)), **subject.controls)

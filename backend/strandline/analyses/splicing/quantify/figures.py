@@ -15,7 +15,7 @@ from strandline.analyses.splicing.quantify.event_figures import (
     has_events,
     psi_by_group,
 )
-from strandline.analyses.splicing.quantify.stored import psi_rows
+from strandline.analyses.splicing.quantify.stored import named_events, values_of
 from strandline.analyses.splicing.quantify.tracks import group_members
 from strandline.contract.arrays import IntArray
 from strandline.contract.parameters import option, pick
@@ -53,8 +53,8 @@ def _sample_columns(result: Result) -> tuple[IntArray, dict[str, Any], dict[str,
 
 @figure("Cases per sample", when=has_events, wide=True, numbers=lambda result: result.table("samples"))
 def cases_by_sample(result: Result) -> go.Figure:
-    """Why is so much NA? Each bar holds all events of one sample. Grey ones lack reads, which only deeper
-    sequencing or pooling cures; in the warm-coloured ones the junctions disagree or are thinly covered."""
+    """Why is so much NA? Each bar holds all events of one sample, by outrigger's cases. Only deeper sequencing or
+    pooling cures a lack of reads."""
     shown, axis, groups = _sample_columns(result)
     samples = result.table("samples").iloc[shown]
     counts, names = samples[[f"case_{case.name}" for case in CASES]].to_numpy(), samples["sample"].tolist()
@@ -67,14 +67,16 @@ def cases_by_sample(result: Result) -> go.Figure:
         height=480,
         **groups,
     )
-    return drawn.add_traces(case_bars(counts, names, **plotting.link_values("sample", names)))
+    return drawn.add_traces(case_bars(result, counts, names, **plotting.link_values("sample", names)))
 
 
-@figure("Events by type")
+@figure("Events by type", summary=True)
 def event_types(result: Result) -> go.Figure:
     """Events with a Psi in at least one sample, and those that the junctions suggest but no sample measures."""
     events = result.table("events", ["type", "samples_measured"])
-    kinds = [kind for kind in TYPES if kind in result.parameters["types"]]
+    kinds = [
+        kind for kind in TYPES if kind in result.parameters["types"] and (kind != "RI" or "unspliced" in result.tables)
+    ]
     drawn = canvas(
         x=plotting.count_axis("Events", len(events)),
         y=name_axis("Type", [TYPES[kind].title for kind in kinds], top_down=True),
@@ -104,15 +106,35 @@ def changes(
 ) -> go.Figure:
     """Each point is an event, and the most significant are named; click one to see it. To the right, the first-named
     group has the higher Psi."""
-    table = result.table("changes", ["comparison", "gene", "type", "delta_psi", "p", "q"])
+    table = named_events(result, ["comparison", "gene", "delta_psi", "p", "q"], "changes")
+    return _volcano("changes", table.rename(columns={"delta_psi": "shift", "event_name": "name"}), comparison, "ΔPsi")
+
+
+@figure("Changes in clusters", when=lambda result: result.summary.get("clusters_changed") is not None)
+def cluster_changes(
+    result: Result,
+    *,
+    comparison: Annotated[
+        str | None, pick("The groups to compare.", table="cluster_changes", column="comparison")
+    ] = None,
+) -> go.Figure:
+    """Each point is a cluster of introns, placed by the intron whose usage moves most; click one to see it."""
+    table = result.table("cluster_changes", ["comparison", "cluster", "gene", "delta_usage", "p", "q"])
+    table = table.assign(shift=table["delta_usage"], name=table["gene"] + " " + table["cluster"])
+    return _volcano("cluster_changes", table, comparison, "ΔUsage")
+
+
+def _volcano(source: str, table: pd.DataFrame, comparison: str | None, quantity: str) -> go.Figure:
+    """`table` has the rows of the table `source`, each with its `shift` and `name`."""
     comparison = plotting.chosen(comparison, table["comparison"].unique().tolist(), "comparison")
     tested = table[table["comparison"] == comparison].dropna(subset="p")
     if not len(tested):
-        return message("No event has a Psi in two samples of each of these groups.")
+        return message("These groups have too few replicates with reads for a test.")
+    every = len(tested)
     # The strongest half of the points are all drawn, and the others evenly thinned.
     half = MOST_POINTS // 2
     tested = pd.concat([tested[:half], tested[half :: plotting.stride(len(tested[half:]), half)]])
-    x = {"title": f"ΔPsi, {label(comparison, 60)}", "range": [-1.15, 1.15]}
+    x = {"title": quantity, "range": [-1.15, 1.15]}
     top = tested[tested["q"] < 0.05][:_MOST_NAMED]
     drawn = canvas(
         x=x,
@@ -120,7 +142,7 @@ def changes(
         legend=plotting.LEGEND_ABOVE,
         showlegend=True,
         annotations=plotting.point_names(
-            top["delta_psi"].to_numpy(), plotting.minus_log10(top["p"]), top["gene"].tolist(), width=2.3
+            top["shift"].to_numpy(), plotting.minus_log10(top["p"]), top["gene"].tolist(), width=2.3
         ),
     )
     for name, shade, rows in (
@@ -128,32 +150,33 @@ def changes(
         ("q < 0.05", RED, tested[tested["q"] < 0.05]),
     ):
         drawn.add_scatter(
-            x=rows["delta_psi"].to_numpy(),
+            x=rows["shift"].to_numpy(),
             y=plotting.minus_log10(rows["p"]),
             name=label(name),
             mode="markers",
             marker={"color": shade, "size": 7 if len(tested) < 1000 else 4, "opacity": 0.75},
-            hovertext=[
-                f"{label(row.gene, 40)} · {TYPES[str(row.type)].title}<br>q = {row.q:.2g}" for row in rows.itertuples()
-            ],
+            hovertext=[f"{label(name, 80)}<br>q = {q:.2g}" for name, q in zip(rows["name"], rows["q"], strict=True)],
             hoverinfo="text",
-            **plotting.link_rows("changes", rows.index),
+            **plotting.link_rows(source, rows.index),
         )
-    return plotting.showing(drawn, comparison=comparison)
+    title = label(comparison, 80) + f", {len(tested):,} of {every:,} drawn" * (len(tested) < every)
+    return plotting.showing(plotting.titled(drawn, title), comparison=comparison)
 
 
-Kind = Annotated[Literal["all", "SE", "MXE", "A5SS", "A3SS", "AFE", "ALE"], option("Show one type only.", title="Type")]
+Kind = Annotated[
+    Literal["all", "SE", "MXE", "A5SS", "A3SS", "AFE", "ALE", "RI"], option("Show one type only.", title="Type")
+]
 Rows = Annotated[int, option("How many events to show.", title="Events", ge=5, le=60)]
 
 
 def _heat_map_values(result: Result, kind: str, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
     """The events with most variance over their measured samples; those that vary alike are neighbours."""
-    events = result.table("events", ["event", "gene", "type", "location", "samples_measured", "sd_psi"])
+    events = named_events(result, ["event", "type", "samples_measured", "sd_psi"])
     events = events[(events["samples_measured"] > 0) & ((events["type"] == kind) | (kind == "all"))]
     events = events.loc[((events["sd_psi"].fillna(0) ** 2 + 1e-9) * events["samples_measured"]).nlargest(rows).index]
     if not len(events):
         return events, np.empty((0, len(result.details["samples"])))
-    (psi,) = psi_rows(result, events.index.to_numpy(), ["psi"])
+    psi = values_of(result, "psi", events.index.to_numpy()).psi
     centred = np.nan_to_num(psi - np.nanmean(psi, axis=1, keepdims=True))
     order = np.argsort(np.linalg.eigh(centred @ centred.T)[1][:, -1])
     return events.iloc[order], psi[order]
@@ -168,13 +191,13 @@ def _heat_map_numbers(result: Result, *, kind: str, rows: int) -> pd.DataFrame:
 
 @figure("Psi across samples", when=has_events, wide=True, numbers=_heat_map_numbers)
 def heat_map(result: Result, *, kind: Kind = "all", rows: Rows = 40) -> go.Figure:
-    """The events that vary most. Grey is no Psi, which is not 0. Rows of one name are the same exon between different
-    neighbours. Click a dot at the left to see an event."""
+    """The events that vary most. An empty field is no Psi, which is not 0. Numbered names are the same exon between
+    different neighbours. Click a dot at the left to see an event."""
     events, psi = _heat_map_values(result, kind, rows)
     if not len(events):
         return message("No event of this type has a Psi.")
     shown, axis, groups = _sample_columns(result)
-    names = (events["gene"].str[:16] + " " + events["type"] + " " + events["location"]).str.strip().tolist()
+    names = events["event_name"].tolist()
     margin = max(0.5, len(shown) / 70)
     drawn = canvas(
         x=axis | {"range": [-0.5 - margin, len(shown) - 0.5]},
@@ -212,11 +235,11 @@ def heat_map(result: Result, *, kind: Kind = "all", rows: Rows = 40) -> go.Figur
         y=np.arange(len(events)),
         mode="markers",
         marker={"color": GREY, "size": 7},
-        hovertext=labels(events["location"]),
+        hovertext=labels(names),
         hoverinfo="text",
         showlegend=False,
         **plotting.link_rows("events", events.index),
     )
 
 
-FIGURES = [event_view, psi_by_group, event_cases, changes, event_types, heat_map, cases_by_sample]
+FIGURES = [event_view, psi_by_group, event_cases, changes, cluster_changes, event_types, heat_map, cases_by_sample]

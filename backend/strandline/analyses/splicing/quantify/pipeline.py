@@ -1,160 +1,206 @@
 """From files to a result: read, index, check splice sites, measure and compare."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from strandline.analyses.splicing.inputs import EventIndex, Junctions
-from strandline.analyses.splicing.model.changes import MAX_PAIRED_GROUPS
-from strandline.analyses.splicing.model.events import TYPES
+from strandline.analyses.splicing.inputs import EventOptions
+from strandline.analyses.splicing.model.changes import Comparison
 from strandline.analyses.splicing.model.exons import DE_NOVO
-from strandline.analyses.splicing.model.psi import Rules
-from strandline.analyses.splicing.model.sites import strand_of
-from strandline.analyses.splicing.quantify import tables
-from strandline.analyses.splicing.quantify.survey import Survey, survey
-from strandline.analyses.splicing.reading import earlier as earlier_events
-from strandline.analyses.splicing.reading.gene_models import read_gene_models
-from strandline.analyses.splicing.reading.genes import Genes, shared_chromosomes
-from strandline.analyses.splicing.reading.indexing import Index, build_index, build_matrix, runaways_explained
-from strandline.analyses.splicing.reading.junction_alignments import Counting
-from strandline.analyses.splicing.reading.junction_counts import read_junctions
-from strandline.analyses.splicing.reading.junction_files import JunctionFile, sort_files
-from strandline.analyses.splicing.reading.junction_table import ColumnNames
-from strandline.analyses.splicing.reading.junctions import NO_MOTIF, STAR_MOTIFS, UNTOLD
+from strandline.analyses.splicing.model.psi import event_psi, exon_psi, intron_psi, intron_usage
+from strandline.analyses.splicing.quantify import cluster_tables, detail_tables, tables
+from strandline.analyses.splicing.quantify.explain import explain, methods
+from strandline.analyses.splicing.quantify.sources import Inputs, Settings, Sources, read_sources
+from strandline.analyses.splicing.quantify.survey import Retention, Survey, survey
+from strandline.analyses.splicing.reading.indexing import Index, runaways_explained
+from strandline.analyses.splicing.reading.junctions import NO_MOTIF, STAR_MOTIFS
 from strandline.analyses.splicing.reading.motifs import allowed_motifs, event_junctions, passing, read_event_motifs
-from strandline.analyses.splicing.reading.study import Design, SheetChoices, lay_out
-from strandline.contract.arrays import BoolArray, TextArray
-from strandline.contract.errors import InputError, counted, listing
-from strandline.contract.notices import notify
-from strandline.contract.parallel import side_by_side
-from strandline.contract.progress import report_progress
-from strandline.inputs.annotation import Annotation
+from strandline.analyses.splicing.reading.study import comparisons
+from strandline.contract.arrays import FloatArray, IntArray, TextArray
+from strandline.contract.errors import InputError, counted
 from strandline.inputs.genome import Genome
-from strandline.inputs.groups import Groups
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
+from strandline.results.tables import Table
 
 MAX_VALUES = 2_000_000_000
 SIGNIFICANT = 0.05
+_MOST_IN_GRIDS = 200_000_000
+_SCREENED_CLUSTERS, _SCREENED_VALUES = 300, 10_000_000
 
 
 @dataclass(frozen=True)
-class Settings:
-    rules: Rules
-    counting: Counting
-    sheet: SheetChoices
-    index_min_reads: int
-    de_novo_limit: int
-    types: Sequence[str]
-    multimapped: bool
-    splice_sites: Sequence[str]
-    star_motifs: bool
+class _Part:
+    """What the events, or the clusters, add to a result."""
+
+    tables: list[Table]
+    details: list[Table]
+    summary: list[Headline]
+    featured: str | None
+    changed: int | None
 
 
-def analyse(
-    junctions: Junctions,
-    annotation: Annotation,
-    genome: Genome | None,
-    groups: Groups | None,
-    events: EventIndex | None,
-    settings: Settings,
-) -> Result:
-    allowed = allowed_motifs(settings.splice_sites)
-    files = sort_files(junctions.files, ColumnNames())
-    index, design, genes = _index(files, annotation, genome, groups, events, settings)
-    with runaways_explained(index.names.chroms):
-        gene_names = genes.of_events(index.members, index.exons, len(index.events))
-    del genes
-    motifs = _motifs(index, genome, settings)
+def run(inputs: Inputs, settings: Settings) -> Result:
+    allowed = allowed_motifs(settings.finding.valid_splice_sites)
+    sources = read_sources(inputs, settings)
+    index, study = sources.index, sources.study
+    motifs = _motifs(index, inputs.genome, settings.finding)
     valid = np.ones(len(index.events), bool) if motifs is None else passing(motifs, allowed)
-    _refuse_too_many_values(int(valid.sum()), len(design.samples))
-    found = survey(index.matrix, index.events[valid], settings.rules, design)
-    _explain(index, design, found, files, settings)
+    with runaways_explained(index.names.chroms):
+        if design := study.design(settings.study):
+            design.ask_about_others(_screened_psi(sources) if design.others else np.empty(0), what="splicing")
+        compared = comparisons(study, design, settings.study) if design else []
+        introns = cluster_tables.describe_introns(sources)
+        described = tables.describe_events(sources, introns, settings.rules)
+        clusters = _clusters(sources, introns, compared, settings)
+        events = _events(sources, described, np.flatnonzero(valid), compared, settings)
+    checked = [] if motifs is None else [tables.splice_sites_table(described, index.events, motifs, valid)]
+    quantified = next(headline.value for headline in events.summary if headline.name == "events_quantified")
+    explain(sources, settings, measured=bool(quantified) or not valid.any())
 
-    # Events that some sample measures come first, so that a table opens on them.
-    order = np.argsort(found.measured == 0, kind="stable")
-    rows = np.flatnonzero(valid)
-    described = tables.describe_events(index, gene_names)
-    written = [
-        tables.events_table(described.iloc[rows], found, order),
-        *([] if found.changes is None else [tables.changes_table(described.iloc[rows], found.changes)]),
-        tables.samples_table(index.matrix, design, found),
-        *([] if motifs is None else [tables.splice_sites_table(described, index.events, motifs, valid)]),
-        tables.psi_table(index, described, rows[order], settings.rules),
-        *tables.index_tables(index),
-    ]
-    featured = _featured(found, index.events.has_exon[rows, 1])
+    # The figures open on a cluster only if no event says as much.
+    on_cluster = clusters.featured and (not quantified or (clusters.changed and not events.changed))
     details = {
-        "samples": design.samples,
-        "groups": design.groups,
-        "group_order": design.group_order,
-        "featured_event": None if featured is None else described["event"].iloc[rows[featured]],
+        "samples": study.samples.names,
+        "groups": study.groups.labels.tolist() if study.groups else None,
+        "group_order": study.group_order,
+        "group_column": study.groups.column if study.groups else None,
+        "replicates": design and (design.pairs or (design.units.column if design.units else None)),
+        "molecules": all(file.counts_molecules for file in sources.files),
+        "featured_event": None if on_cluster else events.featured,
+        "featured_cluster": clusters.featured,
+        "coverage": sources.depth and {"by": sources.depth.lanes.by, "names": sources.depth.lanes.names},
+        "chroms": list(index.names.chroms),
         "gff3": index.gff3,
     }
+    summary = [*events.summary, *clusters.summary, *_junction_summary(sources)]
+    if motifs is not None:
+        summary.append(Headline("events_failed", "Failed splice-site check", int((~valid).sum())))
+    for name, part in (("events", events), ("clusters", clusters)):
+        if part.changed is not None:
+            label = f"{name.capitalize()} that change"
+            summary.append(Headline(f"{name}_changed", label, part.changed, "q < 0.05 in some comparison."))
+    *event_tables, samples = events.tables
+    listed = [*clusters.tables, *event_tables] if on_cluster else [*event_tables, *clusters.tables]
     return Result.create(
-        summary=_summary(index, design, found, failed=None if motifs is None else int((~valid).sum())),
-        tables=written,
-        methods=_methods(settings, design, found, checked=motifs is not None, reused=events is not None),
+        summary=summary,
+        tables=[*listed, samples, *checked, *events.details, *clusters.details, *detail_tables.source_tables(sources)],
+        methods=methods(sources, settings, design, checked=motifs is not None, reused=inputs.events is not None),
         details=details,
     )
 
 
-def _index(
-    files: list[JunctionFile],
-    annotation: Annotation,
-    genome: Genome | None,
-    groups: Groups | None,
-    events: EventIndex | None,
-    settings: Settings,
-) -> tuple[Index, Design, Genes]:
-    earlier = None
-    if events is not None and events.result is not None:
-        earlier = earlier_events.from_result(events.result)
-    elif events is not None:
-        earlier = earlier_events.from_tables(earlier_events.index_tables(events.files))
-    # Files of one sample each are named already, so a fault in the sheet need not wait for hours of BAM files.
-    names = [file.sample for file in files if file.sample is not None]
-    design = lay_out(groups, settings.sheet, names, files) if len(names) == len(files) else None
-    if design:
-        files, design = _used(files, design)
-    report_progress("Reading the annotation")
-    models = read_gene_models(annotation.file)
-    reads = read_junctions(files, settings.counting, ColumnNames())
-    design = design or lay_out(groups, settings.sheet, list(reads.samples), reads.origins)
-    shared_chromosomes(reads.chroms, models.chroms, models.source)
-    earlier = earlier and earlier.on(reads.chroms)
-    place = partial(Genes.place, models, reads.chroms.find(models.chroms))
-    collect = partial(build_matrix, reads, design, genome=genome, multimapped=settings.multimapped)
-    if (strand_of(reads.junctions[0]) == UNTOLD).any():
-        genes = place()
-        matrix = collect(introns=genes.introns)
-    else:
-        jobs: list[Callable[[], Any]] = [place, partial(collect, introns=None)]
-        genes, matrix = side_by_side(jobs)
-    index = build_index(
-        matrix,
-        reads.chroms.names,
-        genes,
-        min_reads=settings.index_min_reads,
-        limit=settings.de_novo_limit,
-        types=settings.types,
-        earlier=earlier,
+def _events(
+    sources: Sources, described: pd.DataFrame, rows: IntArray, compared: list[Comparison], settings: Settings
+) -> _Part:
+    """`rows` are the events that passed the splice-site check."""
+    matrix, events, rules = sources.index.matrix, sources.index.events[rows], settings.rules
+    described, values = described.iloc[rows].reset_index(drop=True), len(rows) * len(matrix.samples)
+    if rules.outrigger and values > MAX_VALUES:
+        raise InputError(
+            f"{len(rows):,} events in {len(matrix.samples):,} samples are over the limit of {MAX_VALUES:,} values.",
+            code="too-many-values",
+            hint="Leave the cases option at its default, which stores only the samples with reads, or pool cells.",
+        )
+    retention = (
+        Retention.of(event_psi(matrix, events[events.retained], rules), compared) if events.retained.any() else None
     )
-    return index, design, genes
+    features = event_psi(matrix, events, rules)
+    found = survey(features, compared, rules.min_reads, "Measuring Psi", retention and (events.retained, retention))
+
+    # Events that some sample measures come first, so that a table opens on them.
+    order = np.argsort(found.measured == 0, kind="stable")
+    skipped = order[events.are(["SE"])[order]]
+    exons = exon_psi(matrix, events.exon_left[skipped, 1], events.exon_right[skipped, 1], rules.min_reads)
+    by_exon = survey(exons, compared, rules.min_reads, "Measuring exons")
+    changes = tables.event_changes(found, by_exon, skipped) if compared else None
+    grids = rules.outrigger or not (sources.study.droplets or values > _MOST_IN_GRIDS)
+    listed = [
+        tables.events_table(described, found, pd.Series(by_exon.mean, skipped), order),
+        *([] if changes is None else [tables.changes_table(described, changes)]),
+        tables.samples_table(matrix, sources.study, found, retention),
+    ]
+    details = [
+        detail_tables.values_table(
+            "events", event_psi(matrix, events[order], rules), described.iloc[order], grids=grids
+        ),
+        detail_tables.values_table("exons", exons, described.iloc[skipped], grids=False),
+    ]
+    quantified = int(np.count_nonzero(found.measured))
+    summary = [
+        Headline("events_quantified", "Events quantified", quantified, "Events with a Psi in at least one sample."),
+        Headline(
+            "events_never_measured",
+            "Events without Psi",
+            len(rows) - quantified,
+            "Events that the pooled junctions form, but for which no sample has a Psi.",
+        ),
+    ]
+    changed = _changed(changes, "feature")
+    featured = _featured(found, events.has_exon[:, 1], changed)
+    event = None if featured is None else described["event"].iloc[featured]
+    return _Part(listed, details, summary, event, None if changed is None else len(changed))
 
 
-def _used(files: list[JunctionFile], design: Design) -> tuple[list[JunctionFile], Design]:
-    used = np.flatnonzero(design.sample_of >= 0)
-    return [files[at] for at in used], replace(design, sample_of=design.sample_of[used])
+def _clusters(sources: Sources, introns: pd.DataFrame, compared: list[Comparison], settings: Settings) -> _Part:
+    clusters, min_reads = sources.clusters, settings.psi.min_reads
+    matrix = sources.index.matrix
+    listed, changed = [cluster_tables.clusters_table(introns)], None
+    if compared:
+        usage = intron_usage(matrix, clusters.junction, clusters.cluster, min_reads)
+        changes = survey(usage, compared, min_reads, "Comparing clusters").changes
+        listed += cluster_tables.change_tables(introns, clusters, changes)
+        assert isinstance(listed[1].rows, pd.DataFrame)
+        changed = _changed(listed[1].rows, "cluster")
+    # Without a change, the cluster whose lesser introns have most reads.
+    lesser = introns.assign(lesser=introns["reads"] * (1 - introns["usage"])).nlargest(1, "lesser")["cluster"]
+    featured = next(iter([*([] if changed is None else changed[:1]), *lesser]), None)
+    names = introns.rename(columns={"intron": "event"}).assign(event_name=cluster_tables.intron_names(introns))
+    summary = [Headline("clusters", "Intron clusters", len(clusters), "Sets of introns that share splice sites.")]
+    details = [
+        detail_tables.values_table("introns", intron_psi(matrix, clusters.junction, min_reads), names, grids=False)
+    ]
+    return _Part(listed, details, summary, featured, None if changed is None else len(changed))
 
 
-def _motifs(index: Index, genome: Genome | None, settings: Settings) -> TextArray | None:
+def _changed(changes: pd.DataFrame | None, column: str) -> np.ndarray | None:
+    """The significant things, the clearest first; None if nothing was tested."""
+    if changes is None or changes["q"].isna().all():
+        return None
+    return np.asarray(changes[column][changes["q"] < SIGNIFICANT].unique())
+
+
+def _featured(found: Survey, cassette: np.ndarray, changed: IntArray | None) -> int | None:
+    """The event that figures open on: the clearest change, or else one that is widely measured and varies.
+
+    Skipped and mutually exclusive exons go first, since they are the easiest to read.
+    """
+    if changed is not None and len(changed):
+        return int(changed[np.argmax(cassette[changed])])
+    interest = (np.nan_to_num(found.deviation) + 1e-3) * found.measured * (1 + cassette)
+    return int(np.argmax(interest)) if len(interest) else None
+
+
+def _screened_psi(sources: Sources) -> FloatArray:
+    """Shape (clusters, samples): the Psi of the main intron of those clusters that can show most."""
+    matrix, clusters = sources.index.matrix, sources.clusters
+    reads = matrix.totals.reads[clusters.junction]
+    main = clusters.leading(reads)
+    lesser = np.bincount(clusters.cluster, reads) - reads[main]
+    chosen = np.argsort(-lesser, kind="stable")[: min(_SCREENED_CLUSTERS, _SCREENED_VALUES // len(matrix.samples))]
+    rows = np.flatnonzero(np.isin(clusters.cluster, chosen))
+    usage, is_main = intron_psi(matrix, clusters.junction[rows], 1), np.isin(rows, main)
+    grids = usage.blocks(
+        lambda values: values.grid(values.psi, np.nan)[is_main[values.rows]], "Checking the sheet", grids=True
+    )
+    return np.concatenate(list(grids))
+
+
+def _motifs(index: Index, genome: Genome | None, options: EventOptions) -> TextArray | None:
     if genome is not None:
         return read_event_motifs(genome, index.names.chroms, index.events)
-    if not settings.star_motifs:
+    if not options.star_motifs:
         return None
     junctions, numbers = event_junctions(index.events)
     codes = np.append(index.matrix.motif, NO_MOTIF)[index.matrix.junctions.find(junctions.left, junctions.right)]
@@ -169,68 +215,14 @@ def _motifs(index: Index, genome: Genome | None, settings: Settings) -> TextArra
     return motifs
 
 
-def _refuse_too_many_values(events: int, samples: int) -> None:
-    if events * samples > MAX_VALUES:
-        raise InputError(
-            f"{events:,} events in {samples:,} samples are more than the limit of {MAX_VALUES:,} values.",
-            code="too-many-values",
-            hint="Pool cells, raise index-min-reads, or ask for fewer event types.",
-        )
-
-
-def _explain(index: Index, design: Design, found: Survey, files: list[JunctionFile], settings: Settings) -> None:
-    """Say why a result is emptier than its user expects."""
-    droplets = any(file.kind == "STARsolo" for file in files) and not design.pooled
-    pool = "Single droplet cells seldom have enough reads: pool cells with a sheet and the pool-by option."
-    if not len(index.events):
-        kept = f"{index.kept.sum():,} of {counted(len(index.kept), 'junction')} have {settings.index_min_reads} reads"
-        cure = pool if droplets else "For shallow data, lower index-min-reads or pool samples with pool-by."
-        notify("no-events", f"No event was found; {kept} in one sample. {cure}", level="warning")
-    elif len(found.measured) and not found.measured.any():
-        cure = pool if droplets else "The cases per sample say why; for shallow data, lower min-reads or pool samples."
-        notify("no-psi", f"No event has a Psi in any sample. {cure}", level="warning")
-    elif droplets:
-        notify("cells-not-pooled", pool)
-    if not settings.multimapped and not index.matrix.entries["multi"].any():
-        message = "The junction files mark no read as multi-mapped, so all their reads count."
-        notify("multimapping-unknown", message, level="warning")
-    if design.groups is None:
-        return
-    sizes = np.bincount(design.group_numbers + 1, minlength=len(design.group_order) + 1)[1:]
-    if len(sizes) < 2:
-        notify("one-group", f"The column {design.group_column} has fewer than two groups, so none were compared.")
-    elif single := [name for name, size in zip(design.group_order, sizes, strict=True) if size < 2]:
-        message = f"Changes have no p-value for groups of one sample, which show no variation: {listing(single)}."
-        notify("no-replicates", message, count=len(single), level="warning")
-    if len(sizes) > MAX_PAIRED_GROUPS:
-        notify("many-groups", f"There are {len(sizes):,} groups, so each was compared with all others together.")
-
-
-def _featured(found: Survey, cassette: BoolArray) -> int | None:
-    """The event that figures open on: the clearest change, or else one that is widely measured and varies.
-
-    Skipped and mutually exclusive exons go first, since they are the easiest to read.
-    """
-    if not len(found.measured):
-        return None
-    if found.changes is not None and (found.changes["q"] < SIGNIFICANT).any():
-        changed = found.changes["event"][found.changes["q"] < SIGNIFICANT].to_numpy()
-        return int(changed[np.argmax(cassette[changed])])
-    return int(np.argmax((np.nan_to_num(found.deviation) + 1e-3) * found.measured * (1 + cassette)))
-
-
-def _summary(index: Index, design: Design, found: Survey, *, failed: int | None) -> list[Headline]:
-    kept, quantified = int(index.kept.sum()), int(np.count_nonzero(found.measured))
-    annotated = 100 * (index.kept & index.annotated).sum() / kept if kept else None
-    summary = [
-        Headline("events_quantified", "Events quantified", quantified, "Events with a Psi in at least one sample."),
+def _junction_summary(sources: Sources) -> list[Headline]:
+    index, study = sources.index, sources.study
+    kept = int(index.kept.sum())
+    annotated = 100 * (index.kept & index.annotated).sum() / kept if kept and sources.genes else None
+    return [
         Headline(
-            "events_never_measured",
-            "Events without Psi",
-            len(found.measured) - quantified,
-            "Events that the pooled junctions form, but for which no sample has a Psi.",
+            "samples", "Pools" if study.pooled else "Cells" if study.droplets else "Samples", len(study.samples.names)
         ),
-        Headline("samples", "Pools" if design.pooled else "Samples", len(design.samples)),
         Headline("junctions", "Junctions", len(index.kept), "Distinct junctions in all samples."),
         Headline("junctions_kept", "Junctions kept", kept, "Junctions with enough reads in at least one sample."),
         Headline(
@@ -241,33 +233,3 @@ def _summary(index: Index, design: Design, found: Survey, *, failed: int | None)
         ),
         Headline("de_novo_exons", "De novo exons", np.count_nonzero(index.exons.origin == DE_NOVO)),
     ]
-    if failed is not None:
-        summary.append(Headline("events_failed", "Failed splice-site check", failed))
-    if found.changes is not None and found.changes["q"].notna().any():
-        changed = found.changes["event"][found.changes["q"] < SIGNIFICANT].nunique()
-        summary.append(Headline("events_changed", "Events that change", changed, "q < 0.05 in some comparison."))
-    return summary
-
-
-def _methods(settings: Settings, design: Design, found: Survey, *, checked: bool, reused: bool) -> str:
-    rules = settings.rules
-    kinds = ", ".join(kind.title.lower() for name, kind in TYPES.items() if name in settings.types)
-    sentences = [
-        f"Junction reads ({'unique and multi-mapped' if settings.multimapped else 'uniquely mapped only'}) of "
-        f"{counted(len(design.samples), 'pool' if design.pooled else 'sample')} were analysed with Strandline by the "
-        "outrigger method (Song et al. 2017).",
-        design.pooled and f"Cells were pooled by {settings.sheet.pool_by} before indexing.",
-        f"Events ({kinds}) were taken from an earlier index."
-        if reused
-        else f"Events ({kinds}) were formed from junctions with at least {settings.index_min_reads} reads in one "
-        f"sample, annotated exons, and de novo exons shorter than {settings.de_novo_limit} nt.",
-        checked and f"Events were kept if every intron had a motif among {', '.join(settings.splice_sites)}.",
-        f"Psi was calculated from the {'mean' if rules.method == 'mean' else 'minimum'} of each isoform's junction "
-        f"counts under outrigger's eleven cases, with {rules.min_reads} reads as sufficient and at most "
-        f"{rules.uneven:g}-fold uneven coverage.",
-        found.changes is not None
-        and f"Differences in Psi by {design.group_column} were tested with a quasi-binomial F-test with beta-binomial "
-        "weights and empirical Bayes moderation of the dispersion (Smyth 2004); Benjamini-Hochberg q-values were "
-        "calculated within each comparison.",
-    ]
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))

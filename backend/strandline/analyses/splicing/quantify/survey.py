@@ -1,20 +1,26 @@
-"""One pass over all Psi values: what each event and each sample adds up to, and the changes between groups."""
+"""One pass over all Psi values of events, exons or introns: what each adds up to, and the changes between groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.model.cases import CASES
-from strandline.analyses.splicing.model.changes import Sums, change_p_values, comparisons, group_sums
-from strandline.analyses.splicing.model.events import Events
-from strandline.analyses.splicing.model.matrix import JunctionMatrix
-from strandline.analyses.splicing.model.psi import Measures, Rules, measure_blocks
-from strandline.analyses.splicing.reading.study import Design
-from strandline.contract.arrays import FloatArray, IntArray
-from strandline.stats.adjust import q_values
+from strandline.analyses.splicing.model.cases import CASES, NO_READS
+from strandline.analyses.splicing.model.changes import (
+    LEAST_INTRONS_FOR_BACKGROUND,
+    Comparison,
+    Contrast,
+    changes_of,
+    contrast,
+    retention_ratios,
+)
+from strandline.analyses.splicing.model.psi import Features, Measures
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.errors import listing
+from strandline.contract.notices import notify
 
-OTHERS = "all others"
+_NOTABLE_FOLD = 1.2
 
 
 @dataclass(frozen=True)
@@ -22,58 +28,73 @@ class Survey:
     measured: IntArray
     mean: FloatArray
     deviation: FloatArray
-    """Per event, over the samples that have a Psi."""
-    cases: IntArray
-    """Shape (samples, cases)."""
-    changes: pd.DataFrame | None
-    """With each row's `event` as a number; None unless there are groups to compare."""
+    """Per feature, over the samples that have a Psi."""
+    by_sample: IntArray
+    """Shape (samples, cases + 1): each sample's events in each case, and then those with a Psi."""
+    changes: list[pd.DataFrame]
+    """For each comparison."""
 
 
-def survey(matrix: JunctionMatrix, events: Events, rules: Rules, design: Design) -> Survey:
-    groups, count = design.group_numbers, len(design.group_order)
-    slots = np.arange(len(design.samples)) * len(CASES)
+@dataclass(frozen=True)
+class Retention:
+    """Nuclear RNA and DNA raise every intron's retention. Only a change beyond that is an intron's own."""
 
-    def block(values: Measures) -> tuple[FloatArray, IntArray, Sums | None]:
-        known = ~np.isnan(values.psi)
-        moments = np.array(
-            [known.sum(axis=1), values.psi.sum(axis=1, where=known), np.square(values.psi).sum(axis=1, where=known)]
-        )
-        cases = np.bincount((values.case + slots).ravel(), minlength=len(slots) * len(CASES))
-        return moments, cases, group_sums(values.psi, values.reads, groups, count) if count > 1 else None
+    median: FloatArray
+    """Of each sample."""
+    folds: FloatArray
+    """Of each comparison: the median ratio of B's odds to A's."""
 
-    moments, sums, cases = [], [], np.zeros(len(slots) * len(CASES), np.int64)
-    for block_moments, block_cases, block_sums in measure_blocks(matrix, events, rules, block, "Measuring Psi"):
+    @classmethod
+    def of(cls, introns: Features, comparisons: Sequence[Comparison]) -> "Retention":
+        def block(values: Measures) -> tuple[np.ndarray, ...]:
+            sample, psi = values.sample[values.measured], values.psi[values.measured]
+            return sample.astype(np.int32), psi.astype(np.float32), *(retention_ratios(values, c) for c in comparisons)
+
+        sample, psi, *ratios = map(np.concatenate, zip(*introns.blocks(block, "Measuring retention"), strict=True))
+        median = pd.Series(psi).groupby(sample).median().reindex(range(len(introns.matrix.samples))).to_numpy(float)
+        folds = np.array([np.median(of) if len(of) >= LEAST_INTRONS_FOR_BACKGROUND else 1 for of in ratios], float)
+        pairs = zip(comparisons, folds, strict=True)
+        if notable := [
+            f"{fold:.2g} times in {one.title}" for one, fold in pairs if max(fold, 1 / fold) >= _NOTABLE_FOLD
+        ]:
+            message = (
+                f"Introns are retained more in one group throughout: the odds are {listing(notable, 3)}. DNA or "
+                "nuclear RNA does that too, so each intron was tested for a change beyond it."
+            )
+            notify("retention-differs", message, count=len(notable), level="warning")
+        return cls(median, folds)
+
+
+def survey(
+    features: Features,
+    comparisons: Sequence[Comparison],
+    min_reads: int,
+    stage: str,
+    retention: tuple[BoolArray, Retention] | None = None,
+) -> Survey:
+    """`retention` says which features are retained introns."""
+    samples, width = len(features.matrix.samples), len(CASES) + 1
+
+    def block(values: Measures) -> tuple[FloatArray, IntArray | int, list[Contrast]]:
+        feature, psi = values.feature[values.measured], values.psi[values.measured]
+        moments = np.array([np.bincount(feature, weights, values.features) for weights in (None, psi, psi**2)])
+        by_sample: IntArray | int = 0
+        if values.case is not None:
+            cells = np.r_[values.sample * width + values.case, values.sample[values.measured] * width + width - 1]
+            by_sample = np.bincount(cells, minlength=samples * width)
+        folds = np.ones((len(comparisons), values.features))
+        if retention:
+            folds[:, retention[0][values.rows]] = retention[1].folds[:, None]
+        return moments, by_sample, [contrast(values, c, min_reads, f) for c, f in zip(comparisons, folds, strict=True)]
+
+    moments, contrasts, by_sample = [], [], np.zeros((samples, width), np.int64)
+    for block_moments, block_by_sample, block_contrasts in features.blocks(block, stage):
         moments.append(block_moments)
-        sums += [vars(block_sums).values()] if block_sums else []
-        cases += block_cases
+        contrasts.append(block_contrasts)
+        by_sample.reshape(-1)[:] += block_by_sample
+    by_sample[:, NO_READS] += len(features) - by_sample[:, :-1].sum(axis=1)
     measured, total, square = np.hstack(moments)
     mean = total / np.where(measured > 0, measured, np.nan)
     deviation = np.sqrt(np.maximum(square - total * mean, 0) / np.where(measured > 1, measured - 1, np.nan))
-    changes = _changes(Sums(*map(np.concatenate, zip(*sums, strict=True))), design.group_order) if sums else None
-    return Survey(measured.astype(np.int64), mean, deviation, cases.reshape(-1, len(CASES)), changes)
-
-
-def _changes(sums: Sums, groups: tuple[str, ...]) -> pd.DataFrame:
-    """A row per comparison and event with Psi on both sides, the strongest evidence first."""
-    parts, numbers = [], np.arange(len(groups))
-    for a, b in comparisons(len(groups)):
-        first, second = sums.over(numbers != b if a is None else numbers == a), sums.over(numbers == b)
-        both = (first.samples > 0) & (second.samples > 0)
-        first, second = first.at(both), second.at(both)
-        names, p = (OTHERS if a is None else groups[a], groups[b]), change_p_values(first, second)
-        psi_a, psi_b = first.psi / first.samples, second.psi / second.samples
-        columns = {
-            "event": np.flatnonzero(both),
-            "comparison": f"{names[1]} vs {names[0]}",
-            "delta_psi": psi_b - psi_a,
-            "p": p,
-            "q": q_values(p),
-            "group_a": names[0],
-            "group_b": names[1],
-            "psi_a": psi_a,
-            "psi_b": psi_b,
-            "samples_a": first.samples.astype(np.int64),
-            "samples_b": second.samples.astype(np.int64),
-        }
-        parts.append(pd.DataFrame(columns))
-    return pd.concat(parts).sort_values("p", kind="stable", ignore_index=True)
+    changes = [changes_of(*pair) for pair in zip(comparisons, zip(*contrasts, strict=True), strict=True)]
+    return Survey(measured.astype(np.int64), mean, deviation, by_sample, changes)

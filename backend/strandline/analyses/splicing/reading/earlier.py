@@ -11,11 +11,11 @@ import pyarrow as pa
 from strandline.analyses.splicing.model.events import Events
 from strandline.analyses.splicing.model.naming import BadNameError, parse_events, parse_exons, sites_of
 from strandline.analyses.splicing.model.sites import renumbered
-from strandline.analyses.splicing.reading.junction_counts import Chromosomes
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.formats.tables.table import TextTable, stream_table
+from strandline.genome.sequences import Sequences
 from strandline.results.result import Result
 
 
@@ -26,16 +26,16 @@ class EarlierEvents:
     events: Events
     exons: tuple[IntArray, IntArray]
 
-    def on(self, chroms: Chromosomes) -> "EarlierEvents":
+    def on(self, chroms: Sequences) -> "EarlierEvents":
         """The same, numbered by the junctions' chromosomes, which gain those that they lack."""
-        if self.chroms and (chroms.find(self.chroms) < 0).all():
+        if self.chroms and (chroms.match(self.chroms) < 0).all():
             raise InputError(
                 f"The events lie on {listing(self.chroms)}, but the junctions on {listing(chroms.names)}.",
                 code="chromosome-mismatch",
                 field="events",
                 hint="Give events that were found on the same genome.",
             )
-        numbers = chroms.find(self.chroms, add=True)
+        numbers = chroms.match(self.chroms, add=True)
         events = Events(*(renumbered(sites, numbers) * (sites > 0) for sites in vars(self.events).values()))
         left, right = (renumbered(sites, numbers) for sites in self.exons)
         return EarlierEvents(chroms.names, self.ids, events, (left, right))

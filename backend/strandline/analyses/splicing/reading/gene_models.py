@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.analyses.splicing.reading.junctions import MAX_VALUE, STRAND_CODES, UNTOLD, require_between
+from strandline.analyses.splicing.model.sites import UNTOLD
+from strandline.analyses.splicing.reading.junctions import MAX_VALUE, STRAND_CODES, require_between
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.inputs import Source
@@ -63,7 +64,7 @@ class GeneModels:
     exons: pd.DataFrame
     """A row per exon and transcript: chrom, strand, start, end, transcript, and its number in `attributes`."""
     transcripts: pd.DataFrame
-    """transcript_id and gene."""
+    """transcript_id, gene, and `cut_start` and `cut_end` where its 5′ or 3′ end is tagged as not found."""
     genes: pd.DataFrame
     """chrom, strand, start, end, gene_id, gene_name, and the attributes of its own line if it has one."""
     attributes: PackedTexts
@@ -155,7 +156,10 @@ def _exons_and_runs(exons: pa.RecordBatch, *, gff3: bool) -> tuple[pa.Table, pa.
     for column in (ids, exons["chrom"], exons["strand"]):
         opens[1:] |= pc.not_equal(column[1:], column[:-1]).to_numpy(zero_copy_only=False)
     first, run = np.flatnonzero(opens), np.cumsum(opens, dtype=np.int32) - 1
-    runs = _with_keys(exons.take(first), ["gene_id", "gene_name"], gff3=gff3).drop_columns("attributes")
+    runs = _with_keys(exons.take(first), ["gene_id", "gene_name"], gff3=gff3)
+    for column, tag in (("cut_start", "mRNA_start_NF"), ("cut_end", "mRNA_end_NF")):
+        runs = runs.append_column(column, pc.match_substring(runs["attributes"], tag))
+    runs = runs.drop_columns("attributes")
     places = {name: exons[name] for name in (*_PLACE, "start", "end")}
     return pa.table(places | {"run": run, "attributes": numbers}), runs.append_column("transcript_id", ids.take(first))
 
@@ -204,9 +208,8 @@ class _Reader:
         transcripts["gene_id"] = _first_given(transcripts, "gene_id", "gene_name", "transcript_id")
         transcripts["gene"] = transcripts.groupby([*_PLACE, "gene_id"], sort=False).ngroup()
         genes = _genes(exons, transcripts, parents)
-        return GeneModels(
-            source, list(self.chroms), exons, transcripts[["transcript_id", "gene"]], genes, self.attributes, self.gff3
-        )
+        transcripts = transcripts[["transcript_id", "gene", "cut_start", "cut_end"]]
+        return GeneModels(source, list(self.chroms), exons, transcripts, genes, self.attributes, self.gff3)
 
 
 def _emptied_into_frame(parts: list[pa.Table]) -> pd.DataFrame:

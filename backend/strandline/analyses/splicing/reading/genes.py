@@ -6,19 +6,32 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from strandline.analyses.splicing.model.coverage import Probes
 from strandline.analyses.splicing.model.exons import ANNOTATED, Exons, Members
-from strandline.analyses.splicing.model.sites import Intervals, between, distinct, matching, site
+from strandline.analyses.splicing.model.sites import (
+    MINUS,
+    PLUS,
+    UNSTRANDED,
+    Intervals,
+    between,
+    distinct,
+    matching,
+    on_strand,
+)
 from strandline.analyses.splicing.reading.gene_models import GeneModels
-from strandline.analyses.splicing.reading.junction_counts import Chromosomes
-from strandline.contract.arrays import IntArray
+from strandline.analyses.splicing.reading.junction_counts import say_respelled
+from strandline.analyses.splicing.reading.junctions import JunctionRows
+from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, listing
-from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
+from strandline.genome.intervals import overlaps
+from strandline.genome.positions import pack, strand_of
+from strandline.genome.sequences import Sequences
 
 
-def shared_chromosomes(chroms: Chromosomes, names: list[str], source: str) -> IntArray:
+def shared_chromosomes(chroms: Sequences, names: list[str], source: str) -> IntArray:
     """The junctions' number for each of an annotation's chromosomes, or -1."""
-    numbers = chroms.find(names)
+    numbers = chroms.match(names)
     if (numbers < 0).all():
         raise InputError(
             f"The annotation's chromosomes ({listing(names)}) are none of the junctions' ({listing(chroms.names)}).",
@@ -26,9 +39,7 @@ def shared_chromosomes(chroms: Chromosomes, names: list[str], source: str) -> In
             source=source,
             hint="Give the annotation that goes with the genome the reads were aligned to.",
         )
-    if respelled := chroms.respelled(names, numbers):
-        message = f"{source} spells chromosomes differently from the junctions; read {listing(respelled, 3)}."
-        notify("chromosomes-matched", message, count=len(respelled))
+    say_respelled(chroms.respelled(names, numbers), f"{source} spells chromosomes differently from the junctions")
     return numbers
 
 
@@ -41,12 +52,15 @@ class Genes:
     """The rows of `models.exons` on those chromosomes; `exons.numbers` gives each one's exon."""
     exons: Intervals
     introns: Intervals
+    intron_transcripts: IntArray
+    """The transcript of each of the introns that `introns.numbers` counts."""
     first_exon_ends: IntArray
     last_exon_starts: IntArray
     """The inner ends of the leftmost and the rightmost exon of each multi-exon transcript."""
 
     @classmethod
-    def place(cls, models: GeneModels, chroms: IntArray) -> "Genes":
+    def place(cls, models: GeneModels, chroms: IntArray, *, whole_ends: bool = False) -> "Genes":
+        """With `whole_ends`, a transcript has no first or last exon at an end that is tagged as not found."""
         lines, left, right = _placed(models.exons, chroms)
         transcript = models.exons["transcript"].to_numpy()[lines].astype(np.int64)
         order = np.argsort(transcript << 32 | models.exons["start"].to_numpy()[lines], kind="stable")
@@ -54,10 +68,57 @@ class Genes:
         ends, starts = right[order[:-1]], left[order[1:]]
         spliced = joined & (starts - ends > 1)
         first, last = (joined & ~np.roll(np.append(joined, False), step)[:-1] for step in (1, -1))
+        transcript = transcript[order[:-1]]
+        if whole_ends:
+            cut = models.transcripts[["cut_start", "cut_end"]].to_numpy(bool).T[:, transcript]
+            cut_left, cut_right = np.where(strand_of(ends) == MINUS, cut[::-1], cut)
+            first, last = first & ~cut_left, last & ~cut_right
         exons, introns = side_by_side(
             [lambda: Intervals(left, right), lambda: Intervals(ends[spliced] + 1, starts[spliced] - 1)]
         )
-        return cls(models, chroms, lines, exons, introns, ends[first], starts[last])
+        return cls(models, chroms, lines, exons, introns, transcript[spliced], ends[first], starts[last])
+
+    def probes(self) -> Probes:
+        exons, introns = (on_strand(np.r_[at.left, at.right + 1], UNSTRANDED) for at in (self.exons, self.introns))
+        return Probes.of(exons, introns)
+
+    def has_introns(self, rows: JunctionRows) -> BoolArray:
+        """Which rows are introns on either strand. The genes must be placed on the annotation's own chromosomes."""
+        chrom = Sequences(self.models.chroms).match(rows.chroms)[rows.chrom]
+        plus, minus = (self.introns.find(pack(chrom, rows.start, s), pack(chrom, rows.end, s)) for s in (PLUS, MINUS))
+        return np.maximum(plus, minus) >= 0
+
+    def _intron_genes(self, left: IntArray, right: IntArray) -> tuple[IntArray, IntArray]:
+        """Pairs of one of these distinct intervals and a gene, for each transcript that has it as an intron."""
+        asked = np.full(len(self.introns) + 1, -1)
+        asked[self.introns.find(left, right)] = np.arange(len(left))
+        found = asked[self.introns.numbers]
+        return found[found >= 0], self.models.transcripts["gene"].to_numpy()[self.intron_transcripts[found >= 0]]
+
+    def of_clusters(self, left: IntArray, right: IntArray, cluster: IntArray) -> TextArray:
+        """For each intron, its cluster's gene: the one that has its introns most often, or else overlaps them."""
+        intron, gene = self._intron_genes(left, right)
+        bare = np.flatnonzero(~np.isin(cluster, cluster[intron]))
+        genes, starts, ends = _placed(self.models.genes, self.chroms)
+        inside, holder = overlaps(left[bare], right[bare], starts, ends)
+        count = len(self.models.genes)
+        pairs, votes = np.unique(
+            np.r_[cluster[intron] * count + gene, cluster[bare[inside]] * count + genes[holder]], return_counts=True
+        )
+        best, order = np.full(len(cluster), count), np.argsort(votes, kind="stable")
+        best[pairs[order] // count] = pairs[order] % count
+        names: TextArray = np.append(self.models.genes["gene_name"].to_numpy(object), "")[best[cluster]]
+        return names
+
+    def overlap_other_genes(self, left: IntArray, right: IntArray) -> BoolArray:
+        """Which of these annotated introns overlap an exon, on either strand, of a gene that lacks the intron."""
+        intron, gene = self._intron_genes(left, right)
+        count, gene_of = len(self.models.genes), self.models.transcripts["gene"].to_numpy()
+        exons = np.unique(self.exons.numbers * count + gene_of[self.models.exons["transcript"].to_numpy()[self.lines]])
+        ends = left, right, self.exons.left[exons // count], self.exons.right[exons // count]
+        met, exon = overlaps(*(on_strand(sites, UNSTRANDED) for sites in ends))
+        foreign = ~np.isin(met * count + exons[exon] % count, intron * count + gene)
+        return np.bincount(met[foreign], minlength=len(left)) > 0
 
     def _transcripts(self, exons: Exons, chosen: IntArray) -> tuple[IntArray, IntArray]:
         """Pairs of an annotated exon among `chosen` and a row of `models.exons`, in order of row."""
@@ -122,7 +183,7 @@ def _placed(features: pd.DataFrame, chroms: IntArray) -> tuple[IntArray, IntArra
     """The rows that lie on the junctions' chromosomes, and their sites."""
     chrom = chroms[features["chrom"].to_numpy()]
     rows = np.flatnonzero(chrom >= 0)
-    origin = site(chrom[rows], features["strand"].to_numpy()[rows], 0)
+    origin = pack(chrom[rows], 0, features["strand"].to_numpy()[rows])
     return rows, origin + features["start"].to_numpy()[rows], origin + features["end"].to_numpy()[rows]
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
+from strandline.analyses.splicing.reading.junction_alignments import Tags
+from strandline.analyses.splicing.reading.junction_matrix import is_matrix
 from strandline.analyses.splicing.reading.junction_star import SoloRun
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, table_columns
 from strandline.contract.errors import InputError, clipped, counted, listing
@@ -14,18 +16,20 @@ from strandline.contract.notices import collect_notices, notify
 from strandline.formats.tables.table import read_table
 from strandline.formats.text import open_bytes
 
-Kind = Literal["STAR", "BED12", "alignments", "table", "STARsolo"]
+Kind = Literal["STAR", "BED", "alignments", "table", "matrix", "STARsolo"]
 
 _BY_SUFFIX: dict[str, Kind] = {
-    ".bed": "BED12", ".junc": "BED12", ".bam": "alignments", ".sam": "alignments", ".cram": "alignments",
+    ".bed": "BED", ".junc": "BED", ".bam": "alignments", ".sam": "alignments", ".cram": "alignments",
 }  # fmt: skip
 _BY_CONTENT: dict[Kind, re.Pattern[bytes]] = {
-    "STAR": re.compile(rb"^\S+(?:[ \t]+\d+){8}\s*$", re.MULTILINE),
-    "BED12": re.compile(rb"^\S+\t\d+\t\d+\t(?:[^\t\n]*\t){6}2\t\d+,\d+", re.MULTILINE),
+    # In a matrix of eight samples, the first field is a whole junction.
+    "STAR": re.compile(rb"^(?!\S*[:_]\d+[-:_]\d+[:\s\"])\S+(?:[ \t]+\d+){8}\s*$", re.MULTILINE),
+    "BED": re.compile(rb"^\S+\t\d+\t\d+\t(?:(?:[^\t\n]*\t){6}2\t\d+,\d+|[^\t\n]*\t\d+\t[-+.?]\r?$)", re.MULTILINE),
     "alignments": re.compile(rb"\A(?:BAM\x01|CRAM[\x02-\x04]|@(?:HD|SQ)\t)"),
 }
 _STAR_ENDING = re.compile(
-    r"(?:SJ\.out\.tab|Aligned\.(?:sortedByCoord\.)?out\.(?:\w+\.)*(?:[bs]am|cram)|^junctions\.bed|^accepted_hits\.bam)$",
+    r"(?:SJ\.out\.tab|Aligned\.(?:sortedByCoord\.)?out\.(?:\w+\.)*(?:[bs]am|cram)|^junctions\.bed"
+    r"|^(?:accepted_hits|possorted_genome_bam|sample_alignments)\.bam)$",
     re.IGNORECASE,
 )
 _STAR_EXTRAS = re.compile(
@@ -40,8 +44,18 @@ class JunctionFile:
     source: Source
     kind: Kind
     sample: str | None = None
-    """None for a table or a matrix, which names its own samples."""
+    """None for a file that names its own samples."""
     solo: SoloRun | None = None
+    tags: Tags | None = None
+    """Of alignments from droplets."""
+
+    @property
+    def holds_barcodes(self) -> bool:
+        return self.kind == "STARsolo" or bool(self.tags and self.tags.apart)
+
+    @property
+    def counts_molecules(self) -> bool:
+        return self.kind == "STARsolo" or bool(self.tags and self.tags.umi)
 
 
 def sort_files(sources: Sequence[Source], names: ColumnNames) -> list[JunctionFile]:
@@ -52,7 +66,7 @@ def sort_files(sources: Sequence[Source], names: ColumnNames) -> list[JunctionFi
         if _STAR_EXTRAS.search(source.name) and len(sources) > 1:
             extras.append(source)
         elif kind := _kind(source, names, lenient="/" in source.name and len(sources) > 1):
-            files.append(JunctionFile(source, kind, None if kind == "table" else sample_name(source)))
+            files.append(JunctionFile(source, kind, None if kind in ("table", "matrix") else sample_name(source)))
         else:
             foreign.append(source)
     counted_runs = {_run_prefix(file) for file in files if file.kind != "alignments"} - {None}
@@ -151,7 +165,9 @@ def _kind(source: Source, names: ColumnNames, *, lenient: bool) -> Kind | None:
         return "STAR"
     try:
         with collect_notices():
-            table_columns(read_table(source, max_rows=1), names)
+            if is_matrix(head := read_table(source, max_rows=1)) and names == ColumnNames():
+                return "matrix"
+            table_columns(head, names)
     except InputError as error:
         if source.suffix in (".csv", ".tsv", ".xlsx") and not lenient:
             error.hint = f"{error.hint} A table of junction reads needs sample_id, junction_id and reads."
@@ -167,8 +183,8 @@ def _not_junctions(source: Source) -> InputError:
         "This is not a file of junction reads.",
         code="not-junctions",
         source=source.name,
-        hint="Give STAR's SJ.out.tab, BED12 from regtools or TopHat, BAM, SAM, a reads.csv, "
-        "or STARsolo's matrix.mtx with its barcodes and features.",
+        hint="Give STAR's SJ.out.tab, BED from regtools, TopHat or LeafCutter, BAM, SAM, a reads.csv, "
+        "a matrix of junctions by samples, or STARsolo's matrix.mtx with its barcodes and features.",
     )
 
 

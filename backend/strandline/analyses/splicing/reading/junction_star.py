@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.splicing.reading.junctions import NAME, JunctionRows, coded, require_between
+from strandline.analyses.splicing.model.naming import coded
+from strandline.analyses.splicing.reading.junctions import JunctionRows, require_between
 from strandline.contract.errors import InputError, counted
 from strandline.contract.inputs import Source
 from strandline.formats.tables.columns import text_blocks
+from strandline.formats.tables.typed import NAME
 from strandline.formats.text import read_lines
 
 _NUMBERS = ("start", "end", "strand", "motif", "annotated", "unique_reads", "multi_mapped_reads", "overhang")
@@ -70,6 +72,7 @@ def read_solo(run: SoloRun) -> Iterator[JunctionRows]:
     _require_rows(run.features, len(features), junctions, "junction")
     _require_rows(run.barcodes, len(barcodes), cells, "barcode")
     chrom, chroms = pd.factorize(features["chrom"])
+    barcodes = barcodes.combine_chunks()
     for block in text_blocks(run.matrix, skip_lines=header_lines):
         table = block.parse(_ENTRY, expected="a STARsolo matrix", separator=" ")
         junction, barcode, count = (column.to_numpy() for column in table.columns)

@@ -2,38 +2,38 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from strandline.analyses.splicing.model.naming import coded
 from strandline.analyses.splicing.reading.junctions import (
-    NAME,
     NO_FLAG,
     NO_MOTIF,
     STAR_MOTIFS,
     JunctionRows,
     RowError,
-    coded,
     strand_codes,
 )
 from strandline.contract.arrays import IntArray
-from strandline.contract.errors import InputError, clipped
+from strandline.contract.errors import clipped
 from strandline.contract.inputs import Source
-from strandline.formats.tables.columns import text_blocks
-from strandline.formats.tables.table import TextTable, read_table, stream_table
+from strandline.formats.tables.table import TextTable, read_head
+from strandline.formats.tables.typed import NAME, NUMBER, read_columns
+from strandline.formats.tables.words import CHROMOSOME_HEADINGS
 
 _PLACE = ("chrom", "start", "end", "strand")
 _WHOLE_NUMBERS = {"start", "end", "reads", "unique", "multi", "overhang"}
+_RAW_COUNTS = "Give raw read counts, without thousands separators, and leave out rows that have none."
 _JUNCTION = r"^(?:junction:)?(?P<chrom>.+):(?P<start>\d{1,10})-(?P<end>\d{1,10}):(?P<strand>[-+.?*]|undefined)$"
 _SAMPLE_NAMES, _CELL_NAMES = ("sample id", "sample"), ("cell id", "cell", "barcode")
-_KNOWN_AS = {
+KNOWN_AS = {
     "sample": (*_SAMPLE_NAMES, *_CELL_NAMES),
     "junction": ("junction id", "junction"),
     "reads": ("reads", "count", "counts", "read count"),
-    "chrom": ("chrom", "chromosome", "chr"),
+    "chrom": CHROMOSOME_HEADINGS,
     "start": ("junction start", "intron start", "start"),
     "end": ("junction stop", "junction end", "intron end", "end"),
     "strand": ("strand",),
@@ -57,7 +57,7 @@ class ColumnNames:
 def table_columns(head: TextTable, names: ColumnNames) -> dict[str, int]:
     """The column that plays each role. A junction is given by its id or by four columns."""
     chosen = {role: head.require(name) for role, name in vars(names).items() if name}
-    found = {role: column for role, known in _KNOWN_AS.items() if (column := head.find(*known)) is not None} | chosen
+    found = {role: column for role, known in KNOWN_AS.items() if (column := head.find(*known)) is not None} | chosen
     sample, cell = head.find(*_SAMPLE_NAMES), head.find(*_CELL_NAMES)
     # Either alone could add up different cells: those of one sample, or those that share a barcode.
     if "sample" not in chosen and sample is not None and cell is not None:
@@ -71,71 +71,28 @@ def table_columns(head: TextTable, names: ColumnNames) -> dict[str, int]:
     by_place = all(role in found for role in _PLACE) and (exact or "junction" not in found)
     for role in ("sample", "start" if by_place else "junction", "unique" if "unique" in found else "reads"):
         if role not in found:
-            head.require(_KNOWN_AS[role][0].replace(" ", "_"))
+            head.require(KNOWN_AS[role][0].replace(" ", "_"))
     return {role: column for role, column in found.items() if role not in (("junction",) if by_place else _PLACE)}
 
 
 def read_junction_table(source: Source, names: ColumnNames) -> Iterator[JunctionRows]:
-    """Arrow parses a table as a program writes it. From its first untidy block on, the general reader takes over."""
-    head = read_table(source, max_rows=1)
+    head = read_head(source)
     columns = table_columns(head, names)
-    done = 0
-    if head.header_line == 1 and not head.row_names:
-        for rows in _tidy_blocks(source, len(head.header), columns):
-            if rows is None:
-                break
-            done += len(rows.start)
-            yield rows
-        else:
-            if done:
-                return
-    for block in stream_table(source):
-        rest = block.take(np.arange(min(done, len(block)), len(block)))
-        done -= len(block) - len(rest)
-        if len(rest):
-            error = partial(_error_at, rest)
-            yield _rows({role: _values(rest, role, at) for role, at in table_columns(rest, names).items()}, error)
-
-
-def _tidy_blocks(source: Source, width: int, columns: Mapping[str, int]) -> Iterator[JunctionRows | None]:
-    kinds = dict.fromkeys(map(str, range(width))) | {
-        str(at): pa.int64() if role in _WHOLE_NUMBERS else NAME for role, at in columns.items()
-    }
-    for block in text_blocks(source, skip_lines=1):
-        separator = "\t" if b"\t" in block.text else ","
-        try:
-            tidy = not any(mark in block.text for mark in (b'"', b"'", b"#"))
-            table = block.parse(kinds, expected="a table", separator=separator) if tidy else None
-            rows = _rows({role: table[str(at)] for role, at in columns.items()}, block.error) if table else None
-        except InputError:
-            rows = None
-        yield rows
-
-
-def _error_at(table: TextTable, row: int, message: str, *, code: str, hint: str) -> InputError:
-    return table.error(message, code=code, row=row, hint=hint)
-
-
-def _values(table: TextTable, role: str, column: int) -> pa.Array:
-    if role not in _WHOLE_NUMBERS:
-        return table.arrow(column)
-    values = table.numbers(column)
-    if role in ("multi", "overhang"):
-        values = np.nan_to_num(values)
-    if len(wrong := np.flatnonzero((values != np.floor(values)) | (np.abs(values) > 2**53))):
-        raise table.error(
-            f"{clipped(table.text(column)[wrong[0]])!r} in column {table.header[column]!r} is not a whole number.",
-            code="bad-junction",
-            row=int(wrong[0]),
-            hint="Give raw read counts, without thousands separators, and leave out rows that have none.",
-        )
-    return pa.array(values.astype(np.int64))
+    types = {at: NUMBER if role in _WHOLE_NUMBERS else NAME for role, at in columns.items()}
+    counts = [at for role, at in columns.items() if role in ("reads", "unique", "multi")]
+    for block in read_columns(source, head, types, counts=counts):
+        values = {role: block.columns[at] for role, at in columns.items()}
+        for role, at in columns.items():
+            if role in _WHOLE_NUMBERS:
+                missing = 0 if role in ("multi", "overhang") else None
+                values[role] = block.whole_numbers(at, code="bad-junction", hint=_RAW_COUNTS, missing=missing)
+        yield _rows(values, block.error)
 
 
 def _rows(columns: dict[str, Any], error: RowError) -> JunctionRows:
     if "junction" in columns:
         columns |= _places(columns["junction"], error)
-    numbers = {role: columns[role].to_numpy() for role in _WHOLE_NUMBERS & columns.keys()}
+    numbers = {role: np.asarray(columns[role]) for role in _WHOLE_NUMBERS & columns.keys()}
     reads = numbers["reads"] if "reads" in numbers else numbers["unique"] + numbers.get("multi", 0)
     unique = np.minimum(reads, numbers.get("unique", reads))
     samples, sample = coded(columns["sample"])

@@ -5,22 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from strandline.analyses.splicing.model.naming import coded
+from strandline.analyses.splicing.model.sites import MINUS, PLUS, UNSTRANDED, UNTOLD
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.kernels import kernel
 
-UNSTRANDED, PLUS, MINUS, UNTOLD = range(4)
-"""Strands. STAR looked at the genome and found an UNSTRANDED junction to have none; an UNTOLD one may be inferred."""
 STRAND_CODES = {"+": PLUS, "-": MINUS, "undefined": UNSTRANDED, ".": UNTOLD, "?": UNTOLD, "*": UNTOLD, "": UNTOLD}
 STAR_MOTIFS = ("non-canonical", "GT/AG", "GT/AG", "GC/AG", "GC/AG", "AT/AC", "AT/AC", "")
 NO_MOTIF = 7
 NO_FLAG = 2
 """In place of STAR's 0 or 1 for an annotated junction, where the format does not say."""
 MAX_VALUE = 2**31 - 1
-NAME = pa.dictionary(pa.int32(), pa.string())
 
 RowError = Callable[..., InputError]
 """Called as ``error(row, message, code=, hint=)``; it knows the file and each row's line."""
@@ -69,13 +66,6 @@ def require_between(values: IntArray, lowest: int, highest: int, name: str, erro
         )
 
 
-def coded(column: Any) -> tuple[list[str], IntArray]:
-    """A text column's distinct values, and each row's number among them."""
-    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    column = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-    return pc.utf8_trim_whitespace(column.dictionary).to_pylist(), column.indices.to_numpy()
-
-
 def strand_codes(column: Any, error: RowError) -> IntArray:
     names, rows = coded(column)
     for number, name in enumerate(names):
@@ -89,8 +79,8 @@ def strand_codes(column: Any, error: RowError) -> IntArray:
     return np.array([STRAND_CODES[name.lower()] for name in names], np.int8)[rows]
 
 
-class JunctionNumbers:
-    """Numbers junctions 0, 1, 2, ... as they are first met. A junction is any two 64-bit keys."""
+class PairNumbers:
+    """Numbers pairs of 64-bit keys, such as a junction's two ends, 0, 1, 2, ... as they are first met."""
 
     def __init__(self) -> None:
         self._count = 0
@@ -99,7 +89,7 @@ class JunctionNumbers:
 
     @property
     def keys(self) -> IntArray:
-        """Shape (junctions, 2)."""
+        """Shape (pairs, 2)."""
         return self._keys[: self._count]
 
     def number(self, first: IntArray, second: IntArray) -> IntArray:
@@ -125,7 +115,7 @@ def _look_up_or_add(
     """A hash table that lasts from file to file, which the libraries' `factorize` does not offer."""
     mask = len(slots) - 1
     waiting, left = np.arange(len(first), dtype=np.uint32), len(first)
-    # These loops have no branches, so their many waits for memory overlap. They settle nearly all known junctions.
+    # These loops have no branches, so their many waits for memory overlap. They settle nearly all known pairs.
     for probe in range(3):
         for row in waiting[:left]:
             numbers[row] = slots[np.uintp(_hash(first[row], second[row]) + probe & mask)]

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.splicing.model.events import Events
-from strandline.analyses.splicing.model.sites import Intervals, chrom_of, position, strand_of
-from strandline.analyses.splicing.reading.junctions import MINUS
+from strandline.analyses.splicing.model.sites import MINUS, Intervals
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
 from strandline.formats.fasta import reverse_complement
+from strandline.genome.positions import position_of, sequence_of, strand_of
 from strandline.genome.sequences import chromosome_key
 from strandline.inputs.genome import Genome
 
@@ -43,8 +43,8 @@ def opposite(motif: str) -> str:
 def genome_motifs(genome: Genome, chroms: Sequence[str], junctions: Intervals) -> TextArray:
     """Each junction's motif on its strand (the forward one if it has none), or why it has no motif."""
     report_progress("Reading splice sites from the genome")
-    rows = {chroms[n]: at for n, at in pd.Series(junctions.left).groupby(chrom_of(junctions.left)).indices.items()}  # type: ignore[call-overload]
-    ends = np.array([position(junctions.left) - 1, position(junctions.right) - 2])
+    rows = {chroms[n]: at for n, at in pd.Series(junctions.left).groupby(sequence_of(junctions.left)).indices.items()}  # type: ignore[call-overload]
+    ends = np.array([position_of(junctions.left) - 1, position_of(junctions.right) - 2])
     bases = genome.fetch({name: ends[:, at].ravel() for name, at in rows.items()}, 2, key=chromosome_key)
     motifs = np.full(len(junctions), NO_CHROMOSOME, object)
     for name, found in bases.items():
@@ -57,7 +57,7 @@ def genome_motifs(genome: Genome, chroms: Sequence[str], junctions: Intervals) -
         lengths = genome.lengths()
         by_key = {chromosome_key(name): length for name, length in reversed(lengths.items())}
         for name in bases:
-            beyond = position(junctions.right[rows[name]]) > lengths.get(name, by_key[chromosome_key(name)])
+            beyond = position_of(junctions.right[rows[name]]) > lengths.get(name, by_key[chromosome_key(name)])
             motifs[np.asarray(rows[name])[beyond]] = PAST_THE_END
     return motifs
 
@@ -73,7 +73,7 @@ def read_event_motifs(genome: Genome, chroms: Sequence[str], events: Events) -> 
     junctions, numbers = event_junctions(events)
     motifs = genome_motifs(genome, chroms, junctions)
     if len(motifs) and (motifs == NO_CHROMOSOME).all():
-        needed = listing(chroms[number] for number in np.unique(chrom_of(junctions.left)))
+        needed = listing(chroms[number] for number in np.unique(sequence_of(junctions.left)))
         raise InputError(
             f"The genome's chromosomes ({listing(genome.lengths())}) are none of the events' ({needed}).",
             code="genome-mismatch",

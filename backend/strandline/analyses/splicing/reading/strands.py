@@ -5,10 +5,42 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.splicing.model.sites import Intervals, among, is_stranded, on_strand, strand_of
-from strandline.analyses.splicing.reading.junctions import MINUS, PLUS, UNSTRANDED, UNTOLD
+from strandline.analyses.splicing.model.sites import (
+    MINUS,
+    PLUS,
+    UNSTRANDED,
+    UNTOLD,
+    Intervals,
+    among,
+    is_stranded,
+    on_strand,
+)
 from strandline.analyses.splicing.reading.motifs import CANONICAL, opposite
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
+from strandline.contract.errors import counted
+from strandline.contract.notices import notify
+from strandline.genome.positions import strand_of
+
+_TWICE_SHARE = 0.1
+
+
+def distrusted(left: IntArray, right: IntArray) -> IntArray:
+    """The left sites, with every strand untold if many introns are listed on both.
+
+    A splice site has a direction, so that happens only when the reads of an unstranded library were counted by strand.
+    """
+    plus, minus = strand_of(left) == PLUS, strand_of(left) == MINUS
+    ends = on_strand(left[minus], PLUS), on_strand(right[minus], PLUS)
+    twice = np.count_nonzero(Intervals(left[plus], right[plus]).find(*ends) >= 0)
+    introns = np.count_nonzero(plus | minus) - twice
+    if not twice or twice < _TWICE_SHARE * introns:
+        return left
+    message = (
+        f"{twice:,} of {counted(introns, 'intron')} are listed on both strands, as when an unstranded library is "
+        "read as stranded. Their reads were added up, and strands taken from the genome or the annotation."
+    )
+    notify("both-strands", message, count=twice, level="warning")
+    return on_strand(left, UNTOLD)
 
 
 def infer_strands(

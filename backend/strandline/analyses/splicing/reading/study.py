@@ -1,146 +1,198 @@
-"""Which samples are analysed, which are pooled into one, and which group each belongs to."""
+"""Which samples are analysed, which are pooled into one, which group each belongs to, and what is compared."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.splicing.inputs import StudyOptions
+from strandline.analyses.splicing.model.changes import Comparison
 from strandline.analyses.splicing.model.matrix import MAX_SAMPLES
+from strandline.analyses.splicing.reading.junction_alignments import as_listed
 from strandline.analyses.splicing.reading.junction_files import JunctionFile, repeated_sample
-from strandline.contract.arrays import BoolArray, IntArray, TextArray
-from strandline.contract.errors import InputError, counted, listing
-from strandline.contract.notices import notify
-from strandline.inputs.groups import GROUP_NAMES, Groups
+from strandline.contract.arrays import IntArray
+from strandline.contract.errors import InputError, listing
+from strandline.contract.notices import collect_notices, notify
+from strandline.formats.tables.table import read_table
+from strandline.inputs.groups import NO_ADJUSTMENT, Groups
+from strandline.inputs.samples import (
+    Found,
+    Grouping,
+    Mismatch,
+    Role,
+    Samples,
+    Unlisted,
+    group_role,
+    match_samples,
+    needs_sheet,
+)
 from strandline.inputs.sheet_table import SheetTable
+from strandline.inputs.study_design import StudyDesign, study_design
+from strandline.results.naming import told_apart
+from strandline.stats.proportions import Model
+
+MAX_PAIRED_GROUPS, MAX_COMPARISONS = 10, 1000
+OTHERS = "all others"
+_UNGROUPED = Mismatch("samples-not-in-sheet", "{sheet} does not list {count}, kept without a group: {names}.")
+_LEFT_OUT = Mismatch(
+    "cells-left-out", "Left out {count} that {sheet} omits or gives no pool: {names}.", "cell", shown=3
+)
+_WITHOUT_READS = Mismatch("samples-without-data", "{sheet} lists {count} for which there are no reads: {names}.")
 
 
 @dataclass(frozen=True)
-class Design:
-    samples: list[str]
-    sample_of: IntArray
-    """For each sample or cell that was read, its place in `samples`; -1 if it is left out."""
-    groups: list[str] | None = None
-    """Each sample's group, "" for none."""
-    group_order: tuple[str, ...] = ()
-    group_column: str | None = None
+class Study:
+    samples: Samples
+    groups: Grouping | None = None
     pooled: bool = False
+    droplets: bool = False
+    """The samples are single droplet cells."""
 
     @property
-    def group_numbers(self) -> IntArray:
-        return pd.Index(self.group_order, dtype=object).get_indexer(pd.Index(self.groups or [""] * len(self.samples)))
+    def group_order(self) -> list[str]:
+        return self.groups.order if self.groups else []
+
+    def design(self, options: StudyOptions) -> StudyDesign | None:
+        """None unless there are groups to compare."""
+        if self.groups is None or len(self.groups.order) < 2:
+            return None
+        return study_design(self.samples, self.groups.codes, options.adjust_for, spent=[self.groups.column])
+
+    def columns(self) -> pd.DataFrame:
+        """The sheet's other columns for each sample, as text. A pool has a value only if its members agree in it."""
+        if (sheet := self.samples.sheet) is None:
+            return pd.DataFrame()
+        header, kept = sheet.table.header, self.samples.source_of >= 0
+        own = self.groups.column if self.groups else None
+        wanted = [
+            at for at, name in enumerate(header) if name and at != sheet.id_column and (name, own) != ("group", "group")
+        ]
+        cells = np.vstack([sheet.table.text(wanted), np.full((1, len(wanted)), "")])[self.samples.source_rows[kept]]
+        frame = pd.DataFrame(cells, columns=told_apart(["group", *(header[at] for at in wanted)])[1:], dtype=str)
+        if not (self.pooled and wanted):
+            return frame
+        pools = frame.groupby(self.samples.source_of[kept])
+        return pools.first().where(pools.nunique() == 1, "")
 
 
-@dataclass(frozen=True)
-class SheetChoices:
-    group_by: str | None = None
-    pool_by: str | None = None
-    id_column: str | None = None
-    keep: Sequence[str] | None = None
+def sheet_columns(groups: Groups | None) -> list[list[str]]:
+    """Everything written in the sheet, before it is known which column names the samples."""
+    if groups is None:
+        return []
+    table = read_table(groups.file if groups.files else groups.loaded)
+    return [[name, *table.arrow(at).to_pylist()] for at, name in enumerate(table.header)]
 
 
-def read_sheet(
-    groups: Groups, choices: SheetChoices, names: Sequence[str], origins: Sequence[JunctionFile]
-) -> SheetTable:
-    file_names = [file.source.file_name for file in origins if file.sample is not None]
-    return groups.read(id_column=choices.id_column, keep=choices.keep, names=names, file_names=file_names)
-
-
-def lay_out(groups: Groups | None, choices: SheetChoices, names: list[str], origins: Sequence[JunctionFile]) -> Design:
+def lay_out(groups: Groups | None, options: StudyOptions, names: list[str], origins: Sequence[JunctionFile]) -> Study:
     """`origins` gives the file of each of `names`."""
-    if groups is not None:
-        design = _from_sheet(read_sheet(groups, choices, names, origins), choices, names, origins)
-    elif given := [option for option, value in vars(choices).items() if value]:
+    barcodes = np.array([file.holds_barcodes for file in origins], bool)
+    if groups is None:
+        adjusted = [name for name in options.adjust_for or () if name.casefold() != NO_ADJUSTMENT]
+        given = {"group_by": options.group_by, "pool_by": options.pool_by, "adjust_for": adjusted} | vars(options.sheet)
+        if needing := [option for option, value in given.items() if value]:
+            raise needs_sheet(needing[0])
+    elif barcodes.any():
+        listed = {cell for column in sheet_columns(groups) for cell in column}
+        names = [as_listed(name, listed) if barcode else name for name, barcode in zip(names, barcodes, strict=True)]
+    pool = None if options.pool_by is None else Role("pool_by", options.pool_by)
+    samples = match_samples(
+        Found(names, [() if file.sample is None else (file.source.file_name,) for file in origins]),
+        groups,
+        options.sheet,
+        unlisted=Unlisted(barcodes | bool(pool), _UNGROUPED, _LEFT_OUT, needs=pool),
+        absent=_WITHOUT_READS,
+    )
+    _check(samples, origins)
+    role = group_role(options.group_by, required=not pool and _may_hold_groups(samples.sheet))
+    grouping = samples.groups(role)
+    if pool and (pools := samples.groups(pool)):
+        samples = samples.pooled(pools, within=grouping)
+        grouping = grouping and samples.groups(group_role(grouping.column))
+    if len(samples.names) > MAX_SAMPLES:
         raise InputError(
-            f"The option {given[0].replace('_', '-')} needs a sheet of groups.",
-            code="missing-input",
-            field="groups",
-            hint=Groups.description,
-        )
-    else:
-        design = Design(names, np.arange(len(names)))
-    if len(design.samples) > MAX_SAMPLES:
-        raise InputError(
-            f"There are {len(design.samples):,} samples or barcodes with reads; the limit is {MAX_SAMPLES:,}.",
+            f"There are {len(samples.names):,} samples or barcodes with reads; the limit is {MAX_SAMPLES:,}.",
             code="too-many-samples",
             field="groups",
-            hint="Give a sheet of the barcodes that are cells, and pool them with the pool-by option.",
+            hint="Give a sheet of the barcodes that are cells, or pool them with the pool-by option.",
         )
-    return design
+    return Study(samples, grouping, bool(pool), droplets=bool(barcodes.any()) and not pool)
 
 
-def _from_sheet(sheet: SheetTable, choices: SheetChoices, names: list[str], origins: Sequence[JunctionFile]) -> Design:
-    ids = _sheet_ids(sheet, names, origins)
-    rows = sheet.rows_of(ids)
-    pools = (
-        None if choices.pool_by is None else _labels(sheet, sheet.table.require(choices.pool_by, field="pool_by"), rows)
-    )
-    column = sheet.role("group_by", choices.group_by, GROUP_NAMES, required=pools is None and bool(sheet.columns))
-    groups = np.full(len(names), "", object) if column is None else _labels(sheet, column, rows)
-
-    filtered = np.array([name in sheet.left_out for name in ids])
-    unlisted = ((rows < 0) if pools is None else (pools == "")) & ~filtered
-    dropped = unlisted & ((pools is not None) | np.array([file.kind == "STARsolo" for file in origins]))
-    kept = ~(filtered | dropped)
-    _report(sheet, np.array(names, object), rows, unlisted & ~dropped, dropped)
-    if not kept.any():
+def _check(samples: Samples, origins: Sequence[JunctionFile]) -> None:
+    if (sheet := samples.sheet) is None:
+        return
+    rows = samples.source_rows
+    if len(repeats := np.flatnonzero(pd.Index(rows).duplicated() & (rows >= 0))):
+        first, second, *_ = (origins[at].source.name for at in np.flatnonzero(rows == rows[repeats[0]]))
+        raise repeated_sample(sheet.ids[rows[repeats[0]]], first, second)
+    if not samples.names:
         raise sheet.table.error("The sheet leaves no sample to analyse.", code="no-samples", hint="Check its rows.")
 
-    labels = np.array(ids, object) if pools is None else _pool_names(pools, groups, kept)
-    # Pools follow the sheet's order, and single samples the data's.
-    order = np.flatnonzero(kept) if pools is None else np.flatnonzero(kept)[np.argsort(rows[kept], kind="stable")]
-    sample_of = np.full(len(names), -1)
-    sample_of[order], samples = pd.factorize(labels[order])
-    design = Design(list(samples), sample_of, pooled=pools is not None)
-    if column is None:
-        return design
-    per_sample = groups[order][np.unique(sample_of[order], return_index=True)[1]].tolist()
-    present = set(per_sample) - {""}
-    group_order = tuple(name for name in pd.unique(sheet.labels(column)) if name in present)
-    return replace(design, groups=per_sample, group_order=group_order, group_column=sheet.table.header[column])
+
+def _may_hold_groups(sheet: SheetTable | None) -> bool:
+    """A sheet of pseudotime and coordinates alone has no groups to ask about."""
+
+    def is_measurement(column: int) -> bool:
+        assert sheet
+        values = pd.to_numeric(pd.Series(sheet.table.text(column)).str.replace(",", "."), errors="coerce")
+        return bool(2 * values[values % 1 > 0].nunique() > len(values))
+
+    others = [at for at, name in enumerate(sheet.table.header) if name and at != sheet.id_column] if sheet else []
+    return not all(map(is_measurement, others))
 
 
-def _labels(sheet: SheetTable, column: int, rows: IntArray) -> TextArray:
-    labels: TextArray = np.append(sheet.labels(column), "")[rows]
-    return labels
+def foreseen(
+    groups: Groups | None, options: StudyOptions, files: Sequence[JunctionFile], known: Sequence[str] = ()
+) -> tuple[list[str], Study]:
+    """The names that the files will give, and their layout, so that a fault in the sheet need not wait for hours.
+
+    Files that name their own samples are taken to hold the sheet's, of which some may be `known`.
+    """
+    names, origins = [file.sample for file in files if file.sample], [file for file in files if file.sample]
+    with collect_notices():
+        if groups is not None and (runs := [file for file in files if file.sample is None]):
+            listed = {cell for column in sheet_columns(groups) for cell in column}
+            barcodes = [name for run in runs if run.tags for name in run.tags.seen]
+            seen = {as_listed(name, listed) for name in [*known, *barcodes]} & listed
+            ids = groups.read(id_column=options.sheet.id_column, keep=options.sheet.keep, names=seen).ids
+            barcodes = pd.Index(ids).difference(names, sort=False).tolist()
+            names, origins = names + barcodes, origins + runs[:1] * len(barcodes)
+        study = lay_out(groups, options, names, origins)
+        study.design(options)
+    return names, study
 
 
-def _sheet_ids(sheet: SheetTable, names: list[str], origins: Sequence[JunctionFile]) -> list[str]:
-    """Each sample's name in the sheet: its own, or else the one that its file's name starts with."""
-    listed, exact = {*sheet.ids, *sheet.left_out}, set(names)
-    owners = sheet.owners("" if file.sample is None else file.source.file_name for file in origins)
-    ids = [
-        name if name in listed or owner is None or owner in exact else owner
-        for name, owner in zip(names, owners, strict=True)
-    ]
-    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        first, second, *_ = (file for name, file in zip(ids, origins, strict=True) if name == repeated[0])
-        raise repeated_sample(repeated[0], first.source.name, second.source.name)
-    return ids
-
-
-def _pool_names(pools: TextArray, groups: TextArray, kept: BoolArray) -> TextArray:
-    """A pool with cells of several groups, such as a donor's cell types, becomes one sample per group."""
-    if len(set(zip(pools[kept], groups[kept], strict=True))) == len(set(pools[kept])):
-        return pools
-    notify("pools-split", "Some pools hold cells of several groups, so cells were pooled within each group.")
-    names: TextArray = np.where(groups == "", pools, pools + " / " + groups)
-    return names
-
-
-def _report(sheet: SheetTable, names: TextArray, rows: IntArray, ungrouped: BoolArray, dropped: BoolArray) -> None:
-    source = sheet.table.source
-    if count := int(ungrouped.sum()):
-        message = (
-            f"{source} does not list {counted(count, 'sample')}, kept without a group: {listing(names[ungrouped])}."
+def comparisons(study: Study, design: StudyDesign, options: StudyOptions) -> list[Comparison]:
+    order, codes = study.group_order, design.groups
+    paired = options.compare == "pairs" or (options.compare is None and len(order) <= MAX_PAIRED_GROUPS)
+    if not paired and options.compare is None:
+        notify("many-groups", f"There are {len(order):,} groups, so each was compared with all others together.")
+    if (count := len(order) * (len(order) - 1) // 2 if paired else len(order)) > MAX_COMPARISONS:
+        message = f"{len(order):,} groups make {count:,} comparisons; the limit is {MAX_COMPARISONS:,}."
+        raise InputError(
+            message, code="too-many-comparisons", field="group_by", hint="Choose a column of fewer groups."
         )
-        notify("samples-not-in-sheet", message, count=count, level="warning")
-    if count := int(dropped.sum()):
+
+    def comparison(a: int | None, b: int) -> Comparison:
+        first, second = (codes >= 0) & (codes != b) if a is None else codes == a, codes == b
+        replicate_of, full, null = design.replicates(first, second)
+        side: IntArray = np.select([first, second], [0, 1], -1)
+        names = OTHERS if a is None else order[a], order[b]
+        return Comparison(names, side, replicate_of, Model.of(full, null), adjusted=len(design.covariates.columns) > 0)
+
+    numbers = range(len(order))
+    found = [comparison(*pair) for pair in (combinations(numbers, 2) if paired else [(None, b) for b in numbers])]
+    if untestable := [one.title for one in found if not _is_testable(one.model)]:
         message = (
-            f"Left out {counted(count, 'cell')} that {source} omits or gives no pool: {listing(names[dropped], 3)}."
+            f"There are no p-values for {listing(untestable)}. Each side needs two replicates, which show how much "
+            "they vary, and must not follow from what the test allows for."
         )
-        notify("cells-left-out", message, count=count, level="warning")
-    if len(absent := np.delete(sheet.ids, rows[rows >= 0])):
-        message = f"{source} lists {counted(len(absent), 'sample')} for which there are no reads: {listing(absent)}."
-        notify("samples-without-data", message, count=len(absent), level="warning")
+        notify("no-replicates", message, count=len(untestable), level="warning")
+    return found
+
+
+def _is_testable(model: Model) -> bool:
+    replicated = np.bincount(model.side[model.stratum], minlength=2).min() >= 2
+    return bool(replicated and model.nuisance < np.linalg.matrix_rank(model.x) < len(model.stratum))
