@@ -18,7 +18,7 @@ from strandline.contract.parallel import spans
 RHOS = np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1])
 PRIOR_DEGREES = 12
 """Around each of `RHOS` the scatter still varies, as if it had been measured with so many degrees of freedom."""
-PRIOR_FEATURES = 4
+PRIOR_FEATURES = 8
 """Imagined features of every kind of scatter, so that no kind is ruled out, least of all by a few features."""
 _STEP_APART = 0.3
 """Among those, the two groups' rho are this much less often a further step apart."""
@@ -119,8 +119,8 @@ def _tails(scatter: Scatter, excess: FloatArray) -> FloatArray:
     noise = scatter.gain_noise[:, :, None]
     variance = np.maximum(excess * (RHOS * scatter.gain_weight[:, :, None] + (1 - RHOS) * noise), noise)
     doubt = variance**2 / (PRIOR_DEGREES + scatter.degrees[:, :, None])
-    # All-or-nothing samples move the estimate in steps, of which half a step is taken off (Yates's correction).
-    step = variance * RHOS**4 / np.maximum(scatter.samples, 1)[:, :, None]
+    # All-or-nothing samples move the estimate in steps. Half a step is taken off (Yates), times rho for other samples.
+    step = variance * RHOS**2 / np.maximum(scatter.samples, 1)[:, :, None]
     total, doubts, steps = (part[:, 0, :, None] + part[:, 1, None, :] for part in (variance, doubt, step))
     statistic = np.maximum(np.sqrt(scatter.gain[:, None, None]) - np.sqrt(steps), 0) ** 2 / total
     degrees, terms = total**2 / doubts, scatter.terms[:, None, None]
