@@ -231,6 +231,7 @@ class App:
 
     def _caught_up(self):
         """Wait until the page shows the choices that are in its address."""
+        expect(self.page.locator("[data-result]")).to_have_attribute("data-choosing", "false")
         search = self.page.evaluate("location.search")
         expect(self.page.locator("[data-run-state]")).to_have_attribute("data-search", search)
 
@@ -271,11 +272,13 @@ class App:
 
     def set_control(self, figure, control, value):
         self._enter(self.card(figure).locator(f"[data-control={control}]"), value)
+        self._caught_up()
 
     def table(self, name, search=None):
         """The rows on the table's page, each a dictionary of the cells' exact text."""
         self._caught_up()
         self.page.locator(f"[data-table-tab={name}]").click()
+        self._caught_up()
         table = self.page.locator(f"[data-table={name}]")
         if search is not None:
             table.get_by_role("searchbox").fill(search)
@@ -289,6 +292,7 @@ class App:
         row = self.page.locator(f"[data-table={table}] [data-page] tr").nth(number)
         row.locator("td").first.click()
         expect(row).to_have_attribute("aria-current", "true")
+        self._caught_up()
         return cells
 
     def genome_browser(self):

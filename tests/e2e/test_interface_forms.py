@@ -75,6 +75,45 @@ def test_a_form_previews_asks_and_runs_what_was_entered(newcomer, tmp_path):
     assert [(row["total"], row["group"]) for row in app.table("cells")] == [("10000", "warm"), ("4", "warm")]
 
 
+def test_a_reopened_form_has_all_that_was_entered_and_asks_what_the_run_asked(newcomer, tmp_path):
+    app, page = newcomer, newcomer.page
+    app.open_form("gallery")
+    app.upload("cells", *cells(tmp_path, a="1"))
+    page.get_by_label("group of a").select_option("warm")
+    app.add_step("gallery-size")
+    step = page.locator("[data-step=gallery-size]")
+    expect(step.get_by_role("alert")).to_have_text("One cell is too few.")
+    expect(page.locator("[data-run]")).to_be_disabled()
+    app.upload("cells", *cells(tmp_path, b="13", c="3"))
+    expect(page.get_by_label("group of c")).to_have_value("cold")
+    expect(page.get_by_label("group of a")).to_have_value("warm")
+    step.get_by_role("button", name="Options").click()
+    step.get_by_role("textbox", name="Times").fill("5")
+    page.get_by_label("Name of this run").fill("Study")
+    app.press("Fill in the example")
+    app.press("Go back")
+    page.locator("[data-run]").click()
+    expect(page.get_by_role("alert")).to_contain_text("Only a run finds this out.")
+
+    failed = page.url
+    page.goto(f"/analyses/gallery-size?after={failed.rpartition('/')[2]}")
+    expect(page.locator("[data-input=totals]").get_by_role("alert")).to_contain_text("The run 'Study' failed.")
+
+    page.goto(failed)
+    app.press("Run again with changes", "link")
+    expect(page.locator("[data-parameter=strict]").get_by_role("alert")).to_contain_text("Only a run finds this out.")
+    app.set("strict", True)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    app.press("Remove c")
+    expect(page.get_by_role("button", name="Check changes")).to_be_visible()
+    app.upload("cells", *cells(tmp_path, d="4"))
+    expect(page.locator("[data-input=cells]")).to_contain_text("This adds to 2 files of the earlier run.")
+    assert app.person.run(app.run())["name"] == "Study"
+    assert [(row["cell"], row["group"]) for row in app.table("cells")] == [("a", "warm"), ("b", "cold"), ("d", "cold")]
+    app.open_step("gallery-size")
+    assert app.headline("cells") == "15"
+
+
 def test_a_folder_of_many_files_keeps_its_names_and_can_be_used_again(newcomer, tmp_path):
     app, page = newcomer, newcomer.page
     names = [f"study/cell{number}/counts.txt" for number in range(60)]

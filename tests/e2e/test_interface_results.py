@@ -52,16 +52,18 @@ def test_points_rows_and_controls_follow_each_other_and_the_address(result):
 
     app.click_point("heat_map", 0, (1, 20))
     assert shown_cell(app) == ("020", TOTALS[20])
-    expect(page.locator("tr[aria-current=true]")).to_have_count(0)
+    expect(page.locator("tr[aria-current=true]")).to_contain_text("020")
 
-    # The row of a click arrives only after the user has chosen something else.
+    # The answer to a click arrives only after the user has clicked again.
     held = []
-    page.route("**/tables/cells?offset=35*", lambda route: held.append(route))
-    with page.expect_request_finished(lambda request: "offset=35" in request.url):
-        plot = app.card("totals").locator(".js-plotly-plot")
-        plot.evaluate("plot => plot.emit('plotly_click', { points: [{ data: plot.data[0], customdata: 35 }] })")
-        app.set_control("one_cell", "cell", "021")
-        held[0].continue_()
+    page.route("**/selection", lambda route: held.append(route), times=1)
+    plot = app.card("totals").locator(".js-plotly-plot")
+    click = "(plot, row) => plot.emit('plotly_click', { points: [{ data: plot.data[0], customdata: row }] })"
+    with page.expect_request("**/selection"):
+        plot.evaluate(click, 35)
+    plot.evaluate(click, 21)
+    held[0].continue_()
+    app.card("one_cell")
     page.get_by_role("combobox", name="Cell").click()
     expect(page.get_by_role("option")).to_have_count(len(TOTALS))
     app.check_accessibility()
@@ -71,6 +73,7 @@ def test_points_rows_and_controls_follow_each_other_and_the_address(result):
     app.click_row("cells", 7)
     assert shown_cell(app) == ("007", TOTALS[7])
     app.set_control("one_cell", "cell", "039")
+    expect(page.locator("tr[aria-current=true]")).to_contain_text("039")
     app.set_control("one_cell", "doubled", True)
     app.card("totals").get_by_role("slider").press("End")
     expect(page).to_have_url(re.compile("least=100"))
@@ -83,10 +86,64 @@ def test_points_rows_and_controls_follow_each_other_and_the_address(result):
     assert names == [f"{number:03}" for number, total in enumerate(TOTALS) if total >= 38]
     app.press("Clear the choice")
     assert shown_cell(app) == ("000", 0)
+    expect(page).to_have_url(re.compile("least=38"))
 
     # WebGL figures give their contexts back when they are far from the screen.
     assert app.figure("surface")["layout"]["height"] == 900
     expect(page.locator("[data-figure=totals] canvas")).to_have_count(0)
+
+
+def test_a_trial_says_what_it_leaves_out_and_becomes_a_run(result):
+    app, page = result, result.page
+    field = page.locator("[data-export='names.txt']").get_by_role("textbox", name="Least")
+    expect(field).to_have_value("0")
+    app.set_control("totals", "least", 38)
+    expect(field).to_have_value("38")
+    expect(page.locator("[data-trial]")).to_contain_text("You are trying least 38. This run used least 0.")
+    for part in ("downloads", "methods", "tables"):
+        expect(page.locator(f"#{part}")).to_contain_text("for this run’s least 0")
+    app.check_accessibility()
+    app.click_row("cells", 7)
+
+    # The next step follows what was tried, takes the chosen cell along, and starts once.
+    before = ok(app.person.get("/runs"))["total"]
+    page.locator("[data-continue=gallery-size]").evaluate("button => { button.click(); button.click() }")
+    expect(page.locator("[data-headline=cells] dd")).to_have_text("2")
+    assert shown_cell(app) == ("007", TOTALS[7])
+    assert ok(app.person.get("/runs"))["total"] == before + 2
+
+    page.go_back()
+    app.click_row("cells", 12)
+    app.press("Make it a run")
+    expect(page.get_by_role("heading", level=1)).to_have_text("000 and 39 more (least 38)")
+    assert (app.wait_for_result(), app.headline("cells"), field.input_value())[1:] == ("2", "38")
+    expect(page.locator("[data-trial], .trial-note")).to_have_count(0)
+
+    # The later result lacks this cell.
+    app.continue_with("gallery-size")
+    assert shown_cell(app) == ("000", 0)
+
+
+def test_tables_follow_a_group_and_a_row_leads_to_a_form(newcomer):
+    app, page = newcomer, newcomer.page
+    groups = {"a": "cold", "b": "warm", "c": "warm"}
+    design = "file\tgroup\n" + "".join(f"{cell}\t{group}\n" for cell, group in groups.items())
+    inputs = {"cells": [app.person.upload(cell, b"1")["id"] for cell in groups]}
+    app.open_run(
+        app.person.start("gallery", inputs | {"design": app.person.upload("d", design.encode())["id"]}, scale=2)
+    )
+    app.click_row("cells", 0)
+    assert len(app.table("cells")) == 3, "the table that is being clicked in keeps its rows"
+    app.set_control("totals", "group", "warm")
+    assert [row["cell"] for row in app.table("cells")] == ["b", "c"]
+    assert "cell=" not in page.url
+    app.press("Remove the filter on Group")
+    assert (len(app.table("cells")), len(app.figure("totals")["data"][0]["y"])) == (3, 3)
+
+    app.click_row("cells", 1)
+    app.press("Without this cell…", "link")
+    assert app.person.run(app.run())["parameters"] == {"scale": 2, "leave_out": ["b"]}
+    assert [(row["cell"], row["group"]) for row in app.table("cells")] == [("a", "cold"), ("c", "warm")]
 
 
 def test_a_table_pages_sorts_searches_and_filters_by_keyboard(result):
@@ -109,6 +166,10 @@ def test_a_table_pages_sorts_searches_and_filters_by_keyboard(result):
     page.keyboard.press("Enter")
     expect(table.locator("[data-page] tr")).to_have_count(3)
     assert [row["cell"] for row in app.table("cells", search="02")] == ["023"]
+    page.reload()
+    assert [row["cell"] for row in app.table("cells")] == ["023"]
+    expect(table.get_by_role("searchbox")).to_have_value("02")
+    expect(table.locator("th[data-column=total]")).to_have_attribute("aria-sort", "descending")
     assert app.table("cells", search="nothing") == []
     expect(table).to_contain_text("None of the 40 rows matches.")
     app.table("cells", search="")
@@ -137,6 +198,7 @@ def test_figures_save_as_vector_at_the_chosen_size_and_as_numbers(result):
         app.choose(f"Export {title}", "Image (SVG or PNG)…")
         for label, value in {"Width (mm)": "127", "Height (mm)": "76.2", "Font size (pt)": "9"}.items():
             page.get_by_label(label).fill(value)
+        page.get_by_label("Title", exact=True).fill("<b>Mine</b> & more")
         files = [app.download(page.get_by_role("button", name=f"Save {kind}")).read_bytes() for kind in kinds]
         page.keyboard.press("Escape")
         expect(page.get_by_role("dialog")).to_have_count(0)
@@ -146,6 +208,7 @@ def test_figures_save_as_vector_at_the_chosen_size_and_as_numbers(result):
     svg, png = saved("totals", "Totals", "SVG", "PNG")
     drawing = ElementTree.fromstring(svg)
     assert (drawing.get("width"), drawing.get("height")) == ("127mm", "76.2mm")
+    assert "<b>Mine</b> & more" in drawing.itertext()
     assert not drawing.findall(f".//{SVG}image")
     assert len(drawing.findall(f".//{SVG}g[@class='points']/{SVG}path")) == len(TOTALS)
     size = re.search(r"font-size: ([\d.]+)px", drawing.find(f".//{SVG}g[@class='xtick']/{SVG}text").get("style"))
@@ -192,7 +255,7 @@ def test_users_text_stays_text(newcomer, tmp_path):
     expect(page.locator("[data-notice=first-cell]")).to_contain_text(name)
     expect(app.card("one_cell").locator("[data-control]")).to_have_text(["Doubled"])  # One cell leaves no choice.
     assert app.click_row("cells")["cell"] == name
-    expect(page.locator("[data-page] td").first).to_have_css("font-variant-ligatures", "no-contextual")
+    expect(app.card("one_cell").locator("g.xtick text")).to_have_css("font-feature-settings", '"calt" 0')
     expect(app.card("one_cell").locator("g.xtick")).to_contain_text(name[:30])
     expect(page.get_by_label("Current choice")).to_contain_text(name)
     expect(page.locator("img[src=x]")).to_have_count(0)

@@ -2,6 +2,7 @@ import { queryOptions } from "@tanstack/react-query";
 import { parseFigure } from "@/figures/figure";
 import { API, answer, api, request } from "./client";
 import { FIXED } from "./queries";
+import type { Schemas } from "./types";
 
 /** The address of something below a run, such as `exports/phased.vcf`. */
 export function runAddress(runId: string, path: string, query: Record<string, string> = {}): string {
@@ -15,6 +16,10 @@ export function resultQuery(run_id: string) {
     queryKey: ["result", run_id],
     queryFn: () => answer(api.GET("/api/v1/runs/{run_id}/result", { params: { path: { run_id } } })),
   });
+}
+
+export function resolveChoice(run_id: string, body: Schemas["Choice"]) {
+  return answer(api.POST("/api/v1/runs/{run_id}/selection", { params: { path: { run_id } }, body }));
 }
 
 export function figureQuery(runId: string, name: string, controls: Record<string, string>) {

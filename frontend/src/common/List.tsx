@@ -33,7 +33,7 @@ export function List<Item extends Row>({ items, columns, empty }: Props<Item>) {
   }
   return (
     <div className="scroll">
-      <Table className="data-table" verticalSpacing={7}>
+      <Table className="data-table list" verticalSpacing={7}>
         <Table.Thead>
           <Table.Tr>
             {shown.map(({ title, bare }) => (
@@ -46,8 +46,15 @@ export function List<Item extends Row>({ items, columns, empty }: Props<Item>) {
         <Table.Tbody>
           {items.map((item) => (
             <Table.Tr key={item.id}>
-              {shown.map(({ title, cell }) => (
-                <Table.Td key={title} data-wraps={FREE_TEXT.includes(title) || undefined}>
+              {shown.map(({ title, cell, bare }) => (
+                <Table.Td
+                  key={title}
+                  {...(FREE_TEXT.includes(title)
+                    ? { "data-wraps": true }
+                    : bare
+                      ? { "data-bare": true }
+                      : { "data-title": capitalised(title) })}
+                >
                   {cell(item)}
                 </Table.Td>
               ))}

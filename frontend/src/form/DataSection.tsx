@@ -4,6 +4,7 @@ import { useState } from "react";
 import type { Fault } from "@/api/fault";
 import type { Analysis } from "@/api/types";
 import { Section } from "@/common/Heading";
+import type { Inputs } from "./draft";
 import { FoldButton } from "./FoldButton";
 import { InputField } from "./InputField";
 import type { FormState } from "./useForm";
@@ -11,12 +12,14 @@ import type { FormState } from "./useForm";
 interface Props {
   analysis: Analysis;
   form: FormState;
+  /** Those of the run that the form started from. */
+  inherited: Inputs;
   fault?: Fault;
   onIncomplete: (slot: string, incomplete: boolean) => void;
 }
 
 /** Rarely needed inputs start folded away. They do not fold again, which would hide files and uploads under way. */
-export function DataSection({ analysis: { inputs }, form, fault, onIncomplete }: Props) {
+export function DataSection({ analysis: { inputs }, form, inherited, fault, onIncomplete }: Props) {
   const [unfolded, setUnfolded] = useState(false);
   const folded = unfolded ? [] : inputs.filter(({ advanced, required }) => advanced && !required);
   if (folded.some(({ name }) => name === fault?.field || form.inputs[name]?.length)) setUnfolded(true);
@@ -31,6 +34,7 @@ export function DataSection({ analysis: { inputs }, form, fault, onIncomplete }:
               key={slot.name}
               slot={slot}
               sources={form.inputs[slot.name] ?? []}
+              inherited={inherited[slot.name] ?? []}
               fault={fault}
               onChange={(change) => form.changeInput(slot.name, change)}
               onIncomplete={(is) => onIncomplete(slot.name, is)}

@@ -5,55 +5,71 @@ import { inFormWords } from "./values";
 import "./form.css";
 import { Alert, Button, Grid, Stack } from "@mantine/core";
 import { IconBook, IconFlask } from "@tabler/icons-react";
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useParams, useSearch } from "@tanstack/react-router";
 import { useState } from "react";
-import { runQuery, useCatalog } from "@/api/queries";
+import { FIXED, runQuery, runsQuery, useCatalog } from "@/api/queries";
 import type { Analysis } from "@/api/types";
+import { confirm } from "@/common/dialogs";
 import { counted } from "@/common/format";
 import { PageHeading, Section } from "@/common/Heading";
-import { Loaded, Loading } from "@/common/Loaded";
+import { Loaded } from "@/common/Loaded";
 import { Problem } from "@/common/Problem";
 import { NotFound } from "@/shell/Fallbacks";
-import { type Draft, EMPTY_DRAFT, following, repeating } from "./draft";
+import { type Draft, EMPTY_DRAFT, following, repeating, resembling } from "./draft";
 import { Options } from "./Options";
 import { PreviewPanel } from "./PreviewPanel";
 import { Steps } from "./Steps";
 import { type FormState, useForm } from "./useForm";
 
-/** `?again=RUN` starts from that run's inputs and options; `?after=RUN` takes its result as an input. */
+/**
+ * `?again=RUN` starts from all that was entered for that run; `?after=RUN` takes its result as an input; `?like=RUN`
+ * takes what it can from a run of another analysis.
+ */
 export function FormPage() {
   const name = useParams({ strict: false }).analysis;
-  const { again, after } = useSearch({ strict: false });
+  const { again, after, like } = useSearch({ strict: false });
   return (
     <Loaded query={useCatalog()}>
       {(catalog) => {
         const analysis = catalog.find((known) => known.name === name);
-        const runId = again ?? after;
+        const runId = again ?? after ?? like;
         if (!analysis) return <NotFound />;
         if (!runId) return <Form key={name} analysis={analysis} draft={EMPTY_DRAFT} />;
-        return <FromRun key={`${name} ${runId}`} analysis={analysis} runId={runId} again={Boolean(again)} />;
+        return <FromRun key={`${name} ${runId}`} analysis={analysis} runId={runId} />;
       }}
     </Loaded>
   );
 }
 
-function FromRun({ analysis, runId, again }: { analysis: Analysis; runId: string; again: boolean }) {
-  const run = useQuery(runQuery(runId));
-  // A remembered answer may list files that have been deleted since.
-  if (!run.isFetchedAfterMount) return <Loading />;
-  return (
-    <Loaded query={run}>
-      {(found) => <Form analysis={analysis} draft={again ? repeating(found) : following(found, analysis)} />}
-    </Loaded>
-  );
+function FromRun({ analysis, runId }: { analysis: Analysis; runId: string }) {
+  const search: Record<string, string | undefined> = useSearch({ strict: false });
+  // The address moves on before this page is gone.
+  const [address] = useState(search);
+  const queries = useQueryClient();
+  const draft = useQuery({
+    ...FIXED,
+    queryKey: ["draft", analysis.name, address],
+    // A remembered answer may list files that have been deleted since.
+    gcTime: 0,
+    queryFn: async () => {
+      const run = await queries.fetchQuery(runQuery(runId));
+      if (!address.again) return address.after ? following(run, analysis) : resembling(run, analysis, address);
+      const steps = analysis.then.map(async (step) => {
+        const { items } = await queries.fetchQuery(runsQuery({ uses: runId, analysis: [step], limit: 1 }));
+        return Promise.all(items.map(({ id }) => queries.fetchQuery(runQuery(id))));
+      });
+      return repeating(run, analysis, (await Promise.all(steps)).flat());
+    },
+  });
+  return <Loaded query={draft}>{(found) => <Form analysis={analysis} draft={found} />}</Loaded>;
 }
 
 function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
   const form = useForm(analysis, draft);
   const [incomplete, setIncomplete] = useState<Record<string, boolean>>({});
   const { preview, shownFault, busy } = form.previewed;
-  const objection = form.refusal ?? shownFault;
+  const objection = form.refusal ?? shownFault ?? form.inheritedFault;
   const fault = objection && inFormWords(objection, analysis.parameters);
   const atField = [...analysis.inputs, ...analysis.parameters].some(({ name }) => name === fault?.field);
   const loose = atField ? undefined : fault;
@@ -65,7 +81,11 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
     : `There is nothing to show${fault ? " until the problem is settled" : fromRun ? " until the earlier run has finished" : ""}.`;
 
   return (
-    <div data-form={analysis.name} aria-busy={busy || form.example.isPending} style={withPreview ? undefined : NARROW}>
+    <div
+      data-form={analysis.name}
+      aria-busy={busy || form.example.isPending || form.grids.reopening}
+      style={withPreview ? undefined : NARROW}
+    >
       <Heading analysis={analysis} form={form} />
       <Grid gap="md">
         <Grid.Col span={{ base: 12, md: withPreview ? 5 : 12 }}>
@@ -83,6 +103,7 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
             <DataSection
               analysis={analysis}
               form={form}
+              inherited={draft.inputs}
               fault={fault}
               onIncomplete={(slot, is) => setIncomplete((held) => ({ ...held, [slot]: is }))}
             />
@@ -129,6 +150,11 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
 const NARROW = { maxWidth: "50rem", marginInline: "auto" };
 
 function Heading({ analysis, form }: { analysis: Analysis; form: FormState }) {
+  const loss = "The example takes the place of the files and options that you have entered. Your files stay stored.";
+  const fillIn = () =>
+    form.isUsersOwn
+      ? confirm("Replace what you entered?", loss, "Replace", form.example.mutateAsync)
+      : form.example.mutate();
   return (
     <PageHeading
       eyebrow={analysis.area}
@@ -140,7 +166,7 @@ function Heading({ analysis, form }: { analysis: Analysis; form: FormState }) {
             variant="default"
             leftSection={<IconFlask size={16} />}
             loading={form.example.isPending}
-            onClick={() => form.example.mutate()}
+            onClick={fillIn}
           >
             Fill in the example
           </Button>

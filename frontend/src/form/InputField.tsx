@@ -20,6 +20,7 @@ const PAGE_SIZE = 8;
 interface Props {
   slot: InputSlot;
   sources: Source[];
+  inherited: Source[];
   /** The form's error, wherever it belongs. */
   fault?: Fault;
   onChange: (change: (held: Source[]) => Source[]) => void;
@@ -27,7 +28,7 @@ interface Props {
   onIncomplete: (incomplete: boolean) => void;
 }
 
-export function InputField({ slot, sources, fault, onChange, onIncomplete }: Props) {
+export function InputField({ slot, sources, inherited, fault, onChange, onIncomplete }: Props) {
   const { destination } = useWorkspace();
   const [shelf, setShelf] = useState<Shelf>();
   const add = (added: Source[]) => onChange((held) => withSources(held, added, slot.many, fault?.source));
@@ -73,6 +74,7 @@ export function InputField({ slot, sources, fault, onChange, onIncomplete }: Pro
       >
         {sources.length > 0 && <Held sources={sources} onChange={onChange} />}
       </Dropzone>
+      <Mixture sources={sources} inherited={inherited} onChange={onChange} />
       {fault?.field === slot.name && <Problem fault={fault} />}
       <Modal opened={Boolean(shelf)} onClose={() => setShelf(undefined)} title={`Choose: ${slot.title}`} size="52rem">
         {shelf && (
@@ -87,6 +89,25 @@ export function InputField({ slot, sources, fault, onChange, onIncomplete }: Pro
         )}
       </Modal>
     </Stack>
+  );
+}
+
+/** New files join those of the earlier run, though they may have been meant to replace them. */
+function Mixture({ sources, inherited, onChange }: Pick<Props, "sources" | "inherited" | "onChange">) {
+  const earlier = new Set(inherited.map(({ id }) => id));
+  const added = sources.filter(({ id }) => !earlier.has(id)).length;
+  if (!added || added === sources.length) return null;
+  return (
+    <Group gap="0 0.5rem">
+      <Text size="xs">This adds to {counted(sources.length - added, "file")} of the earlier run.</Text>
+      <Button
+        size="compact-xs"
+        variant="light"
+        onClick={() => onChange((held) => held.filter(({ id }) => !earlier.has(id)))}
+      >
+        Use only the new {added === 1 ? "one" : "ones"}
+      </Button>
+    </Group>
   );
 }
 

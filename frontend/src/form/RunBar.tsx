@@ -16,6 +16,10 @@ export function RunBar({ form, fault, needs, uploading }: Props) {
   const { destination } = useWorkspace();
   // A preview that merely ran out of time or memory says nothing against the run, and an edited grid may be the cure.
   const refused = form.previewed.fault?.status === 422 && !form.grids.unsaved.length;
+  // Edits are laid over the preview of the files as they are now.
+  const unsettled =
+    form.grids.reopening || (form.grids.unsaved.length > 0 && !form.previewed.preview && form.previewed.busy);
+  const problem = fault?.message ?? form.obstacle;
   const steps = Object.values(form.steps.chosen).filter(Boolean).length;
   const showProblem = () => document.querySelector("[data-form] [role=alert]")?.scrollIntoView({ block: "center" });
   return (
@@ -24,9 +28,9 @@ export function RunBar({ form, fault, needs, uploading }: Props) {
         <Text size="sm" c="dimmed" flex="1 1 14rem" role="status" lineClamp={2} className="wraps">
           {uploading ? (
             "Waiting for the uploads."
-          ) : fault ? (
+          ) : problem ? (
             <Anchor component="button" type="button" c="var(--mantine-color-error)" ta="left" onClick={showProblem}>
-              {fault.message}
+              {problem}
             </Anchor>
           ) : needs.length ? (
             `Still needed: ${needs.join(", ")}.`
@@ -35,7 +39,8 @@ export function RunBar({ form, fault, needs, uploading }: Props) {
           )}
         </Text>
         <TextInput
-          w="16rem"
+          flex="1 1 9rem"
+          maw="16rem"
           aria-label="Name of this run"
           placeholder="Name this run (optional)"
           maxLength={200}
@@ -45,7 +50,7 @@ export function RunBar({ form, fault, needs, uploading }: Props) {
         <Button
           data-run
           leftSection={<IconPlayerPlayFilled size={15} />}
-          disabled={uploading || needs.length > 0 || refused}
+          disabled={uploading || needs.length > 0 || refused || unsettled || Boolean(form.obstacle)}
           loading={form.starting}
           onClick={form.start}
         >

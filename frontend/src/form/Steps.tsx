@@ -1,19 +1,19 @@
 import { Checkbox, Stack } from "@mantine/core";
 import type { Analysis } from "@/api/types";
 import { Section } from "@/common/Heading";
+import { Problem } from "@/common/Problem";
+import type { ChosenSteps } from "./draft";
 import { Options } from "./Options";
-import type { Values } from "./values";
-
-/** For each further step that is ticked, its options. */
-export type ChosenSteps = Record<string, Values | undefined>;
 
 interface Props {
   offered: Analysis[];
   chosen: ChosenSteps;
+  /** Why a step would fail after this run. */
+  obstacles: Record<string, string>;
   onChange: (chosen: ChosenSteps) => void;
 }
 
-export function Steps({ offered, chosen, onChange }: Props) {
+export function Steps({ offered, chosen, obstacles, onChange }: Props) {
   if (!offered.length) return null;
   return (
     <Section title="Then" description="Each further step is a run of its own, which starts when this one has finished.">
@@ -28,6 +28,7 @@ export function Steps({ offered, chosen, onChange }: Props) {
                 checked={Boolean(values)}
                 onChange={() => onChange({ ...chosen, [name]: values ? undefined : {} })}
               />
+              {values && obstacles[name] && <Problem fault={{ message: obstacles[name] }} />}
               {values && (
                 <div style={{ marginLeft: "2rem" }}>
                   <Options

@@ -1,15 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
-import { useNavigate } from "@tanstack/react-router";
 import { ApiError, faultOf } from "@/api/fault";
 import { SHOWN_IN_PLACE, useCatalog } from "@/api/queries";
 import type { Analysis, Source } from "@/api/types";
 import { announceFailure } from "@/common/Problem";
-import { createExample, inputFor, startRun } from "@/runs/starting";
+import { createExample, inputFor, startRun, useOneStart } from "@/runs/starting";
 import { useWorkspace } from "@/shell/workspace";
-import { asSource, asValues, type Draft, idsOf } from "./draft";
+import { asSource, asValues, type ChosenSteps, type Draft, type Inputs, idsOf } from "./draft";
 import type { Grid } from "./grid";
 import { previewRun, usePreview } from "./preview";
-import type { ChosenSteps } from "./Steps";
 import { useGrids } from "./useGrids";
 import { useKept } from "./useKept";
 import { inFormWords, requested, type Values } from "./values";
@@ -19,36 +17,35 @@ export type FormState = ReturnType<typeof useForm>;
 /** The state of an analysis's form, its preview, and the starting of its runs. */
 export function useForm(analysis: Analysis, draft: Draft) {
   const project = useWorkspace().destination.id;
-  const navigate = useNavigate();
   const [inputs, setInputs] = useKept("inputs", draft.inputs);
   const [values, setValues] = useKept("values", draft.values);
-  const [steps, setSteps] = useKept<ChosenSteps>("steps", {});
-  const [name, setName] = useKept("name", "");
+  const [steps, setSteps] = useKept("steps", draft.steps);
+  const [name, setName] = useKept("name", draft.name);
+  const [filledIn, setFilledIn] = useKept("example", "");
   const offeredSteps = (useCatalog().data ?? []).filter((later) => analysis.then.includes(later.name));
 
   const request = { inputs: idsOf(inputs), parameters: requested(analysis.parameters, values) };
   const subject = JSON.stringify(analysis.inputs.map((slot) => slot.required && request.inputs[slot.name]));
   const previewed = usePreview(analysis.name, request, subject);
-  const grids = useGrids(project, subject, previewed.preview, (saved) => setInputs((held) => ({ ...held, ...saved })));
+  const onInputs = (changes: Inputs) => setInputs((held) => ({ ...held, ...changes }));
+  const grids = useGrids({ project, inputs, subject, preview: previewed.preview, onInputs });
 
-  const start = useMutation({
-    ...SHOWN_IN_PLACE,
-    mutationFn: async () => {
-      const later = offeredSteps.flatMap((step) => {
-        const options = steps[step.name];
-        return options ? [{ step, parameters: requested(step.parameters, options) }] : [];
-      });
-      // A step's bad option should stop the study before its first run, not after.
-      await Promise.all(later.map(({ step, parameters }) => checkStep(step, parameters)));
-      const body = { ...request, inputs: idsOf({ ...inputs, ...(await grids.save()) }), name: name.trim() || null };
-      const run = await startRun(analysis.name, project, body);
-      for (const { step, parameters } of later) {
-        const taken = { [inputFor(step, analysis.name)?.name ?? ""]: [run.id] };
-        await startRun(step.name, project, { inputs: taken, parameters }).catch(announceFailure);
-      }
-      return run;
-    },
-  });
+  const startAll = async () => {
+    const later = offeredSteps.flatMap((step) => {
+      const options = steps[step.name];
+      return options ? [{ step, parameters: requested(step.parameters, options) }] : [];
+    });
+    // A step's bad option should stop the study before its first run, not after.
+    await Promise.all(later.map(({ step, parameters }) => checkStep(step, parameters)));
+    const body = { ...request, inputs: idsOf({ ...inputs, ...(await grids.save()) }), name: name.trim() || null };
+    const run = await startRun(analysis.name, project, body);
+    for (const { step, parameters } of later) {
+      const taken = { [inputFor(step, analysis.name)?.name ?? ""]: [run.id] };
+      await startRun(step.name, project, { inputs: taken, parameters }).catch(announceFailure);
+    }
+    return run;
+  };
+  const start = useOneStart(startAll, {}, SHOWN_IN_PLACE);
   // A refusal is of the form as it stood.
   const forgetRefusal = () => start.isError && start.reset();
 
@@ -57,10 +54,20 @@ export function useForm(analysis: Analysis, draft: Draft) {
     onSuccess: (made) => {
       const files = (ids: string[]) => made.files.filter(({ id }) => ids.includes(id)).map(asSource);
       forgetRefusal();
-      setInputs(() => Object.fromEntries(Object.entries(made.inputs).map(([slot, ids]) => [slot, files(ids)])));
+      const given = Object.fromEntries(Object.entries(made.inputs).map(([slot, ids]) => [slot, files(ids)]));
+      grids.discard();
+      setInputs(() => given);
       setValues(() => asValues(made.parameters));
+      setFilledIn(() => JSON.stringify([idsOf(given), asValues(made.parameters)]));
     },
   });
+
+  const entered = JSON.stringify([request.inputs, values]);
+  // It stands until the user has changed what it is about.
+  const about = (given: Inputs, typed: Values) =>
+    JSON.stringify([idsOf(given), draft.fault?.field ? typed[draft.fault.field] : typed]);
+  const stands = about(inputs, values) === about(draft.inputs, draft.values) && !grids.unsaved.length;
+  const obstacles = previewed.preview?.obstacles ?? {};
 
   return {
     inputs,
@@ -77,6 +84,7 @@ export function useForm(analysis: Analysis, draft: Draft) {
     steps: {
       offered: offeredSteps,
       chosen: steps,
+      obstacles,
       onChange: (chosen: ChosenSteps) => {
         forgetRefusal();
         setSteps(() => chosen);
@@ -93,11 +101,15 @@ export function useForm(analysis: Analysis, draft: Draft) {
       },
     },
     example,
+    /** The example would replace something that the user entered. */
+    isUsersOwn: ![JSON.stringify([{}, {}]), filledIn].includes(entered) || grids.unsaved.length > 0,
+    /** What the earlier run failed with, which a preview may not find. */
+    inheritedFault: stands ? draft.fault : undefined,
+    obstacle: offeredSteps.map((step) => steps[step.name] && obstacles[step.name]).find(Boolean),
     /** Why the form, as it stands, was refused. */
     refusal: start.error ? faultOf(start.error) : undefined,
     starting: start.isPending,
-    start: () =>
-      start.mutate(undefined, { onSuccess: ({ id }) => navigate({ to: "/runs/$runId", params: { runId: id } }) }),
+    start: start.click,
   };
 }
 

@@ -8,10 +8,9 @@ import type { GenomeView } from "@/api/types";
 import { Section } from "@/common/Heading";
 import { Problem } from "@/common/Problem";
 import { save } from "@/common/save";
-import { cellOf, type Selection } from "@/result/selection";
+import type { Selection } from "@/result/selection";
+import { placeOf } from "./place";
 import { popup, resolved, type TrackSettings } from "./settings";
-
-const FLANK = 150;
 
 // Without the first two, igv.js asks its maker's site for genomes and for gene names.
 const SETTINGS = {
@@ -25,6 +24,12 @@ const SETTINGS = {
 };
 
 const UNLABELLED = { ".igv-navbar select": "Sequence", ".igv-navbar input[type=range]": "Zoom" };
+
+// igv.js lays each track's name over its data. The ruler and the sequence come first, and have no name.
+const NAMES_ABOVE = `
+  .igv-column-container > * > :nth-child(n + 3) { margin-top: 24px !important }
+  .igv-viewport { overflow: clip visible; clip-path: inset(-24px 0 0) }
+  .igv-track-label { top: -20px; left: 0; max-width: 100%; border: none }`;
 
 /** The parts of a track that igv.js documents but does not declare. */
 interface Track {
@@ -49,12 +54,11 @@ export function GenomeBrowser({ runId, view, selection: { row, controls } }: Pro
   const [logScale, setLogScale] = useState(false);
   const [locus, setLocus] = useState<string>();
 
-  const sequence = row?.table === view.table ? cellOf(row, view.sequence_column) : undefined;
-  const position = Number(cellOf(row, view.position_column));
-  const target = sequence == null ? undefined : `${sequence}:${Math.max(position - FLANK, 1)}-${position + FLANK}`;
+  const target = placeOf(view, row)?.around;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a second click on a row leads back to it
   useEffect(() => {
     if (target) browser?.search(target);
-  }, [browser, target]);
+  }, [browser, target, row?.clicks]);
 
   useEffect(() => {
     const report = () => setLocus(String(browser?.currentLoci() ?? "") || undefined);
@@ -83,7 +87,7 @@ export function GenomeBrowser({ runId, view, selection: { row, controls } }: Pro
     <Section
       id="genome"
       title="Genome browser"
-      description="Choose a row of the table to go there. Drag to move along, or type a position or a gene's name."
+      description="Choose a row of a table to go there. Drag to move along, or type a position or a gene's name."
       actions={
         <>
           <Switch
@@ -133,6 +137,7 @@ function useIgv(runId: string, view: GenomeView, wanted: boolean) {
       }
       // igv.js resets every inherited style, and would then follow a dark desktop on its white page.
       element.shadowRoot?.querySelector<HTMLElement>(".igv-container")?.style.setProperty("color-scheme", "only light");
+      element.shadowRoot?.adoptedStyleSheets.push(await new CSSStyleSheet().replace(NAMES_ABOVE));
       setBrowser(made);
       return () => igv.removeBrowser(made);
     };

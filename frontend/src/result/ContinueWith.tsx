@@ -1,13 +1,22 @@
 import { ActionIcon, Button, Group, Text, Tooltip } from "@mantine/core";
 import { IconAdjustmentsHorizontal } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { useCatalog } from "@/api/queries";
 import type { Analysis, Result, Run } from "@/api/types";
-import { needsNothingBut, startRun } from "@/runs/starting";
-import { useCanEdit, useWorkspace } from "@/shell/workspace";
+import { needsNothingBut, startRun, useOnce, useOneStart, useProjectFor } from "@/runs/starting";
+import type { Controls } from "./controls";
+import type { Trial } from "./Trial";
 
-export function ContinueWith({ run, steps }: { run: Run; steps: Result["next_steps"] }) {
+interface Props {
+  run: Run;
+  /** A step after a trial follows a run with the values that were tried. */
+  trial?: Trial;
+  /** Goes along to the next result. */
+  choice: Controls;
+}
+
+export function ContinueWith({ steps, ...props }: Props & { steps: Result["next_steps"] }) {
+  const { run, trial } = props;
   const catalog = useCatalog().data ?? [];
   // Neither the same analysis nor one that only consults this result is a next step. Their forms offer it.
   const offered = steps.flatMap(({ analysis, input }) => {
@@ -20,39 +29,42 @@ export function ContinueWith({ run, steps }: { run: Run; steps: Result["next_ste
   return (
     <Group gap={6} py={6}>
       <Text size="sm" c="dimmed">
-        Continue with
+        {trial ? `Continue from ${trial.tried} with` : "Continue with"}
       </Text>
       {offered.map((step) => (
-        <Step key={step.later.name} run={run} {...step} />
+        <Step key={step.later.name} {...props} {...step} />
       ))}
     </Group>
   );
 }
 
 /** One click starts a step that needs nothing else. Any other opens its form, with this result in it. */
-function Step({ run, later, input }: { run: Run; later: Analysis; input: string }) {
+function Step({ run, trial, choice, later, input }: Props & { later: Analysis; input: string }) {
   const navigate = useNavigate();
-  const { destination } = useWorkspace();
-  const project = useCanEdit(run.project) ? run.project : destination.id;
-  const start = useMutation({
-    mutationFn: () => startRun(later.name, project, { inputs: { [input]: [run.id] }, parameters: {} }),
-  });
-  const toForm = (props: object) => (
-    <Link {...props} to="/analyses/$analysis" params={{ analysis: later.name }} search={{ after: run.id }} />
+  const project = useProjectFor(run);
+  const earlier = async () => (await trial?.makeRun()) ?? run;
+  const start = useOneStart(
+    async () => startRun(later.name, project, { inputs: { [input]: [(await earlier()).id] }, parameters: {} }),
+    choice,
   );
+  const form = (after: string) =>
+    ({ to: "/analyses/$analysis", params: { analysis: later.name }, search: { after } }) as const;
+  const openForm = useOnce(earlier, ({ id }) => navigate(form(id)));
+  const toForm = trial
+    ? { onClick: openForm.click, loading: openForm.isPending }
+    : { renderRoot: (props: object) => <Link {...props} {...form(run.id)} /> };
   const look = { size: "xs", variant: "light", "data-continue": later.name };
   if (!needsNothingBut(later, input)) {
     return (
-      <Button {...look} renderRoot={toForm}>
+      <Button {...look} {...toForm}>
         {later.title}…
       </Button>
     );
   }
-  const open = ({ id }: Run) => navigate({ to: "/runs/$runId", params: { runId: id } });
   return (
     <Button.Group>
       <Tooltip label={later.question}>
-        <Button {...look} loading={start.isPending} onClick={() => start.mutate(undefined, { onSuccess: open })}>
+        <Button {...look} loading={start.isPending} onClick={start.click}>
           {later.title}
         </Button>
       </Tooltip>
@@ -64,7 +76,7 @@ function Step({ run, later, input }: { run: Run; later: Analysis; input: string 
           ml={1}
           bdrs="0 0.5rem 0.5rem 0"
           aria-label={`${later.title}, with options`}
-          renderRoot={toForm}
+          {...toForm}
         >
           <IconAdjustmentsHorizontal size={15} />
         </ActionIcon>

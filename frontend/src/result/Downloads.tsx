@@ -10,14 +10,16 @@ import { save } from "@/common/save";
 import { ControlFields } from "./ControlFields";
 import { distinct, valuesFor } from "./controls";
 import type { Selection } from "./selection";
+import { type Trial, TrialNote } from "./Trial";
 
 interface Props {
   run: Run;
   exports: Result["exports"];
   selection: Selection;
+  trial?: Trial;
 }
 
-export function Downloads({ run, exports, selection }: Props) {
+export function Downloads({ run, exports, selection, trial }: Props) {
   const all = exports.flatMap(({ controls }) => controls);
   const isShared = ({ name }: Parameter) => all.filter((other) => other.name === name).length > 1;
   const fields = (controls: Parameter[]) => <ControlFields runId={run.id} controls={controls} selection={selection} />;
@@ -34,6 +36,7 @@ export function Downloads({ run, exports, selection }: Props) {
             {fields(controls.filter((control) => !isShared(control)))}
           </Download>
         ))}
+        <TrialNote trial={trial} parts="The report, the archive and all in it" />
         <Download
           name="report.html"
           title="Report"
@@ -69,8 +72,8 @@ interface DownloadProps {
 function Download({ name, title, description, address, children }: DownloadProps) {
   const making = useMutation({ mutationFn: async () => save(await (await request(address)).blob(), name) });
   return (
-    <Group justify="space-between" align="start" wrap="nowrap" data-export={name}>
-      <div className="wraps">
+    <Group justify="space-between" align="start" gap="0.25rem 1rem" data-export={name}>
+      <div className="wraps" style={{ flex: "1 1 14rem" }}>
         <Text size="sm" fw={500}>
           {title}
         </Text>

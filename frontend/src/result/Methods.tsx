@@ -1,10 +1,16 @@
 import { Anchor, Stack, Text } from "@mantine/core";
+import type { ReactNode } from "react";
 import type { Result } from "@/api/types";
 import { CopyButton } from "@/common/Copy";
 import { Section } from "@/common/Heading";
 import { manualLink } from "@/manual/link";
 
-export function Methods({ manifest: { methods, citations, analysis } }: { manifest: Result["manifest"] }) {
+interface Props {
+  manifest: Result["manifest"];
+  children: ReactNode;
+}
+
+export function Methods({ manifest: { methods, citations, analysis }, children }: Props) {
   const references = citations.map(({ text, doi }) => (doi ? `${text} doi:${doi}` : text));
   return (
     <Section
@@ -17,6 +23,7 @@ export function Methods({ manifest: { methods, citations, analysis } }: { manife
         </>
       }
     >
+      {children}
       <Text ff="var(--mantine-font-family-headings)" className="wraps">
         {methods}
       </Text>

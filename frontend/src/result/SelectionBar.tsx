@@ -1,12 +1,15 @@
-import { Button, CloseButton, Group, Paper, Text } from "@mantine/core";
+import { Button, CloseButton, Group, Paper, Stack, Text } from "@mantine/core";
 import { IconLayoutSidebarRight } from "@tabler/icons-react";
+import { Link } from "@tanstack/react-router";
 import type { ValueSource } from "@/api/results";
 import type { FigureEntry, Parameter, Result } from "@/api/types";
-import { valueText } from "@/common/format";
+import { formLike } from "@/form/draft";
+import { placeOf } from "@/genome/place";
 import { useLabel } from "@/tables/values";
 import { distinct, sourceOf } from "./controls";
 import type { Dock } from "./dock";
 import { cellOf, goTo, type Selection } from "./selection";
+import { type Trial, TrialBar } from "./Trial";
 
 const MOST_LINKS = 3;
 const LINK = { size: "compact-xs", variant: "light" };
@@ -19,30 +22,53 @@ interface Props {
   dock: Dock;
 }
 
-/** What is chosen, and the way to the parts that follow it, which are often off the screen. */
-export function SelectionBar({ runId, result: { figures, manifest }, declared, selection, dock }: Props) {
-  const { controls, row } = selection;
-  const isSet = ({ name }: Parameter) => controls[name] !== undefined;
+/** What is chosen or being tried, which would otherwise often be off the screen. */
+export function SelectionBar({ trial, ...props }: Props & { trial?: Trial }) {
+  const { selection } = props;
+  const chosen = Boolean(selection.row) || Object.keys(selection.picked).length > 0;
+  if (!chosen && !trial) return null;
+  return (
+    <Paper component="aside" aria-label="Current choice" className="selection-bar" shadow="lg" pl="md" pr="xs" py={6}>
+      <Stack gap={6}>
+        {trial && <TrialBar trial={trial} selection={selection} />}
+        {chosen && <Chosen {...props} />}
+      </Stack>
+    </Paper>
+  );
+}
+
+/** With the way to the parts that follow it, and to other analyses. */
+function Chosen({ runId, result: { figures, manifest, row_links }, declared, selection, dock }: Props) {
+  const { picked, row } = selection;
+  const isSet = ({ name }: Parameter) => picked[name] !== undefined;
   const choices: ChoiceProps[] = distinct(declared.filter(isSet)).map((control) => ({
     title: control.title,
-    value: control.type === "boolean" ? valueText(controls[control.name] === "true") : (controls[control.name] ?? ""),
+    value: picked[control.name] ?? "",
     source: sourceOf(runId, control),
   }));
-  const genome = manifest.genome_view;
-  const place = genome && row?.table === genome.table && row.cells && genome;
-  if (place) {
-    choices.unshift({
-      title: "Position",
-      value: `${cellOf(row, place.sequence_column)}:${cellOf(row, place.position_column)}`,
-    });
-  }
-  const table = manifest.tables.find(({ name, detail }) => name === row?.table && !detail);
+  const place = placeOf(manifest.genome_view, row);
+  if (place) choices.unshift({ title: "Position", value: place.text });
+  const table = manifest.tables.find(({ name }) => name === row?.table);
   if (!choices.length && table && row) choices.push({ title: table.title, value: `row ${row.number + 1}` });
-  if (!choices.length) return null;
 
-  const following = figures.filter((figure) =>
-    figure.controls.some((control) => isSet(control) && (control.pick || !row)),
-  );
+  const following = figures.filter((figure) => figure.controls.some(isSet));
+  const onward = ({ title, analysis, parameters }: Result["row_links"][number]) => {
+    const filled = Object.entries(parameters).map(([name, text]) => [
+      name,
+      text.replace(/\{(\w+)\}/g, (_, column) => String(cellOf(row, column) ?? "")),
+    ]);
+    const search = formLike(runId, Object.fromEntries(filled));
+    return (
+      <Button
+        key={title}
+        {...LINK}
+        variant="filled"
+        renderRoot={(look) => <Link {...look} to="/analyses/$analysis" params={{ analysis }} search={search} />}
+      >
+        {title}…
+      </Button>
+    );
+  };
   const link = (id: string, title: string) => (
     <Button key={id} {...LINK} aria-label={`Go to ${title}`} onClick={() => goTo(id)}>
       {title}
@@ -61,23 +87,22 @@ export function SelectionBar({ runId, result: { figures, manifest }, declared, s
     </Button>
   );
   return (
-    <Paper component="aside" aria-label="Current choice" className="selection-bar" shadow="lg" pl="md" pr="xs" py={6}>
-      <Group gap="sm" wrap="nowrap">
-        <Group gap="0.25rem 1rem">
-          {choices.map((choice) => (
-            <Choice key={choice.title} {...choice} />
-          ))}
-          <Group gap={4}>
-            {place && link("genome", "Genome browser")}
-            {following
-              .slice(0, MOST_LINKS)
-              .map((figure) => (dock.toggle ? beside(figure) : link(`figure-${figure.name}`, figure.title)))}
-            {table && link("tables", "Table")}
-          </Group>
+    <Group gap="sm" wrap="nowrap" justify="space-between">
+      <Group gap="0.25rem 1rem" miw={0}>
+        {choices.map((choice) => (
+          <Choice key={choice.title} {...choice} />
+        ))}
+        <Group gap={4}>
+          {place && link("genome", "Genome browser")}
+          {following
+            .slice(0, MOST_LINKS)
+            .map((figure) => (dock.toggle ? beside(figure) : link(`figure-${figure.name}`, figure.title)))}
+          {table && !table.detail && link("tables", "Table")}
+          {row?.cells && row_links.filter((leading) => leading.table === row.table).map(onward)}
         </Group>
-        <CloseButton aria-label="Clear the choice" onClick={selection.clear} />
       </Group>
-    </Paper>
+      <CloseButton aria-label="Clear the choice" onClick={selection.clear} />
+    </Group>
   );
 }
 

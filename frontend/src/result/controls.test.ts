@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { accepts, controlsOfRow, ruleOf, sliderScale, valuesFor } from "./controls";
+import { accepts, ruleOf, sliderScale, valuesFor } from "./controls";
 
 const control = (name, type, more) => ({ name, type, choices: [], minimum: null, maximum: null, ...more });
 const DECLARED = [
@@ -14,11 +14,6 @@ test("a figure gets only the values that it declares and can take", () => {
   expect(valuesFor(DECLARED, { ...usable, cell: "c1" })).toEqual(usable);
   expect(valuesFor(DECLARED, { top: "51", measure: "wn", log: "maybe" })).toEqual({});
   expect(valuesFor(DECLARED, { top: "2.5" })).toEqual({});
-});
-
-test("a row sets the controls named like its columns, and unsets them where it is empty", () => {
-  const changes = controlsOfRow(DECLARED, ["event", "psi", "top", "measure", "log"], ["PKM:9", 0.5, 0, null, false]);
-  expect(changes).toStrictEqual({ event: "PKM:9", top: "0", measure: undefined, log: "false" });
 });
 
 test("a slider's steps are round, and cover the range", () => {

@@ -35,22 +35,29 @@ export function distinct(controls: Parameter[]): Parameter[] {
   return [...new Map(controls.map((control) => [control.name, control])).values()];
 }
 
-/** Leaves out the controls that pick from a column which this result lacks, such as its populations. */
-export function withUsableControls(result: Result): Result {
-  const usable = ({ pick }: Parameter) =>
-    !pick ||
-    result.manifest.tables.some(
-      ({ name, rows, columns }) => name === pick.table && rows > 0 && columns.some(({ name }) => name === pick.column),
-    );
-  const trimmed = <View extends { controls: Parameter[] }>(view: View) => ({
+/**
+ * The controls as this result has them: without those that pick from a column which it lacks, such as its
+ * populations; with its names for things; and with its own value as a trial's default.
+ */
+export function withOwnControls(result: Result): Result {
+  const { tables, details, parameters } = result.manifest;
+  const own = (control: Parameter): Parameter[] => {
+    const { name, pick, trial } = control;
+    if (trial) return [{ ...control, default: details[name] ?? parameters[name] }];
+    if (!pick) return [control];
+    const columns = tables.find((table) => table.name === pick.table && table.rows > 0)?.columns ?? [];
+    const has = (wanted: string) => columns.find((column) => column.name === wanted)?.name;
+    return has(pick.column) ? [{ ...control, pick: { ...pick, about: has(`${pick.column}_name`) ?? pick.about } }] : [];
+  };
+  const adapted = <View extends { controls: Parameter[] }>(view: View) => ({
     ...view,
-    controls: view.controls.filter(usable),
+    controls: view.controls.flatMap(own),
   });
-  return { ...result, figures: result.figures.map(trimmed), exports: result.exports.map(trimmed) };
+  return { ...result, figures: result.figures.map(adapted), exports: result.exports.map(adapted) };
 }
 
 export function sourceOf(runId: string, { pick }: Parameter): ValueSource | undefined {
-  return pick ? { runId, table: pick.table ?? "", column: pick.column ?? "", about: pick.about } : undefined;
+  return pick ? { runId, table: pick.table, column: pick.column, about: pick.about } : undefined;
 }
 
 /** The values to send to a figure or an export that declares these controls. */
@@ -60,15 +67,6 @@ export function valuesFor(declared: Parameter[], controls: Controls): Record<str
       const value = controls[control.name];
       return value !== undefined && accepts(control, value) ? [[control.name, value]] : [];
     }),
-  );
-}
-
-/** A row sets each control that is named like one of its columns. An empty field unsets it. */
-export function controlsOfRow(declared: Parameter[], columns: string[], row: unknown[]): Controls {
-  return Object.fromEntries(
-    columns.flatMap((column, at) =>
-      declared.some(({ name }) => name === column) ? [[column, String(row[at] ?? "") || undefined]] : [],
-    ),
   );
 }
 

@@ -13,11 +13,7 @@ export const STATES = {
 
 export function StateBadge({ run }: { run: RunStatus }) {
   const { label, color } = STATES[run.state];
-  return (
-    <Badge color={color} flex="none" miw="max-content">
-      {label}
-    </Badge>
-  );
+  return <Badge color={color}>{label}</Badge>;
 }
 
 /** What an unfinished run is doing. */
@@ -46,9 +42,12 @@ export function secondsTaken({ started, finished }: RunStatus): number | undefin
   return started && finished ? (Date.parse(finished) - Date.parse(started)) / 1000 : undefined;
 }
 
-export function RunLink({ run }: { run: { id: string; name: string } }) {
+export function RunLink({ run, search = {} }: { run: { id: string; name: string }; search?: object }) {
   return (
-    <Anchor fw={500} renderRoot={(props) => <Link {...props} to="/runs/$runId" params={{ runId: run.id }} />}>
+    <Anchor
+      fw={500}
+      renderRoot={(props) => <Link {...props} to="/runs/$runId" params={{ runId: run.id }} search={search} />}
+    >
       {run.name}
     </Anchor>
   );

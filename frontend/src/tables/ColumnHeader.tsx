@@ -89,7 +89,7 @@ function FilterField({ runId, table, column, filter = "", onFilter }: FilterProp
         name="filter"
         size="xs"
         label={label}
-        description="Such as 10, >=10 or <0.05. Enter applies it."
+        description="Such as 10, >=10, <0.05 or 10 to 20. Enter applies it."
         defaultValue={filter}
       />
     </form>

@@ -1,39 +1,37 @@
 import { Button, Group, Pill, Table, Text } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type KeyboardEvent, useState } from "react";
+import type { KeyboardEvent } from "react";
 import { runAddress, type TableView, tableQuery } from "@/api/results";
-import type { ColumnEntry, TableEntry } from "@/api/types";
+import type { ColumnEntry, Parameter, TableEntry } from "@/api/types";
 import { counted, valueText } from "@/common/format";
 import { Loading } from "@/common/Loaded";
 import { Pager } from "@/common/Pager";
 import { Failure } from "@/common/Problem";
+import { usePaging } from "@/common/paging";
 import { Search } from "@/common/Search";
 import type { Selection } from "@/result/selection";
 import { ColumnHeader, isNumeric } from "./ColumnHeader";
+import { arrangementOf } from "./view";
 
 const PAGE_SIZE = 15;
 
 interface Props {
   runId: string;
   table: TableEntry;
+  declared: Parameter[];
   selection: Selection;
 }
 
 /** Pages, sorts, searches and filters on the server: a table may have millions of rows. */
-export function ResultTable({ runId, table, selection }: Props) {
-  const [view, setView] = useState<TableView>({ offset: 0, limit: PAGE_SIZE, search: "", filters: {} });
-  const query = useQuery({ ...tableQuery(runId, table.name, view), placeholderData: keepPreviousData });
+export function ResultTable({ runId, table, declared, selection }: Props) {
+  const { view, setSearch, setFilter, sortBy } = arrangementOf(table, declared, selection);
+  const { window, pager } = usePaging(PAGE_SIZE, view);
+  const query = useQuery({
+    ...tableQuery(runId, table.name, { ...view, ...window }),
+    placeholderData: keepPreviousData,
+  });
   const page = query.data;
-  const change = (changes: Partial<TableView>) => setView((before) => ({ ...before, offset: 0, ...changes }));
-  const setFilter = (name: string, filter: string | undefined) => {
-    const { [name]: _, ...others } = view.filters;
-    change({ filters: filter === undefined ? others : { ...others, [name]: filter } });
-  };
-  const sortBy = (name: string) => {
-    const again = view.sort === name;
-    change({ sort: again && view.descending ? undefined : name, descending: again && !view.descending });
-  };
   const chosen = selection.row?.table === table.name ? selection.row : undefined;
   const pinned = chosen && page && !page.row_numbers.includes(chosen.number) && chosen.cells?.rows[0];
 
@@ -44,9 +42,7 @@ export function ResultTable({ runId, table, selection }: Props) {
           {table.description}
         </Text>
         <Group gap="xs">
-          {table.columns.some(({ type }) => type === "text") && (
-            <Search label="Search this table" onSearch={(search) => change({ search })} />
-          )}
+          <Search label="Search this table" initial={view.search} onSearch={setSearch} />
           <Button
             component="a"
             href={runAddress(runId, `tables/${table.name}.tsv`)}
@@ -108,14 +104,7 @@ export function ResultTable({ runId, table, selection }: Props) {
           {table.rows ? `None of the ${counted(table.rows, "row")} matches.` : "This table has no rows."}
         </Text>
       )}
-      {page && (
-        <Pager
-          total={page.total}
-          size={PAGE_SIZE}
-          page={view.offset / PAGE_SIZE + 1}
-          onPage={(number) => change({ offset: (number - 1) * PAGE_SIZE })}
-        />
-      )}
+      {page && <Pager {...pager} total={page.total} />}
     </div>
   );
 }

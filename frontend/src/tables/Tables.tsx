@@ -1,20 +1,29 @@
 import { Paper, Tabs, Text, VisuallyHidden } from "@mantine/core";
-import { useState } from "react";
-import type { TableEntry } from "@/api/types";
+import { type ReactNode, useState } from "react";
+import type { Parameter, TableEntry } from "@/api/types";
 import { valueText } from "@/common/format";
 import type { Selection } from "@/result/selection";
 import { ResultTable } from "./ResultTable";
 
-export function Tables({ runId, tables, selection }: { runId: string; tables: TableEntry[]; selection: Selection }) {
-  const withChoice = tables.find(({ name }) => name === selection.row?.table)?.name;
-  const choice = `${withChoice} ${selection.row?.number}`;
-  const [open, setOpen] = useState({ tab: withChoice ?? tables[0]?.name, choice });
-  // A point clicked in a figure brings its table to the front.
-  if (choice !== open.choice) setOpen({ tab: withChoice ?? open.tab, choice });
+interface Props {
+  runId: string;
+  tables: TableEntry[];
+  declared: Parameter[];
+  selection: Selection;
+  children: ReactNode;
+}
+
+export function Tables({ tables, children, ...props }: Props) {
+  const { address, row, set } = props.selection;
+  // A point clicked in a figure brings its table to the front, and clearing the choice leaves it there.
+  const wanted = [address._tab, row?.table].find((tab) => tables.some(({ name }) => name === tab));
+  const [open, setOpen] = useState(wanted ?? tables[0]?.name);
+  if (wanted && wanted !== open) setOpen(wanted);
   return (
     <Paper component="section" id="tables" p="md" pt={6}>
       <VisuallyHidden component="h2">Tables</VisuallyHidden>
-      <Tabs value={open.tab} onChange={(tab) => tab && setOpen({ tab, choice })}>
+      {children}
+      <Tabs value={open} onChange={(tab) => tab && set({ _tab: tab })}>
         <Tabs.List>
           {tables.map(({ name, title, rows }) => (
             <Tabs.Tab key={name} value={name} data-table-tab={name} fw={600} py="sm">
@@ -27,7 +36,7 @@ export function Tables({ runId, tables, selection }: { runId: string; tables: Ta
         </Tabs.List>
         {tables.map((table) => (
           <Tabs.Panel key={table.name} value={table.name}>
-            <ResultTable runId={runId} table={table} selection={selection} />
+            <ResultTable table={table} {...props} />
           </Tabs.Panel>
         ))}
       </Tabs>

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from strandline.contract.declaration import Citation, Example, analysis
+from strandline.contract.declaration import Citation, Example, RowLink, analysis
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Input
 from strandline.contract.notices import notify
@@ -57,6 +57,9 @@ def _unit(totals, unit):
     figures="views:FIGURES",
     exports="views:EXPORTS",
     preview="analysis:preview",
+    then=["gallery-size"],
+    leads=True,
+    links=[RowLink("Without this cell", "cells", "gallery", {"leave_out": "{cell}"})],
 )
 def gallery(
     cells: Cells,
@@ -67,6 +70,7 @@ def gallery(
     order: Annotated[Literal["name", "size"], option("How to sort.")] = "name",
     strict: Annotated[bool, option("Has no effect.")] = False,
     unit: Annotated[str | None, option("What was counted.", advanced=True)] = None,
+    least: Annotated[int, option("The smallest total to keep.", advanced=True)] = 0,
 ) -> Result:
     """How much is in each cell?"""
     import pandas as pd
@@ -75,12 +79,17 @@ def gallery(
 
     totals, groups = cells.totals(), _groups(cells, design)
     kept = [name for name in totals if name not in (leave_out or [])]
+    if 13 in totals.values() and len(totals) < ROWS and not strict:
+        raise InputError("Only a run finds this out.", code="unlucky", field="strict")
     frame = pd.DataFrame({"cell": kept, "total": [float(totals[name] * scale) for name in kept]})
     frame["group"] = frame.cell.map(groups)
     notify("first-cell", f"The first cell is {kept[0]}.", level="warning")
     columns = {"cell": "Its file.", "total": "Its sum.", "group": "Its group."}
     return Result.create(
-        summary=[Headline("cells", "Cells", len(frame)), Headline("unit", "Unit", _unit(totals, unit))],
+        summary=[
+            Headline("cells", "Cells", (frame.total >= least).sum()),
+            Headline("unit", "Unit", _unit(totals, unit)),
+        ],
         tables=[Table("cells", "Cells", "Each cell.", frame, columns)],
         methods="The counts were added up.",
     )
@@ -97,6 +106,26 @@ def preview(cells, design, unit):
         tables=[grid],
         choices={"leave_out": list(totals)},
         proposals={"unit": _unit(totals, unit)},
+        obstacles={"gallery-size": "One cell is too few."} if len(totals) == 1 else {},
+    )
+
+
+class Totals(Input):
+    description = "A gallery."
+    formats = ()
+    results_of = ("gallery",)
+
+
+@analysis(title="Size", area="Toys", version=1, cite=[], example="analysis:example", figures="views:LATER_FIGURES")
+def gallery_size(totals: Totals, *, times: Annotated[int, option("A factor.")] = 1) -> Result:
+    """How many cells were kept?"""
+    from strandline.results.tables import Table
+
+    cells = totals.result.cells[:10]
+    return Result.create(
+        summary=[Headline("cells", "Cells", times * totals.result.summary["cells"])],
+        tables=[Table("cells", "Cells", "The first cells.", cells, dict.fromkeys(cells, "As given."))],
+        methods="Counted.",
     )
 
 

@@ -3,18 +3,19 @@ from typing import Annotated
 import numpy as np
 import plotly.graph_objects as go
 
-from strandline.contract.parameters import option, pick
+from strandline.contract.parameters import option, pick, trial
 from strandline.results.plotting import canvas, chosen, label, labels, link_rows, link_values, name_axis, showing
 from strandline.results.views import export, figure
 
 Cell = Annotated[str | None, pick("The cell to show.", table="cells", column="cell")]
-Least = Annotated[int, option("The smallest total to keep.", ge=0, le=100)]
+Least = Annotated[int, trial("The smallest total to keep.", ge=0, le=100)]
+Group = Annotated[str | None, pick("The group to show.", table="cells", column="group", narrows=True)]
 
 
 @figure("Totals")
-def totals(result, *, least: Least = 0):
+def totals(result, *, least: Least = 0, group: Group = None):
     """Points drawn with WebGL, each linked to its row."""
-    cells = result.cells.query("total >= @least")
+    cells = result.cells.query("total >= @least" + " and group == @group" * bool(group))
     points = {"x": cells.index, "y": cells.total, "hovertext": labels(cells.cell), "mode": "markers"}
     return canvas(x="Cell", y="Total").add_scattergl(**points, **link_rows("cells", cells.index))
 
@@ -51,4 +52,5 @@ def names(result, path, *, least: Least = 0):
 
 
 FIGURES = [totals, one_cell, heat_map, surface]
+LATER_FIGURES = [one_cell]
 EXPORTS = [names]
