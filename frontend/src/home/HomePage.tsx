@@ -1,14 +1,14 @@
 import "./home.css";
-import { Anchor, Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { ActionIcon, Anchor, Button, Group, Paper, Stack, Text, Title, Tooltip } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { IconArrowRight, IconPlayerPlay } from "@tabler/icons-react";
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link, useNavigate } from "@tanstack/react-router";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
 import { runsQuery, useCatalog, useTitleOf } from "@/api/queries";
 import type { Analysis } from "@/api/types";
 import { Loaded } from "@/common/Loaded";
 import { StateBadge } from "@/runs/RunState";
-import { createExample, startRun } from "@/runs/starting";
+import { createExample, startRun, useOneStart } from "@/runs/starting";
 import { useWorkspace } from "@/shell/workspace";
 import { Strands } from "./Strands";
 
@@ -29,17 +29,8 @@ export function HomePage() {
       <RecentRuns />
       <Loaded query={useCatalog()}>
         {(catalog) =>
-          [...new Set(catalog.map(({ area }) => area))].map((area) => (
-            <section key={area} className="area">
-              <Title order={2}>{area}</Title>
-              <div className="cards">
-                {catalog
-                  .filter((analysis) => analysis.area === area)
-                  .map((analysis) => (
-                    <AnalysisCard key={analysis.name} analysis={analysis} />
-                  ))}
-              </div>
-            </section>
+          [...Map.groupBy(catalog, ({ area }) => area)].map(([area, analyses]) => (
+            <Area key={area} title={area} analyses={analyses} />
           ))
         }
       </Loaded>
@@ -47,32 +38,53 @@ export function HomePage() {
   );
 }
 
-function AnalysisCard({ analysis }: { analysis: Analysis }) {
+/** The main analysis in full, and the others as a line each: most are also offered by the results that they follow. */
+function Area({ title, analyses }: { title: string; analyses: Analysis[] }) {
+  const main = analyses.find(({ leads }) => leads) ?? analyses[0];
+  const others = analyses.filter((analysis) => analysis !== main);
+  return (
+    <section className="area">
+      <Title order={2}>{title}</Title>
+      <Paper className="field">
+        {main && <MainAnalysis analysis={main} />}
+        {others.length > 0 && (
+          <ul className="other-analyses" aria-label={`More in ${title}`}>
+            {others.map((analysis) => (
+              <OtherAnalysis key={analysis.name} analysis={analysis} />
+            ))}
+          </ul>
+        )}
+      </Paper>
+    </section>
+  );
+}
+
+function useExample({ name }: Analysis) {
   const { destination, openProject } = useWorkspace();
-  const navigate = useNavigate();
-  const example = useMutation({
-    mutationFn: async () => {
-      const { inputs, parameters } = await createExample(analysis.name, destination.id);
-      // A viewer's example goes to their own project, which should then be the one that is shown.
-      openProject(destination.id);
-      return startRun(analysis.name, destination.id, { inputs, parameters, name: "Simulated example" });
-    },
+  return useOneStart(async () => {
+    const { inputs, parameters } = await createExample(name, destination.id);
+    // A viewer's example goes to their own project, which should then be the one that is shown.
+    openProject(destination.id);
+    return startRun(name, destination.id, { inputs, parameters, name: "Simulated example" });
   });
+}
+
+function formLink({ name }: Analysis) {
+  return (props: object) => <Link {...props} to="/analyses/$analysis" params={{ analysis: name }} />;
+}
+
+function MainAnalysis({ analysis }: { analysis: Analysis }) {
+  const example = useExample(analysis);
   const needed = analysis.inputs.find(({ required }) => required);
   return (
-    <Paper component="article" p="md" className="analysis-card" data-analysis={analysis.name}>
+    <article className="analysis-card" data-analysis={analysis.name}>
       <Title order={3}>{analysis.title}</Title>
       <Text size="sm">{analysis.question}</Text>
       <Text size="xs" c="dimmed">
         {needed ? `Formats: ${needed.formats.join(" · ")}` : "Needs no files"}
       </Text>
-      <Group gap="xs" mt="auto" pt="xs">
-        <Button
-          size="xs"
-          variant="light"
-          rightSection={<IconArrowRight size={14} />}
-          renderRoot={(props) => <Link {...props} to="/analyses/$analysis" params={{ analysis: analysis.name }} />}
-        >
+      <Group gap="xs" pt="xs">
+        <Button size="xs" rightSection={<IconArrowRight size={14} />} renderRoot={formLink(analysis)}>
           {needed ? "Use my data" : "Set it up"}
         </Button>
         <Button
@@ -80,16 +92,37 @@ function AnalysisCard({ analysis }: { analysis: Analysis }) {
           variant="subtle"
           leftSection={<IconPlayerPlay size={14} />}
           loading={example.isPending}
-          onClick={() =>
-            example.mutate(undefined, {
-              onSuccess: ({ id }) => navigate({ to: "/runs/$runId", params: { runId: id } }),
-            })
-          }
+          onClick={example.click}
         >
           Try the example
         </Button>
       </Group>
-    </Paper>
+    </article>
+  );
+}
+
+function OtherAnalysis({ analysis }: { analysis: Analysis }) {
+  const example = useExample(analysis);
+  return (
+    <li data-analysis={analysis.name}>
+      <div>
+        <Anchor fw={600} renderRoot={formLink(analysis)}>
+          {analysis.title}
+        </Anchor>
+        <Text size="xs" c="dimmed">
+          {analysis.question}
+        </Text>
+      </div>
+      <Tooltip label="Try the example">
+        <ActionIcon
+          aria-label={`Try the example of ${analysis.title}`}
+          loading={example.isPending}
+          onClick={example.click}
+        >
+          <IconPlayerPlay size={15} />
+        </ActionIcon>
+      </Tooltip>
+    </li>
   );
 }
 

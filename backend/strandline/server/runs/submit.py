@@ -89,12 +89,11 @@ def submit(
         raise RefusedError(429, message, code="too-many-runs", hint="Wait for some, or cancel them.")
     sources = [(slot, row) for slot in analysis.inputs for row in inputs.get(slot, ())]
     input_size = sum(row.size for _, row in sources)
-    first_input = [(row.__tablename__, row.name) for slot, row in sources if slot == sources[0][0]]
     run = Run(
         id=new_id("run"),
         project_id=project_id,
         account_id=caller.id,
-        name=name or (default_name(first_input) if sources else analysis.title),
+        name=name or _default_name(analysis, inputs),
         analysis=analysis.name,
         parameters={key: value for key, value in checked.items() if key in given},
         input_size=input_size,
@@ -123,14 +122,19 @@ def submit(
     return run
 
 
-def default_name(first_input: Sequence[tuple[str, str]]) -> str:
-    """After the kinds and names of the first input's sources, since lists show the analysis beside the name."""
-    if first_input[0][0] == "run":
-        return first_input[0][1]
-    paths = sorted(name for _, name in first_input)
-    folder = common_folder(paths) if len(paths) > 1 else None
-    files = listing([PurePosixPath(path).name for path in paths], 1)
-    return clipped(f"{folder}: {files}" if folder else files, 200)
+def _default_name(analysis: Analysis, inputs: Inputs) -> str:
+    """After the first input, since lists show the analysis beside the name."""
+    match next((inputs[slot] for slot in analysis.inputs if slot in inputs), []):
+        case []:
+            return analysis.title
+        case [Run() as earlier]:
+            return earlier.name
+        case files:
+            paths = sorted(file.name for file in files)
+            names = listing([PurePosixPath(path).name for path in paths], 1)
+            # A folder's name alone is often just a format's, such as bam.
+            folder = len(paths) > 1 and common_folder(paths)
+            return clipped(f"{folder}: {names}" if folder else names, 200)
 
 
 def common_folder(names: Sequence[str]) -> str | None:
