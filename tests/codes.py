@@ -19,6 +19,8 @@ def codes_by_folder():
     for path, tree in trees.items():
         first, second, *_ = (*path.relative_to(_PACKAGE).parts, "")
         found[second if first == "analyses" else "shared"] |= codes_in(tree)
+    for path in (ROOT / "frontend" / "src").rglob("*.ts*"):
+        found["shared"] |= set(re.findall(r'\bcode: "([\w-]+)"', path.read_text()))
     return found
 
 
