@@ -26,6 +26,7 @@ _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NOTES = re.compile(r"(?i)read\W?me|notes?|info(rmation)?|about|legend|key|cover|contents|description|instructions")
 _SAMPLED_ROWS = 100
 _EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
+_MERGED_DOWN = re.compile(rb'number-rows-spanned="(?!1")')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*><(?:v|is|f)\b')
 
 
@@ -63,10 +64,11 @@ def _filled_sheets(source: Source) -> list["CalamineSheet"]:
 
     try:
         _check_size(source)
+        merges_known = not _is_plain_opendocument(source)
         with source.path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
             shown = [about.name for about in workbook.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
-            sheets = [workbook.get_sheet_by_name(name, load_merged_cells=True) for name in shown]
+            sheets = [workbook.get_sheet_by_name(name, load_merged_cells=merges_known) for name in shown]
     # zipfile raises the last four for damaged content, a damaged name, and a password or an unknown version.
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, RuntimeError) as error:
         if "Cell limit" in str(error):
@@ -79,6 +81,20 @@ def _filled_sheets(source: Source) -> list["CalamineSheet"]:
             hint="Save the table again as .xlsx without a password, or as tab-separated text. Unpack an archive.",
         ) from None
     return [sheet for sheet in sheets if sheet.height]
+
+
+def _is_plain_opendocument(source: Source) -> bool:
+    """Calamine cannot tell which cells of LibreOffice's own format are merged, and would read them as empty."""
+    if not zipfile.is_zipfile(source.path) or not (content := zipfile.Path(source.path, "content.xml")).exists():
+        return False
+    if _MERGED_DOWN.search(content.read_bytes()):
+        raise InputError(
+            "This OpenDocument workbook has cells that are merged downwards, which cannot be read from that format.",
+            code="unreadable-workbook",
+            source=source.name,
+            hint="Save it as .xlsx.",
+        )
+    return True
 
 
 def _holds_notes(sheet: "CalamineSheet") -> bool:
