@@ -1,12 +1,14 @@
-"""Modalities and voyages: beside anchor on the Chen data, and at 100,000 events by 3,000 cells."""
+"""Modalities, voyages and trends: beside anchor on the Chen data, at 100,000 events, and at 100,000 cells."""
 
 import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import anndata
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from benchmarks.analyses import analysed, memory_under, tenfold
 from benchmarks.measure import DATA, PEERS, Cost, PeerMissingError, Row, warm, whole_process
@@ -111,9 +113,47 @@ def large(scratch: Path) -> Iterator[Row]:
         yield slowest_figure(run.result)
 
 
+def write_droplets(path: Path, cells: int, events: int = 10_000) -> Path:
+    """BRIE's counts for cells of four donors, 2% of them measured. A tenth of the events rise along pseudotime."""
+    rng = np.random.default_rng(1)
+    time = rng.random(cells)
+    measured = [rng.choice(cells, size, replace=False) for size in rng.binomial(cells, rng.beta(1, 49, events))]
+    cell, starts = np.concatenate(measured), np.cumsum([0, *map(len, measured)])
+    event = np.repeat(np.arange(events), np.diff(starts))
+    molecules = 1 + rng.poisson(0.7, len(cell))
+    included = rng.binomial(molecules, np.where(event % 10, rng.random(events)[event], 0.2 + 0.6 * time[cell]))
+    layers = {
+        name: sparse.csc_matrix((counts.astype(np.float32), cell, starts), (cells, events)).tocsr()
+        for name, counts in (("isoform1", included), ("isoform2", molecules - included))
+    }
+    obs = {"pseudotime": time, "cell_type": np.where(time < 0.5, "early", "late"), "donor": rng.integers(4, size=cells)}
+    data = anndata.AnnData(
+        obs=pd.DataFrame(obs, [f"cell{at}" for at in range(cells)]), layers=layers, shape=(cells, events)
+    )
+    data.obsm["X_umap"] = np.column_stack([time, rng.random(cells) / 3])
+    data.write_h5ad(path)
+    return path
+
+
+def droplets(scratch: Path) -> Iterator[Row]:
+    sizes = {cells: write_droplets(scratch / f"{cells}.h5ad", cells) for cells in (10_000, 100_000)}
+    for analysis, about, options in (
+        ("modality", "", {}),
+        ("voyages", " between paired donors", {}),
+        ("splicing-trends", " along pseudotime", {}),
+        ("splicing-trends", " over a map", {"along": "X_umap"}),
+    ):
+        usual, run = (
+            analysed(analysis, scratch / f"{analysis}{about} {n}", psi=psi, **options) for n, psi in sizes.items()
+        )
+        work = f"`{analysis}`{about}, 100,000 sparse cells by 10,000 events"
+        yield tenfold(work, run, "10,000 cells", usual, targets=memory_under(run.cost, 8_000))
+    yield slowest_figure(run.result)
+
+
 def simulation(scratch: Path) -> Iterator[Row]:
     usual, run = (analysed("modality-simulation", scratch / str(repeats), repeats=repeats) for repeats in (100, 1_000))
     yield tenfold("`modality-simulation`, 1,000 repeats", run, "100", usual)
 
 
-CASES = [against_anchor, large, simulation]
+CASES = [against_anchor, large, droplets, simulation]

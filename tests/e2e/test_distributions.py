@@ -1,4 +1,4 @@
-"""Modalities and voyages in the browser."""
+"""Modalities, voyages and trends in the browser."""
 
 from collections import Counter
 
@@ -85,3 +85,36 @@ def test_the_whole_study_from_junction_files(app):
 
     app.click_point("voyage_significance", 0, len(app.figure("voyage_significance")["data"][0]["x"]) - 1)
     assert shown_event(app, "event_violins") != voyage["event"]
+
+
+def test_the_chen_cells_lead_to_a_trend(app):
+    psi, cells = (
+        real_data("modality", "chen_psi.tsv.gz"),
+        real_data("splicing", "more", "chen_cells", "chen.pca.tab.gz"),
+    )
+    app.open_form("splicing-trends")
+    app.upload("psi", psi)
+    app.upload("groups", cells)
+    app.upload("reads", real_data("modality", "chen_reads.tsv.gz"))
+    expect(app.preview()).to_contain_text("PC1, PC2")
+    app.run()
+    assert app.headline("along") == "pseudotime"
+
+    row = app.click_row("trends", 0, search="Mta1_1")
+    assert (row["shape"], float(row["q"]) < 1e-6) == ("rising", True)
+    assert shown_event(app, "event_trend") == shown_event(app, "event_map") == "Mta1_1"
+    *groups, course = app.figure("event_trend")["data"]
+    assert [trace["name"] for trace in groups] == ["ES2i", "ES", "Motor neuron"]
+    assert (course["y"][0], course["y"][-1]) == pytest.approx(
+        (float(row["psi_start"]), float(row["psi_end"])), abs=1e-3
+    )
+    values = pd.read_csv(psi, sep="\t", index_col=0).loc["Mta1_1"]
+    unmeasured, measured = app.figure("event_map")["data"]
+    assert len(unmeasured["x"]) == values.isna().sum()
+    assert measured["marker"]["color"] == pytest.approx(values.dropna().tolist(), abs=1e-6)
+    assert measured["x"] == pytest.approx(
+        pd.read_csv(cells, sep="\t", index_col=0)["PC1"][values.dropna().index].tolist()
+    )
+
+    app.click_point("trend_courses", 0, (0, 3))
+    assert shown_event(app, "event_map") == app.figure("trend_courses")["data"][0]["hovertext"][0][0]

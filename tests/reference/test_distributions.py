@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import strandline
 from strandline.analyses.distributions.model.labels import FAMILIES, SHAPES
@@ -189,3 +190,22 @@ def test_marvel_rule_agrees_with_marvel(chen):
     theirs = stored("ref_marvel.tsv.gz").set_index(KEY)["modality.bimodal.adj"]
     result = strandline.modality(chen["psi"], chen["groups"], method="marvel", keep=["cell_type=Motor neuron"])
     assert (result.modalities.set_index(KEY)["marvel"][theirs.index] == theirs).mean() >= 0.985
+
+
+@pytest.mark.parametrize("along", ["pseudotime", "PC1,PC2"])
+def test_chen_trends_are_mostly_those_of_the_authors(along):
+    folder = real_data("splicing", "more", "chen_cells")
+    theirs = pd.read_csv(folder / "chen.autocorrelation_sqrt.tab", sep="\t", index_col=0)
+    psi, reads = (stored(f"chen_{name}.tsv.gz", index_col=0) for name in ("psi", "reads"))
+    theirs = theirs[theirs.index.isin(psi.index)].assign(
+        found=lambda rows: stats.false_discovery_control(rows["pval"]) < 0.05
+    )
+    result = strandline.splicing_trends(
+        psi.loc[theirs.index], folder / "chen.pca.tab.gz", reads.loc[theirs.index], along=along
+    )
+    ours = result.trends.join(theirs, on="event")
+    assert (len(ours), ours["found"].sum()) == (1127, 417)
+    assert ours["found"][ours["q"] < 0.05].sum() >= 240
+    assert ours["found"][ours["q"] < 0.05].mean() >= 0.7
+    if "autocorrelation" in ours:
+        assert ours["autocorrelation"].corr(ours["C_score"], method="spearman") >= 0.77
