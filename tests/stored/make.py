@@ -1,6 +1,7 @@
-"""`python -m tests.stored.make NAME` stores what this release writes, for later releases to open.
+"""`python -m tests.stored.make NAME [results|data]` stores what this release writes, for later releases to open.
 
-Run it when a result format or a migration is added. What is stored already is never made again.
+Store results when an analysis or a result format is added, and data folders when a migration is.
+What is stored already is never made again.
 """
 
 import json
@@ -19,10 +20,18 @@ from strandline.analyses.tss.simulate import write_study
 from strandline.contract.declaration import Example
 from strandline.running.run import run
 from strandline.server.accounts import credentials, people
+from strandline.server.tables import Identity
 from tests.server.harness import Caller, Site, ok
 from tests.server.services import Postgres, postgres_programs
 
 PASSWORD = "stored for later releases"
+# Nothing connects to this provider.
+SETTINGS = {
+    "trash_days": 36_500,
+    "oidc_issuer": "https://login.invalid",
+    "oidc_client_id": "a",
+    "oidc_client_secret": "b",
+}
 TYPINGS = "id,A_1,A_2,B_1,B_2\n" + "".join(
     f"P{number},01:01,0{1 + number % 3}:01,07:02,0{7 + number % 2}:02\n" for number in range(30)
 )
@@ -71,14 +80,33 @@ def stock(site):
     notes = member.upload("notes.txt", b"No genotypes here.\n")["id"]
     failed = member.when(member.start("haplotypes", {"genotypes": [notes]}), "failed")["id"]
     ok(member.delete(f"/files/{member.upload('deleted.txt', b'In the trash.')['id']}"))
+    stock_a_past(site, admin, project, finished)
     shared = [f"/projects/{project}/members", f"/files?project={project}", f"/runs?project={project}"]
     of_run = [f"/runs/{finished}{part}" for part in ("", "/log", "/tables/frequencies", "/tables/phases.tsv")]
     paths = ["/account", "/projects", *shared, f"/files/{typings}/content", *of_run]
-    own = {"administrator": ["/accounts"], "member": ["/files", f"/runs/{failed}", "/trash"]}
+    own = {"administrator": ["/accounts", "/runs", "/trash"], "member": ["/files", f"/runs/{failed}", "/trash"]}
     return {
         name: {"token": caller.token, "answers": {path: answer(caller, path) for path in paths + own[name]}}
         for name, caller in callers.items()
     }
+
+
+def stock_a_past(site, admin, project, run):
+    """A copied run, a token's token, and what a former editor who signed in through a provider left behind."""
+    with site.lab.transaction() as db:
+        account = people.create_account(db, "former")
+        db.add(
+            Identity(
+                issuer=SETTINGS["oidc_issuer"], subject="1", account=account, label="f@a.invalid", standing="listed"
+            )
+        )
+        former = Caller(site.url, credentials.issue(db, account, "token", "Scripts", days=None)[1])
+    ok(former.post("/tokens", json={"name": "Made by a token"}))
+    ok(admin.put(membership := f"/projects/{project}/members/{account.id}", json={"role": "editor"}))
+    former.upload("left.txt", b"Charged to the owner.", project=project)
+    ok(former.delete(f"/files/{admin.upload('waits.txt', b'Does not expire.', project=project)['id']}"))
+    ok(admin.delete(membership))
+    ok(admin.post(f"/runs/{run}/copy"))
 
 
 def answer(caller, path):
@@ -88,13 +116,14 @@ def answer(caller, path):
 
 def store_installation(target, postgres):
     with tempfile.TemporaryDirectory() as scratch:
-        with Site(Path(scratch), postgres, toys=False, trash_days=36_500) as site:
+        with Site(Path(scratch), postgres, toys=False, **SETTINGS) as site:
             if postgres:
                 site.start_worker()
             site.start_server()
             answers = stock(site)
         for part in ("files", "runs"):
             shutil.copytree(site.data / part, target / "data" / part)
+        shutil.copy(site.lab.folder.installation, target / "data")
         write_json(target / "answers.json", answers)
         if postgres:
             command = [postgres_programs() / "pg_dump", "--inserts", "--no-owner", site.settings["database_url"]]
@@ -112,7 +141,10 @@ def write_json(path, content):
 
 if __name__ == "__main__":
     (release := Path(__file__).with_name(sys.argv[1])).mkdir()
-    store_installation(release / "embedded", None)
-    with closing(Postgres()) as server:
-        store_installation(release / "lab", server)
-    store_results(release / "results")
+    parts = sys.argv[2:] or ["results", "data"]
+    if "data" in parts:
+        store_installation(release / "embedded", None)
+        with closing(Postgres()) as server:
+            store_installation(release / "lab", server)
+    if "results" in parts:
+        store_results(release / "results")

@@ -16,9 +16,10 @@ from strandline.results.paging import page
 from strandline.server import migrations
 from tests.server.fixtures import database, postgres  # noqa: F401
 from tests.server.harness import Caller, Site, ok
-from tests.stored.make import PASSWORD, answer
+from tests.stored.make import PASSWORD, SETTINGS, answer
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/results"))
+INSTALLATIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/lab"))
 RESULTS = sorted(path.parent for release in RELEASES for path in release.glob("results/*/manifest.json"))
 
 
@@ -40,7 +41,7 @@ def test_every_analysis_format_and_migration_has_stored_data():
     assert FORMAT_VERSION in {read_json(folder / "manifest.json")["format_version"] for folder in RESULTS}
     head = ScriptDirectory(str(migrations.SCRIPTS)).get_current_head()
     row = f"alembic_version VALUES ('{head}')"
-    assert any(row in (release / "lab" / "postgresql.sql").read_text() for release in RELEASES)
+    assert any(row in (release / "lab" / "postgresql.sql").read_text() for release in INSTALLATIONS)
 
 
 @pytest.mark.parametrize("folder", RESULTS, ids=lambda folder: f"{folder.parents[1].name}-{folder.name}")
@@ -74,11 +75,11 @@ def test_results_still_feed_later_analyses(release, tmp_path):
     assert ages.corr(stored("age").table("cells").age) > 0.99
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@pytest.mark.parametrize("release", INSTALLATIONS, ids=lambda release: release.name)
 def test_a_data_folder_opens_whole_and_takes_new_work(release, database, tmp_path):  # noqa: F811
     stored = release / ("lab" if database else "embedded")
     shutil.copytree(stored / "data", tmp_path / "data")
-    with Site(tmp_path, database, toys=False, trash_days=36_500) as site:
+    with Site(tmp_path, database, toys=False, **SETTINGS) as site:
         if database:
             with psycopg.connect(site.settings["database_url"]) as connection:
                 connection.execute((stored / "postgresql.sql").read_bytes())
