@@ -24,6 +24,7 @@ from benchmarks.measure import Cost, PeerMissingError, Row
 harness: Any = importlib.import_module("tests.server.harness")
 services: Any = importlib.import_module("tests.server.services")
 drills: Any = importlib.import_module("tests.drills.chaos")
+downloads: Any = importlib.import_module("tests.server.test_downloads")
 
 MODES = ("embedded", "lab")
 
@@ -173,14 +174,44 @@ def _reactions(site: Any, mode: str) -> Iterator[Row]:
     )
 
 
+def abandoned(scratch: Path) -> Iterator[Row]:
+    with _site(scratch, "embedded") as site:
+        run = downloads.large_table(site)
+        before, started = _cpu(site.server), time.perf_counter()
+        grown = downloads.growth_from_abandoning(site, run, 100) / 10**6
+        cost = Cost(_cpu(site.server) - before, time.perf_counter() - started)
+    work = "100 abandoned downloads of a table of 500,000 rows"
+    yield Row(work, cost, finding=f"the server grew by {grown:.0f} MB", targets={"under 200 MB": grown < 200})
+
+
+def many_files(scratch: Path) -> Iterator[Row]:
+    (shelf := scratch / "shelf").mkdir()
+    for number in range(10_000):
+        (shelf / f"cell{number}.cov").write_text(str(number))
+    for mode in MODES:
+        with _site(scratch, mode, import_folders=str(shelf)) as site:
+            files = harness.ok(site.admin.post("/imports", json={"paths": [str(shelf)]}))
+            run = site.hold(site.admin, 1, {"data": [file["id"] for file in files]})
+            site.started(1)
+            brief, whole = (_served(site, f"/runs/{run}?inputs={inputs}") for inputs in ("false", "true"))
+        yield Row(f"The status of a run with 10,000 inputs, {mode}", brief, "With the inputs listed", whole)
+
+
+def _served(site: Any, path: str, times: int = 10) -> Cost:
+    before = _cpu(site.server)
+    seconds = _timed(lambda: [site.admin.get(path).raise_for_status() for _ in range(times)])
+    return Cost((_cpu(site.server) - before) / times, seconds / times)
+
+
 def chaos(scratch: Path) -> Iterator[Row]:
     for mode in MODES:
         with _site(scratch, mode, workers=2, lease_seconds=6) as site:
             started = time.perf_counter()
             repeated = drills.chaos(site, runs=500, clients=16, kills=10)
+            seconds = time.perf_counter() - started
         work = f"500 runs from 16 clients, with 10 kills of a worker, {mode}"
         finding = f"500 right results; {repeated} attempts were cut short and repeated"
-        yield Row(work, _elapsed(time.perf_counter() - started), finding=finding)
+        yield Row(work, _elapsed(seconds), finding=finding)
 
 
-CASES = [upload, responsiveness, scaling, reactions, chaos]
+CASES = [upload, responsiveness, scaling, reactions, abandoned, many_files, chaos]

@@ -37,29 +37,37 @@ def paused(site, caller, path, read=100):
         yield
 
 
+def large_table(site):
+    """The path of a run whose table has half a million long rows."""
+    admin = site.admin
+    run = admin.when(admin.start("tally", {"words": admin.upload("words.txt")["id"]}))["id"]
+    words = pa.array(np.frombuffer(os.urandom(10 * ROWS).hex().encode(), "S20")).cast(pa.string())
+    table = pa.table({"word": pc.binary_repeat(words, 10), "count": np.arange(ROWS)})
+    stored = site.lab.folder.result(run, 1) / "tables" / "counts.parquet"
+    pq.write_table(table, stored, row_group_size=100_000, compression="zstd")
+    return f"/runs/{run}"
+
+
+def growth_from_abandoning(site, run, downloads):
+    """The bytes by which the server grows, once it has loaded its libraries."""
+    server = psutil.Process(site.server.pid)
+    ok(site.admin.get(f"{run}/figures/bars.tsv", params={"top": 0}), 422)
+    before = server.memory_info().rss
+    for _ in range(downloads):
+        with paused(site, site.admin, f"{run}/tables/counts.tsv", read=200_000):
+            pass
+    until(lambda: not any(file.path.endswith(".parquet") for file in server.open_files()), "closing", 20)
+    return server.memory_info().rss - before
+
+
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """A server, and the path of a run whose table has half a million long rows."""
     with Site(tmp_path_factory.mktemp("downloads")) as site:
-        admin = site.start().admin
-        run = admin.when(admin.start("tally", {"words": admin.upload("words.txt")["id"]}))["id"]
-        words = pa.array(np.frombuffer(os.urandom(10 * ROWS).hex().encode(), "S20")).cast(pa.string())
-        table = pa.table({"word": pc.binary_repeat(words, 10), "count": np.arange(ROWS)})
-        stored = site.lab.folder.result(run, 1) / "tables" / "counts.parquet"
-        pq.write_table(table, stored, row_group_size=100_000, compression="zstd")
-        yield site, f"/runs/{run}"
+        yield site, large_table(site.start())
 
 
 def test_abandoned_downloads_of_a_large_table_leave_nothing_behind(large):
-    site, run = large
-    server, table = psutil.Process(site.server.pid), f"{run}/tables/counts.tsv"
-    ok(site.admin.get(f"{run}/figures/bars.tsv", params={"top": 0}), 422)
-    before = server.memory_info().rss
-    for _ in range(100):
-        with paused(site, site.admin, table, read=200_000):
-            pass
-    until(lambda: not any(file.path.endswith(".parquet") for file in server.open_files()), "closing", 20)
-    assert server.memory_info().rss - before < 200e6
+    assert growth_from_abandoning(*large, 100) < 200e6
 
 
 def test_one_person_has_only_so_many_downloads_at_a_time(large):
