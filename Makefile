@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv/lowest
 INTERFACE_SOURCES := $(shell find frontend docs -type f -not -path '*/node_modules/*' -not -path '*/dist/*' -not -name '*.pyc')
 
-.PHONY: install run test test-quick controls lint format bench constraints
+.PHONY: install run test test-quick test-lowest wheels controls lint format bench constraints
 
 # Node's step comes first: it is short, so whatever is missing is said at once.
 install: frontend/node_modules/.package-lock.json .venv/installed frontend/dist/index.html
@@ -17,6 +18,21 @@ test: install
 # Leaves out what needs a browser, services, public data or many processes.
 test-quick: .venv/installed
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m quick $(ARGS)
+
+# Needs uv. Tests with each run-time dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	uv venv --quiet --allow-existing --python 3.11 $(LOWEST)
+	uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: --extra cluster pyproject.toml -o $(LOWEST)/lowest.txt --upgrade
+	uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable '.[dev]'
+	$(LOWEST)/bin/pytest --ignore tests/e2e $(ARGS)
+
+# Needs uv. Checks that nothing has to be compiled, on any Python that numba supports.
+wheels:
+	@for python in 3.11 3.12 3.13 3.14 3.15; do for system in x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin; do \
+	  echo "Python $$python on $$system"; \
+	  MACOSX_DEPLOYMENT_TARGET=15.0 uv pip compile --quiet --python-version $$python --python-platform $$system \
+	    --only-binary :all: --constraint constraints.txt pyproject.toml >/dev/null || exit 1; \
+	done; done
 
 controls: .venv/installed
 	$(BIN)/python -m tests.controls $(ARGS)

@@ -1,5 +1,7 @@
 """A mistake on the command line costs no finished run."""
 
+import sys
+
 import pytest
 
 from strandline import catalog, open_result
@@ -26,3 +28,10 @@ def test_the_result_is_kept_when_it_lacks_an_export_that_was_asked_for(tmp_path,
     assert main([*map(str, words), "--export", "promoters.fasta", "--out", str(tmp_path / "result")]) == 2
     assert "has no export promoters.fasta. The rest is saved" in capsys.readouterr().err
     assert len(open_result(tmp_path / "result").classes)
+
+
+def test_a_package_that_the_newest_python_lacks_is_named_with_its_extra(tmp_path, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    (tmp_path / "psi.h5ad").write_bytes(b"\x89HDF\r\n\x1a\n")
+    assert main(["modality", "--psi", str(tmp_path / "psi.h5ad"), "--out", str(tmp_path / "result")]) == 2
+    assert "'.[hdf5]' in Strandline's folder. [not-installed]" in capsys.readouterr().err

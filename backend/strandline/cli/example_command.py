@@ -57,7 +57,11 @@ def _shortest(files: Sequence[Path]) -> list[str]:
 
 def _compile(_: argparse.Namespace) -> None:
     for analysis in catalog.analyses():
-        with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
-            example = analysis.write_example(Path(scratch))
-            run(analysis, example.inputs, example.parameters, progress=progress)
-        print(f"{analysis.name} is ready.", flush=True)
+        try:
+            with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
+                example = analysis.write_example(Path(scratch))
+                run(analysis, example.inputs, example.parameters, progress=progress)
+        except ModuleNotFoundError as error:
+            print(f"{analysis.name} needs the package {error.name}, which is not installed.", flush=True)
+        else:
+            print(f"{analysis.name} is ready.", flush=True)

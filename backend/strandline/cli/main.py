@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from strandline import catalog
 from strandline.cli import analysis_command, example_command, outrigger, server_commands
-from strandline.contract.errors import InputError, writing_to
+from strandline.contract.errors import InputError, needing_hdf5, writing_to
 from strandline.running.own_process import tune_process
 from strandline.version import __version__
 
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parsed = build_parser(words).parse_args(words)
     try:
         # Whatever writes elsewhere names its own folder first.
-        with _stopping_cleanly(), writing_to(None):
+        with _stopping_cleanly(), writing_to(None), needing_hdf5():
             parsed.handle(parsed)
     except InputError as error:
         print(f"strandline: {error}", file=sys.stderr)

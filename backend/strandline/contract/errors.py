@@ -80,6 +80,19 @@ def writing_to(folder: Path | None) -> Iterator[None]:
         raise DiskFullError(error.errno, f"There is no space left in {place}. Free some, or {cure}.") from None
 
 
+@contextmanager
+def needing_hdf5() -> Iterator[None]:
+    """Explain the absence of the packages that are left out where h5py has no wheel."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in ("anndata", "h5py", "pydeseq2"):
+            raise
+        hint = "Use Python 3.14 or older, or install the extra `hdf5`: pip install '.[hdf5]' in Strandline's folder."
+        message = f"This needs the package {error.name}, which is not installed."
+        raise InputError(message, code="not-installed", hint=hint) from None
+
+
 def listing(items: Iterable[object], most: int = 5) -> str:
     """Name a few items for a message: ``a, b, c and 12 more``."""
     remaining = iter(items)

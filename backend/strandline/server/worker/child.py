@@ -12,7 +12,7 @@ import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
-from strandline.contract.errors import FULL_DISK, InputError, clipped
+from strandline.contract.errors import FULL_DISK, InputError, clipped, needing_hdf5
 from strandline.running.own_process import tune_process
 from strandline.server.problems import RefusedError, disk_full, problem_of
 from strandline.server.worker.tasks import TASKS
@@ -74,7 +74,8 @@ def main(job_file: str) -> None:
     os.dup2(2, 1)
     job = json.loads(Path(job_file).read_bytes())
     try:
-        reporter.send(answer=TASKS[job.pop("task")](reporter.progress, **job))
+        with needing_hdf5():
+            reporter.send(answer=TASKS[job.pop("task")](reporter.progress, **job))
     except Exception as error:
         reporter.send(problem=problem_of(_explained(error)).model_dump())
     # Everything is on disk, and unloading the scientific libraries would take a while.

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,7 @@ def readable(_: ProgressListener, result: str, folder: str) -> list[str]:
 
 
 def precompile(_: ProgressListener) -> None:
-    """Run each example, once for each state of the sources."""
+    """Run each example, once for each state of the sources. One that needs an absent extra is passed over."""
     from filelock import FileLock
 
     from strandline.contract.kernels import cache_folder
@@ -89,7 +90,7 @@ def precompile(_: ProgressListener) -> None:
     with FileLock(cache_folder() / "compiling"):
         if not done.exists():
             for analysis in catalog.analyses():
-                with tempfile.TemporaryDirectory() as scratch:
+                with tempfile.TemporaryDirectory() as scratch, suppress(ModuleNotFoundError):
                     made = analysis.write_example(Path(scratch))
                     running.run(analysis, made.inputs, made.parameters, threads=1)
             done.mkdir(parents=True)
