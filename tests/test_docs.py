@@ -232,6 +232,12 @@ def test_the_labs_settings_load(blocks, tmp_path):
     assert load_settings(data_dir=tmp_path).broker_url == "redis://localhost:6379/0"
 
 
+@running(claim("single-sign-on#set-it-up"))
+def test_the_settings_for_single_sign_on_load(blocks, tmp_path):
+    written(tmp_path, blocks[0].code, "settings.toml")
+    assert load_settings(data_dir=tmp_path).oidc_groups == ["genomics-lab"]
+
+
 @running(claim("backup#backup-and-restore"), claim("backup#restore"))
 def test_a_backup_is_made_checked_and_restored(blocks, tmp_path, monkeypatch):
     assert main(["admin", "create", "rosalind", "--data-dir", "strandline"]) == 0
