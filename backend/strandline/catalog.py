@@ -24,6 +24,7 @@ _FOLDERS: dict[str, str] = {
     "age-reference": "age",
     "age": "age",
     "strandseq": "strandseq",
+    "strandseq-inversions": "strandseq",
     "strandseq-links": "strandseq",
     "strandseq-power": "strandseq",
 }

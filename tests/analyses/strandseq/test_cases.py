@@ -49,7 +49,7 @@ def test_failed_cells_are_dropped_each_with_its_reason():
     assert rows(dropped, "cell", "reason") == [["cell05", "not strand-specific"], ["cell06", "low coverage"]]
     assert {"not-strand-specific-cells", "low-coverage-cells"} <= codes(result)
     assert (result.summary["cells_passed"], len(result.events), len(result.sce)) == (4, 0, 0)
-    assert "dropped: low coverage" in result.figure("karyogram", cell="cell06").layout.xaxis.title.text
+    assert "dropped: low coverage" in result.figure("karyogram", cell="cell06").layout.title.text
 
 
 def test_libraries_that_are_not_strand_specific_end_the_run_plainly(tmp_path):

@@ -148,7 +148,7 @@ def test_the_track_sets_the_bin_size_of_reads_and_must_match_a_table(bams):
     assert "set the bin size to 200000" in refused("track-mismatch", counts, track).hint
     pd.testing.assert_frame_equal(strandline.strandseq(counts, track, bin_size=200_000).counts, from_reads.counts)
     refused("bin-size-mismatch", counts, bin_size=150_000)
-    refused("track-mismatch", bams, Experiment(LENGTHS | {"chr2": 4_070_000}, 1).track())
+    refused("track-mismatch", bams, Experiment(LENGTHS | {"chr2": 4_170_000}, 1).track())
 
 
 def test_a_table_of_thin_cells_asks_for_larger_bins():

@@ -83,13 +83,18 @@ def test_both_tips_of_x_are_pseudoautosomal(length, first_own, last_own):
 def test_running_totals_follow_the_bins_that_are_left():
     rng = np.random.default_rng(1)
     w, c = rng.poisson(9, (2, 3, 30)).astype(np.float32)
-    exposure, cells = rng.random(20), rng.random((3, 4))
+    exposure, level, by_gc = rng.random(30), rng.integers(0, 4, 30), rng.random((3, 4))
     evidence = Evidence(
-        np.empty((3, 21, 3)), np.append(0, exposure.cumsum()), np.zeros((0, 4), int), cells, np.zeros((3, 3, 15))
+        np.empty((3, 21, 3)),
+        np.empty((3, 21), np.float32),
+        np.zeros((0, 4), int),
+        np.zeros((3, 4)),
+        np.zeros((3, 3, 15)),
+        0.1,
     )
-    running_totals(w, c, 5, evidence)
+    running_totals(w, c, exposure, level, by_gc, 5, evidence)
     remove_bins(evidence.sums, np.array([1]), 4, 9)
-    per_bin = np.stack([w[:, 5:25], c[:, 5:25], np.outer(cells[:, 0], exposure)], axis=2)
+    per_bin = np.stack([w, c, by_gc[:, level] * exposure], axis=2)[:, 5:25]
     per_bin[1, 4:9] = 0
     assert np.diff(evidence.sums, axis=1) == pytest.approx(per_bin)
 

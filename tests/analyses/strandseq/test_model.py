@@ -10,10 +10,11 @@ from strandline.analyses.strandseq.model.likelihood import (
     QUICK,
     Evidence,
     best_fraction,
-    class_log_likelihood,
+    depth_log_likelihood,
     log_likelihoods,
+    strand_log_likelihood,
 )
-from strandline.analyses.strandseq.model.paths import copy_path, ground_states
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, best_path, copy_path, ground_states
 from strandline.analyses.strandseq.model.ploidy import strand_scores
 from strandline.analyses.strandseq.model.scan import FRACTIONS, promising_windows
 from strandline.analyses.strandseq.model.subclones import find_subclones
@@ -22,14 +23,23 @@ from tests.oracles.strandseq import best_path_score, independent_strands, mixtur
 pytestmark = pytest.mark.xdist_group("strandseq")
 
 
-def log_likelihood(status, ground, w, c, drift=0.0, strand_drift=0.0):
-    cell = np.array([1, 0.6, 0.05, drift])
+def of_class(w, c, expected, number, p, background, drift=0.0, strand_drift=0.0):
+    watson, crick = (weights[number] * expected / 2 for weights in st.strand_weights(background))
+    mean, reads = watson + crick, float(w + c)
+    strands = strand_log_likelihood(float(w), float(c), watson / mean, mean, p, strand_drift)
+    return strands + depth_log_likelihood(reads, mean, p, drift)
+
+
+def log_likelihood(status, ground, w, c, *drifts):
     forms = st.STATUSES[st.status_number(status)].classes(ground).items()
-    scores = [
-        np.log(chance) + class_log_likelihood(float(w), float(c), 100.0, n, cell, strand_drift, FULL)
-        for n, chance in forms
-    ]
-    return np.logaddexp.reduce(scores)
+    return np.logaddexp.reduce([np.log(chance) + of_class(w, c, 100, n, 0.6, 0.05, *drifts) for n, chance in forms])
+
+
+def one_cell(reads, ground, *, bin_mb=1.0, drifts=(0.05, 0.0)):
+    """Evidence from rows of Watson reads, Crick reads and the reads of two copies."""
+    sums = np.pad(np.cumsum(reads, axis=0, dtype=float), ((1, 0), (0, 0)))[None]
+    pieces, about = np.array([[0, 0, len(reads), ground]]), np.array([[0.6, 0.05, *drifts]])
+    return Evidence(sums, sums[..., 2].astype(np.float32), pieces, about, np.zeros((1, 3, 15)), bin_mb)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +61,33 @@ def test_worked_likelihoods(status, ground, w, c, expected):
 
 def test_widened_likelihood():
     assert log_likelihood("inv_het", st.WW, 48, 52, 0.05, 0.002) == pytest.approx(-6.43388, abs=1e-4)
+    found = log_likelihoods(
+        one_cell([[48, 52, 100]], st.WW), 0, 1, np.array([0, st.status_number("inv_het")]), FULL, 1.0
+    )
+    assert found[1, 0] == pytest.approx(-6.43388, abs=1e-4)
+
+
+@pytest.mark.parametrize(("megabases", "drift"), [(2, np.hypot(0.1, 0.05)), (80, np.hypot(0.1 / 4, 0.05))])
+def test_local_drift_averages_out_over_a_long_interval(megabases, drift):
+    evidence = one_cell([[3000, 3100, 5000]], st.UNPHASED, bin_mb=float(megabases), drifts=(0.1, 0.05))
+    expected = of_class(3000, 3100, 5000, st.CLASSES.index((1, 1)), 0.6, 0.05, drift, 0.002)
+    assert log_likelihoods(evidence, 0, 1, np.array([0]), FULL, 1.0)[0, 0] == pytest.approx(expected)
+
+
+def test_a_lost_copy_of_three_is_either_strand_as_often_as_the_cell_has_it():
+    ground, loss = list(st.STATE_NAMES).index("WWC"), st.statuses_for(3)[1]
+    assert st.STATUSES[loss].classes(ground) == pytest.approx(
+        {st.CLASSES.index((1, 1)): 2 / 3, st.CLASSES.index((2, 0)): 1 / 3}
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_best_path_is_the_best_path(seed):
+    random = np.random.default_rng(seed)
+    seen, scores = np.repeat(random.integers(0, 4, 30), random.integers(1, 6, 30)), random.normal(size=(4, 3))
+    best_path(seen, scores, 2.5, path := np.empty(len(seen), np.int8))
+    ours = scores[seen, path].sum() - 2.5 * np.count_nonzero(np.diff(path))
+    assert ours == pytest.approx(best_path_score(scores[seen], np.zeros(3), 2.5))
 
 
 def test_extreme_counts_do_not_underflow():
@@ -63,7 +100,7 @@ def test_total_times_share_equals_two_independent_strands():
     for number, copies in enumerate(st.CLASSES):
         w, c = random.integers(0, 200, 2).astype(float)
         expected, p, background = random.uniform([5, 0.1, 0.005], [300, 0.95, 0.2])
-        found = class_log_likelihood(w, c, expected, number, np.array([1, p, background, 0]), 0.0, FULL)
+        found = of_class(w, c, expected, number, p, background)
         assert found == pytest.approx(independent_strands(w, c, expected, *copies, p, background), rel=1e-9)
 
 
@@ -90,11 +127,11 @@ def test_cell_fraction_equals_a_grid_search(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_copy_path_is_the_best_path(seed):
     random = np.random.default_rng(seed)
-    truth = np.repeat(random.integers(0, len(st.CLASSES), 12), random.integers(1, 8, 12))
+    truth = np.repeat(random.integers(0, 15, 12), random.integers(1, 8, 12))
     w, c = (random.poisson(10 * weights[truth]).astype(np.float32) for weights in st.strand_weights(0.03))
     expected, weights, path = np.full(len(w), 20.0), st.quick_weights(0.7, 0.03), np.zeros(len(w), np.int8)
     copy_path(w, c, expected, weights, 2, path)
-    scores, ends = np.column_stack([w, c, expected]) @ weights, np.where(st.CLASS_COPIES == 2, 0, -4)
+    scores, ends = np.column_stack([w, c, expected]) @ weights, np.where(st.CLASS_COPIES[:15] == 2, 0, -4)
     ours = scores[np.arange(len(w)), path].sum() + ends[path[[0, -1]]].sum() - 8 * np.count_nonzero(np.diff(path))
     assert ours == pytest.approx(best_path_score(scores, ends, 8))
 
@@ -114,7 +151,7 @@ def test_ground_state_tells_exchanges_from_variants(runs, templates):
     lengths = [megabases for _, megabases in runs]
     path = np.repeat([st.CLASSES.index(copies) for copies, _ in runs], lengths).astype(np.int8)
     ground = np.zeros_like(path)
-    ground_states(path, 2, 1.0, ground)
+    ground_states(path, np.zeros(len(path), bool), 2, 1.0, LONGEST_INVERSION_MB, ground)
     assert ground.tolist() == np.repeat(templates, lengths).tolist()
 
 
@@ -125,9 +162,9 @@ def test_scan_equals_scoring_each_window():
     copies[:12, 20:24] = np.where(ground[:12, None, None] == 1, [1, 0], copies[:12, 20:24] // 2)
     reads = np.concatenate([random.poisson(10 * copies + 0.3), np.full((cells, bins, 1), 20.6)], axis=2)
     pieces = np.column_stack([np.arange(cells), np.zeros(cells, int), np.full(cells, bins), ground])
-    about = np.tile([20.6, 0.9, 0.02, 0.05], (cells, 1))
+    about = np.tile([0.9, 0.02, 0.05, 0], (cells, 1))
     sums = np.pad(reads.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
-    evidence = Evidence(sums, np.arange(bins + 1.0), pieces, about, st.quick_weights(about[:, 1], about[:, 2]))
+    evidence = Evidence(sums, sums[..., 2].astype(np.float32), pieces, about, st.quick_weights(*about.T[:2]), 0.1)
     statuses = st.statuses_for(2, named_only=True)
     windows = promising_windows(evidence, statuses)
     assert max(windows)[1:] == (20, 24)
@@ -157,6 +194,7 @@ def test_subclones_nest_and_ignore_what_contradicts_the_tree():
         return np.where(np.isin(np.arange(40), cells), 12.0, -12.0)
 
     members = [range(5, 12), range(20), range(1, 20), range(25, 35), [3, 9, 21, 27, 38, 39], range(40)]
-    tree = find_subclones(np.array([marks(cells) for cells in members]), np.array([0.2, 0.5, 0.5, 0.25, 0.15, 0.98]))
+    tree = find_subclones(np.array([marks(cells) for cells in members]), np.array([0.2, 0.5, 0.5, 0.25, 0.15, 0.98]), 1)
     assert (tree.parents, tree.markers) == ([-1, 0, 0, 1], [[], [1, 2], [3], [0]])
+    assert tree.support[1] == pytest.approx(1 - (4 / 6) ** 6, abs=0.15)
     assert tree.of_cell[[2, 7, 22, 30]].tolist() == [1, 3, 0, 2]

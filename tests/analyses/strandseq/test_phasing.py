@@ -104,7 +104,7 @@ def test_segments_that_share_no_snv_with_the_rest_are_not_guessed():
     )
     phase = np.where(np.arange(40) % 3, 1.0, -1.0)
     found = phase_chromosome(
-        Votes(segment, snv, np.array([1, -1, 1, 1, -1])[segment] * phase[snv]), np.zeros(5, int), 40
+        Votes(segment, snv, np.array([1, -1, 1, 1, -1])[segment] * phase[snv]), np.zeros(5, int), np.full(40, 50.0)
     )
     assert (found.orientation * found.orientation[0]).tolist() == [1, -1, 1, 0, 0]
     assert (np.sign(found.log_odds) * found.orientation[0]).tolist() == [*phase[:20], *[0] * 20]

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.xdist_group("strandseq-power")
 
 @pytest.fixture(scope="module")
 def result():
-    return strandline.strandseq_power()
+    return strandline.strandseq_power(sizes=[100_000, 200_000], level=0.001, p=0.6, background=0.05, drift=0)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ def test_two_statuses_against_full_enumeration(reads):
             p=0.1,
             background=0.3,
             level=0.01,
+            drift=0,
         )
         .power.set_index("strand_state")
         .power
@@ -67,7 +68,14 @@ def test_several_cells_against_simulation():
 
     simulated = (summed_ratio(3) > np.quantile(summed_ratio(2), 0.95)).mean()
     power = strandline.strandseq_power(
-        statuses=["dup_het"], sizes=[100_000], depths=[100], cells=[2, cells], level=0.05
+        statuses=["dup_het"],
+        sizes=[100_000],
+        depths=[100],
+        cells=[2, cells],
+        level=0.05,
+        p=0.6,
+        background=0.05,
+        drift=0,
     ).power
     assert power.query("strand_state == 'WW'").power.iloc[-1] == pytest.approx(simulated, abs=0.01)
 

@@ -204,14 +204,21 @@ def test_variants_on_a_males_x_are_hemizygous():
     ]
 
 
-def test_a_triploid_sample_gets_a_warning_and_calls_only_where_it_has_two_copies():
+def test_a_triploid_sample_gets_calls_against_each_regions_own_copies(tmp_path):
     variants = [Variant(f"chr{number}", 0, 30 * MB, "gain_h1", range(40)) for number in range(3, 10)]
-    variants.append(Variant("chr1", 10 * MB, 13 * MB, "del_h1", SOME))
+    variants += [Variant(chrom, 10 * MB, 13 * MB, "del_h1", SOME) for chrom in ("chr1", "chr5")]
     result = strandline.strandseq(counts_of(Experiment(genome(9, 30), 40, variants, exchanges_per_mb=0)))
-    assert (result.summary["ploidy"], "not-diploid" in codes(result)) == (3, True)
-    assert set(result.strand_states.chrom) == {"chr1", "chr2"}
-    assert passing(result)[["chrom", "status", "carriers"]].to_numpy().tolist() == [["chr1", "del_het", 14]]
+    assert (result.summary["ploidy"], "not-diploid" in codes(result), len(result.sce)) == (3, True, 0)
+    assert set(result.strand_states.query("chrom == 'chr5'")["class"]) == {"WWW", "WWC", "WCC", "CCC"}
+    assert passing(result)[["chrom", "status", "carriers", "normal_copies", "copy_number"]].to_numpy().tolist() == [
+        ["chr1", "del_het", 14, 2, 1],
+        ["chr5", "del_het", 14, 3, 2],
+    ]
     assert "cosegregation" in result.tables
+    last = list(pysam.VariantFile(str(result.export("events.vcf", tmp_path / "e.vcf"))))[-1]
+    assert [last.samples[cell]["GT"] for cell in ("cell01", "cell40")] == [(0, 0, 1), (0, 0, 0)]
+    again = strandline.strandseq(result, states=table_file(tmp_path, result.strand_states))
+    pd.testing.assert_frame_equal(again.sv_calls, result.sv_calls)
 
 
 def test_a_haploid_sample_still_gives_its_copy_number(tmp_path):

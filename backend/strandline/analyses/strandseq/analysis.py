@@ -10,15 +10,24 @@ from strandline.analyses.strandseq.inputs import (
     CellList,
     CellOptions,
     Cells,
+    ComparisonOptions,
+    Composites,
+    EarlierRun,
     ExtraCopies,
+    GenomeGc,
     Intervals,
+    InversionOptions,
     NormalisationTrack,
+    Pedigree,
     PhaseOptions,
+    PowerOptions,
+    Questions,
     StrandStates,
     Variants,
 )
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import Seed, option
+from strandline.inputs.groups import Groups
 from strandline.results.result import Result
 
 AREA = "Strand-seq"
@@ -37,6 +46,10 @@ PHASING = Citation(
     "Nature Communications 8, 1293.",
     "10.1038/s41467-017-01389-4",
 )
+COMPOSITES = Citation(
+    "Hanlon et al. (2021). InvertypeR: Bayesian inversion genotyping with Strand-seq data. BMC Genomics 22, 582.",
+    "10.1186/s12864-021-07892-9",
+)
 
 StatusName = Literal[
     "ref", "del_het", "del_hom", "dup_het", "dup_hom", "inv_het", "inv_hom", "idup_het", "gain",
@@ -47,7 +60,7 @@ StatusName = Literal[
 @analysis(
     title="Strand-seq structural variants",
     area=AREA,
-    version=2,
+    version=3,
     cite=[STRAND_SEQ, TRI_CHANNEL, PHASING],
     example="simulate.examples:write_cells_example",
     figures="calling.figures:FIGURES",
@@ -68,28 +81,83 @@ def strandseq(
     variants: Variants | None = None,
     intervals: Annotated[Intervals | None, option("Intervals to test for a variant, each with a P value.")] = None,
     exclude: Annotated[
-        Intervals | None, option("Every bin that one of these intervals touches is masked.", advanced=True)
+        Intervals | None,
+        option(
+            "Every bin that one of these intervals touches is masked. A name alone masks that sequence.", advanced=True
+        ),
     ] = None,
     whitelist: Annotated[
         Intervals | None, option("Intervals, such as known inversions, that the track must not mask.", advanced=True)
     ] = None,
     include: Annotated[CellList | None, option(CellList.description, title="Cells to include")] = None,
+    groups: Annotated[
+        Groups | None, option("A condition for each cell or each sample, to compare their rates of exchange.")
+    ] = None,
+    genome: Annotated[GenomeGc | None, option(GenomeGc.description, title="Genome or GC table")] = None,
+    features: Annotated[
+        Intervals | None, option("Genes, fragile sites or the like, to test whether exchanges favour them.")
+    ] = None,
     *,
     reading: CellOptions,
     calling: CallOptions,
     phasing: PhaseOptions,
+    comparison: ComparisonOptions,
     seed: Seed = 1,
 ) -> Result:
     """Which structural variants does each cell carry?
 
     Counts each cell's Watson and Crick reads, finds its strand states and sister-chromatid exchanges, and
-    calls deletions, duplications, inversions and aneuploidy that cells share or carry alone. Heterozygous
-    SNVs, if given, are phased, and the variants with them.
+    calls deletions, duplications, inversions and aneuploidy that cells share or carry alone. Rates of exchange
+    are compared between conditions. SNVs, if given, are phased, and the variants with them.
     """
     from strandline.analyses.strandseq.calling import pipeline
 
-    files = CellFiles(cells, track, states, variants, exclude, whitelist, include)
-    return pipeline.run(files, intervals, reading, calling, phasing, seed)
+    files = CellFiles(cells, track, states, variants, exclude, whitelist, include, genome)
+    return pipeline.run(files, Questions(intervals, groups, features), reading, calling, phasing, comparison, seed)
+
+
+@analysis(
+    title="Strand-seq inversions",
+    area=AREA,
+    version=1,
+    cite=[STRAND_SEQ, COMPOSITES],
+    example="simulate.examples:write_inversions_example",
+    figures="inversions.figures:FIGURES",
+    exports="inversions.exports:EXPORTS",
+    preview="inversions.pipeline:preview",
+)
+def strandseq_inversions(
+    cells: Composites,
+    intervals: Annotated[
+        Intervals | None, option("Inversions to genotype, such as a catalogue. Without them, new ones are looked for.")
+    ] = None,
+    variants: Variants | None = None,
+    pedigree: Pedigree | None = None,
+    track: Annotated[
+        NormalisationTrack | None, option("It helps to find the strand states.", title="Normalisation track")
+    ] = None,
+    states: Annotated[
+        StrandStates | None,
+        option("Strand states to use in place of those found here, such as phased ones.", advanced=True),
+    ] = None,
+    exclude: Annotated[
+        Intervals | None, option("Reads in every bin that one of these intervals touches are left out.", advanced=True)
+    ] = None,
+    include: Annotated[CellList | None, option(CellList.description, title="Cells to include", advanced=True)] = None,
+    *,
+    genotyping: InversionOptions,
+    reading: CellOptions,
+    phasing: PhaseOptions,
+) -> Result:
+    """Which inversions does each person carry, down to a few kilobases?
+
+    Pools the reads of all of a sample's cells into two composites, finds inversions in them read by read, and
+    genotypes those or the given ones in every sample.
+    """
+    from strandline.analyses.strandseq.inversions import pipeline
+
+    files = CellFiles(cells, track, states, variants, exclude, include=include)
+    return pipeline.run(files, intervals, pedigree, genotyping, reading, phasing)
 
 
 @analysis(
@@ -132,12 +200,13 @@ def strandseq_links(
 @analysis(
     title="Strand-seq power",
     area=AREA,
-    version=1,
+    version=2,
     cite=[TRI_CHANNEL],
     example="simulate.examples:write_power_example",
     figures="power.figures:FIGURES",
 )
 def strandseq_power(
+    run: Annotated[EarlierRun | None, option(EarlierRun.description, title="Your own run")] = None,
     *,
     statuses: Annotated[
         list[StatusName],
@@ -153,20 +222,24 @@ def strandseq_power(
     against: Annotated[StatusName, option("The status to tell them from; ref is no variant.")] = "ref",
     sizes: Annotated[
         list[Annotated[int, Field(ge=1000, le=10**9)]], option("Segment sizes, in bases.", min_length=1, max_length=20)
-    ] = [20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000],  # noqa: B006
+    ] = [20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000, 5_000_000, 20_000_000],  # noqa: B006
     depths: Annotated[
-        list[Annotated[float, Field(ge=1, le=10**5)]],
-        option("Usable reads per megabase in a cell, where it has two copies.", min_length=1, max_length=8),
-    ] = [100, 250, 500],  # noqa: B006
+        Annotated[list[Annotated[float, Field(ge=1, le=10**5)]], Field(min_length=1, max_length=8)] | None,
+        option("Usable reads per megabase in a cell with two copies. By default 100, 250 and 500, or about the run's."),
+    ] = None,
     cells: Annotated[
         list[Annotated[int, Field(ge=1, le=10_000)]],
         option("Numbers of cells that carry the status or the translocation.", min_length=1, max_length=20),
     ] = [1, 2, 5, 10, 15, 20, 30, 40],  # noqa: B006
-    level: Annotated[float, option("The chance of a false call in one test of a segment.", ge=1e-9, le=0.5)] = 0.001,
-    p: Annotated[
-        float, option("The counts' mean over their variance: a run's `p`.", title="Dispersion p", ge=0.05, le=0.99)
-    ] = 0.6,
-    background: Annotated[float, option("The share of reads on the wrong strand.", ge=0.001, le=0.4)] = 0.05,
+    level: Annotated[
+        float | None,
+        option(
+            "To test a known segment in known carriers, the chance of a false call. By default the genome is searched.",
+            ge=1e-9,
+            le=0.5,
+        ),
+    ] = None,
+    libraries: PowerOptions,
     link_error: Annotated[
         float, option("The chance that two linked pieces disagree in a cell.", ge=0, le=0.5, advanced=True)
     ] = 0.05,
@@ -176,14 +249,16 @@ def strandseq_power(
     link_pairs: Annotated[
         int, option("Pairs tested for a translocation; human homologues make 1,012.", ge=1, le=10**9, advanced=True)
     ] = 1012,
+    seed: Seed = 1,
 ) -> Result:  # fmt: skip
     """How small a variant can my experiment detect, and with how many cells?
 
-    Gives the power to tell two statuses apart by segment size, depth and number of cells, and the power
-    to detect a translocation. It needs no data.
+    Gives the chance that a variant is found, by its size, the depth and the number of cells that carry it, and the
+    power to detect a translocation. It takes the noise of real libraries or of your own run, and needs no data.
     """
-    from strandline.analyses.strandseq.power.pipeline import PowerDesign, run
+    from strandline.analyses.strandseq.power import pipeline
 
-    return run(
-        PowerDesign(statuses, against, sizes, depths, cells, level, p, background, link_error, link_level, link_pairs)
+    links = pipeline.LinkDesign(link_error, link_level, link_pairs)
+    return pipeline.run(
+        run, pipeline.PowerDesign(statuses, against, sizes, depths, cells, level, seed), libraries, links
     )

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from strandline.contract.inputs import Input, Source
 from strandline.contract.parameters import Options, option
+from strandline.inputs.groups import AdjustFor, GroupBy, Groups
+from strandline.inputs.sheet import SheetOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 
 class Cells(Input):
     description = "One alignment file per cell, with duplicates marked; or a table of Watson and Crick reads per bin."
-    formats = ("BAM, CRAM or SAM", "MosaiCatcher count table", "wide count table")
+    formats = ("BAM, CRAM or SAM", "reads as BED", "MosaiCatcher count table", "wide count table")
     many = True
     results_of = ("strandseq",)
     loadable = ("DataFrame",)
@@ -38,8 +40,15 @@ class StrandStates(_Table):
 
 
 class Variants(Input):
-    description = "The sample's heterozygous SNVs. With BAM files, they phase the strand states and the variants."
+    description = (
+        "The donor's SNVs, or a population's list of sites. With BAM files, they phase the strand states and variants."
+    )
     formats = ("VCF", "BCF")
+
+
+class GenomeGc(_Table):
+    description = "The genome, or a table of its GC content. Each cell's response to GC is then allowed for."
+    formats = ("FASTA", "GC table")
 
 
 class Intervals(_Table):
@@ -55,6 +64,18 @@ class CellList(_Table):
 class ExtraCopies(_Table):
     description = "For each cell, the strand (W or C) of an extra copy: a column `cell`, and one for each copy."
     formats = ("TranslocatoR table",)
+
+
+class Composites(Input):
+    description = "One alignment file per cell, of one or more samples; or InvertypeR's counts of each sample."
+    formats = ("BAM, CRAM or SAM", "reads as BED", "InvertypeR table")
+    many = True
+    loadable = ("DataFrame",)
+
+
+class Pedigree(_Table):
+    description = "Each child with its father and mother, to count Mendelian errors."
+    formats = ("CSV or TSV", "PED")
 
 
 class CellOptions(Options):
@@ -85,6 +106,10 @@ class CellOptions(Options):
             "A cell is dropped if its median bin has fewer reads.", title="Fewest reads per bin", ge=1, advanced=True
         ),
     ] = 3
+    sex_chromosomes: Annotated[
+        Literal["XX", "XY", "X", "XXY", "ZZ", "ZW"] | None,
+        option("The donor's. By default the fullest set that several cells show.", advanced=True),
+    ] = None
 
 
 class CallOptions(Options):
@@ -107,6 +132,36 @@ class CallOptions(Options):
             advanced=True,
         ),
     ] = 0.9
+    haplotag: Annotated[
+        bool, option("Write each cell's reads as a BAM file with their haplotypes. It needs variants.", advanced=True)
+    ] = False
+
+
+class ComparisonOptions(Options):
+    group_by: GroupBy = None
+    baseline: Annotated[
+        str | None,
+        option("The group whose rate of exchanges the others are compared with. By default the sheet's first."),
+    ] = None
+    adjust_for: AdjustFor = None
+    sheet: SheetOptions
+
+
+class InversionOptions(Options):
+    discover: Annotated[bool, option("Look for new inversions even though intervals are given.")] = False
+    min_probability: Annotated[
+        float,
+        option(
+            "The probability at which a genotype is confident.",
+            title="Genotype probability",
+            gt=0.5,
+            lt=1,
+            advanced=True,
+        ),
+    ] = 0.95
+    write_reads: Annotated[bool, option("Write each sample's two composites read by read, as BED.", advanced=True)] = (
+        False
+    )
 
 
 class PhaseOptions(Options):
@@ -129,10 +184,49 @@ class PhaseOptions(Options):
 class CellFiles:
     """The inputs from which each sample's model is fitted."""
 
-    cells: Cells
+    cells: Cells | Composites
     track: NormalisationTrack | None = None
     states: StrandStates | None = None
     variants: Variants | None = None
     exclude: Intervals | None = None
     whitelist: Intervals | None = None
     include: CellList | None = None
+    genome: GenomeGc | None = None
+
+
+@dataclass(frozen=True)
+class Questions:
+    """The inputs that ask for further tables."""
+
+    intervals: Intervals | None = None
+    groups: Groups | None = None
+    features: Intervals | None = None
+
+
+class PowerOptions(Options):
+    p: Annotated[
+        float | None,
+        option(
+            "The counts' mean over their variance. By default the run's, or 0.4.",
+            title="Dispersion p",
+            ge=0.05,
+            le=0.99,
+        ),
+    ] = None
+    background: Annotated[
+        float | None, option("The share of reads on the wrong strand. By default the run's, or 0.02.", ge=0.001, le=0.4)
+    ] = None
+    drift: Annotated[
+        float | None, option("The relative spread of depth over 5 Mb. By default the run's, or 0.11.", ge=0, le=0.5)
+    ] = None
+    total_cells: Annotated[
+        int | None, option("All cells of the sample, carriers or not. By default the run's, or 100.", ge=1, le=100_000)
+    ] = None
+    bin_size: Annotated[
+        int | None, option("Bases per bin. By default the run's, or 100,000.", ge=5000, le=10**7, advanced=True)
+    ] = None
+
+
+class EarlierRun(Input):
+    description = "A run on your own libraries, whose depth, dispersion, background and drift are then used."
+    results_of = ("strandseq",)

@@ -143,7 +143,7 @@ def test_a_track_gives_exposures_and_masks_with_or_without_chr(tmp_path):
     "bins",
     [
         Bins.tiling({"1": 35_000}, 5000),
-        *(Bins.tiling(lengths, 10_000) for lengths in ({"2": 35_000}, {"1": 36_000}, {"1": 70_000}, {"1": 25_000})),
+        *(Bins.tiling(lengths, 10_000) for lengths in ({"2": 35_000}, {"1": 46_000}, {"1": 70_000}, {"1": 25_000})),
     ],
 )
 def test_a_track_for_other_bins_or_another_assembly_is_refused(tmp_path, bins):

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.calling.haplotags import FOLDER
 from strandline.analyses.strandseq.calling.tables.counts import count_lines
-from strandline.analyses.strandseq.model.events import DEPTH_ONLY, NO_CARRIER, SINGLE_CELL_INVERSION
+from strandline.analyses.strandseq.display.files import has_folder, vcf_word, zip_folder
+from strandline.analyses.strandseq.model.events import DAMAGED_LIBRARY, DEPTH_ONLY, NO_CARRIER, SINGLE_CELL_INVERSION
 from strandline.formats.bed import write_bed
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 from strandline.results.result import Result
@@ -23,6 +25,7 @@ _EVENT_HEADER = [
     f'##FILTER=<ID={DEPTH_ONLY},Description="Mapping bias would look the same">',
     f'##FILTER=<ID={SINGLE_CELL_INVERSION},Description="Two sister-chromatid exchanges would look the same">',
     f'##FILTER=<ID={NO_CARRIER},Description="No single cell is a convincing carrier">',
+    f'##FILTER=<ID={DAMAGED_LIBRARY},Description="Only damaged libraries carry it">',
     '##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the variant">',
     '##INFO=<ID=SVTYPE,Number=1,Type=String,Description="Type of structural variant">',
     '##INFO=<ID=SVLEN,Number=.,Type=Integer,Description="Length; negative for a deletion">',
@@ -49,12 +52,7 @@ def _analysed(result: Result) -> bool:
 
 
 def _contigs(result: Result) -> list[tuple[str, int]]:
-    return [(_word(name), length) for name, length in result.details["chromosomes"]]
-
-
-def _word(name: str) -> str:
-    """VCF allows no spaces, commas or angle brackets in a sequence's name."""
-    return "".join("_" if letter.isspace() or letter in ",<>" else letter for letter in name)
+    return [(vcf_word(name), length) for name, length in result.details["chromosomes"]]
 
 
 @export("events.vcf", "Events (VCF)", when=_analysed)
@@ -88,43 +86,71 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
             f"CIPOS={-min(size, position - 1)},{size};CIEND={-size},{min(size, lengths[chrom] - end)};STATUS={status};"
             f"CF={event['cell_fraction']:.4g};LLR={event['llr']:.2f}" + ";CANDIDATE" * (event["support"] == "candidate")
         )
-        haploid = chrom in result.details["haploid"][event["sample"]]
+        # Results of release 0.2.0 have no such column, and only one or two homologues.
+        copies = event.get("normal_copies", 1 if chrom in result.details["haploid"][event["sample"]] else 2)
         rows, own = carriers.get(event["event"], []), columns[event["sample"]]
         called = dict(zip(carrier_names[rows], statuses[rows], strict=True))
-        normal, unsure = ("0:1", ".:.") if haploid else ("0/0:2", "./.:.")
+        normal, unsure = f"{'/'.join('0' * copies)}:{copies}", f"{'/'.join('.' * copies)}:."
         fields = ["./.:.:."] * len(cells)
         for column, chance in zip(own.tolist(), posterior.tolist(), strict=True):
             if cell_status := called.get(cell_names[column]):
-                genotype = f"{'1' if haploid else _genotype(cell_status)}:{round(event['copy_number'])}"
+                genotype = (
+                    f"{_genotype(cell_status, copies, round(event['copy_number']))}:{round(event['copy_number'])}"
+                )
             else:
                 genotype = normal if 1 - chance >= result.details["min_posterior"] else unsure
             fields[column] = f"{genotype}:{chance:.3g}" if chance >= 0.001 else f"{genotype}:0"
-        fixed = [_word(chrom), position, event["event"], "N", f"<{allele}>", ".", event["filter"], info, "GT:CN:PCAR"]
+        fixed = [
+            vcf_word(chrom),
+            position,
+            event["event"],
+            "N",
+            f"<{allele}>",
+            ".",
+            event["filter"],
+            info,
+            "GT:CN:PCAR",
+        ]
         yield chrom, position, "\t".join([*map(str, fixed), *fields]) + "\n"
 
 
-def _genotype(status: str) -> str:
-    return {"h1": "1|0", "h2": "0|1", "hom": "1/1"}.get(status.partition("_")[2], "0/1")
+def _genotype(status: str, normal: int, copies: int) -> str:
+    form = status.partition("_")[2]
+    changed = normal if form == "hom" else max(1, normal - copies)
+    return {"h1": "1|0", "h2": "0|1"}.get(form, "/".join("0" * (normal - changed) + "1" * changed))
 
 
 @export("phased.vcf", "Phased SNVs (VCF)", when=lambda result: "snvs" in result.tables)
 def phased_vcf(result: Result, path: Path) -> None:
     """The heterozygous SNVs, phased along whole chromosomes. Those that are not sure enough keep a slash."""
-    by_sample = dict(list(result.table("snvs").groupby("sample", sort=False)))
-    sites = next(iter(by_sample.values())).reset_index(drop=True)
-    chrom = sites["chrom"].map({name: _word(name) for name in sites["chrom"].unique()})
-    phase_set = sites.groupby("chrom")["position"].transform("min").astype(str)
-    lines = chrom.str.cat(sites[["position", "id", "ref", "alt"]].astype(str), sep="\t")
-    lines += "\t.\tPASS\t.\tGT:PS:PQ"
-    for snvs in by_sample.values():
-        one, two, quality = (
-            snvs[name].reset_index(drop=True).astype(str) for name in ("allele_1", "allele_2", "quality")
-        )
-        phased = one + "|" + two + ":" + phase_set + ":" + quality
-        lines += "\t" + phased.where(snvs["phased"].to_numpy(), one + "/" + two + ":.:.")
+    snvs, samples, site = (
+        result.table("snvs"),
+        list(result.details["ploidy"]),
+        ["chrom", "position", "id", "ref", "alt"],
+    )
+    first = snvs["position"].where(snvs["phased"]).groupby([snvs["sample"], snvs["chrom"]]).transform("min")
+    one, two, quality, phase_set = (
+        column.astype("str")
+        for column in (snvs["allele_1"], snvs["allele_2"], snvs["quality"], first.fillna(0).astype(np.int64))
+    )
+    snvs["call"] = (one + "|" + two + ":" + phase_set + ":" + quality).where(snvs["phased"], one + "/" + two + ":.:.")
+    order = {name: at for at, (name, _) in enumerate(result.details["chromosomes"])}
+    sites = snvs[site].drop_duplicates(site[:2]).assign(order=lambda rows: rows["chrom"].map(order))
+    sites = sites.sort_values(["order", "position"], ignore_index=True)
+    lines = sites["chrom"].map({name: vcf_word(name) for name in order}).astype("str")
+    lines = lines.str.cat(sites[site[1:]].astype("str"), sep="\t") + "\t.\tPASS\t.\tGT:PS:PQ"
+    for sample in samples:
+        own = snvs.loc[snvs["sample"] == sample, [*site[:2], "call"]]
+        lines += "\t" + sites.merge(own, how="left")["call"].fillna("./.:.:.")
     with path.open("w", encoding="utf-8", newline="\n") as out:
-        out.write(vcf_header(_contigs(result), _PHASE_HEADER, [str(name) for name in by_sample]))
+        out.write(vcf_header(_contigs(result), _PHASE_HEADER, samples))
         out.writelines(lines + "\n")
+
+
+@export("haplotagged.zip", "Haplotagged reads (BAM)", when=has_folder(FOLDER), ordinary=False)
+def haplotagged_zip(result: Result, path: Path) -> None:
+    """Each cell's reads, with the tags HP and PS where their haplotype is known."""
+    zip_folder(result, FOLDER, path)
 
 
 @export("events.bed", "Events (BED)", when=_analysed)
@@ -166,8 +192,11 @@ def mosaicatcher_counts(result: Result, path: Path) -> None:
 
 @export("mosaicatcher_strand_states.txt", "Strand states (MosaiCatcher)", when=_analysed, ordinary=False)
 def mosaicatcher_strand_states(result: Result, path: Path) -> None:
-    """Six columns, with a single X or Y as WW or CC. A phased chromosome's unphased WC segments are left out."""
+    """Six columns, with a single X or Y as WW or CC. Unphased WC segments of a phased chromosome are left out,
+    as are regions of more than two copies.
+    """
     states = result.table("strand_states")
+    states = states[states["class"].str.len() <= 2]
     on_phased = states.groupby(["sample", "chrom"])["phased"].transform("any")
     states = states[~(on_phased & (states["class"] == "WC") & ~states["phased"])].drop(columns="phased")
     path.write_bytes(b"".join(frame_as_tsv(states.replace({"class": {"W": "WW", "C": "CC"}}))))
@@ -181,6 +210,6 @@ def mosaicatcher_sv_calls(result: Result, path: Path) -> None:
 
 
 EXPORTS = [
-    events_vcf, phased_vcf, events_bed, sce_bed, masked_bed, counts_tsv,
+    events_vcf, phased_vcf, haplotagged_zip, events_bed, sce_bed, masked_bed, counts_tsv,
     mosaicatcher_counts, mosaicatcher_strand_states, mosaicatcher_sv_calls,
 ]  # fmt: skip

@@ -1,28 +1,31 @@
 """How the cells were understood, from the files' headers or the top of the table."""
 
+import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.calling.pipeline import haplotags_need_variants
 from strandline.analyses.strandseq.inputs import (
+    CallOptions,
+    CellFiles,
     CellList,
     CellOptions,
     Cells,
+    ComparisonOptions,
     NormalisationTrack,
     PhaseOptions,
     Variants,
 )
-from strandline.analyses.strandseq.model.bins import Bins
-from strandline.analyses.strandseq.reading import cells as cell_files
-from strandline.analyses.strandseq.reading.count_table import Layout
-from strandline.analyses.strandseq.reading.snvs import sample_column
-from strandline.analyses.strandseq.reading.track import read_track
+from strandline.analyses.strandseq.reading.cells import are_reads
+from strandline.analyses.strandseq.reading.conditions import read_conditions
+from strandline.analyses.strandseq.reading.count_table import Layout, sample_name
 from strandline.analyses.strandseq.study.fitting import needs_reads
+from strandline.analyses.strandseq.study.preview import ROWS_SHOWN, preview_of_reads
 from strandline.formats.tables.table import read_table
-from strandline.formats.vcf import VcfReader
+from strandline.inputs.groups import Groups
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
 
 _ROWS_READ = 200
-_ROWS_SHOWN = 12
 
 
 def preview(
@@ -30,40 +33,40 @@ def preview(
     track: NormalisationTrack | None,
     variants: Variants | None,
     include: CellList | None,
+    groups: Groups | None,
     reading: CellOptions,
+    calling: CallOptions,
     phasing: PhaseOptions,
+    comparison: ComparisonOptions,
 ) -> Preview:
-    if not cell_files.are_alignments(cells):
-        if variants:
-            raise needs_reads()
-        return _of_table(cells) if cells.result is None else Preview(summary=cells.result.manifest.headlines[:1])
-    files = cell_files.Alignments(cells, include, samples=reading.samples, chromosomes=reading.chromosomes)
-    known = read_track(track.source) if track else None
-    size = reading.bin_size or (known.bins.size if known else cell_files.DEFAULT_BIN_SIZE)
-    if known:
-        known.on(Bins.tiling(files.lengths, size))
-    choices = {"chromosomes": list(files.headers[0].lengths)[:200]}
-    if variants:
-        reader = VcfReader(variants.file)
-        sample_column(reader, phasing.variant_sample, files.roster.samples)
-        choices["variant_sample"] = reader.samples[:200]
-    names = [header.source.name for header in files.headers]
-    named = pd.DataFrame({"File": names, "Cell": files.roster.cells, "Sample": files.roster.samples})
-    return Preview(
-        summary=[
-            Headline("cells", "Cells", len(named)),
-            Headline("samples", "Samples", named["Sample"].nunique()),
-            Headline("chromosomes", "Chromosomes", len(files.lengths)),
-            Headline("bin_size", "Bin size", size),
-        ],
-        tables=[PreviewTable.of("names", "The first cells", named.head(_ROWS_SHOWN))],
-        choices=choices,
-        proposals={"bin_size": size},
-    )
+    if calling.haplotag and not variants:
+        raise haplotags_need_variants()
+    named: pd.DataFrame | None
+    if are_reads(cells):
+        seen, named = preview_of_reads(CellFiles(cells, track, variants=variants, include=include), reading, phasing)
+    elif variants:
+        raise needs_reads()
+    elif cells.result is not None:
+        seen = Preview(summary=cells.result.manifest.headlines[:1])
+        named = cells.result.table("cells", ["sample", "cell"]).rename(columns=str.capitalize)
+    else:
+        seen, named = _of_table(cells)
+    # The top of a long table does not name all cells, so there the sheet is checked when the run starts.
+    if groups and named is not None:
+        files = list(named.get("File", []))
+        conditions = read_conditions(groups, list(named["Sample"]), list(named["Cell"]), files, comparison)
+        sizes = np.bincount(conditions.group[conditions.group >= 0])
+        seen.tables.append(
+            PreviewTable.of("sizes", "Groups", pd.DataFrame({"Group": conditions.names, "Cells": sizes}))
+        )
+        seen.choices["baseline"] = conditions.names
+        seen.proposals |= {"group_by": conditions.column, "baseline": conditions.names[0]}
+    return seen
 
 
-def _of_table(cells: Cells) -> Preview:
-    table = read_table(cells.files[0] if cells.files else cells.loaded, max_rows=_ROWS_READ)
+def _of_table(cells: Cells) -> tuple[Preview, pd.DataFrame | None]:
+    source = cells.files[0] if cells.files else cells.loaded
+    table = read_table(source, max_rows=_ROWS_READ)
     layout = Layout.of(table)
     columns = {"Chromosome": layout.chrom, "Start": layout.start, "End": layout.end, "Sample": layout.sample}
     columns |= {"Cell": layout.cell, "Crick reads": layout.crick[0], "Watson reads": layout.watson[0]}
@@ -75,4 +78,6 @@ def _of_table(cells: Cells) -> Preview:
     if len(widths):
         summary.append(Headline("bin_size", "Bin size", int(widths.median())))
     title = f"The first rows of {layout.cells[0]}" if layout.cells else "The first rows"
-    return Preview(summary=summary, tables=[PreviewTable.of("rows", title, shown.head(_ROWS_SHOWN))])
+    named = pd.DataFrame({"Cell": layout.cells, "Sample": sample_name(source)})
+    seen = Preview(summary=summary, tables=[PreviewTable.of("rows", title, shown.head(ROWS_SHOWN))])
+    return seen, named if layout.cells and len(cells.files) <= 1 else None

@@ -15,17 +15,9 @@ from strandline.results import plotting
 from strandline.results.plotting import chosen, label, labels
 from strandline.results.result import Result
 
-SampleControl = Annotated[str | None, pick("The sample.", table="cells", column="sample")]
+SampleControl = Annotated[str | None, pick("The sample.", table="cells", column="sample", narrows=True)]
 CellControl = Annotated[str | None, pick("The cell.", table="cells", column="cell")]
 
-WATSON, CRICK = "#F4A460", "#668B8B"
-KIND_COLOURS = {
-    "Deletion": "#2F7FD1",
-    "Duplication": "#D63A3A",
-    "Inversion": "#2FA65A",
-    "Inverted duplication": "#D9B310",
-    "Extra copies": "#9B59C9",
-}
 _KINDS = {status.name: status.kind.capitalize() for status in st.STATUSES} | dict.fromkeys(
     ["gain", "amp"], "Extra copies"
 )
@@ -44,6 +36,12 @@ def chosen_sample(result: Result, sample: str | None) -> str:
     """By default, the first in which some cell passed."""
     passed = list(result.details["ploidy"])
     return passed[0] if sample is None else chosen(sample, list(result.table("cells", ["sample"])["sample"]), "sample")
+
+
+def of_sample(result: Result, table: str, sample: str | None) -> tuple[pd.DataFrame, str]:
+    """A table's rows for the chosen sample, numbered as in the table, and that sample."""
+    rows, sample = result.table(table), chosen_sample(result, sample)
+    return rows[rows["sample"] == sample], sample
 
 
 def describe_calls(calls: pd.DataFrame) -> list[str]:
@@ -79,17 +77,10 @@ class GenomeAxis:
         common = {"range": [0, self.edges[-1]], **plotting.NO_GRID}
         if len(self.names) == 1:
             return {"title": f"Position on {label(self.names[0])} (Mb)", **common}
-        shown = np.flatnonzero(np.diff(self.edges) >= self.edges[-1] / 100)
+        shown = np.flatnonzero(np.diff(self.edges) >= self.edges[-1] / 70)
         names = labels((self.names[at].removeprefix("chr") for at in shown), 12)
         middles = (self.edges[:-1] + self.edges[1:])[shown] / 2
-        return {
-            "title": "Chromosome",
-            "tickvals": middles,
-            "ticktext": names,
-            "tickangle": 0,
-            "tickfont": {"size": 10},
-            **common,
-        }
+        return {"title": "Chromosome", "tickvals": middles, "ticktext": names, **common}
 
     def borders(self, low: float, high: float) -> go.Scatter:
         inner = self.edges[1:-1]

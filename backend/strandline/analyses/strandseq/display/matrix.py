@@ -11,7 +11,7 @@ from strandline.contract.arrays import FloatArray
 from strandline.results import plotting
 from strandline.results.plotting import CORRELATIONS, labels
 
-_MOST_TICKS = 48
+_MOST_TICKS = 32
 
 
 def correlation_matrix(r: FloatArray, chroms: Sequence[str], names: Sequence[str], **trace: Any) -> go.Figure:
@@ -27,15 +27,14 @@ def correlation_matrix(r: FloatArray, chroms: Sequence[str], names: Sequence[str
         "type": "category",
         "tickvals": middles[roomy].tolist(),
         "ticktext": labels((distinct[at].removeprefix("chr") or "extra" for at in roomy), 12),
-        "tickfont": {"size": 10},
         **plotting.NO_GRID,
         "constrain": "domain",
     }
-    figure = plotting.canvas(
-        x=axis | {"tickangle": -90}, y=axis | {"autorange": "reversed", "scaleanchor": "x"}, height=600
+    figure = plotting.canvas(x=axis, y=axis | {"autorange": "reversed", "scaleanchor": "x"}, height=600)
+    figure.update_layout(
+        coloraxis={"cmin": -1, "cmax": 1, "colorscale": CORRELATIONS, "colorbar": {"title": "Correlation", "len": 0.6}}
     )
     return figure.add_heatmap(
-        z=r.astype(np.float32), x=labels(names), y=labels(names), zmin=-1, zmax=1, colorscale=CORRELATIONS,
-        colorbar={"title": "Correlation", "len": 0.6}, hoverongaps=False,
+        z=r.astype(np.float32), x=labels(names), y=labels(names), coloraxis="coloraxis", hoverongaps=False,
         hovertemplate="%{x} and %{y}<br>r = %{z:.2f}<extra></extra>", **trace,
     )  # fmt: skip

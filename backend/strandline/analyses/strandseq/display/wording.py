@@ -2,11 +2,12 @@
 
 _STEMS = {"del": "deletion", "dup": "duplication", "inv": "inversion", "idup": "inverted duplication"}
 _FORMS = {"het": "Heterozygous", "hom": "Homozygous", "hemi": "Hemizygous", "h1": "Haplotype 1", "h2": "Haplotype 2"}
-_OTHERS = {"ref": "No variant", "gain": "Extra copy", "amp": "Five or more copies"}
+_OTHERS = {"ref": "No variant", "gain": "Extra copy", "amp": "Many copies"}
 DOUBTS = {
     "DepthOnly": "may be mapping bias",
     "SingleCellInv": "may be two exchanges",
     "NoCarrier": "no cell supports it alone",
+    "DamagedLibrary": "a damaged library",
 }
 
 

@@ -31,7 +31,7 @@ def _pairs(result: Result, *, sample: SampleControl = None) -> pd.DataFrame:
 
 @figure("Co-segregation", numbers=_pairs)
 def cosegregation(result: Result, *, sample: SampleControl = None) -> go.Figure:
-    """The correlation of strands between pieces of different chromosomes; blue pairs are joined inverted.
+    """The correlation of strands between pieces of different chromosomes; pairs below zero are joined inverted.
 
     Rings mark each translocation's strongest pair. Click a pair to see its cells.
     """
@@ -51,19 +51,33 @@ def cosegregation(result: Result, *, sample: SampleControl = None) -> go.Figure:
     r[a, b] = r[b, a] = links["r"]
     rows[a, b] = rows[b, a] = links.index
     drawn = correlation_matrix(r, list(units["chrom"]), list(names), **link_rows("links", rows))
+    # Among a hundred pieces a pair's own square is a few pixels wide, so the linked ones are drawn again, larger.
+    linked = links[links["linked"]].iloc[::-1]
+    drawn.add_scatter(
+        x=labels(linked["unit_b"]), y=labels(linked["unit_a"]), mode="markers", showlegend=False, cliponaxis=False,
+        marker={"symbol": "square", "size": 8, "color": linked["r"], "coloraxis": "coloraxis"},
+        hovertext=labels(linked["unit_a"] + " and " + linked["unit_b"]), hoverinfo="text",
+        **link_rows("links", linked.index),
+    )  # fmt: skip
     found, _ = _of_sample(result, "translocations", sample)
     found = found[found["unit_a"].isin(names) & found["unit_b"].isin(names)]
     drawn.add_scatter(
-        x=labels(found["unit_a"]), y=labels(found["unit_b"]), mode="markers", showlegend=False, cliponaxis=False,
+        x=labels(found["unit_a"]), y=labels(found["unit_b"]), mode="markers", name="Translocation", cliponaxis=False,
         marker={"symbol": "circle-open", "size": 15, "color": plotting.GREEN, "line": {"width": 2}},
-        hovertemplate="%{x} and %{y}<extra></extra>", **link_rows("translocations", found.index),
+        hovertext=labels(found["unit_a"] + " and " + found["unit_b"]), hoverinfo="text",
+        **link_rows("translocations", found.index),
     )  # fmt: skip
     ends = [-0.5, len(names) - 0.5]
-    drawn.update_layout(xaxis={"range": ends}, yaxis={"autorange": False, "range": ends[::-1]})
+    drawn.update_layout(
+        showlegend=True,
+        legend=plotting.LEGEND_ABOVE,
+        xaxis={"range": ends},
+        yaxis={"autorange": False, "range": ends[::-1]},
+    )
     return plotting.showing(drawn, sample=sample)
 
 
-@figure("One pair, cell by cell")
+@figure("One pair, cell by cell", summary=True)
 def pair(result: Result, *, sample: SampleControl = None, unit_a: PieceA = None, unit_b: PieceB = None) -> go.Figure:
     """Each dot is a cell, spread out where states coincide. Linked pieces put the cells on one diagonal.
 
@@ -92,7 +106,7 @@ def pair(result: Result, *, sample: SampleControl = None, unit_a: PieceA = None,
         values.append(share)
     drawn = plotting.canvas(x=axes[0], y=axes[1], height=600)
     for link in links[links[["unit_a", "unit_b"]].isin([unit_a, unit_b]).all(axis=1)].itertuples():
-        drawn.add_annotation(plotting.heading(f"{link.cells:,} cells · r = {link.r:.2f} · q = {link.q:.2g}"))
+        plotting.titled(drawn, f"{link.cells:,} cells · r = {link.r:.2f} · q = {link.q:.2g}")
     drawn.add_scatter(
         x=values[0], y=values[1], mode="markers", marker={"color": plotting.BLUE, "size": 8, "opacity": 0.7},
         hovertext=labels(result.details["cells"][sample]), hoverinfo="text",

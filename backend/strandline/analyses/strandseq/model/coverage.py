@@ -7,10 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from strandline.analyses.strandseq.model.bins import Bins
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.analyses.strandseq.model.masks import KnownBins
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 
 _CELLS_AT_ONCE = 16
+ARMS = np.array(["p", "q", "whole"], dtype=object)
+MOST_OF_A_CHROMOSOME = 0.9
+_NEAR_CENTROMERE = 1_500_000
 
 
 def some_cells(cells: int) -> list[slice]:
@@ -39,10 +43,16 @@ class Runs(NamedTuple):
         """The runs that follow another of the same cell and stretch."""
         return np.flatnonzero((np.diff(self.cell) == 0) & (np.diff(self.stretch) == 0)) + 1
 
+    @property
+    def inner(self) -> IntArray:
+        """The runs that reach neither end of their stretch."""
+        later = self.continues
+        return later[:-1][np.diff(later) == 1]
+
 
 @dataclass(frozen=True)
 class Coverage:
-    """A stretch is a chromosome or, in a sample that is not diploid, a two-copy part of one."""
+    """A stretch is a chromosome or, in a sample that is not diploid, a part of one with the same copies throughout."""
 
     bins: Bins
     index: IntArray
@@ -54,7 +64,9 @@ class Coverage:
     stretch: IntArray
     """For each bin, a number that rises with each stretch."""
     copies: IntArray
-    """For each bin, the copies that a normal cell has: 2, or 1 on a male's X and Y."""
+    """For each bin, the copies that a normal cell has."""
+    known: KnownBins
+    """Of all bins."""
 
     @cached_property
     def edges(self) -> IntArray:
@@ -65,9 +77,35 @@ class Coverage:
     def ploidy(self) -> IntArray:
         return self.copies[self.edges[:-1]].astype(np.int64)
 
+    @cached_property
+    def whole(self) -> BoolArray:
+        """Whether each stretch is all, or nearly all, that is used of its chromosome."""
+        used = np.bincount(self.bins.chromosome)[self.bins.chromosome[self.edges[:-1]]]
+        return np.asarray(np.diff(self.edges) >= MOST_OF_A_CHROMOSOME * used)
+
+    @cached_property
+    def arm(self) -> IntArray:
+        """Each bin's place in `ARMS`; the last stands for a chromosome whose centromere is unknown."""
+        centromere = self.known.centromeres[self.bins.chromosome]
+        return np.where(centromere < 0, 2, self.bins.start >= centromere)
+
+    @cached_property
+    def gap_before(self) -> IntArray:
+        """The masked bases between each bin and the one before it in its stretch."""
+        gap = np.append(0, self.bins.start[1:] - self.bins.end[:-1])[: len(self.bins)]
+        gap[self.edges[:-1]] = 0
+        return gap
+
+    @cached_property
+    def after_centromere(self) -> BoolArray:
+        """Whether the masked gap before each bin is the centromere's."""
+        centromere = self.known.centromeres[self.bins.chromosome]
+        distance = np.maximum(self.bins.start - self.gap_before - centromere, centromere - self.bins.start)
+        return np.asarray((centromere >= 0) & (self.gap_before > 0) & (distance <= _NEAR_CENTROMERE))
+
     def take(self, kept: IntArray) -> "Coverage":
         watson, crick = in_bins(self.watson, kept), in_bins(self.crick, kept)
-        per_bin = self.exposure[kept], self.stretch[kept], self.copies[kept]
+        per_bin = self.exposure[kept], self.stretch[kept], self.copies[kept], self.known
         return Coverage(self.bins.take(kept), self.index[kept], self.bin_size, watson, crick, *per_bin)
 
     def windows(self, size: int) -> tuple[IntArray, FloatArray]:

@@ -1,26 +1,30 @@
 """Each cell's depth, dispersion and background, fitted together with its strand states."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage
-from strandline.analyses.strandseq.model.paths import copy_path, ground_states
-from strandline.analyses.strandseq.model.statuses import CC, CLASS_COPIES, GROUND_CLASS, UNPHASED, WW, quick_weights
+from strandline.analyses.strandseq.model.depth import GcLevels, shared_bias
+from strandline.analyses.strandseq.model.drift import fit_drift
+from strandline.analyses.strandseq.model.excursions import judge_excursions
+from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, copy_path, ground_states
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 
-LEAST_DRIFT = 0.05
-_DRIFT_WINDOW = 5_000_000
 _FIRST_BACKGROUND = 0.05
 _CELLS_AT_ONCE = 8
+_LEAST_NORMAL = 0.2
 
 
 @dataclass(frozen=True)
 class Fit:
-    """One value per cell, and for `path` and `ground` one per cell and bin."""
+    """One value per cell, unless a shape is given."""
 
     depth: FloatArray
     """Reads in an average bin with two copies."""
@@ -28,58 +32,142 @@ class Fit:
     """The negative binomial's p: the mean over the variance."""
     background: FloatArray
     """The share of reads on the wrong strand."""
-    drift: FloatArray
-    """The spread of depth over megabases beyond counting noise, as a share of the depth."""
+    gc_slope: FloatArray
+    """The change in log depth for each point of GC; NaN if the bins' GC is unknown."""
+    local_drift: FloatArray
+    broad_drift: FloatArray
+    longest_inversion_mb: FloatArray
+    """Beyond it, an inversion in this cell alone is taken for two exchanges."""
+    exposure: FloatArray
+    """Shape (bins,): the track's, times the bias that the cells share."""
+    gc_level: IntArray
+    """Shape (bins,)."""
+    depth_by_gc: FloatArray
+    """Shape (cells, levels)."""
     path: IntArray
+    """Shape (cells, bins): the class that the reads show."""
     ground: IntArray
+    """Shape (cells, bins): the templates that the cell inherited."""
+
+    def expected(self, cell: int, bins: slice = slice(None)) -> FloatArray:
+        """The reads of two copies in each bin."""
+        return np.asarray(self.exposure[bins] * self.depth_by_gc[cell].take(self.gc_level[bins]))
+
+
+class _Cell(NamedTuple):
+    depth: float
+    p: float
+    background: float
+    gc_slope: float
+    by_gc: FloatArray
 
 
 def fit_cells(coverage: Coverage) -> Fit:
-    cells = len(coverage.watson)
+    """Each cell is traced twice: once to learn which of its bins are normal, and again with what those show."""
+    cells, gc = len(coverage.watson), GcLevels(coverage.known.gc[coverage.index])
     path, ground = np.zeros((2, *coverage.watson.shape), dtype=np.int8)
-    if not len(coverage.bins):
-        return Fit(*np.full((4, cells), np.nan), path=path, ground=ground)  # type: ignore[misc]
-    windows = coverage.bins.windows(_DRIFT_WINDOW)
+    chunks = [range(cells)[span] for span in spans(cells, _CELLS_AT_ONCE)]
+    tracer = _Tracer(coverage, gc, path, coverage.exposure)
+    sums, dispersions = np.zeros((3, len(coverage.bins))), []
+    for some_sums, some_p in map_chunks(tracer.first_pass, chunks, stage="Fitting the cells"):
+        sums += some_sums
+        dispersions += some_p
+    exposure = coverage.exposure * shared_bias(coverage, sums[0], sums[1], sums[2], float(np.median(dispersions)))
 
-    def fit_some(span: slice) -> list[tuple[float, ...]]:
-        return [_fit_cell(coverage, cell, windows, path[cell], ground[cell]) for cell in range(cells)[span]]
+    tracer = _Tracer(coverage, gc, path, exposure)
+    parts = [cell for some in map_chunks(tracer.second_pass, chunks, stage="Finding strand states") for cell in some]
+    fitted, seen, expected = zip(*parts, strict=True)
+    depth, p, background, gc_slope, by_gc = map(np.array, zip(*fitted, strict=True))
+    filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
+    local, broad = fit_drift(np.array(seen), np.array(expected), p, coverage.stretch[tracer.windows], filled)
 
-    chunks = map_chunks(fit_some, spans(cells, _CELLS_AT_ONCE), stage="Finding strand states")
-    depth, p, background, excess = np.concatenate(list(chunks)).T
-    # A wavy cell keeps its own, larger drift, so that its waves are not called as variants.
-    drift = np.sqrt(np.maximum(excess, max(LEAST_DRIFT**2, float(np.median(excess)))))
-    return Fit(depth, p, background, drift, path, ground)
+    def find_grounds(shared: BoolArray, longest: FloatArray) -> None:
+        def of_some(some: range) -> None:
+            for cell, (span, ploidy) in product(some, tracer.stretches):
+                ground_states(path[cell, span], shared[span], ploidy, bin_mb, longest[cell], ground[cell, span])
+
+        list(map_chunks(of_some, chunks))
+
+    bin_mb = coverage.bin_size / 1e6
+    find_grounds(np.zeros(len(exposure), dtype=bool), np.full(cells, LONGEST_INVERSION_MB))
+    shared, longest = judge_excursions(coverage, path, ground)
+    find_grounds(shared, longest)
+    by_gc = depth[:, None] * by_gc
+    return Fit(depth, p, background, gc_slope, local, broad, longest, exposure, gc.of_bin, by_gc, path, ground)
 
 
-def _fit_cell(coverage: Coverage, cell: int, windows: IntArray, path: IntArray, ground: IntArray) -> tuple[float, ...]:
-    """Fill in the cell's `path` and `ground`; return its depth, p, background and squared drift."""
-    w, c = coverage.watson[cell], coverage.crick[cell]
-    reads, exposure = (w + c).astype(float), coverage.exposure * (coverage.copies / 2)
-    stretches = [(slice(*ends), ploidy) for ends, ploidy in zip(pairwise(coverage.edges), coverage.ploidy, strict=True)]
+class _Tracer:
+    """Fills in the rows of `path`."""
 
-    def trace(depth: float, p: float, background: float) -> FloatArray:
-        """Find the path; return 1 where it has the normal number of copies, and 0 elsewhere."""
-        expected, weights = depth * coverage.exposure, quick_weights(p, background)
-        for span, ploidy in stretches:
-            copy_path(w[span], c[span], expected[span], weights, ploidy, path[span])
-        return np.asarray(CLASS_COPIES.take(path) == coverage.copies, dtype=float)
+    def __init__(self, coverage: Coverage, gc: GcLevels, path: IntArray, exposure: FloatArray) -> None:
+        self.coverage, self.gc, self.path, self.exposure = coverage, gc, path, exposure
+        self.of_normal_copies = exposure * coverage.copies / 2
+        spans_ = [slice(*ends) for ends in pairwise(coverage.edges)]
+        self.stretches = list(zip(spans_, coverage.ploidy.tolist(), strict=True))
+        self.windows = np.union1d(coverage.bins.windows(int(DRIFT_MB * 1e6)), coverage.edges[:-1])
+        self.all_crick = st.GROUND_CLASS[st.FIRST_GROUND[coverage.copies]]
+        self.all_watson = (self.all_crick + coverage.copies).astype(np.int8)
 
-    depth, p = _first_guess(reads, exposure)
-    normal = trace(depth, p, _FIRST_BACKGROUND)
-    if normal.mean() > 0.2 and reads @ normal > 0:
-        depth = float(reads @ normal / (exposure @ normal))
-        p = _as_p(normal.sum(), (reads - depth * exposure) ** 2 / (depth * exposure) @ normal)
-    only_watson, only_crick = path == GROUND_CLASS[WW], path == GROUND_CLASS[CC]
-    stray = c @ only_watson + w @ only_crick
-    background = max(0.005, float((stray + 5) / (reads @ (only_watson | only_crick) + 100)))
-    normal = trace(depth, p, background)
-    for span, ploidy in stretches:
-        ground_states(path[span], ploidy, coverage.bin_size / 1e6, ground[span])
+    def first_pass(self, cells: range) -> tuple[FloatArray, list[float]]:
+        """For `shared_bias`: its three sums over these cells, and their dispersions."""
+        sums, dispersions = np.zeros((3, len(self.exposure))), []
+        for cell in cells:
+            reads = self._reads(cell)
+            by_gc, slope = self.gc.fit(reads, self.of_normal_copies)
+            depth, p = _first_guess(reads, self._offered(by_gc))
+            self._trace(cell, _Cell(depth, p, _FIRST_BACKGROUND, slope, by_gc))
+            normal, offered = self._normal(cell), self._offered(by_gc)
+            seen, offered = reads * normal, offered * normal
+            sums[0] += seen
+            sums[1] += offered * (seen.sum() / max(offered.sum(), 1e-9))
+            sums[2] += normal
+            dispersions.append(p)
+        return sums, dispersions
 
-    seen, expected = np.add.reduceat(reads * normal, windows), depth * np.add.reduceat(exposure * normal, windows)
-    full = expected > 0.3 * expected.max()
-    excess = ((seen - expected)[full] ** 2 - expected[full] / p) / expected[full] ** 2
-    return depth, p, background, excess.mean() if full.any() else 0.0
+    def second_pass(self, cells: range) -> list[tuple[_Cell, FloatArray, FloatArray]]:
+        """Each cell's fit, and the reads seen and expected in each of `windows`."""
+        found = []
+        for cell in cells:
+            reads = self._reads(cell)
+            fitted = self._refit(cell, reads)
+            self._trace(cell, fitted)
+            seen, offered = (np.add.reduceat(each, self.windows) for each in (reads, self._offered(fitted.by_gc)))
+            found.append((fitted, seen, fitted.depth * offered))
+        return found
+
+    def _refit(self, cell: int, reads: FloatArray) -> _Cell:
+        normal = self._normal(cell)
+        enough = normal.mean() > _LEAST_NORMAL and reads @ normal > 0
+        weight = normal if enough else 1.0
+        by_gc, slope = self.gc.fit(reads * weight, self.of_normal_copies * weight)
+        offered = self._offered(by_gc)
+        if enough:
+            depth = float(reads @ normal / (offered @ normal))
+            p = _as_p(normal.sum(), (reads - depth * offered) ** 2 / offered @ normal / depth)
+        else:
+            depth, p = _first_guess(reads, offered)
+        only_watson, only_crick = self.path[cell] == self.all_watson, self.path[cell] == self.all_crick
+        stray = self.coverage.crick[cell] @ only_watson + self.coverage.watson[cell] @ only_crick
+        background = max(0.005, float((stray + 5) / (reads @ (only_watson | only_crick) + 100)))
+        return _Cell(depth, p, background, slope, by_gc)
+
+    def _reads(self, cell: int) -> FloatArray:
+        return np.add(self.coverage.watson[cell], self.coverage.crick[cell], dtype=float)
+
+    def _offered(self, by_gc: FloatArray) -> FloatArray:
+        """The expected reads in each bin at a depth of 1."""
+        return self.of_normal_copies * by_gc.take(self.gc.of_bin) if len(by_gc) > 1 else self.of_normal_copies
+
+    def _normal(self, cell: int) -> FloatArray:
+        """1 where the path has the normal number of copies, and 0 elsewhere."""
+        return ((self.path[cell] >= self.all_crick) & (self.path[cell] <= self.all_watson)).astype(float)
+
+    def _trace(self, cell: int, fitted: _Cell) -> None:
+        w, c = self.coverage.watson[cell], self.coverage.crick[cell]
+        expected = self.exposure * (fitted.depth * fitted.by_gc).take(self.gc.of_bin)
+        weights = {n: st.quick_weights(fitted.p, fitted.background, n) for n in set(self.coverage.ploidy.tolist())}
+        for span, ploidy in self.stretches:
+            copy_path(w[span], c[span], expected[span], weights[ploidy], ploidy, self.path[cell, span])
 
 
 def _first_guess(reads: FloatArray, exposure: FloatArray) -> tuple[float, float]:
@@ -97,6 +185,6 @@ def _as_p(poisson: float, seen: float) -> float:
 
 def always_wc(ground: IntArray) -> BoolArray:
     """Bins that are WC in far more than half of the cells: repeats that gather reads from several chromosomes."""
-    cells, mixed = len(ground), (ground == UNPHASED).sum(axis=0)
+    cells, mixed = len(ground), (ground == st.UNPHASED).sum(axis=0)
     tail = special.bdtrc(np.arange(cells + 1) - 1, cells, 0.5)
     return np.asarray((mixed >= 0.85 * cells) & (tail[mixed] < 0.001))

@@ -12,20 +12,29 @@ import numpy as np
 
 from strandline.analyses.strandseq.model.statuses import (
     AMPLIFIED,
-    CLASS_CRICK,
+    CLASS_COPIES,
     CLASS_WATSON,
     FORM_COUNTS,
     FORM_LOG_CHANCES,
     FORMS,
+    HOMOLOGUES,
+    STATUS_COPIES,
+    WATSON_TEMPLATES,
 )
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
-QUICK, FULL, STRANDS_ONLY = range(3)
+QUICK, FULL, STRANDS_ONLY, WITH_DIPS = range(4)
 STRAND_DRIFT = 0.002
+DRIFT_MB = 5.0
 IMPOSSIBLE = -1e9
 _FREE_DEPTH_COST = 2.0
 _CERTAIN = 30.0
+# What maps to a region with no copy depends on its repeats, far more than on the cell's background.
+_EMPTY_DRIFT = 0.5
+# Among some 300 chromosomes of normal cells, one has far fewer reads than drift explains.
+_DIP_CHANCE, _DIP_DEPTH, _DIP_DRIFT = 0.003, 0.85, 0.15
+_IS_AMPLIFIED = (FORMS == AMPLIFIED).any(axis=(1, 2))
 
 
 class Evidence(NamedTuple):
@@ -33,26 +42,38 @@ class Evidence(NamedTuple):
 
     sums: FloatArray
     """Shape (cells, bins + 1, 3): running totals of Watson reads, Crick reads and the reads of two copies."""
-    exposure: FloatArray
-    """Running total. It shows how much of a cell's `sums` an earlier event has taken."""
+    untouched: FloatArray
+    """Shape (cells, bins + 1): the last of `sums` before events took any bins."""
     pieces: IntArray
     """Rows of (cell, first bin, bin after the last, ground state)."""
     cells: FloatArray
-    """Rows of (depth, p, background, drift)."""
+    """Rows of (p, background, local drift, broad drift)."""
     weights: FloatArray
     """Each cell's `quick_weights`."""
+    bin_mb: float
 
 
 @kernel
-def running_totals(watson: FloatArray, crick: FloatArray, first: int, evidence: Evidence) -> None:
-    """Fill `evidence.sums` from the bins that begin at `first`."""
-    sums, exposure, cells = evidence.sums, evidence.exposure, evidence.cells
+def running_totals(
+    watson: FloatArray,
+    crick: FloatArray,
+    exposure: FloatArray,
+    gc_level: IntArray,
+    depth_by_gc: FloatArray,
+    first: int,
+    evidence: Evidence,
+) -> None:
+    """Fill `evidence.sums` and `evidence.untouched` from the bins that begin at `first`."""
+    sums, untouched = evidence.sums, evidence.untouched
     for cell in range(len(sums)):
-        w, c, depth = 0.0, 0.0, cells[cell, 0]
-        for at in range(len(exposure)):
+        w, c, expected = 0.0, 0.0, 0.0
+        for at in range(sums.shape[1]):
             if at:
-                w, c = w + watson[cell, first + at - 1], c + crick[cell, first + at - 1]
-            sums[cell, at, 0], sums[cell, at, 1], sums[cell, at, 2] = w, c, depth * exposure[at]
+                bin_ = first + at - 1
+                w, c = w + watson[cell, bin_], c + crick[cell, bin_]
+                expected += exposure[bin_] * depth_by_gc[cell, gc_level[bin_]]
+            sums[cell, at, 0], sums[cell, at, 1], sums[cell, at, 2] = w, c, expected
+            untouched[cell, at] = expected
 
 
 @kernel
@@ -82,28 +103,46 @@ def strand_log_likelihood(w: float, c: float, share: float, mean: float, p: floa
 
 
 @kernel
-def class_log_likelihood(
-    w: float, c: float, expected: float, number: int, cell: FloatArray, strand_drift: float, mode: int
-) -> float:
-    """ln P(w, c) for a class, where two copies would give `expected` reads. `cell` is a row of `Evidence.cells`."""
-    p, background, drift = cell[1], cell[2], cell[3]
-    if number == AMPLIFIED:
-        depth = depth_log_likelihood(w + c, max(w + c, 2.5 * expected), p, drift) - _FREE_DEPTH_COST
-        return (depth if mode == FULL else 0.0) - math.log1p(w + c)
-    watson, copies = CLASS_WATSON[number], CLASS_WATSON[number] + CLASS_CRICK[number]
-    mean = expected * (copies / 2 if copies else background)
-    share = background + (1 - 2 * background) * watson / copies if copies else 0.5
+def _strands_of(w: float, c: float, mean: float, watson: float, cell: FloatArray) -> float:
+    """ln P(w | w + c) if a share `watson` of the copies is Watson. `cell` is a row of `Evidence.cells`."""
+    p, background = cell[0], cell[1]
     # The background varies from place to place far more than the balance of two true strands does.
-    strands = strand_log_likelihood(w, c, share, mean, p, strand_drift * (1 if 0 < watson < copies else 10))
-    return strands + (depth_log_likelihood(w + c, mean, p, drift) if mode == FULL else 0.0)
+    drift = STRAND_DRIFT * (1 if 0 < watson < 1 else 10)
+    return strand_log_likelihood(w, c, background + (1 - 2 * background) * watson, mean, p, drift)
 
 
 @kernel
-def _quick_amplified(w: float, c: float, expected: float, p: float) -> float:
+def _strands_of_class(w: float, c: float, expected: float, number: int, cell: FloatArray) -> float:
+    if number == AMPLIFIED:
+        return -math.log1p(w + c)
+    copies = CLASS_COPIES[number]
+    mean = expected * (copies / 2 if copies else cell[1])
+    return _strands_of(w, c, mean, CLASS_WATSON[number] / copies if copies else 0.5, cell)
+
+
+@kernel
+def _depth_of_status(reads: float, expected: float, mb: float, status: int, cell: FloatArray, dips: bool) -> float:
+    """ln P(reads) on `mb` megabases where two copies would give `expected`. Local drift averages out with length."""
+    p, copies = cell[0], STATUS_COPIES[status]
+    drift = math.sqrt(cell[3] ** 2 + cell[2] ** 2 / max(1.0, mb / DRIFT_MB))
+    mean = expected * copies / 2
+    if not copies:
+        return depth_log_likelihood(reads, expected * cell[1], p, _EMPTY_DRIFT)
+    if _IS_AMPLIFIED[status]:
+        return depth_log_likelihood(reads, max(reads, mean), p, drift) - _FREE_DEPTH_COST
+    usual = depth_log_likelihood(reads, mean, p, drift)
+    if not dips:
+        return usual
+    dip = depth_log_likelihood(reads, _DIP_DEPTH * mean, p, math.hypot(drift, _DIP_DRIFT))
+    return _add_logs(usual + math.log1p(-_DIP_CHANCE), dip + math.log(_DIP_CHANCE))
+
+
+@kernel
+def _quick_amplified(w: float, c: float, expected: float, fewest: int, p: float) -> float:
     reads = w + c
-    if reads < 1.5 * expected:
+    if reads < (fewest - 2) / 2 * expected:
         return IMPOSSIBLE
-    copies = max(5.0, 2 * reads / expected)
+    copies = max(float(fewest), 2 * reads / expected)
     fit = w * math.log(copies * (w + 1) / (reads + 2)) + c * math.log(copies * (c + 1) / (reads + 2))
     return p * (fit - expected * copies / 2) - _FREE_DEPTH_COST - math.log1p(reads) / 2
 
@@ -124,32 +163,65 @@ def log_likelihoods(
     """
     sums, pieces, cells, weights = evidence.sums, evidence.pieces, evidence.cells, evidence.weights
     found = np.zeros((len(statuses), len(cells)))
-    by_class = np.empty(AMPLIFIED + 1)
-    exposure = evidence.exposure[after] - evidence.exposure[first]
+    by_class, scored_for = np.empty(AMPLIFIED + 1), np.full(AMPLIFIED + 1, -1)
     for piece in range(len(pieces)):
         cell, ground = pieces[piece, 0], pieces[piece, 3]
-        low = max(first, pieces[piece, 1])
-        high = max(low, min(after, pieces[piece, 2]))
-        taken = sums[cell, after, 2] - sums[cell, first, 2] < cells[cell, 0] * exposure / 2
+        low, high = max(first, pieces[piece, 1]), min(after, pieces[piece, 2])
+        if high <= low:
+            continue
+        whole = evidence.untouched[cell, after] - evidence.untouched[cell, first]
+        taken = sums[cell, after, 2] - sums[cell, first, 2] < whole / 2
         w = max(0.0, sums[cell, high, 0] - sums[cell, low, 0])
         c = max(0.0, sums[cell, high, 1] - sums[cell, low, 1])
         expected = scale * (sums[cell, high, 2] - sums[cell, low, 2])
-        for number in range(AMPLIFIED + 1):
-            by_class[number] = np.nan
         for row in range(len(statuses)):
+            status = statuses[row]
             total = IMPOSSIBLE if taken and row else -np.inf if expected > 1e-6 else 0.0
-            for form in range(FORM_COUNTS[statuses[row], ground] if total == -np.inf else 0):
-                number = FORMS[statuses[row], ground, form]
-                if np.isnan(by_class[number]):
+            for form in range(FORM_COUNTS[status, ground] if total == -np.inf else 0):
+                number = FORMS[status, ground, form]
+                if scored_for[number] != piece:
+                    scored_for[number] = piece
                     if mode != QUICK:
-                        by_class[number] = class_log_likelihood(w, c, expected, number, cells[cell], STRAND_DRIFT, mode)
+                        by_class[number] = _strands_of_class(w, c, expected, number, cells[cell])
                     elif number == AMPLIFIED:
-                        by_class[number] = _quick_amplified(w, c, expected, cells[cell, 1])
+                        by_class[number] = _quick_amplified(w, c, expected, STATUS_COPIES[status], cells[cell, 0])
                     else:
                         by_strand = w * weights[cell, 0, number] + c * weights[cell, 1, number]
                         by_class[number] = by_strand + expected * weights[cell, 2, number]
-                total = _add_logs(total, by_class[number] + FORM_LOG_CHANCES[statuses[row], ground, form])
+                total = _add_logs(total, by_class[number] + FORM_LOG_CHANCES[status, ground, form])
             found[row, cell] += total
+    # Depth drifts across an exchange as it does anywhere, so it is judged once for the whole interval.
+    for cell in range(0 if mode in (QUICK, STRANDS_ONLY) else len(cells)):
+        reads = max(0.0, sums[cell, after, 0] + sums[cell, after, 1] - sums[cell, first, 0] - sums[cell, first, 1])
+        expected, mb = scale * (sums[cell, after, 2] - sums[cell, first, 2]), (after - first) * evidence.bin_mb
+        for row in range(len(statuses) if expected > 1e-6 else 0):
+            found[row, cell] += _depth_of_status(reads, expected, mb, statuses[row], cells[cell], mode == WITH_DIPS)
+    return found
+
+
+@kernel
+def partly_inverted(evidence: Evidence, first: int, after: int, on_all: float, on_one: float) -> FloatArray:
+    """Shape (2, cells): the log-likelihood ratio to no variant if only part of an interval is inverted.
+
+    In the first row that part is the share `on_all` of every homologue, and in the second `on_one` of a single one.
+    """
+    sums, pieces = evidence.sums, evidence.pieces
+    found = np.zeros((2, len(sums)))
+    for piece in range(len(pieces)):
+        cell, ground = pieces[piece, 0], pieces[piece, 3]
+        low, high = max(first, pieces[piece, 1]), min(after, pieces[piece, 2])
+        if high <= low or sums[cell, high, 2] - sums[cell, low, 2] < 1e-6:
+            continue
+        w = max(0.0, sums[cell, high, 0] - sums[cell, low, 0])
+        c = max(0.0, sums[cell, high, 1] - sums[cell, low, 1])
+        ploidy, about = HOMOLOGUES[ground], evidence.cells[cell]
+        mean, watson = (sums[cell, high, 2] - sums[cell, low, 2]) * ploidy / 2, WATSON_TEMPLATES[ground] / ploidy
+        normal, either = _strands_of(w, c, mean, watson, about), -np.inf
+        for chance, shift in ((watson, -on_one / ploidy), (1 - watson, on_one / ploidy)):
+            if chance > 0:
+                either = _add_logs(either, math.log(chance) + _strands_of(w, c, mean, watson + shift, about))
+        found[0, cell] += _strands_of(w, c, mean, watson + on_all * (1 - 2 * watson), about) - normal
+        found[1, cell] += either - normal
     return found
 
 
@@ -203,7 +275,7 @@ def quick_best(evidence: Evidence, first: int, after: int, statuses: IntArray) -
 @kernel
 def refine(evidence: Evidence, first: int, after: int, statuses: IntArray) -> tuple[int, int]:
     """Move either end, by ever smaller steps, while the quick Λ rises."""
-    bins = len(evidence.exposure) - 1
+    bins = evidence.sums.shape[1] - 1
     highest = quick_best(evidence, first, after, statuses)[1]
     step = max(2, (after - first) // 2)
     while step:

@@ -5,10 +5,10 @@ from enum import IntEnum
 
 import numpy as np
 
+from strandline.analyses.strandseq.model import assemblies
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.positions import LAST_POSITION
-from strandline.genome.sequences import chromosome_key
 
 
 class Mask(IntEnum):
@@ -21,7 +21,7 @@ class Mask(IntEnum):
     ACROCENTRIC_ARM = 6
     PSEUDOAUTOSOMAL = 7
     ALWAYS_WC = 8
-    NOT_TWO_COPIES = 9
+    MANY_COPIES = 9
 
 
 REASONS = np.array(["", *(mask.name.lower() for mask in Mask if mask)], dtype=object)
@@ -30,18 +30,6 @@ _LOW_DEPTH = 0.1
 _PARTLY_GAP = 0.75
 _LEAST_PRESENT = 0.1
 _PATCHY = 0.3
-
-# A chromosome's name and length tell the assembly: GRCh38 first, then GRCh37, then T2T-CHM13v2.0.
-_CENTROMERE_ENDS = {
-    ("13", 114_364_328): 18_900_000, ("14", 107_043_718): 18_200_000, ("15", 101_991_189): 20_500_000,
-    ("21", 46_709_983): 13_000_000, ("22", 50_818_468): 17_400_000,
-    ("13", 115_169_878): 19_500_000, ("14", 107_349_540): 19_100_000, ("15", 102_531_392): 20_700_000,
-    ("21", 48_129_895): 14_300_000, ("22", 51_304_566): 17_900_000,
-    ("13", 113_566_686): 17_500_000, ("14", 101_161_492): 12_700_000, ("15", 99_753_195): 17_700_000,
-    ("21", 45_090_682): 11_300_000, ("22", 51_324_926): 15_700_000,
-}  # fmt: skip
-_PAR1_ENDS = {("X", 156_040_895): 2_781_479, ("X", 155_270_560): 2_699_520, ("X", 154_259_566): 2_394_410}
-_PAR2_STARTS = {("X", 156_040_895): 155_701_382, ("X", 155_270_560): 154_931_043, ("X", 154_259_566): 153_925_834}
 
 
 @dataclass(frozen=True)
@@ -52,6 +40,10 @@ class KnownBins:
     masked_by_track: BoolArray
     excluded: BoolArray
     whitelisted: BoolArray
+    gc: FloatArray
+    """The share of G and C among the bases; NaN where unknown."""
+    centromeres: IntArray
+    """For each chromosome, the middle of its centromere; -1 where unknown."""
 
 
 def mask_bins(bins: Bins, pooled: FloatArray, prior: KnownBins) -> IntArray:
@@ -86,17 +78,13 @@ def _usual(depth: FloatArray) -> float:
 
 def _patchy_arms(bins: Bins, unusable: BoolArray) -> BoolArray:
     """Human acrocentric short arms: their repeats gather reads from one another, which fakes strand switches."""
-    arm = bins.start < _landmark(bins, _CENTROMERE_ENDS, 0)
+    arm = bins.start < assemblies.landmark(bins, assemblies.ACROCENTRIC_ARM_ENDS, 0)[bins.chromosome]
     gaps, size = (np.bincount(bins.chromosome, weights) for weights in (arm & unusable, arm))
     return arm & (gaps >= _PATCHY * size)[bins.chromosome]
 
 
 def pseudoautosomal(bins: Bins) -> BoolArray:
     """The tips of the human X that Y shares, and that therefore have two copies in a male too."""
-    return (bins.start < _landmark(bins, _PAR1_ENDS, 0)) | (bins.end > _landmark(bins, _PAR2_STARTS, LAST_POSITION))
-
-
-def _landmark(bins: Bins, positions: dict[tuple[str, int], int], otherwise: int) -> IntArray:
-    """For each bin, the position given for its chromosome."""
-    named = zip(map(chromosome_key, bins.chromosomes), bins.lengths.tolist(), strict=True)
-    return np.asarray(np.array([positions.get(chromosome, otherwise) for chromosome in named])[bins.chromosome])
+    first_ends = assemblies.landmark(bins, assemblies.PAR1_ENDS, 0)[bins.chromosome]
+    second_starts = assemblies.landmark(bins, assemblies.PAR2_STARTS, LAST_POSITION)[bins.chromosome]
+    return (bins.start < first_ends) | (bins.end > second_starts)

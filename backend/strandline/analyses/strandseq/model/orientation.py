@@ -1,28 +1,44 @@
 """Which haplotype is Watson in each WC cell: as the user's strand states say, or as the SNVs show."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
-from strandline.analyses.strandseq.model.events import Event
+from strandline.analyses.strandseq.model.events import CLEAR, Event
 from strandline.analyses.strandseq.model.fit import Fit
-from strandline.analyses.strandseq.model.phasing import Snvs, Votes, phase_chromosome
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.analyses.strandseq.model.genotyping import BASE_ERROR, Sites
+from strandline.analyses.strandseq.model.phasing import LIKELY, Phase, Snvs, Votes, phase_chromosome
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.positions import pack, position_of, sequence_of
 
-_CODES = {"CC": st.CC, "WC": st.WC, "WW": st.WW, "CW": st.CW, "C": st.CC, "W": st.WW}
+_CODES = {name: code for code, name in enumerate(st.STATE_NAMES)}
 _MARGIN_BINS = 2
+_SHOWN = math.log(19)
+_STRAY_HAPLOTYPE = 0.05
 
 
 @dataclass(frozen=True)
 class SnvPhase:
     log_odds: FloatArray
     """For each SNV, that its first allele is on haplotype 1."""
+    heterozygous: FloatArray
+    """For each SNV, the log odds that it is."""
+    phased: BoolArray
+    """Both of those are sure enough."""
     chromosomes: pd.DataFrame
     """`chromosome segments oriented error`"""
+    watson_haplotype: IntArray
+    """Shape (cells, bins): the haplotype, 1 or 2, that the Watson reads come from; 0 if both do, or it is unknown."""
+
+    def haplotypes(self, alleles: IntArray) -> IntArray:
+        """The haplotype, 1 or 2, of each of a cell's bases at SNVs; 0 where the SNV is not phased."""
+        snv, is_second = alleles >> 2, (alleles & 1).astype(bool)
+        return np.asarray(self.phased[snv] * (1 + ((self.log_odds[snv] > 0) == is_second)))
 
 
 def given_states(states: pd.DataFrame, cells: list[str], coverage: Coverage, fit: Fit) -> tuple[IntArray, float]:
@@ -37,37 +53,85 @@ def given_states(states: pd.DataFrame, cells: list[str], coverage: Coverage, fit
         pd.Index(cells).get_indexer(pd.Index(states["cell"])), first, after, codes, strict=True
     ):
         if cell >= 0 and low < high:
-            # Other tools write a male's X as WW or CC.
-            state = code if coverage.copies[low] == 2 else {st.WW: st.W, st.CC: st.C}.get(int(code))
-            if state is not None:
-                ground[cell, low:high] = state
-                given += high - low
-                differing += (st.WATSON_TEMPLATES[fit.ground[cell, low:high]] != st.WATSON_TEMPLATES[state]).sum()
+            watson, copies = st.WATSON_TEMPLATES[code] / st.HOMOLOGUES[code], coverage.copies[low:high]
+            # Other tools write a single X as WW or CC. Any other state is used only where it fits the copies.
+            state = np.where(copies == st.HOMOLOGUES[code], code, st.FIRST_GROUND[copies] + copies * int(watson))
+            at = low + np.flatnonzero((copies == st.HOMOLOGUES[code]) | (~st.BOTH_STRANDS[code] & (copies <= 2)))
+            ground[cell, at] = state[at - low]
+            given += len(at)
+            differing += (st.WATSON_TEMPLATES[fit.ground[cell, at]] != st.WATSON_TEMPLATES[ground[cell, at]]).sum()
     return ground, differing / max(given, 1)
 
 
 def orient_by_snvs(
-    coverage: Coverage, fit: Fit, events: list[Event], snvs: Snvs, alleles: list[IntArray]
+    coverage: Coverage, fit: Fit, events: list[Event], snvs: Snvs, alleles: list[IntArray], least: float
 ) -> tuple[IntArray, SnvPhase]:
-    """The ground states with WC and CW told apart wherever the SNVs allow, and the SNVs' phase."""
+    """The ground states with WC and CW told apart wherever the SNVs allow, and the SNVs' phase.
+
+    An SNV counts as phased if its phase has the probability `least`.
+    """
     runs = coverage.runs(fit.ground)
-    votes = _votes(coverage, runs, _sense(coverage, fit, runs, events), snvs, alleles)
-    ground, log_odds, rows = fit.ground.copy(), np.zeros(len(snvs.places)), []
-    mixed = np.isin(runs.value, (st.UNPHASED, st.WC, st.CW))
-    for chromosome in np.unique(snvs.frame["chromosome"]):
-        low, high = np.searchsorted(snvs.places, pack(np.array([chromosome, chromosome + 1]), 0))
-        segments = np.flatnonzero(mixed & (coverage.bins.chromosome[runs.first] == chromosome))
+    sense = _sense(coverage, fit, runs, events)
+    votes, mixed = _votes(coverage, runs, sense, snvs, alleles), np.isin(runs.value, (st.UNPHASED, st.WC, st.CW))
+    shown = np.concatenate([np.unique(seen) for seen in alleles]).astype(np.int64)
+    by_allele = np.bincount(2 * (shown >> 2) + (shown & 1), minlength=2 * len(snvs.places)).reshape(-1, 2)
+    sites, numbers = Sites(by_allele, snvs.frame["frequency"].to_numpy()), np.unique(snvs.frame["chromosome"])
+    segments = [np.flatnonzero(mixed & (coverage.bins.chromosome[runs.first] == number)) for number in numbers]
+    edges = np.searchsorted(snvs.places, pack(np.append(numbers, numbers[-1] + 1), 0))
+    own = []
+    for some, low, high in zip(segments, edges, edges[1:], strict=False):
         here = (votes.snv >= low) & (votes.snv < high)
-        own = Votes(np.searchsorted(segments, votes.segment[here]), votes.snv[here] - low, votes.sign[here])
-        known = (runs.value[segments] == st.WC).astype(np.int64) - (runs.value[segments] == st.CW)
-        phase = phase_chromosome(own, known, high - low)
-        log_odds[low:high] = phase.log_odds
-        for run, sign in zip(segments, phase.orientation, strict=True):
+        own.append(Votes(np.searchsorted(some, votes.segment[here]), votes.snv[here] - low, votes.sign[here]))
+    known = (runs.value == st.WC).astype(np.int64) - (runs.value == st.CW)
+
+    def phase_all(error: float | None) -> list[Phase]:
+        each = zip(own, segments, np.split(sites.log_odds(), edges[1:-1]), strict=True)
+        return [phase_chromosome(some_votes, known[some], odds, error) for some_votes, some, odds in each]
+
+    # The error cannot be fitted before it is known which sites are heterozygous, but the background tells it roughly.
+    sites.doubt(np.concatenate([phase.concordance for phase in phase_all(np.median(fit.background) + 3 * BASE_ERROR)]))
+    phases, ground, rows = phase_all(None), fit.ground.copy(), []
+    for number, some, some_votes, phase in zip(numbers, segments, own, phases, strict=True):
+        for run, sign in zip(some, phase.orientation, strict=True):
             ground[runs.cell[run], runs.first[run] : runs.after[run]] = (st.CW, st.UNPHASED, st.WC)[sign + 1]
         rows.append(
-            (chromosome, len(segments), np.count_nonzero(phase.orientation), phase.error if here.any() else np.nan)
+            (number, len(some), np.count_nonzero(phase.orientation), phase.error if len(some_votes.snv) else np.nan)
         )
-    return ground, SnvPhase(log_odds, pd.DataFrame(rows, columns=["chromosome", "segments", "oriented", "error"]))
+    log_odds = np.concatenate([phase.log_odds for phase in phases])
+    heterozygous = sites.log_odds() + np.concatenate([phase.concordance for phase in phases])
+    phased = (np.abs(log_odds) >= special.logit(least)) & (heterozygous >= (LIKELY if snvs.genotyped else _SHOWN))
+    watson_haplotype = np.array([0, 1, 2], np.int8)[sense * ((ground == st.WC).astype(np.int8) - (ground == st.CW))]
+    chromosomes = pd.DataFrame(rows, columns=["chromosome", "segments", "oriented", "error"])
+    return ground, SnvPhase(log_odds, heterozygous, phased, chromosomes, watson_haplotype)
+
+
+def named_by_alleles(
+    event: Event, coverage: Coverage, ground: IntArray, phase: SnvPhase, snvs: Snvs, alleles: list[IntArray]
+) -> Event:
+    """Name the haplotype of a change to one homologue from the alleles of its WW and CC carriers.
+
+    What is left in a deletion is the other haplotype; what is doubled, or is on the opposite strand, is this one.
+    """
+    if not (forms := st.haplotype_forms(event.status)) or event.status != forms[0]:
+        return event
+    bins, state, lean = coverage.bins, ground[:, (event.first + event.after) // 2], np.zeros(len(ground))
+    low, high = np.searchsorted(
+        snvs.places, pack(bins.chromosome[event.first], np.array([bins.start[event.first], bins.end[event.after - 1]]))
+    )
+    # Shape (form, haplotype, inverted): the share of the plain, or of the inverted, reads that each haplotype gives.
+    copies = (
+        np.array([list(map(int, st.STATUSES[form].codes[0])) for form in forms[1:]]).reshape(2, 2, 2) + _STRAY_HAPLOTYPE
+    )
+    weight = np.subtract(*np.log(copies / copies.sum(axis=1, keepdims=True)))
+    for cell in np.flatnonzero((event.posterior > 0.5) & np.isin(state, (st.WW, st.CC))):
+        seen = np.unique(alleles[cell][(alleles[cell] >= 4 * low) & (alleles[cell] < 4 * high)])
+        haplotype, inverted = phase.haplotypes(seen), (seen >> 1 & 1) ^ (state[cell] == st.WW)
+        lean[cell] = weight[haplotype - 1, inverted][haplotype > 0].sum()
+    named = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], event.cell_status).astype(np.int8)
+    agreed, other = forms[1:] if lean.sum() > 0 else forms[:0:-1]
+    if abs(lean.sum()) > CLEAR and not (named[event.posterior > 0.5] == other).any():
+        return replace(event, status=agreed, cell_status=np.full(len(named), agreed, np.int8))
+    return replace(event, cell_status=named)
 
 
 def _sense(coverage: Coverage, fit: Fit, runs: Runs, events: list[Event]) -> IntArray:

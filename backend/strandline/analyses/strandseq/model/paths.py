@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.statuses import CLASS_COPIES, CLASS_CRICK, CLASS_WATSON, C
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.analyses.strandseq.model.statuses import CLASS_COPIES, CLASS_CRICK, CLASS_WATSON, FIRST_GROUND
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
 SWITCH_COST = 8.0
 ODD_END_COST = 4.0
 LONG_RUN_MB = 5.0
-_CLASSES = len(CLASS_COPIES)
 _MB_PER_EXCHANGE = 25.0
 _BREAKPOINT_COST = 0.6
+_SHARED_HASTE = 0.05
+LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
+"""The length at which `ground_states` charges the same for an inverted homologue as for two exchanges."""
 
 
 @kernel(fastmath=True)
@@ -19,47 +21,73 @@ def copy_path(
     w: FloatArray, c: FloatArray, expected: FloatArray, weights: FloatArray, ploidy: int, path: IntArray
 ) -> None:
     """Fill `path` with the best class for each bin of a stretch, by the cell's `quick_weights`."""
-    scores = np.empty((len(w) + 1, _CLASSES))
+    classes = weights.shape[1]
+    scores = np.empty((len(w) + 1, classes))
     best = np.zeros(len(w) + 1)
-    for number in range(_CLASSES):
+    for number in range(classes):
         scores[0, number] = 0.0 if CLASS_COPIES[number] == ploidy else -ODD_END_COST
     per_w, per_c, per_expected = weights[0], weights[1], weights[2]
     for at in range(len(w)):
         before, now, floor = scores[at], scores[at + 1], best[at] - SWITCH_COST
         watson, crick, both, highest = np.float64(w[at]), np.float64(c[at]), expected[at], -1e300
-        for number in range(_CLASSES):
+        for number in range(classes):
             score = before[number] if before[number] > floor else floor
             score += watson * per_w[number] + crick * per_c[number] + both * per_expected[number]
             now[number] = score
             highest = score if score > highest else highest
         best[at + 1] = highest
     state = 0
-    for number in range(_CLASSES):
+    for number in range(classes):
         if scores[-1, number] + scores[0, number] > scores[-1, state] + scores[0, state]:
             state = number
     for at in range(len(w) - 1, -1, -1):
         path[at] = state
         if scores[at, state] < best[at] - SWITCH_COST:
-            for number in range(_CLASSES):
+            for number in range(classes):
                 if scores[at, number] == best[at]:
                     state = number
 
 
 @kernel
-def _misfit(number: int, templates: int, ploidy: int) -> float:
-    """The cost per 25 Mb of seeing a class where the cell has this many Watson templates."""
+def best_path(seen: IntArray, scores: FloatArray, switch_cost: float, path: IntArray) -> None:
+    """Fill `path` with the states of the highest total. `scores[x, state]` is what a state gets for seeing x."""
+    states = scores.shape[1]
+    total, came_from = np.zeros(states), np.empty((len(seen), states), dtype=np.int8)
+    leader = 0
+    for at in range(len(seen)):
+        floor, previous = total[leader] - switch_cost, leader
+        for state in range(states):
+            came_from[at, state] = state if total[state] >= floor else previous
+            total[state] = max(total[state], floor) + scores[seen[at], state]
+        for state in range(states):
+            leader = state if total[state] > total[leader] else leader
+    for at in range(len(seen) - 1, -1, -1):
+        path[at] = leader
+        leader = came_from[at, leader]
+
+
+@kernel
+def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
+    """The cost per 25 Mb of seeing a class where the cell has this many Watson templates.
+
+    `haste` multiplies it where one exchange would explain the class as well.
+    """
     watson, crick = CLASS_WATSON[number], CLASS_CRICK[number]
     distance = abs(watson - templates) + abs(crick - ploidy + templates)
     inverted = (watson > 0 and templates == 0) or (crick > 0 and templates == ploidy)
     # With one copy left, WW and WC cost the same. WW wins, because WC would pass for evidence from strands.
-    return 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
+    cost = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
+    return cost * haste if distance == 2 and watson + crick == ploidy else cost
 
 
 @kernel
-def ground_states(path: IntArray, ploidy: int, bin_mb: float, ground: IntArray) -> None:
+def ground_states(
+    path: IntArray, shared: BoolArray, ploidy: int, bin_mb: float, longest_inversion_mb: float, ground: IntArray
+) -> None:
     """Fill `ground` with the cheapest history of a copy path: exchanges cost 1, variants by length and breakpoints.
 
-    So a change that runs to the chromosome's end is an exchange, and an inner one under 15 Mb an inversion.
+    So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
+    `longest_inversion_mb`, or if all its bins are `shared` with other cells.
     """
     starts = np.empty(len(path) + 1, dtype=np.int64)
     runs = 0
@@ -67,20 +95,25 @@ def ground_states(path: IntArray, ploidy: int, bin_mb: float, ground: IntArray) 
         if at == 0 or at == len(path) or path[at] != path[at - 1]:
             starts[runs] = at
             runs += at < len(path)
-    cost, came_from = np.empty((runs, 3)), np.empty((runs, 3), dtype=np.int64)
+    cost, came_from = np.empty((runs, ploidy + 1)), np.empty((runs, ploidy + 1), dtype=np.int64)
     for run in range(runs):
         number, length = int(path[starts[run]]), (starts[run + 1] - starts[run]) * bin_mb
         previous = int(path[starts[max(0, run - 1)]])
+        haste = _SHARED_HASTE
+        for at in range(starts[run], starts[run + 1]):
+            if not shared[at]:
+                haste = LONGEST_INVERSION_MB / longest_inversion_mb
+                break
         # An exchange on an aneuploid chromosome shows as it is, and needs no further explanation.
         aneuploid = run > 0 and CLASS_COPIES[previous] == CLASS_COPIES[number] != ploidy
         aneuploid = aneuploid and min(length, (starts[run] - starts[run - 1]) * bin_mb) >= LONG_RUN_MB
         for templates in range(ploidy + 1):
-            misfit = _misfit(number, templates, ploidy)
+            misfit = _misfit(number, templates, ploidy, haste)
             cost[run, templates] = np.inf if run else _BREAKPOINT_COST * (misfit > 0)
             for before in range(ploidy + 1 if run else 0):
                 seen = aneuploid and templates - before == CLASS_WATSON[number] - CLASS_WATSON[previous]
                 step = -0.01 if seen else abs(templates - before)
-                step += _BREAKPOINT_COST * (misfit > 0 or _misfit(previous, before, ploidy) > 0)
+                step += _BREAKPOINT_COST * (misfit > 0 or _misfit(previous, before, ploidy, haste) > 0)
                 if cost[run - 1, before] + step < cost[run, templates]:
                     cost[run, templates], came_from[run, templates] = cost[run - 1, before] + step, before
             cost[run, templates] += misfit * length / _MB_PER_EXCHANGE
@@ -91,5 +124,5 @@ def ground_states(path: IntArray, ploidy: int, bin_mb: float, ground: IntArray) 
             state = templates
     for run in range(runs - 1, -1, -1):
         for at in range(starts[run], starts[run + 1]):
-            ground[at] = state if ploidy == 2 else C + state
+            ground[at] = FIRST_GROUND[ploidy] + state
         state = came_from[run, state]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from scipy import special
 
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.paths import best_path
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
-from strandline.genome.sequences import chromosome_key
+from strandline.genome.positions import pack
 
 WINDOW = 1_000_000
 MOST_COPIES = 6
@@ -20,7 +22,8 @@ _STRAY = 0.02
 _DEPTH_CAN_OVERRULE = 5.0
 _DEPTH_SPREAD = 0.15
 _CONVINCING = 8.0
-_SMOOTHING = 5
+_SHORTEST_REGION = 5
+"""In windows."""
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -34,29 +37,34 @@ class CopyNumber:
     """The strands' log-likelihood ratio of `copies` to the best other number."""
     ploidy: int
 
-    def haploid_chromosomes(self) -> list[int]:
-        """The sex chromosomes that have one copy. Y's repeats hide its number, so X speaks for it."""
-        keys = [chromosome_key(name) for name in self.windows.chromosomes]
-        single = {
-            key
-            for number, key in enumerate(keys)
-            if key in ("X", "Y", "Z", "W")
-            and 2 * (here := self.copies[self.windows.chromosome == number] == 1).sum() > len(here)
-        }
-        single |= {partner for key, partner in ("XY", "ZW") if key in single}
-        return [number for number, key in enumerate(keys) if key in single]
+    def window_of(self, bins: Bins) -> IntArray:
+        """For each bin, the window that holds it or else the nearest on its chromosome; -1 if that has none."""
+        starts = pack(self.windows.chromosome, self.windows.start)
+        before = np.searchsorted(starts, pack(bins.chromosome, bins.start), side="right") - 1
+        first, after = self.windows.offsets[bins.chromosome], self.windows.offsets[bins.chromosome + 1]
+        return np.where(after > first, np.maximum(before, first), -1)
 
-    def two_copy_regions(self) -> Bins:
-        """Runs of windows that mostly have two copies, and are long enough not to be noise."""
-        chromosome, is_two = self.windows.chromosome, self.copies == 2
-        votes = np.zeros(len(is_two))
-        for shift in range(-(_SMOOTHING // 2), _SMOOTHING // 2 + 1):
-            other = np.clip(np.arange(len(is_two)) + shift, 0, len(is_two) - 1)
-            votes += np.where(chromosome[other] == chromosome, is_two[other], is_two)
-        is_two = 2 * votes > _SMOOTHING
-        first = np.flatnonzero(np.diff(2 * chromosome + is_two, prepend=-1))
-        long = np.diff(first, append=len(is_two)) >= _SMOOTHING
-        return self.windows.merged(first).take(np.flatnonzero(is_two[first] & long))
+    def of_bins(self, bins: Bins) -> IntArray:
+        return np.append(self.copies, self.ploidy)[self.window_of(bins)]
+
+
+def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
+    """For each bin, the copies of its region. A change too short to be a region is left to be found as a variant."""
+    smooth = np.empty(len(numbers.copies), dtype=np.int8)
+    for low, high in pairwise(numbers.windows.offsets):
+        best_path(numbers.copies[low:high] - 1, np.eye(MOST_COPIES), _SHORTEST_REGION / 2 - 0.1, smooth[low:high])
+    copies = np.append(smooth + 1, numbers.ploidy)[numbers.window_of(coverage.bins)].astype(np.int64)
+    # The windows place a change only to a megabase. The pooled depth places it to a bin.
+    depth = (coverage.watson.sum(axis=0) + coverage.crick.sum(axis=0)) / coverage.exposure
+    by_depth, chromosome = depth / np.median(depth / copies), coverage.bins.chromosome
+    reach = max(1, round(1.5 * WINDOW / coverage.bin_size))
+    for change in np.flatnonzero((np.diff(copies) != 0) & (np.diff(chromosome) == 0)) + 1:
+        first, after = coverage.bins.offsets[chromosome[change] : chromosome[change] + 2]
+        near = np.arange(max(first, change - reach), min(after, change + reach))
+        left, right = copies[near[0]], copies[near[-1]]
+        prefers_left = np.abs(by_depth[near] - right) - np.abs(by_depth[near] - left)
+        copies[near] = np.where(near - near[0] < np.append(0, prefers_left.cumsum()).argmax(), left, right)
+    return copies
 
 
 def copy_number(coverage: Coverage) -> CopyNumber:

@@ -4,14 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.coverage import Coverage, some_cells
+from strandline.analyses.strandseq.model.coverage import Coverage, in_bins, some_cells
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.parallel import map_chunks
 
 LOW_COVERAGE, NOT_STRAND_SPECIFIC = "low coverage", "not strand-specific"
+TWO_CELLS = "two cells or tetraploid"
 LEAST_PURITY = 0.05
 _ENOUGH_CHROMOSOMES = 8
 _ENOUGH_IN_ALL = 10
+_LINKED, _FEWEST_TO_LINK, _MOST_TO_LINK = 0.9, 12, 2000
+_DOUBLET_WINDOW = 5_000_000
+_MOST_OFF_GRID = 0.15
+_MOST_SINGLE_STRANDED = 0.7
+"""Of what one cell is expected to have. Two diploid cells have a quarter of that, and two triploid ones an eighth."""
+_FEWEST_WINDOWS = 8
+_SAME_DEPTH = 0.2
 _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
 _LEAST_LEVEL = 0.25
@@ -22,11 +30,16 @@ class Quality:
     median: FloatArray
     purity: FloatArray
     """Near 1 / ploidy for a good library, and near 0 if both strands were sequenced everywhere."""
+    off_grid: FloatArray
+    """See `doublets`."""
     reason: TextArray
     """Why the cell is dropped; empty if it passes."""
 
 
-def check_cells(watson: FloatArray, crick: FloatArray, usable: IntArray, chromosomes: int, min_reads: float) -> Quality:
+def check_cells(
+    watson: FloatArray, crick: FloatArray, usable: IntArray, chromosome: IntArray, min_reads: float
+) -> Quality:
+    """`chromosome` is that of each of the `usable` bins."""
     median, purity = np.zeros(len(watson)), np.full(len(watson), np.nan)
 
     def measure(span: slice) -> None:
@@ -40,12 +53,60 @@ def check_cells(watson: FloatArray, crick: FloatArray, usable: IntArray, chromos
 
     list(map_chunks(measure, some_cells(len(watson) if len(usable) else 0)))
     thin, mixed = (median < min_reads) | (median == 0), ~(purity >= LEAST_PURITY)
+    chromosomes = _independent_chromosomes(watson, crick, usable, chromosome) if (mixed & ~thin).any() else 0
     # On a few chromosomes a good cell may be WC throughout by chance, but a whole sample will not be.
     telling = chromosomes >= _ENOUGH_CHROMOSOMES or (
         mixed[~thin].all() and chromosomes * (~thin).sum() >= _ENOUGH_IN_ALL
     )
     reason = np.select([thin, mixed & telling], [LOW_COVERAGE, NOT_STRAND_SPECIFIC], "").astype(object)
-    return Quality(median, purity, reason)
+    return Quality(median, purity, np.full(len(watson), np.nan), reason)
+
+
+def _independent_chromosomes(watson: FloatArray, crick: FloatArray, usable: IntArray, chromosome: IntArray) -> int:
+    """Contigs of one chromosome inherit their strands together, and count once."""
+    first = np.flatnonzero(np.diff(chromosome, prepend=-1))
+    if len(watson) < _FEWEST_TO_LINK or len(first) > _MOST_TO_LINK:
+        return len(first)
+    w, c = (np.add.reduceat(in_bins(reads, usable), first, axis=1) for reads in (watson, crick))
+    lean = (w - c) / np.maximum(w + c, 1)
+    lean /= np.maximum(np.linalg.norm(lean, axis=0), 1e-9)
+    return int((~np.tril(np.abs(lean.T @ lean) > _LINKED, -1).any(axis=1)).sum())
+
+
+def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArray]:
+    """The share of each library's genome whose strands need twice the `copies` of its bins, and if it is two cells.
+
+    N copies make the Watson share a multiple of 1 / N, and two cells in one well put half of the genome in between.
+    So does a gained chromosome, but it also has more reads; and so does an exchange, but in one window alone.
+    The share is NaN where too few windows can tell.
+    """
+    first, filled = coverage.windows(_DOUBLET_WINDOW)
+    watson, crick = coverage.strand_sums(first)
+    reads = np.maximum(watson + crick, 1)
+    ploidy = np.rint(np.add.reduceat(copies, first) / np.diff(first, append=len(copies)))
+    level = reads / np.median(reads / reads.sum(axis=1, keepdims=True), axis=0)
+    usual_depth = np.abs(np.log(level / np.median(level, axis=1, keepdims=True))) < _SAME_DEPTH
+    share, tolerance = watson / reads, 0.24 / ploidy
+    # The tolerance must be two binomial standard errors.
+    telling = usual_depth & (filled >= 0.5) & (reads >= tolerance**-2)
+    stray = np.minimum(np.quantile(np.minimum(share, 1 - share), 0.1, axis=1, keepdims=True), 0.15 / ploidy)
+    templates = (ploidy * (share - stray) / (1 - 2 * stray)).clip(0, ploidy)
+    off_grid = np.abs(templates - np.rint(templates)) * (1 - 2 * stray) / ploidy > tolerance
+    chromosome = coverage.bins.chromosome[first]
+    pairs = telling[:, :-1] & telling[:, 1:] & (np.diff(chromosome) == 0)
+    odd = pairs & off_grid[:, :-1] & off_grid[:, 1:] & (np.abs(np.diff(share)) < tolerance[1:])
+    # Where there are several chromosomes, a single odd one is aneuploid.
+    _, of_pair = np.unique(chromosome[1:], return_inverse=True)
+    spread = np.array([np.count_nonzero(np.bincount(of_pair[row])) for row in odd])
+    odd[spread < min(2, of_pair.max(initial=0) + 1)] = False
+    tested = pairs.sum(axis=1)
+    off_share = np.where(tested >= _FEWEST_WINDOWS, odd.sum(axis=1) / np.maximum(tested, 1), np.nan)
+
+    # Homologues of uneven depth are off the grid too, but leave as much on a single strand as any cell has.
+    single_stranded = ((np.rint(templates) % ploidy == 0) & ~off_grid) @ filled
+    two = (off_share > _MOST_OFF_GRID) & (single_stranded < _MOST_SINGLE_STRANDED * (2 ** (1 - ploidy) @ filled))
+    # If most cells seem to be two, it is the sample's copy numbers that are wrong.
+    return off_share, two & (2 * two.sum() <= len(two))
 
 
 def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:

@@ -5,20 +5,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.model import sex
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
-from strandline.analyses.strandseq.model.events import CallRules, Event, Genome
+from strandline.analyses.strandseq.model.events import CallRules, Event, without_damage
+from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
-from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, orient_by_snvs
+from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
 from strandline.analyses.strandseq.model.phasing import Snvs
-from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number
-from strandline.analyses.strandseq.model.quality import Quality, check_cells, waviness
+from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number, regional_copies
+from strandline.analyses.strandseq.model.quality import (
+    TWO_CELLS,
+    Quality,
+    check_cells,
+    doublets,
+    waviness,
+)
+from strandline.analyses.strandseq.model.search import find_events
+from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
-from strandline.genome.positions import pack
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class Checked:
     """A sample's cells, whether or not any of them passed."""
 
     counts: Counts
-    exposure: FloatArray
+    known: KnownBins
     mask: IntArray
     quality: Quality
 
@@ -37,6 +46,20 @@ class Checked:
     @property
     def passed(self) -> IntArray:
         return np.flatnonzero(self.quality.reason == "")
+
+    @property
+    def exposure(self) -> FloatArray:
+        return np.nan_to_num(self.known.exposure, nan=1)
+
+
+@dataclass(frozen=True)
+class Alleles:
+    """What there is to phase a sample with."""
+
+    snvs: Snvs
+    of_cells: list[IntArray]
+    """Each cell's bases at the SNVs, in the order of its counts."""
+    min_posterior: float
 
 
 @dataclass(frozen=True)
@@ -52,12 +75,14 @@ class Sample:
     everywhere: Coverage
     """Before regions were set aside for their copy number or their strands; with the acrocentric arms."""
     copy_number: CopyNumber
-    haploid: list[int]
+    sex_chromosomes: str
     genome: Genome
     events: list[Event]
+    strands: Strands
     phase: SnvPhase | None
     disagreement: float
     """The share of the genome on which the given strand states contradict the reads."""
+    damaged: BoolArray
     waviness: FloatArray
     wavy: BoolArray
 
@@ -70,91 +95,109 @@ class Sample:
         return [self.checked.counts.cells[cell] for cell in self.checked.passed]
 
 
-def check_sample(counts: Counts, prior: KnownBins, *, min_reads: float) -> Checked:
+def check_sample(counts: Counts, known: KnownBins, *, min_reads: float) -> Checked:
     report_progress("Checking the cells")
-    pooled = counts.watson.sum(axis=0, dtype=float) + counts.crick.sum(axis=0, dtype=float)
-    mask = mask_bins(counts.bins, pooled, prior)
+    mask = mask_bins(counts.bins, sex.pooled_reads(counts), known)
     usable = np.flatnonzero(mask == Mask.NONE)
-    chromosomes = len(np.unique(counts.bins.chromosome[usable]))
-    quality = check_cells(counts.watson, counts.crick, usable, chromosomes, min_reads)
-    return Checked(counts, np.nan_to_num(prior.exposure, nan=1), mask, quality)
+    quality = check_cells(counts.watson, counts.crick, usable, counts.bins.chromosome[usable], min_reads)
+    return Checked(counts, known, mask, quality)
 
 
 def analyse_sample(
     checked: Checked,
     rules: CallRules,
     *,
+    sex_chromosomes: str | None = None,
     states: pd.DataFrame | None = None,
-    snvs: Snvs | None = None,
-    alleles: list[IntArray] | None = None,
+    alleles: Alleles | None = None,
 ) -> Sample:
-    """`states` are the user's, for this sample. `alleles` has each cell's bases at the `snvs`."""
+    """`sex_chromosomes` and `states` are the user's. The sample's own `checked` has the doublets dropped too."""
     counts, mask = checked.counts, checked.mask.copy()
-    original = originals(counts, checked.passed, np.flatnonzero(mask == Mask.NONE))
+    checked, original, everywhere, numbers = _single_cells(checked)
     distinct, row = np.unique(original, return_inverse=True)
-    everywhere = _coverage(checked, distinct)
-    report_progress("Estimating copy number")
-    numbers = copy_number(everywhere)
-    haploid = numbers.haploid_chromosomes() if numbers.ploidy == 2 else []
-    coverage = _modelled(everywhere, numbers, haploid, mask, checked)
-    coverage, fit = _fit_without_repeats(coverage, numbers, mask)
+    karyotype = (sex_chromosomes or sex.sex_chromosomes(everywhere, numbers)) if numbers.ploidy == 2 else ""
+    coverage, fit = _fit_without_repeats(_modelled(everywhere, numbers, karyotype, mask, checked), numbers, mask)
     disagreement = 0.0
     if states is not None:
         ground, disagreement = given_states(states, [counts.cells[cell] for cell in distinct], coverage, fit)
         fit = replace(fit, ground=ground)
-    genome = Genome(coverage, fit, rules, whole_chromosomes=numbers.ploidy == 2)
-    events, phase = genome.events(), None
-    if snvs is not None and alleles is not None:
+    genome = Genome(coverage, fit, rules)
+    events, phase = find_events(genome), None
+    if states is None:
+        genome, events = as_exchanges(genome, events)
+        fit = genome.fit
+    if alleles:
         report_progress("Phasing")
-        ground, phase = orient_by_snvs(coverage, fit, events, snvs, [alleles[cell] for cell in distinct])
+        snvs, seen = alleles.snvs, [alleles.of_cells[cell] for cell in distinct]
+        ground, phase = orient_by_snvs(coverage, fit, events, snvs, seen, alleles.min_posterior)
         if np.isin(ground, (st.WC, st.CW)).any():
-            genome = Genome(coverage, replace(fit, ground=ground), rules, whole_chromosomes=numbers.ploidy == 2)
-            events = genome.events()
-    waves = waviness(everywhere, fit.p)
+            genome = Genome(coverage, replace(fit, ground=ground), rules)
+            events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
+    events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
+    strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     return Sample(
-        checked, distinct, row, mask, everywhere, numbers, haploid, genome, events, phase, disagreement, *waves
-    )
+        checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, strands, phase, disagreement,
+        damaged, *waviness(everywhere, fit.p),
+    )  # fmt: skip
+
+
+def _single_cells(checked: Checked) -> tuple[Checked, IntArray, Coverage, CopyNumber]:
+    """Drop the wells with two cells. Give the original of each cell that is left, and their reads and copy number."""
+    report_progress("Estimating copy number")
+    original = originals(checked.counts, checked.passed, np.flatnonzero(checked.mask == Mask.NONE))
+    distinct, row = np.unique(original, return_inverse=True)
+    coverage = _coverage(checked, distinct)
+    numbers = copy_number(coverage)
+    shares, two = doublets(coverage, numbers.of_bins(coverage.bins))
+    doubled, off_grid, reason = two[row], checked.quality.off_grid.copy(), checked.quality.reason.copy()
+    off_grid[checked.passed], reason[checked.passed[doubled]] = shares[row], TWO_CELLS
+    checked = replace(checked, quality=replace(checked.quality, off_grid=off_grid, reason=reason))
+    if doubled.any():
+        coverage = _coverage(checked, np.unique(original[~doubled]))
+        numbers = copy_number(coverage)
+    return checked, original[~doubled], coverage, numbers
 
 
 def _coverage(checked: Checked, cells: IntArray) -> Coverage:
-    counts, usable = (
-        checked.counts.of_cells(cells),
-        np.flatnonzero(np.isin(checked.mask, (Mask.NONE, Mask.ACROCENTRIC_ARM))),
-    )
-    bins = counts.bins.take(usable)
-    watson, crick = in_bins(counts.watson, usable), in_bins(counts.crick, usable)
-    copies = np.full(len(usable), 2)
-    return Coverage(bins, usable, counts.bins.size, watson, crick, checked.exposure[usable], bins.chromosome, copies)
+    counts = checked.counts.of_cells(cells)
+    usable = np.flatnonzero(np.isin(checked.mask, (Mask.NONE, Mask.ACROCENTRIC_ARM)))
+    bins, watson, crick = counts.bins.take(usable), in_bins(counts.watson, usable), in_bins(counts.crick, usable)
+    per_bin = checked.exposure[usable], bins.chromosome, np.full(len(usable), 2)
+    return Coverage(bins, usable, counts.bins.size, watson, crick, *per_bin, checked.known)
 
 
-def _modelled(
-    coverage: Coverage, numbers: CopyNumber, haploid: list[int], mask: IntArray, checked: Checked
-) -> Coverage:
-    """The part of the genome in which a normal cell has one or two homologues. The rest is added to `mask`."""
+def _modelled(coverage: Coverage, numbers: CopyNumber, karyotype: str, mask: IntArray, checked: Checked) -> Coverage:
+    """The part of the genome that is searched, with the copies of a normal cell. The rest is added to `mask`.
+
+    In a diploid sample those are the donor's, so that a trisomy in every cell is a finding. In any other they are
+    what most cells have.
+    """
+    chromosome = coverage.bins.chromosome
     if numbers.ploidy == 2:
-        single = np.isin(coverage.bins.chromosome, haploid)
-        coverage = replace(coverage, copies=np.where(single, 1, 2))
+        single = np.isin(chromosome, sex.single_copy_chromosomes(coverage.bins, karyotype))
+        copies = np.where(single, 1, 2)
         dropped, reason = single & pseudoautosomal(checked.counts.bins)[coverage.index], Mask.PSEUDOAUTOSOMAL
     else:
-        first, after = numbers.two_copy_regions().overlapping(
-            coverage.bins.chromosome, coverage.bins.start, coverage.bins.end
-        )
-        coverage = replace(coverage, stretch=first)
-        dropped, reason = after == first, Mask.NOT_TWO_COPIES
+        copies = regional_copies(coverage, numbers)
+        dropped, reason = copies > st.MOST_HOMOLOGUES, Mask.MANY_COPIES
+    stretch = np.cumsum((np.diff(chromosome, prepend=-1) != 0) | (np.diff(copies, prepend=0) != 0))
+    coverage = replace(coverage, stretch=stretch, copies=np.minimum(copies, st.MOST_HOMOLOGUES))
     on_arm = mask[coverage.index] == Mask.ACROCENTRIC_ARM
-    mask[coverage.index[dropped & ~on_arm]] = reason
-    dropped |= on_arm
-    return coverage.take(np.flatnonzero(~dropped)) if dropped.any() else coverage
+    return _without(coverage, dropped & ~on_arm, mask, reason, also=on_arm)
+
+
+def _without(coverage: Coverage, dropped: BoolArray, mask: IntArray, reason: Mask, also: BoolArray | bool) -> Coverage:
+    """Mask the bins, unless that would leave none. Those in `also` are masked already."""
+    kept = np.flatnonzero(~(dropped | also))
+    if len(kept) in (0, len(dropped)):
+        return coverage
+    mask[coverage.index[dropped]] = reason
+    return coverage.take(kept)
 
 
 def _fit_without_repeats(coverage: Coverage, numbers: CopyNumber, mask: IntArray) -> tuple[Coverage, Fit]:
     fit = fit_cells(coverage)
-    windows = pack(numbers.windows.chromosome, numbers.windows.start)
-    window = np.maximum(0, np.searchsorted(windows, pack(coverage.bins.chromosome, coverage.bins.start), "right") - 1)
     # Three or four copies show both strands in most cells too, and are a finding.
-    repeats = always_wc(fit.ground) & ~np.isin(numbers.copies[window], (3, 4))
-    if not repeats.any():
-        return coverage, fit
-    mask[coverage.index[repeats]] = Mask.ALWAYS_WC
-    coverage = coverage.take(np.flatnonzero(~repeats))
-    return coverage, fit_cells(coverage)
+    repeats = always_wc(fit.ground) & ~np.isin(numbers.of_bins(coverage.bins), (3, 4))
+    left = _without(coverage, repeats, mask, Mask.ALWAYS_WC, also=False)
+    return left, fit if left is coverage else fit_cells(left)

@@ -21,7 +21,7 @@ def promising_windows(evidence: Evidence, statuses: IntArray) -> list[tuple[floa
     found = []
     for width in WIDTHS:
         step = max(1, width // 2)
-        if (windows := (len(evidence.exposure) - 1 - width) // step + 1) > 0:
+        if (windows := (evidence.sums.shape[1] - 1 - width) // step + 1) > 0:
             scores = np.zeros((len(statuses) - 1, len(FRACTIONS), windows), dtype=np.float32)
             _scan(evidence, statuses, width, step, scores, np.empty((4, windows), dtype=np.float32))
             best = scores.max(axis=(0, 1))

@@ -1,30 +1,47 @@
 """What a segment can be, and how many Watson and Crick copies that makes in a cell of each strand state.
 
-A code ``abcd`` counts the copies on haplotype 1 (as in the reference, inverted) and on haplotype 2 (likewise).
+A code ``abcd`` counts the copies on haplotype 1 (as in the reference, inverted) and on haplotype 2 (likewise);
+where a normal cell has more than two homologues, it has two more digits for each.
 A copy gives reads on its haplotype's template strand, an inverted copy on the other.
 """
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import product
+from functools import cache
+from itertools import permutations, product
 
 import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
 
-# Ground states: the template strands of a cell's homologues. The first three equal the number of Watson templates.
+MOST_HOMOLOGUES = 5
+_POLYPLOID = range(3, MOST_HOMOLOGUES + 1)
+
+# Ground states: the template strands of a cell's homologues. Those of three or more homologues follow these seven.
 CC, UNPHASED, WW, WC, CW, C, W = range(7)
-STATE_NAMES = np.array(["CC", "WC", "WW", "WC", "CW", "C", "W"], dtype=object)
-WATSON_TEMPLATES = np.array([0, 1, 2, 1, 1, 0, 1], dtype=np.int8)
-_TEMPLATES = (["CC"], ["WC", "CW"], ["WW"], ["WC"], ["CW"], ["C-"], ["W-"])
+_MANY = ["W" * watson + "C" * (ploidy - watson) for ploidy in _POLYPLOID for watson in range(ploidy + 1)]
+STATE_NAMES = np.array(["CC", "WC", "WW", "WC", "CW", "C", "W", *_MANY], dtype=object)
+_TEMPLATES = [["CC"], ["WC", "CW"], ["WW"], ["WC"], ["CW"], ["C-"], ["W-"]]
+_TEMPLATES += [sorted({"".join(order) for order in permutations(name)}) for name in _MANY]
+WATSON_TEMPLATES = np.array([name.count("W") for name in STATE_NAMES], dtype=np.int8)
+HOMOLOGUES = np.array([len(name) for name in STATE_NAMES], dtype=np.int8)
+BOTH_STRANDS = (WATSON_TEMPLATES > 0) & (WATSON_TEMPLATES < HOMOLOGUES)
+FIRST_GROUND = np.array([0, *(list(STATE_NAMES).index("C" * ploidy) for ploidy in range(1, MOST_HOMOLOGUES + 1))])
+"""For each ploidy, its all-Crick state. Add the number of Watson templates for the others."""
 
 # A class is what reads can show: the numbers of Watson and Crick copies.
-CLASSES = [(watson, total - watson) for total in range(5) for watson in range(total + 1)]
+CLASSES = [(watson, total - watson) for total in range(MOST_HOMOLOGUES + 3) for watson in range(total + 1)]
 CLASS_WATSON, CLASS_CRICK = np.array(CLASSES, dtype=np.int64).T.copy()
 CLASS_COPIES = CLASS_WATSON + CLASS_CRICK
 AMPLIFIED = len(CLASSES)
-"""The class of five or more copies, on any strands."""
-GROUND_CLASS = np.array([CLASSES.index(pair) for pair in [(0, 2), (1, 1), (2, 0), (1, 1), (1, 1), (0, 1), (1, 0)]])
+"""The class of more than `most_copies`, on any strands."""
+GROUND_CLASS = np.array([CLASSES.index((name.count("W"), name.count("C"))) for name in STATE_NAMES], dtype=np.int8)
+
+
+def most_copies(ploidy: int) -> int:
+    """The most copies whose strands are told apart where a normal cell has `ploidy`."""
+    return max(ploidy, 2) + 2
+
 
 DELETION, DUPLICATION, INVERSION = "deletion", "duplication", "inversion"
 INVERTED_DUPLICATION, GAIN, AMPLIFICATION = "inverted duplication", "gain", "amplification"
@@ -38,10 +55,13 @@ class Status:
     kind: str
     codes: tuple[str, ...]
     haplotype: int = 0
+    ploidy: int = 2
+    """The copies of a cell without it."""
 
     @property
     def copies(self) -> int:
-        return sum(map(int, self.codes[0])) if self.codes else 5
+        """For an amplification, the fewest."""
+        return sum(map(int, self.codes[0])) if self.codes else most_copies(self.ploidy) + 1
 
     def classes(self, ground: int) -> dict[int, float]:
         """The chance of each class in a cell of this ground state."""
@@ -49,6 +69,7 @@ class Status:
         return {number: count / found.total() for number, count in found.items()} or {AMPLIFIED: 1.0}
 
 
+@cache
 def _class(code: str, templates: str) -> int:
     copies = list(map(int, code))
     watson = sum(copies[2 * at + (strand != "W")] for at, strand in enumerate(templates))
@@ -61,6 +82,43 @@ def _on_one_haplotype(stem: str, kind: str, changed: str) -> list[Status]:
         Status(f"{stem}_het", kind, first + second),
         Status(f"{stem}_h1", kind, first, 1),
         Status(f"{stem}_h2", kind, second, 2),
+    ]
+
+
+def _of_one_copy() -> list[Status]:
+    listed = [
+        ("ref", "reference", ("1000",)),
+        ("del_hemi", DELETION, ("0000",)),
+        ("dup_hemi", DUPLICATION, ("2000",)),
+        ("inv_hemi", INVERSION, ("0100",)),
+        ("idup_hemi", INVERTED_DUPLICATION, ("1100",)),
+        ("gain", GAIN, ("2000", "1100")),
+        ("gain", GAIN, ("3000", "2100", "2100", "1200")),
+        ("gain", GAIN, ("4000", *["3100", "2200"] * 3, "1300")),
+        ("amp", AMPLIFICATION, ()),
+    ]
+    return [Status(name, kind, codes, ploidy=1) for name, kind, codes in listed]
+
+
+def _of_many_copies(ploidy: int) -> list[Status]:
+    """Here _het is a change to one or two of the homologues, and _hom to all."""
+    listed = [
+        ("ref", "reference", ("",)),
+        ("del_het", DELETION, ("00",)),
+        ("del_het", DELETION, ("0000",)),
+        ("del_hom", DELETION, ("00" * ploidy,)),
+        ("dup_het", DUPLICATION, ("20",)),
+        ("inv_het", INVERSION, ("01",)),
+        ("inv_het", INVERSION, ("0101",)),
+        ("inv_hom", INVERSION, ("01" * ploidy,)),
+        ("idup_het", INVERTED_DUPLICATION, ("11",)),
+        ("gain", GAIN, ("20", "11")),
+        ("gain", GAIN, ("30", "21", "21", "12")),
+        ("amp", AMPLIFICATION, ()),
+    ]
+    return [
+        Status(name, kind, tuple((code + "10" * ploidy)[: 2 * ploidy] for code in changed), ploidy=ploidy)
+        for name, kind, changed in listed
     ]
 
 
@@ -78,28 +136,22 @@ STATUSES = (
     Status("gain", GAIN, ("2010", "1110")),
     Status("gain", GAIN, ("3010", "2110", "2110", "1210")),
     Status("amp", AMPLIFICATION, ()),
-    Status("ref", "reference", ("1000",)),
-    Status("del_hemi", DELETION, ("0000",)),
-    Status("dup_hemi", DUPLICATION, ("2000",)),
-    Status("inv_hemi", INVERSION, ("0100",)),
-    Status("idup_hemi", INVERTED_DUPLICATION, ("1100",)),
-    Status("gain", GAIN, ("2000", "1100")),
-    Status("gain", GAIN, ("3000", "2100", "2100", "1200")),
-    Status("gain", GAIN, ("4000", *["3100", "2200"] * 3, "1300")),
-    Status("amp", AMPLIFICATION, ()),
+    *_of_one_copy(),
+    *(status for ploidy in _POLYPLOID for status in _of_many_copies(ploidy)),
 )
-_FIRST_HAPLOID = [status.name for status in STATUSES].index("ref", 1)
+STATUS_COPIES = np.array([status.copies for status in STATUSES])
 
 
+@cache
 def statuses_for(ploidy: int, *, phased: bool = False, named_only: bool = False) -> IntArray:
-    """Numbers in `STATUSES`, the reference first. `named_only` leaves out gains and amplification."""
-    numbers = range(_FIRST_HAPLOID) if ploidy == 2 else range(_FIRST_HAPLOID, len(STATUSES))
+    """Numbers in `STATUSES`, the reference first. `named_only` keeps the simple changes to one homologue or all."""
     return np.array(
         [
             number
-            for number in numbers
-            if (phased or not STATUSES[number].haplotype)
-            and not (named_only and STATUSES[number].kind in (GAIN, AMPLIFICATION))
+            for number, status in enumerate(STATUSES)
+            if status.ploidy == ploidy
+            and (phased or not status.haplotype)
+            and not (named_only and (status.kind in (GAIN, AMPLIFICATION) or FORM_COUNTS[number].max() > 2))
         ]
     )
 
@@ -120,7 +172,7 @@ def _mixtures() -> tuple[IntArray, FloatArray]:
     classes = np.full((len(STATUSES), len(_TEMPLATES), 4), -1, dtype=np.int64)
     log_chances = np.zeros(classes.shape)
     for number, status in enumerate(STATUSES):
-        for ground in range(C) if number < _FIRST_HAPLOID else (C, W):
+        for ground in np.flatnonzero(status.ploidy == HOMOLOGUES).tolist():
             chances = status.classes(ground)
             classes[number, ground, : len(chances)] = list(chances)
             log_chances[number, ground, : len(chances)] = np.log(list(chances.values()))
@@ -140,12 +192,13 @@ def strand_weights(background: FloatArray | float) -> tuple[FloatArray, FloatArr
     return watson, crick
 
 
-def quick_weights(p: FloatArray | float, background: FloatArray | float) -> FloatArray:
+def quick_weights(p: FloatArray | float, background: FloatArray | float, ploidy: int = 2) -> FloatArray:
     """Shape (..., 3, classes): a class's quasi-Poisson score is their dot product with (w, c, expected reads).
 
     It needs no gamma function and adds up over bins. It punishes stray reads harder than the negative
     binomial does, which the floor under the background makes up for.
     """
-    watson, crick = strand_weights(np.maximum(background, 0.02))
+    classes = np.count_nonzero(most_copies(ploidy) >= CLASS_COPIES)
+    watson, crick = (weights[..., :classes] for weights in strand_weights(np.maximum(background, 0.02)))
     weights = np.stack([np.log(watson), np.log(crick), -(watson + crick) / 2], axis=-2)
     return np.asarray(np.asarray(p)[..., None, None] * weights)

@@ -7,11 +7,15 @@ from scipy import special
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
+RESAMPLINGS = 200
 _FEWEST_CELLS = 3
 _SMALLEST_SHARE = 0.03
 _SAME_CELLS = 0.6
 _NESTED = 0.8
 _MOST_DOUBT = 0.15
+_LEAST_SUPPORT = 0.5
+# No single event may outvote the rest: a cell can have lost it again.
+_LOUDEST = 20
 
 
 @dataclass(frozen=True)
@@ -21,29 +25,32 @@ class Subclones:
     of_cell: IntArray
     parents: list[int]
     markers: list[list[int]]
+    support: list[float]
+    """The share of resamplings of the events that give it again; NaN for the root."""
 
 
-def find_subclones(log_ratios: FloatArray, fractions: FloatArray) -> Subclones:
+def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> Subclones:
     """`log_ratios` has shape (events, cells), with the strongest event first."""
-    cells = log_ratios.shape[1]
-    fewest = max(_FEWEST_CELLS, _SMALLEST_SHARE * cells)
-    of_cell, parents, markers = np.zeros(cells, dtype=np.int64), [-1], [list[int]()]
+    cells, priors = log_ratios.shape[1], special.logit(fractions)
+    fewest, log_ratios = max(_FEWEST_CELLS, _SMALLEST_SHARE * cells), log_ratios.clip(-_LOUDEST, _LOUDEST)
     groups = []
-    for events in _travelling_together(log_ratios + special.logit(fractions)[:, None] > 0, fewest):
-        # No single event may outvote the rest: a cell can have lost it again.
-        posterior = special.expit(log_ratios[events].clip(-20, 20).sum(axis=0) + special.logit(fractions[events[0]]))
+    for events in _travelling_together(log_ratios + priors[:, None] > 0, fewest):
+        posterior = special.expit(log_ratios[events].sum(axis=0) + priors[events[0]])
         if np.minimum(posterior, 1 - posterior).sum() <= _MOST_DOUBT * posterior.sum():
             groups.append((posterior > 0.5, events))
-    for members, events in sorted(groups, key=lambda group: -group[0].sum()):
-        parent = int(np.bincount(of_cell[members], minlength=1).argmax())
-        inside, outside = members & (of_cell == parent), ~members & (of_cell == parent)
-        if inside.sum() >= max(fewest, _NESTED * members.sum()) and (parent == 0 or outside.sum() >= fewest):
-            if len(parents) == 1 and outside.sum() < fewest:
-                continue
-            of_cell[inside] = len(parents)
-            parents.append(parent)
-            markers.append(events)
-    return Subclones(of_cell, parents, markers)
+    supported = zip(groups, _support(groups, log_ratios, priors, seed), strict=True)
+
+    tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
+    for (members, events), support in sorted(supported, key=lambda entry: -entry[0][0].sum()):
+        parent = int(np.bincount(tree.of_cell[members], minlength=1).argmax())
+        inside, outside = members & (tree.of_cell == parent), ~members & (tree.of_cell == parent)
+        stands_apart = outside.sum() >= fewest or (parent == 0 and len(tree.parents) > 1)
+        if support >= _LEAST_SUPPORT and stands_apart and inside.sum() >= max(fewest, _NESTED * members.sum()):
+            tree.of_cell[inside] = len(tree.parents)
+            tree.parents.append(parent)
+            tree.markers.append(events)
+            tree.support.append(support)
+    return tree
 
 
 def _travelling_together(carriers: BoolArray, fewest: float) -> list[list[int]]:
@@ -56,3 +63,25 @@ def _travelling_together(carriers: BoolArray, fewest: float) -> list[list[int]]:
         else:
             groups.append([event])
     return groups
+
+
+def _support(
+    groups: list[tuple[BoolArray, list[int]]], log_ratios: FloatArray, priors: FloatArray, seed: int
+) -> list[float]:
+    """Felsenstein's (1985) bootstrap. A group returns if its drawn events mark about the same cells, and no group
+    that cuts across it has drawn more."""
+    if not groups:
+        return []
+    events = len(log_ratios)
+    drawn = np.random.default_rng(seed).multinomial(events, np.full(events, 1 / events), RESAMPLINGS)
+    members = np.array([cells for cells, _ in groups], dtype=float)
+    votes = np.column_stack([drawn[:, markers].sum(axis=1) for _, markers in groups])
+    shared, sizes = members @ members.T, members.sum(axis=1)
+    nested_share = shared / np.minimum.outer(sizes, sizes)
+    support = []
+    for number, (cells, markers) in enumerate(groups):
+        rivals = (nested_share[number] > 1 - _NESTED) & (nested_share[number] < _NESTED)
+        again = drawn[:, markers] @ log_ratios[markers] + priors[markers[0]] > 0
+        same = (again & cells).sum(axis=1) >= _NESTED * (again | cells).sum(axis=1)
+        support.append(float((same & (votes[:, number] >= votes[:, rivals].max(axis=1, initial=1))).mean()))
+    return support

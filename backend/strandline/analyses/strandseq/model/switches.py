@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from strandline.analyses.strandseq.model.bins import chromosome_order
-from strandline.contract.arrays import BoolArray
+from strandline.contract.arrays import IntArray
 
 REACH = 500_000
 _FALSE_SITES_PER_GENOME = 0.01
@@ -21,9 +21,9 @@ RECURRENT_COLUMNS: dict[str, str | tuple[str, str]] = {
 }
 
 
-def recurrent_switches(switches: pd.DataFrame, genome_mb: float) -> tuple[pd.DataFrame, BoolArray]:
-    """The sites at which too many of `switches` (cell, chrom, position) gather, and which switches they take."""
-    recurrent = np.zeros(len(switches), dtype=bool)
+def recurrent_switches(switches: pd.DataFrame, genome_mb: float) -> tuple[pd.DataFrame, IntArray]:
+    """The sites at which too many of `switches` (cell, chrom, position) gather, and each switch's site, or -1."""
+    site_of = np.full(len(switches), -1)
     per_mb = len(switches) / max(genome_mb, 1)
     positions, cells = switches["position"].to_numpy(), pd.factorize(switches["cell"])[0]
     sites: list[tuple[str, int, int, int, int, float]] = []
@@ -38,14 +38,15 @@ def recurrent_switches(switches: pd.DataFrame, genome_mb: float) -> tuple[pd.Dat
             p = float(special.pdtrc(count - 1, per_mb * 2 * REACH / 1e6))
             if count < 2 or p * genome_mb > _FALSE_SITES_PER_GENOME:
                 break
-            recurrent[near] = True
+            site_of[near] = len(sites)
             sites.append(
                 (str(chrom), int(np.median(positions[near])), positions[near[0]], positions[near[-1]], count, p)
             )
-            left = left[~recurrent[left]]
+            left = left[site_of[left] < 0]
     kinds = {"chrom": object, "position": np.int64, "start": np.int64, "end": np.int64, "cells": np.int64, "p": float}
-    sites.sort(key=lambda site: (chromosome_order(site[0]), site[1]))
-    return pd.DataFrame(sites, columns=list(kinds)).astype(kinds), recurrent
+    order = sorted(range(len(sites)), key=lambda at: (chromosome_order(sites[at][0]), sites[at][1]))
+    ordered = pd.DataFrame([sites[at] for at in order], columns=list(kinds)).astype(kinds)
+    return ordered, np.append(np.argsort(order), -1)[site_of]
 
 
 def switches_of(states: pd.DataFrame) -> pd.DataFrame:

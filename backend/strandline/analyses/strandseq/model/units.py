@@ -8,6 +8,7 @@ import pandas as pd
 
 from strandline.analyses.strandseq.model.bins import chromosome_order
 from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.statuses import STATE_NAMES
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.genome.sequences import chromosome_key
 
@@ -15,7 +16,7 @@ BLOCK = 10_000_000
 _LEAST_FILLED = 0.3
 _FEWEST_READS = 100
 
-_SHARE = {"WW": 1, "WC": 0.5, "CW": 0.5, "unphased": 0.5, "CC": 0, "W": 1, "C": 0}
+_SHARE = {name: name.count("W") / len(name) for name in STATE_NAMES} | {"unphased": 0.5}
 _HAPLOTYPES = ({"WW": 1, "WC": 1, "CW": 0, "CC": 0}, {"WW": 1, "WC": 0, "CW": 1, "CC": 0})
 
 

@@ -10,25 +10,30 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model.statuses import Status, strand_weights
+from strandline.analyses.strandseq.power.noise import Noise
 from strandline.contract.arrays import FloatArray, IntArray
 
 _STEP = 0.04
 _REACH = 1000
 """Steps on each side of zero. A ratio beyond them settles the matter anyway."""
 _PADDED = 4096
-_MOST_COUNTS = 300
+_MOST_COUNTS, _MOST_WAVES = 300, 41
 _NEGLIGIBLE = 1e-13
 
 
-def ratio_distribution(pair: Sequence[Status], ground: int, expected: float, p: float, background: float) -> FloatArray:
-    """For one cell of this ground state, whose two copies would give `expected` reads."""
+def ratio_distribution(pair: Sequence[Status], ground: int, expected: float, noise: Noise, drift: float) -> FloatArray:
+    """For one cell of this ground state, whose two copies would give `expected` reads, give or take `drift`."""
+    # Drift moves both strands together. Its steps must be finer than the counts' own spread.
+    steps = int(np.clip(10 * drift * np.sqrt(expected * noise.p), 7, _MOST_WAVES)) if drift else 1
+    z = np.linspace(-5, 5, steps + 2)[1:-1]
+    waves, chances = np.exp(drift * z - drift**2 / 2), special.softmax(-(z**2) / 2)
     mixtures = [status.classes(ground) for status in pair]
     classes = sorted({number for mixture in mixtures for number in mixture})
     watson, crick = (
-        dict(zip(classes, _count_chances(weights[classes] * expected / 2, p), strict=True))
-        for weights in strand_weights(background)
+        dict(zip(classes, _count_chances(np.outer(weights[classes], waves) * expected / 2, noise.p), strict=True))
+        for weights in strand_weights(noise.background)
     )
-    joint = np.array([sum(chance * np.outer(watson[n], crick[n]) for n, chance in mix.items()) for mix in mixtures])
+    joint = np.array([sum(share * (watson[n].T * chances) @ crick[n] for n, share in mix.items()) for mix in mixtures])
     joint = joint.reshape(2, -1)
     joint = joint[:, joint.max(axis=0) > _NEGLIGIBLE**1.5]
     ratio = np.log((joint[0] + 1e-300) / (joint[1] + 1e-300))
@@ -37,15 +42,13 @@ def ratio_distribution(pair: Sequence[Status], ground: int, expected: float, p: 
 
 
 def _count_chances(means: FloatArray, p: float) -> FloatArray:
-    """Shape (means, counts). Where counts run into the hundreds, neighbouring ones are pooled."""
-    spread = 8 * np.sqrt(means / p) - np.log(_NEGLIGIBLE) / -np.log1p(-p)
-    per_mean = _MOST_COUNTS // 2
-    if (means + spread).max() <= _MOST_COUNTS:
-        edges = np.arange(int((means + spread).max()))
-    else:
-        edges = np.unique(np.linspace(np.maximum(0, means - spread), means + spread, per_mean).astype(np.int64))
-    below = special.betainc(means[:, None] * p / (1 - p), edges + 1, p)
-    return np.diff(below, axis=1, prepend=0, append=1).clip(min=0)
+    """Shape (*means.shape, counts). Where counts run into the hundreds, neighbouring ones are pooled."""
+    highest = (means + 8 * np.sqrt(means / p) - np.log(_NEGLIGIBLE) / -np.log1p(-p)).max()
+    # On the scale of square roots, counts of any size have the same spread.
+    pooled = np.unique((np.linspace(0, np.sqrt(highest), _MOST_COUNTS) ** 2).astype(np.int64))
+    edges = np.arange(int(highest)) if highest <= _MOST_COUNTS else pooled
+    below = special.betainc(means[..., None] * p / (1 - p), edges + 1, p)
+    return np.diff(below, axis=-1, prepend=0, append=1).clip(min=0)
 
 
 def _added(one: FloatArray, other: FloatArray) -> FloatArray:

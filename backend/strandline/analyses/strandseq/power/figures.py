@@ -35,27 +35,26 @@ def _curves(
     scale = 1000 if along == "size" else 1
     ticks = {"type": "log", "tickvals": sorted(power[along].unique() / scale), "tickformat": ",~g"}
     given = [_GIVEN[column].format(float(value)) for column, value in shown.items()]
-    x = x | {"title": f"{x['title']}<br><sup>{' · '.join([*given, f'strand state: {state}'])}</sup>"}
     drawn = plotting.canvas(x=x | ticks, y=_POWER, height=480, showlegend=True, legend=plotting.LEGEND_ABOVE)
     for at, (status, rows) in enumerate(power.groupby("status", sort=False)):
         drawn.add_scatter(
             x=rows[along] / scale, y=rows["power"], mode="lines+markers", name=in_words(str(status)),
             line={"color": plotting.colour(at), "dash": "dot" if at >= len(plotting.PALETTE) else "solid"},
-            hovertemplate="%{y:.1%}",
+            hovertemplate="%{y:.1%}", **plotting.link_rows("power", rows.index),
         )  # fmt: skip
-    return plotting.showing(drawn, **shown)
+    return plotting.showing(plotting.titled(drawn, " · ".join([*given, f"strand state: {state}"])), **shown)
 
 
 @figure("Power by segment size")
 def by_size(result: Result, *, strand_state: State = "any", depth: Depth = None, cells: Cells = None) -> go.Figure:
-    """The chance of detecting each variant where you know to look. A search of the whole genome has less power."""
+    """The chance that a search of the genome finds each variant or, if a level was given, that its test rejects."""
     x = {"title": "Segment size (kb)"}
     return _curves(result, "size", x, strand_state, {"depth": 1, "cells": 0}, depth=depth, cells=cells)
 
 
 @figure("Power by number of cells")
 def by_cells(result: Result, *, strand_state: State = "any", depth: Depth = None, size: Size = None) -> go.Figure:
-    """The same, when several cells are known to share the variant."""
+    """The same, when several cells share the variant."""
     x = {"title": "Cells with the variant"}
     return _curves(result, "cells", x, strand_state, {"depth": 1, "size": 0}, depth=depth, size=size)
 
@@ -76,7 +75,7 @@ def translocation(result: Result) -> go.Figure:
     drawn = plotting.canvas(x="Cells", y=_POWER, height=480)
     return drawn.add_scatter(
         x=power["cells"], y=power["power"], mode="lines+markers", line_color=plotting.BLUE,
-        hovertemplate="%{x} cells: %{y:.1%}<extra></extra>",
+        hovertemplate="%{x} cells: %{y:.1%}<extra></extra>", **plotting.link_rows("translocation_power", power.index),
     )  # fmt: skip
 
 

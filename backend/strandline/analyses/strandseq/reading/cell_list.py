@@ -15,7 +15,7 @@ from strandline.formats.tables.words import NO, YES
 
 _NAME_HEADERS = ("cell", "cells", "cellid", "cellname", "name", "id", "file", "filename", "library")
 _VERDICT_HEADERS = ("prediction", "pass1", "pass", "selected", "include", "keep", "use")
-_PROCESSING_STEPS = (".bam", ".sam", ".cram", ".mdup", ".markdup", ".dedup", ".sort", ".sorted")
+_PROCESSING_STEPS = (".bam", ".sam", ".cram", ".bed", ".mdup", ".markdup", ".dedup", ".sort", ".sorted")
 
 
 def included(

@@ -7,23 +7,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.inputs import CellList, Cells
+from strandline.analyses.strandseq.inputs import CellList
 from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, Bins, Counts, check_size
-from strandline.analyses.strandseq.model.phasing import Snvs
+from strandline.analyses.strandseq.reading.bed_reads import bed_header, is_bed
 from strandline.analyses.strandseq.reading.bin_checks import chosen_chromosomes
 from strandline.analyses.strandseq.reading.cell_list import file_stem, included
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
 from strandline.analyses.strandseq.reading.reads import Counting, count_reads
 from strandline.contract.arrays import IntArray
-from strandline.contract.errors import InputError, clipped, listing
+from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.file_jobs import map_files
-from strandline.contract.inputs import Source
+from strandline.contract.inputs import Input, Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
-from strandline.formats.alignments import SUFFIXES, is_alignments, read_header
+from strandline.formats.alignments import SUFFIXES, Header, is_alignments, read_header
 from strandline.formats.archives import is_clutter
 from strandline.formats.text import open_bytes
-from strandline.genome.sequences import chromosome_key, natural_key
+from strandline.genome.sequences import Sequences, chromosome_key, natural_key
 from strandline.results.result import Result
 
 DEFAULT_BIN_SIZE = 100_000
@@ -38,15 +38,16 @@ class Roster:
     cells: list[str]
 
 
-def are_alignments(cells: Cells) -> bool:
-    kinds = [_is_alignment_file(file) for file in cells.files]
-    if any(kinds) and not all(kinds):
+def are_reads(cells: Input) -> bool:
+    kinds = [2 if is_bed(file) else int(_is_alignment_file(file)) for file in cells.files]
+    if len(set(kinds)) > 1:
+        odd = kinds.index(min(kinds))
         raise InputError(
-            "This is not a BAM, CRAM or SAM file, as the other files are.",
+            f"This is not a {'BED' if max(kinds) == 2 else 'BAM, CRAM or SAM'} file, as other files are.",
             code="mixed-inputs",
-            source=cells.files[kinds.index(False)].name,
+            source=cells.files[odd].name,
             field="cells",
-            hint="Give either alignment files or count tables, and nothing else.",
+            hint="Give alignment files, or BED files, or count tables, and nothing else.",
         )
     if cells.files and all(is_clutter(file.file_name) for file in cells.files):
         hint = "Give the BAM files themselves; they need no index."
@@ -62,7 +63,7 @@ def _is_alignment_file(file: Source) -> bool:
 
 
 def load_table(
-    cells: Cells,
+    cells: Input,
     include: CellList | None,
     *,
     samples: str | None,
@@ -115,9 +116,12 @@ class Alignments:
     """The headers of the cells' files, and what follows from them."""
 
     def __init__(
-        self, cells: Cells, include: CellList | None, *, samples: str | None, chromosomes: Sequence[str] | None
+        self, cells: Input, include: CellList | None, *, samples: str | None, chromosomes: Sequence[str] | None
     ) -> None:
-        headers = list(map_chunks(read_header, cells.files, stage="Reading the headers"))
+        self.have_lengths = self.have_bases = not is_bed(cells.files[0])
+        headers = list(
+            map_chunks(read_header if self.have_lengths else bed_header, cells.files, stage="Reading the headers")
+        )
         for header in headers:
             if len(header.samples) > 1:
                 raise InputError(
@@ -131,10 +135,10 @@ class Alignments:
         of_sample = [header.samples[0] if header.samples else UNNAMED_SAMPLE for header in headers]
         self.roster = roster(of_sample, names, aliases, include, samples)
         self.headers = [headers[at] for at in self.roster.index]
-        first = self.headers[0]
-        self.lengths = {name: first.lengths[name] for name in chosen_chromosomes(first.lengths, chromosomes)}
-        for header in self.headers:
-            if header.lengths != first.lengths:
+        lengths = self.headers[0].lengths if self.have_lengths else _longest(self.headers)
+        self.lengths = {name: lengths[name] for name in chosen_chromosomes(lengths, chromosomes)}
+        for header in self.headers if self.have_lengths else ():
+            if header.lengths != lengths:
                 self._check_same_assembly(header.source, header.lengths)
 
     def _check_same_assembly(self, source: Source, lengths: dict[str, int]) -> None:
@@ -147,18 +151,23 @@ class Alignments:
                 hint="Align all cells to the same assembly.",
             )
 
-    def count(self, bins: Bins, bin_size: int, min_mapq: int, snvs: Snvs | None) -> tuple[Counts, list[IntArray]]:
+    def count(self, counting: Counting) -> tuple[Counts, list[IntArray]]:
         """The counts, and each cell's bases at the SNVs."""
+        bins, repeated = counting.bins, 0
         check_size(len(bins), len(self.headers))
         crick, watson = np.empty((2, len(self.headers), len(bins)), dtype=np.float32)
         alleles, unmarked = [], []
-        counting = Counting(bins, bin_size, min_mapq, snvs)
         counted_cells = map_files(count_reads, self.headers, counting, stage="Counting reads")
         for at, cell in enumerate(counted_cells):
             crick[at], watson[at] = cell.reads
             alleles.append(cell.alleles)
-            if cell.records and not cell.duplicates:
+            if not self.have_lengths:
+                repeated += cell.duplicates
+            elif cell.records and not cell.duplicates:
                 unmarked.append((cell.records, self.headers[at].source.name))
+        if repeated:
+            message = f"Left out {counted(repeated, 'read')} with the start and strand of another of the same cell."
+            notify("duplicate-reads", message, count=repeated)
         # A failed cell may have too few reads to have a duplicate.
         if len(unmarked) < len(self.headers):
             unmarked = [(records, name) for records, name in unmarked if records > 10_000]
@@ -169,6 +178,17 @@ class Alignments:
             )
             notify("duplicates-not-marked", message, count=len(unmarked), level="warning")
         return Counts(bins, self.roster.samples, self.roster.cells, watson, crick), alleles
+
+
+def _longest(headers: list[Header]) -> dict[str, int]:
+    sequences, lengths = Sequences(), Counter[int]()
+    for header in headers:
+        lengths |= dict(
+            zip(sequences.number(list(header.lengths), add=True).tolist(), header.lengths.values(), strict=True)
+        )
+    if not lengths:
+        raise InputError("The files hold no reads.", code="empty-file", field="cells", hint="Check the export.")
+    return {name: lengths[at] for at, name in enumerate(sequences.names)}
 
 
 def _cell_names(files: Sequence[Source], read_groups: list[list[str]]) -> list[str]:

@@ -74,10 +74,10 @@ def read_count_table(source: Source | pd.DataFrame) -> Counts:
     counted = [*layout.crick, *layout.watson]
     types = dict.fromkeys([layout.start, layout.end, *counted], NUMBER)
     types |= {at: NAME for at in (layout.chrom, layout.sample, layout.cell) if at is not None}
-    return _collect(lambda: read_columns(source, head, types), layout, head.source, _sample_name(source))
+    return _collect(lambda: read_columns(source, head, types), layout, head.source, sample_name(source))
 
 
-def _sample_name(source: Source | pd.DataFrame) -> str:
+def sample_name(source: Source | pd.DataFrame) -> str:
     """For a table without a sample column."""
     return (source.file_name.partition(".")[0] if isinstance(source, Source) else "") or UNNAMED_SAMPLE
 

@@ -1,11 +1,14 @@
-"""One cell's aligned reads: its Watson and Crick reads per bin, and the alleles that they show."""
+"""One cell's aligned reads: its Watson and Crick reads per bin or one by one, and the alleles that they show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.model.breakpoints import StrandedReads
 from strandline.analyses.strandseq.model.phasing import Snvs
+from strandline.analyses.strandseq.reading.bed_reads import is_bed, read_bed_reads
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.formats.alignments import Flag, Header, Records, read_alignments
 from strandline.genome.positions import pack
@@ -23,6 +26,11 @@ class Counting:
     min_mapq: int
     snvs: Snvs | None = None
 
+    def bin_of(self, chromosome: IntArray, position: IntArray) -> IntArray:
+        """-1 outside the bins."""
+        bin_ = self.bins.offsets[chromosome] + position // self.bin_size
+        return np.where((chromosome >= 0) & (position >= 0) & (bin_ < self.bins.offsets[chromosome + 1]), bin_, -1)
+
 
 @dataclass(frozen=True)
 class CellReads:
@@ -34,22 +42,57 @@ class CellReads:
     """For each base at an SNV: 4 × the SNV's number + 2 if the template was Watson + 1 for the second allele."""
 
 
-def count_reads(header: Header, counting: Counting) -> CellReads:
-    """Count first reads in the bin of their leftmost base."""
-    bins, snvs = counting.bins, counting.snvs
+@dataclass(frozen=True)
+class _Batch:
+    """The reads that count: first reads, each at its leftmost base."""
+
+    bin: IntArray
+    start: IntArray
+    watson: BoolArray
+    records: int
+    duplicates: int
+    alleles: IntArray
+
+
+def _batches(header: Header, counting: Counting) -> Iterator[_Batch]:
+    bins, snvs, no_alleles = counting.bins, counting.snvs, np.zeros(0, np.int32)
+    if is_bed(header.source):
+        reads, repeated = read_bed_reads(header.source, counting.min_mapq)
+        start, watson = reads["start"].to_numpy(), reads["watson"].to_numpy()
+        kept = (bin_ := counting.bin_of(bins.numbers(reads["chrom"]), start)) >= 0
+        yield _Batch(bin_[kept], start[kept], watson[kept], len(reads) + repeated, repeated, no_alleles)
+        return
     chromosome_of = bins.numbers(list(header.lengths))
-    counted, alleles, records, duplicates = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], 0, 0
     for batch in read_alignments(header.source, bases=snvs is not None):
-        records, duplicates = records + len(batch), duplicates + np.count_nonzero(batch.has(Flag.DUPLICATE))
         chromosome = chromosome_of[batch.sequence]
-        usable = batch.placed & ~batch.has(UNUSABLE) & (batch.mapq >= counting.min_mapq) & (chromosome >= 0)
-        bin_ = bins.offsets[chromosome] + batch.start // counting.bin_size
-        first = usable & ~batch.has(Flag.SECOND_READ) & (bin_ < bins.offsets[chromosome + 1])
-        counted.append((bin_ + len(bins) * batch.has(Flag.REVERSE))[first])
-        if snvs:
-            alleles.append(_alleles(batch[usable], chromosome[usable], snvs))
-    reads = np.bincount(np.concatenate(counted), minlength=2 * len(bins)).astype(np.int32).reshape(2, -1)
+        bin_ = counting.bin_of(chromosome, batch.start)
+        usable = batch.placed & ~batch.has(UNUSABLE) & (batch.mapq >= counting.min_mapq) & (bin_ >= 0)
+        first = usable & ~batch.has(Flag.SECOND_READ)
+        alleles = alleles_of(batch[usable], chromosome[usable], snvs)[1] if snvs else no_alleles
+        duplicates = int(np.count_nonzero(batch.has(Flag.DUPLICATE)))
+        yield _Batch(bin_[first], batch.start[first], batch.has(Flag.REVERSE)[first], len(batch), duplicates, alleles)
+
+
+def count_reads(header: Header, counting: Counting) -> CellReads:
+    bins = len(counting.bins)
+    counted, alleles, records, duplicates = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], 0, 0
+    for batch in _batches(header, counting):
+        records, duplicates = records + batch.records, duplicates + batch.duplicates
+        counted.append(batch.bin + bins * batch.watson)
+        alleles.append(batch.alleles)
+    reads = np.bincount(np.concatenate(counted), minlength=2 * bins).astype(np.int32).reshape(2, -1)
     return CellReads(reads, records, duplicates, np.concatenate(alleles))
+
+
+def reads_in_bins(cell: tuple[Header, BoolArray], counting: Counting) -> StrandedReads:
+    """The reads that were counted in some of the bins."""
+    header, wanted = cell
+    keys = [np.zeros(0, np.int64)]
+    for batch in _batches(header, counting) if wanted.any() else ():
+        kept = wanted[batch.bin]
+        keys.append(pack(counting.bins.chromosome[batch.bin[kept]], batch.start[kept]) << 1 | batch.watson[kept])
+    ordered = np.sort(np.concatenate(keys))
+    return StrandedReads(ordered >> 1, (ordered & 1).astype(bool))
 
 
 def from_watson(reads: Records) -> BoolArray:
@@ -57,8 +100,9 @@ def from_watson(reads: Records) -> BoolArray:
     return np.not_equal(reads.has(Flag.REVERSE), reads.has(Flag.SECOND_READ))
 
 
-def _alleles(reads: Records, chromosome: IntArray, snvs: Snvs) -> IntArray:
+def alleles_of(reads: Records, chromosome: IntArray, snvs: Snvs) -> tuple[IntArray, IntArray]:
+    """For each good base at an SNV, its record, and what it shows as in `CellReads.alleles`."""
     record, snv, letter, quality = reads.bases_at(snvs.places, pack(chromosome, reads.start))
     is_first, is_second = letter == snvs.bases[snv].T
-    seen = 4 * snv + 2 * from_watson(reads)[record] + is_second
-    return np.asarray(seen[(is_first | is_second) & (quality >= LOWEST_BASE_QUALITY)], np.int32)
+    good = (is_first | is_second) & (quality >= LOWEST_BASE_QUALITY)
+    return record[good], np.asarray(4 * snv + 2 * from_watson(reads)[record] + is_second, np.int32)[good]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from strandline.analyses.strandseq.inputs import StrandStates
 from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, chromosome_order
+from strandline.analyses.strandseq.model.statuses import STATE_NAMES
 from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import clipped, listing
 from strandline.contract.inputs import Source
@@ -17,7 +18,7 @@ from strandline.formats.tables.table import TextTable, read_table
 from strandline.formats.tables.words import MISSING, NO, YES
 from strandline.genome.sequences import Sequences
 
-CLASSES = ("WW", "WC", "CW", "CC", "W", "C")
+CLASSES = tuple(dict.fromkeys(STATE_NAMES))
 _YES, _NO = ([word.upper() for word in words] for words in (YES, NO))
 _TOO_MANY_FOR_CHANCE = 10
 

@@ -10,12 +10,15 @@ from strandline.analyses.strandseq.reading.bin_checks import check_bin_size, fro
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
+from strandline.contract.notices import notify
 from strandline.formats.bed import CHROM, END, START, coordinates
 from strandline.formats.tables.table import read_table
 from strandline.genome.positions import pack
 from strandline.genome.sequences import Sequences
 
 _SMALLEST_SCALAR = 0.01
+# Between releases of one assembly a few chromosomes change their length; between assemblies, nearly all do.
+_MOST_OTHER = 0.25
 _MASKED = ("none", "na", "")
 
 
@@ -43,14 +46,28 @@ class DepthTrack:
         # A track may leave bins out, and either side may pad a chromosome's last bin to full width.
         first, after = self.bins.overlapping(chromosome, bins.start, bins.end)
         padded = (bins.end - bins.start == bins.size) | ((self.bins.end - self.bins.start)[at] == bins.size)
-        same = (at >= 0) & (after - first == 1) & ((self.bins.end[at] == bins.end) | padded)
-        beyond = self._ends_within_bin()[chromosome] & (bins.start >= self.bins.lengths[chromosome])
         short = np.isin(np.arange(len(bins)), bins.offsets[1:] - 1) & (bins.end - bins.start < bins.size)
+        same = (at >= 0) & (after - first == 1) & ((self.bins.end[at] == bins.end) | padded | short)
+        beyond = self._ends_within_bin()[chromosome] & (bins.start >= self.bins.lengths[chromosome])
         before = short & (bins.start + bins.size < self.bins.lengths[chromosome])
-        if len(wrong := np.flatnonzero((chromosome >= 0) & (((after > first) & ~same) | beyond | before))):
-            name, start, end = bins.frame().iloc[wrong[0]]
+        wrong = (chromosome >= 0) & (((after > first) & ~same) | beyond | before)
+        other = np.unique(bins.chromosome[wrong])
+        if len(other) > _MOST_OTHER * len(np.unique(bins.chromosome[chromosome >= 0])):
+            name, start, end = bins.frame().iloc[wrong.argmax()]
             message = f"The counts have the bin {clipped(name)}:{start}-{end}, which the track does not."
             raise self._mismatch(message, "Give a track with the same bins, for the same assembly.")
+        if len(other):
+            message = (
+                f"In the track, {listing(bins.names(other))} have other lengths, as in another release of the "
+                "assembly. Its bins may be shifted there, so it is not used on them."
+            )
+            notify("track-other-release", message, count=len(other), level="warning")
+        at[np.isin(bins.chromosome, other)] = -1
+        if len(ends := bins.chromosome[(at >= 0) & (self.bins.end[at] != bins.end) & ~padded]):
+            message = (
+                f"In the track, {listing(bins.names(ends))} end elsewhere in their last bin, which is masked anyway."
+            )
+            notify("track-other-ends", message, count=len(ends))
         return np.where(at >= 0, self.exposure[at], np.nan), (at >= 0) & self.masked[at]
 
     def _ends_within_bin(self) -> BoolArray:

@@ -1,7 +1,7 @@
 """Cells with known strand states and variants, and negative-binomial reads from each haplotype."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,9 @@ GRCH38 = dict(
         strict=True,
     )
 )  # fmt: skip
+REAL_DRIFT = (0.096, 0.053)
+"""It gives 0.11 over 5 Mb and 0.056 over a human chromosome, as in twelve libraries of a lymphoblastoid line."""
+_HOLES, _HOLE_BASES = 10, 3_000_000
 _CHANGES = {"del": (-1, 0), "dup": (1, 0), "inv": (-1, 1), "idup": (0, 1)}
 """To a haplotype's plain and inverted copies."""
 
@@ -68,12 +71,18 @@ class Experiment:
     reads_per_mb: tuple[float, float] = (120, 400)
     p: float = 0.7
     background: float = 0.02
-    exchanges_per_mb: float = 0.0013
+    exchanges_per_mb: float | Sequence[float] = 0.0013
+    """In all cells, or in each."""
+    ploidy: int = 2
+    drift: tuple[float, float] = (0.0, 0.0)
+    """The spread of a cell's log depth between pieces of 5 Mb, and between chromosomes. See `REAL_DRIFT`."""
+    gc_slopes: Mapping[int, float] = field(default_factory=dict)
+    """For some cells, the change in log depth for each point of GC."""
     bias: float = 0.0
     """The spread of the bins' log depth."""
     haploid: Sequence[str] = ()
     failed: Mapping[int, str] = field(default_factory=dict)
-    """Cells that are "thin", or "unspecific" with reads on both strands."""
+    """Cells that are "thin", "unspecific" with reads on both strands, a "doublet", or "damaged" by scattered holes."""
     seed: int = 1
 
     @cached_property
@@ -84,6 +93,16 @@ class Experiment:
     def exposure(self) -> FloatArray:
         return np.random.default_rng([self.seed, 0]).lognormal(0, self.bias, len(self.bins))
 
+    @cached_property
+    def gc(self) -> FloatArray:
+        """In percent: isochores of a megabase or so, on chromosomes that differ as the human ones do."""
+        random, bins = np.random.default_rng([self.seed, 4]), self.bins
+        middles = np.cumsum(bins.end - bins.start) / 1e6
+        waves = [
+            np.interp(middles / mb, np.arange(n := int(middles[-1] / mb) + 2), random.normal(0, 3, n)) for mb in (1, 10)
+        ]
+        return np.asarray(41 + random.normal(0, 2, len(self.lengths))[bins.chromosome] + sum(waves))
+
     def name(self, cell: int) -> str:
         return f"cell{cell + 1:0{len(str(self.cells))}d}"
 
@@ -91,15 +110,26 @@ class Experiment:
         return map(self.cell, range(self.cells))
 
     def cell(self, number: int) -> Cell:
-        random, bins = np.random.default_rng([self.seed, 1, number]), self.bins
-        templates = self._templates(random)
-        plain, inverted, extra = np.ones(templates.shape), np.zeros(templates.shape), np.zeros((2, 2, len(bins)))
-        plain[1, np.isin(bins.chromosome, bins.numbers(self.haploid))] = 0
+        cell = self._one_cell(number, np.random.default_rng([self.seed, 1, number]))
+        if self.failed.get(number) != "doublet":
+            return cell
+        return replace(
+            cell, reads=cell.reads + self._one_cell(number, np.random.default_rng([self.seed, 5, number])).reads
+        )
+
+    def _one_cell(self, number: int, random: np.random.Generator) -> Cell:
+        bins, templates = self.bins, self._templates(number, random)
+        plain, inverted, extra = (
+            np.ones(templates.shape),
+            np.zeros(templates.shape),
+            np.zeros((self.ploidy, 2, len(bins))),
+        )
+        plain[1:, np.isin(bins.chromosome, bins.numbers(self.haploid))] = 0
         extra_strands = []
         for variant in (variant for variant in self.variants if number in variant.carriers):
             stem, which = variant.status.split("_")
             span, share = self._covered(variant.chrom, variant.start, variant.end)
-            for haplotype in {"h1": [0], "h2": [1], "hom": [0, 1]}[which]:
+            for haplotype in {"h1": [0], "h2": [1], "hom": list(range(self.ploidy))}[which]:
                 if stem == "gain":
                     on = variant.carried_by
                     extra_strands.append(bool(templates[1, self._last_bin(on)] if on else random.random() < 0.5))
@@ -111,13 +141,27 @@ class Experiment:
         stray = 0.5 if self.failed.get(number) == "unspecific" else self.background * random.uniform(0.5, 1.5)
         depth = random.uniform(*self.reads_per_mb) / (40 if self.failed.get(number) == "thin" else 1)
         mean = (copies * (1 - stray) + copies[:, ::-1] * stray).clip(min=stray / 4)
-        mean *= depth / 2e6 * (bins.end - bins.start) * self.exposure
+        mean *= depth / 2e6 * (bins.end - bins.start) * self.exposure * self._waves(number)
         reads = random.negative_binomial(mean * self.p / (1 - self.p) + 1e-12, self.p)
         return Cell(self.name(number), templates, reads, extra_strands)
 
-    def _templates(self, random: np.random.Generator) -> BoolArray:
-        flips = random.random((2, len(self.bins))) < self.exchanges_per_mb * self.bin_size / 2e6
-        flips[:, self.bins.offsets[:-1]] = random.random((2, len(self.lengths))) < 0.5
+    def _waves(self, number: int) -> FloatArray:
+        """What one library does to the depth of each bin."""
+        random, bins, (local, broad) = np.random.default_rng([self.seed, 6, number]), self.bins, self.drift
+        piece = (np.cumsum(bins.end - bins.start) + random.integers(5_000_000)) // 5_000_000
+        waves = (
+            random.normal(0, local, piece[-1] + 1)[piece] + random.normal(0, broad, len(self.lengths))[bins.chromosome]
+        )
+        if slope := self.gc_slopes.get(number):
+            waves += slope * (self.gc - 41)
+        for first in random.integers(len(bins), size=_HOLES) if self.failed.get(number) == "damaged" else ():
+            waves[first : first + _HOLE_BASES // self.bin_size] -= 3
+        return np.exp(waves)
+
+    def _templates(self, number: int, random: np.random.Generator) -> BoolArray:
+        rate = np.broadcast_to(self.exchanges_per_mb, self.cells)[number]
+        flips = random.random((self.ploidy, len(self.bins))) < rate * self.bin_size / (self.ploidy * 1e6)
+        flips[:, self.bins.offsets[:-1]] = random.random((self.ploidy, len(self.lengths))) < 0.5
         templates = np.logical_xor.accumulate(flips, axis=1)
         for moved in self.translocations:
             span, _ = self._covered(moved.chrom, moved.start, self.lengths[moved.chrom])
@@ -134,11 +178,22 @@ class Experiment:
         return span, (np.minimum(high, end) - np.maximum(low, start)) / (high - low)
 
     def states(self, cell: Cell, sample: str = "simulated") -> pd.DataFrame:
-        """The cell's true, phased strand states."""
+        """A diploid cell's true, phased strand states."""
         code = 2 * cell.templates[0] + cell.templates[1]
         first = np.flatnonzero(np.diff(4 * self.bins.chromosome + code, prepend=-1))
         states = self.bins.merged(first).frame().assign(sample=sample, cell=cell.name)
         return states.assign(**{"class": np.array(["CC", "CW", "WC", "WW"])[code[first]]})
+
+    def exchanges(self, cell: Cell) -> pd.DataFrame:
+        """`cell chrom position` wherever the number of Watson templates changes."""
+        bins, present = self.bins, np.ones(cell.templates.shape, dtype=bool)
+        present[1:, np.isin(bins.chromosome, bins.numbers(self.haploid))] = False
+        later = (
+            np.flatnonzero((np.diff((cell.templates & present).sum(axis=0)) != 0) & (np.diff(bins.chromosome) == 0)) + 1
+        )
+        return pd.DataFrame(
+            {"cell": cell.name, "chrom": bins.names(bins.chromosome[later]), "position": bins.start[later]}
+        )
 
     def truth(self) -> pd.DataFrame:
         """`cell chrom start end status` for each carrier of each variant."""

@@ -51,16 +51,18 @@ class Haplotypes:
         places += random.integers(READ_LENGTH, spacing - READ_LENGTH, len(places))
         return cls(places, random.integers(0, 2, len(places)), spacing)
 
-    def write_vcf(self, path: Path, experiment: Experiment, sample: str = "simulated") -> Path:
-        """Unphased, as a variant caller gives them."""
+    def write_vcf(self, path: Path, experiment: Experiment, sample: str | None = "simulated") -> Path:
+        """Unphased, as a variant caller gives them; without a sample, as a list of sites."""
+        genotype = "\tGT\t0/1" if sample else ""
         chromosome, position = sequence_of(self.places), position_of(self.places)
         records = zip(experiment.bins.names(chromosome), position.tolist(), _reference(position).tolist(), strict=True)
         lines = (
-            f"{chrom}\t{at + 1}\t.\t{'ACGT'[base]}\t{'CGTA'[base]}\t.\tPASS\t.\tGT\t0/1\n"
+            f"{chrom}\t{at + 1}\t.\t{'ACGT'[base]}\t{'CGTA'[base]}\t.\tPASS\t.{genotype}\n"
             for chrom, at, base in records
         )
         path.write_text(
-            vcf_header(experiment.lengths.items(), [GT_FORMAT], [sample]) + "".join(lines), encoding="utf-8"
+            vcf_header(experiment.lengths.items(), [GT_FORMAT], [sample] if sample else []) + "".join(lines),
+            encoding="utf-8",
         )
         return path
 

@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.model.exchanges import CENTROMERE
 from strandline.analyses.strandseq.model.masks import Mask
-from strandline.analyses.strandseq.model.quality import LOW_COVERAGE, NOT_STRAND_SPECIFIC
+from strandline.analyses.strandseq.model.quality import LOW_COVERAGE, NOT_STRAND_SPECIFIC, TWO_CELLS
 from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
-from strandline.genome.sequences import chromosome_key
 
-_NOISY = 0.35
+_NOISY = 0.25
 _MOST_DISAGREEMENT = 0.2
+_MOST_PHASE_ERROR = 0.15
+_SHORTEST_DECIDED_MB = 1.0
 
 
 def about_normalisation(normalised: bool, *, has_track: bool) -> None:
@@ -81,31 +83,63 @@ def _no_cell_left(checked: list[Checked], thin: int, mixed: int, min_reads: floa
     )
 
 
-def karyotype(sample: Sample) -> str:
-    """The sex chromosomes that have one copy, such as ``XY``; empty if none does."""
-    present = set(sample.everywhere.bins.chromosome.tolist())
-    return "".join(chromosome_key(sample.everywhere.bins.chromosomes[at]) for at in sample.haploid if at in present)
+def about_doublets(checked: list[Checked]) -> None:
+    if two := [
+        cell for sample in checked for cell in np.array(sample.counts.cells)[sample.quality.reason == TWO_CELLS]
+    ]:
+        message = (
+            f"Dropped {counted(len(two), 'library', 'libraries')} whose strands show twice the sample's copies, as "
+            f"when two cells share a well or a cell has doubled its genome: {listing(two)}."
+        )
+        notify("doublets", message, count=len(two), level="warning")
 
 
-def about_sample(sample: Sample, cells: pd.DataFrame, recurrent: pd.DataFrame, *, named: bool) -> None:
+def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
     """`named` puts the sample's name first, for a run with several."""
 
     def say(code: str, message: str, count: int = 1, *, warn: bool = False) -> None:
         text = f"{clipped(sample.name)}: {message}" if named else message
         notify(code, text, count=count, level="warning" if warn else "info")
 
+    def flagged(column: str) -> "pd.Series[str]":
+        return cells["cell"][cells[column].to_numpy(bool)]
+
     if (ploidy := sample.copy_number.ploidy) != 2:
-        share = len(sample.genome.coverage.bins) / len(sample.everywhere.bins)
         message = (
-            f"The sample is not diploid: most of its genome has {counted(ploidy, 'copy', 'copies')}. Strand states "
-            f"and variants are given for the {share:.0%} with two copies; copy number and co-segregation cover all."
+            f"The sample is not diploid: most of its genome has {counted(ploidy, 'copy', 'copies')}. Variants are "
+            "departures from the copies that most cells have of each region, which the table of copy number gives."
         )
-        say("not-diploid", message, warn=True)
-    if (single := karyotype(sample)) == "XY":
+        say("not-diploid", message)
+    if sample.sex_chromosomes == "XY":
         say("male-karyotype", "X and Y have one copy each: a male karyotype, which is not reported as deletions.")
-    elif single:
-        message = f"The cells have one copy of {listing(single)}. That is taken as their karyotype, not as a deletion."
+    elif single := [letter for letter in sample.sex_chromosomes if sample.sex_chromosomes.count(letter) == 1]:
+        message = (
+            f"The cells have one copy of {listing(single)}. That is taken as their karyotype, not as a deletion; "
+            "if the donor's is another, set sex-chromosomes."
+        )
         say("single-sex-chromosome", message)
+    if len(damaged := flagged("damaged")):
+        message = (
+            f"{listing(damaged)}: far more events of their own than other cells have, as in a damaged library. "
+            "Those events are filtered. A shattered chromosome would look the same, but on one or two chromosomes."
+        )
+        say("damaged-libraries", message, len(damaged), warn=True)
+    if len(steep := flagged("gc_outlier")):
+        message = f"Depth depends on GC far more in {listing(steep)} than in the other cells. That is corrected for."
+        say("gc-outliers", message, len(steep))
+    if len(busy := np.flatnonzero(sample.genome.fit.longest_inversion_mb < _SHORTEST_DECIDED_MB)):
+        message = (
+            f"In {counted(len(busy), 'cell')}, an inversion in that cell alone cannot be "
+            "told from two exchanges, and is counted as those: exchanges are too many, or the cell is "
+            "haploid. Inversions that cells share are still found."
+        )
+        say("many-exchanges", message, len(busy))
+    if spanning := int((sample.strands.switches["kind"] == CENTROMERE).sum()):
+        say(
+            "centromere-switches",
+            f"Not counted as exchanges: {counted(spanning, 'switch', 'switches')} across a centromere.",
+            spanning,
+        )
     if len(copies := cells[cells["copy_of"].notna()]):
         message = (
             f"{counted(len(copies), 'cell has', 'cells have')} the reads of another, as when a library is given or "
@@ -113,14 +147,14 @@ def about_sample(sample: Sample, cells: pd.DataFrame, recurrent: pd.DataFrame, *
             "the one with the most reads, but adds no evidence. Merge a library's files to use all its reads."
         )
         say("copied-cells", message, len(copies), warn=True)
-    if len(wavy := cells["cell"][cells["wavy"].eq(True).fillna(False)]):
+    if len(wavy := flagged("wavy")):
         say(
             "wavy-cells",
             f"Coverage is uneven in {listing(wavy)}: distrust calls that only these cells have.",
             len(wavy),
             warn=True,
         )
-    if len(sample.genome.coverage.bins) and (p := np.median(sample.genome.fit.p)) < _NOISY:
+    if (p := np.median(sample.genome.fit.p)) < _NOISY:
         message = f"The counts vary {1 / p:.1f} times as much as Poisson counts, which costs power. "
         say("noisy-counts", message + "Unmarked duplicates or a missing normalisation track can cause that.", warn=True)
     if sample.disagreement > _MOST_DISAGREEMENT:
@@ -129,13 +163,38 @@ def about_sample(sample: Sample, cells: pd.DataFrame, recurrent: pd.DataFrame, *
             "false inversions. Check that Watson means reverse reads in them, and that the cell names are right."
         )
         say("states-disagree", message, warn=True)
-    if len(recurrent):
+    if len(recurrent := sample.strands.recurrent):
         places = listing(f"{row.chrom}:{row.position / 1e6:.1f} Mb" for row in recurrent.itertuples())  # type: ignore[operator]
         message = (
             f"Many cells switch strand at {places}. That is a rearrangement or a fault of the reference, "
             "so these switches are not counted as sister-chromatid exchanges."
         )
         say("recurrent-switches", message, len(recurrent))
+
+
+def about_phasing(phasing: pd.DataFrame) -> None:
+    listed, heterozygous, phased, segments, oriented = phasing[
+        ["listed", "snvs", "phased", "segments", "oriented"]
+    ].sum()
+    if heterozygous < 0.95 * listed:
+        message = (
+            f"About {heterozygous:,} of the {listed:,} listed sites are heterozygous in these cells; "
+            f"{phased:,} are phased."
+        )
+        notify("homozygous-sites", message, count=listed - heterozygous)
+    if (error := phasing["error"].median()) > _MOST_PHASE_ERROR:
+        message = (
+            f"{error:.0%} of the bases contradict the phase. Many listed sites are not heterozygous in these cells, "
+            "or the cells are of several donors."
+        )
+        notify("phase-conflicts", message, level="warning")
+    if segments > oriented or not phased:
+        share = phased / max(heterozygous, 1)
+        message = (
+            f"{segments - oriented:,} of {segments:,} WC segments share too few heterozygous SNVs with other cells to "
+            f"be phased, and stay unphased. {share:.1%} of the SNVs are phased."
+        )
+        notify("partly-phased", message, count=segments - oriented, level="warning" if share < 0.01 else "info")
 
 
 def about_limits(*, phased: bool) -> None:

@@ -7,7 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.analyses.strandseq.display import drawing
-from strandline.analyses.strandseq.display.drawing import KIND_COLOURS, GenomeAxis, SampleControl
+from strandline.analyses.strandseq.display.colours import KIND_COLOURS
+from strandline.analyses.strandseq.display.drawing import GenomeAxis, SampleControl
 from strandline.contract.parameters import option, pick
 from strandline.results import plotting
 from strandline.results.plotting import label, link_rows
@@ -82,10 +83,7 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
     drawn.add_trace(axis.borders(-0.5, len(cells) - 0.5))
     line = {"color": plotting.GREY, "width": 1.2}
     drawn.add_trace(drawing.segments(0, ends[:-1], axis.edges[-1], ends[:-1], line=line, showlegend=False))
-    for kind, colour in KIND_COLOURS.items():
-        marker = {"color": colour, "symbol": "square", "size": 11}
-        drawn.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=kind)
-    drawn.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
+    plotting.add_key(drawn, KIND_COLOURS).update_layout(legend={"itemclick": False, "itemdoubleclick": False})
     return plotting.showing(drawn, sample=sample)
 
 
@@ -102,18 +100,16 @@ def _colours(calls: pd.DataFrame, axis: GenomeAxis, cells: int) -> go.Heatmap:
 
 
 def _not_analysed(result: Result, sample: str, axis: GenomeAxis, cells: int) -> list[go.Scatter]:
-    """In a sample that is not diploid, a blank would pass for a region without variants."""
+    """A blank would pass for a region without variants. Release 0.2.0 searched only those with two copies."""
     masked = result.table("masked")
     masked = masked[
-        (masked["sample"] == sample) & (masked["reason"] == "not_two_copies") & masked["chrom"].isin(axis.names)
+        (masked["sample"] == sample)
+        & masked["reason"].isin(["many_copies", "not_two_copies"])
+        & masked["chrom"].isin(axis.names)
     ]
     start, end = axis.at(masked, "start"), axis.at(masked, "end")
     shade = plotting.translucent(plotting.GREY, 0.35)
-    return (
-        [drawing.rectangles(start, -0.5, end, cells - 0.5, shade, name="Not searched: not two copies")]
-        if len(masked)
-        else []
-    )
+    return [drawing.rectangles(start, -0.5, end, cells - 0.5, shade, name="Not searched")] if len(masked) else []
 
 
 def _targets(result: Result, sample: str, cells: pd.DataFrame, calls: pd.DataFrame, axis: GenomeAxis) -> go.Heatmap:

@@ -1,4 +1,4 @@
-"""Figures of a whole sample: copy number, the cells' quality, exchanges and co-segregation."""
+"""Figures of a whole sample: copy number, the cells' quality and co-segregation."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from strandline.analyses.strandseq.display import drawing
 from strandline.analyses.strandseq.display.drawing import GenomeAxis, SampleControl
 from strandline.analyses.strandseq.display.matrix import correlation_matrix
 from strandline.analyses.strandseq.model.cosegregation import correlations
-from strandline.analyses.strandseq.model.quality import LEAST_PURITY
+from strandline.analyses.strandseq.model.quality import LEAST_PURITY, TWO_CELLS
 from strandline.analyses.strandseq.model.units import block_units
 from strandline.results import plotting
 from strandline.results.plotting import labels, link_rows
@@ -19,13 +19,8 @@ _MOST_WINDOWS = 8000
 _MOST_BLOCKS = 400
 
 
-def _of_sample(result: Result, table: str, sample: str | None) -> tuple[pd.DataFrame, str]:
-    rows, sample = result.table(table), drawing.chosen_sample(result, sample)
-    return rows[rows["sample"] == sample], sample
-
-
 def _windows(result: Result, *, sample: SampleControl = None) -> pd.DataFrame:
-    return _of_sample(result, "copy_number", sample)[0]
+    return drawing.of_sample(result, "copy_number", sample)[0]
 
 
 @figure("Copy number", when=drawing.analysed, wide=True, numbers=_windows)
@@ -34,7 +29,7 @@ def copy_number(result: Result, *, sample: SampleControl = None) -> go.Figure:
 
     Depth that differs from the strands' number is mapping bias or a change in only some of the cells.
     """
-    windows, sample = _of_sample(result, "copy_number", sample)
+    windows, sample = drawing.of_sample(result, "copy_number", sample)
     if windows.empty:
         return plotting.message("No cell of this sample passed.")
     axis, windows = GenomeAxis.of(result, sample), windows.iloc[:: plotting.stride(len(windows), _MOST_WINDOWS)]
@@ -63,9 +58,13 @@ def cell_quality(result: Result) -> go.Figure:
     verdict = cells["reason"].fillna("passed")
     if "wavy" in cells:
         verdict[cells["wavy"].eq(True)] = "uneven coverage"
+    if "damaged" in cells:
+        verdict[cells["damaged"].eq(True)] = "damaged"
     colours = {
         "passed": plotting.BLUE,
         "uneven coverage": plotting.ORANGE,
+        "damaged": plotting.PURPLE,
+        TWO_CELLS: plotting.GREEN,
         "low coverage": plotting.GREY,
         "not strand-specific": plotting.RED,
     }
@@ -84,34 +83,18 @@ def cell_quality(result: Result) -> go.Figure:
     return drawn.add_shape(plotting.guide(y=LEAST_PURITY))
 
 
-@figure("Sister-chromatid exchanges", when=drawing.analysed)
-def exchanges(result: Result, *, sample: SampleControl = None) -> go.Figure:
-    """How many exchanges the cells have. Switches that many cells share are not counted."""
-    cells, sample = _of_sample(result, "cells", sample)
-    counts = cells["sces"].dropna().astype(int).value_counts().sort_index()
-    x = {"title": "Exchanges in the cell", "dtick": max(1, int(counts.index.max() if len(counts) else 0) // 10)}
-    drawn = plotting.canvas(x=x, y=plotting.count_axis("Cells", counts.max()), bargap=0.1)
-    drawn.add_bar(
-        x=counts.index,
-        y=counts,
-        width=0.9,
-        marker_color=plotting.BLUE,
-        hovertemplate="%{y} cells with %{x}<extra></extra>",
-    )
-    return plotting.showing(drawn, sample=sample)
-
-
 def _has_chromosomes(result: Result) -> bool:
     return drawing.analysed(result) and len(result.details["chromosomes"]) > 1
 
 
-@figure("Co-segregation", when=_has_chromosomes)
+@figure("Co-segregation", when=_has_chromosomes, summary=True)
 def cosegregation(result: Result, *, sample: SampleControl = None) -> go.Figure:
     """The correlation over cells of the Watson share of 10 Mb blocks.
 
-    A patch off the diagonal suggests a translocation, inverted if it is blue. The translocation analysis tests it.
+    A patch off the diagonal suggests a translocation, inverted if the correlation is negative. The translocation
+    analysis tests it.
     """
-    fractions, sample = _of_sample(result, "watson_fractions", sample)
+    fractions, sample = drawing.of_sample(result, "watson_fractions", sample)
     if fractions["cell"].nunique() < 3:
         return plotting.message("This takes at least three cells.")
     units = block_units(fractions, list(fractions["cell"].unique()))

@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 import pyarrow.parquet as pq
 
 from strandline.analyses.strandseq.display import drawing
-from strandline.analyses.strandseq.display.drawing import CRICK, KIND_COLOURS, WATSON, CellControl, SampleControl
+from strandline.analyses.strandseq.display.colours import CRICK, KIND_COLOURS, STATE_COLOURS, WATSON
+from strandline.analyses.strandseq.display.drawing import CellControl, SampleControl
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import counted
@@ -24,7 +25,8 @@ _BARS_PER_CHROMOSOME = 850
 _BARS = 6500
 _REACH = 0.4
 """How far the bars go, at twice the usual depth, on each side of a lane of width 1."""
-_STATE_COLOURS = {"WW or W": WATSON, "WC or CW": "#B9A7D6", "CC or C": CRICK}
+_MOST_LYING = 3
+_CHOSEN = "#E0218A"
 
 ChromControl = Annotated[str | None, pick("The chromosome.", table="copy_number", column="chrom", title="Chromosome")]
 EventControl = Annotated[
@@ -98,7 +100,7 @@ class _Lanes:
         x, y = self.xy(lane + offset, (start + end) / 2)
         return go.Scatter(x=x, y=y, mode="markers", hovertext=text, hoverinfo="text", cliponaxis=False, **style)
 
-    def traces(self, result: Result, bars: pd.DataFrame, sample: str) -> Iterator[go.Scatter]:
+    def traces(self, result: Result, bars: pd.DataFrame, sample: str, event: str | None) -> Iterator[go.Scatter]:
         def shown(table: str) -> pd.DataFrame:
             rows = result.table(table)
             rows = rows[(rows["sample"] == sample) & rows["chrom"].isin(bars["chrom"].unique())]
@@ -115,7 +117,7 @@ class _Lanes:
             yield self.boxes(rows, -_REACH, _REACH, colour, legendgroup=kind, showlegend=False)
         yield from self.reads(bars)
         ribbon = np.select([~states["class"].str.contains(letter) for letter in "CW"], [0, 2], 1)
-        for at, (name, colour) in enumerate(_STATE_COLOURS.items()):
+        for at, (name, colour) in enumerate(STATE_COLOURS.items()):
             if (ribbon == at).any():
                 yield self.boxes(states[ribbon == at], -0.47, -0.42, colour, name=name)
         if len(switches):
@@ -129,6 +131,16 @@ class _Lanes:
                 "line": {"color": plotting.PURPLE, "width": 2.5},
             }
             yield self.marks(switches, -_REACH, text, marker=tick, name="Exchange")
+        if len(marked := calls[calls["event"] == event]):
+            lane, start, end = self.of(marked)
+            # A short event is widened, so that its frame shows.
+            spare = np.maximum(0, bars["end"].max() / 1e6 / 80 - (end - start)) / 2
+            frame = drawing.rectangles(
+                *self.xy(lane - _REACH, start - spare), *self.xy(lane + _REACH, end + spare), "rgba(0, 0, 0, 0)"
+            )
+            yield frame.update(
+                mode="lines", fill="none", fillcolor=None, line={"color": _CHOSEN, "width": 2}, name=f"{event}, chosen"
+            )
         # The legend shows a trace's first symbol.
         for kind, rows in calls.sort_values("filter", key=lambda names: names != "PASS", kind="stable").groupby(kinds):
             symbol = np.where(rows["filter"] == "PASS", "diamond", "diamond-open").tolist()
@@ -168,22 +180,24 @@ def _cell_bars(
 def karyogram(
     result: Result, *, sample: SampleControl = None, cell: CellControl = None, event: EventControl = None
 ) -> go.Figure:
-    """One cell's reads: Watson to the left and Crick to the right, cut off at twice the usual depth.
+    """One cell's reads: Watson on one side and Crick on the other, cut off at twice the usual depth.
 
     The ribbon beside each chromosome is its strand state. A diamond marks a variant, and is open if it is filtered.
     """
     about = _chosen_cell(result, sample, cell, event).iloc[0]
     bars = _cell_bars(result, sample=about["sample"], cell=about["cell"])
     names = list(bars["chrom"].unique())
-    spare = max(0, 4 - len(names)) / 2
-    x = plotting.name_axis("Chromosome", [name.removeprefix("chr") for name in names], most=12)
-    y = {"title": "Position (Mb)", "range": [bars["end"].max() / 1e6 * 1.01, 0], **plotting.NO_GRID}
-    drawn = plotting.canvas(
-        x=x | {"range": [-0.5 - spare, len(names) - 0.5 + spare]}, y=y, height=640, legend=plotting.LEGEND_ABOVE
+    upright, length = len(names) > _MOST_LYING, bars["end"].max() / 1e6 * 1.01
+    across = plotting.name_axis(
+        "Chromosome", [name.removeprefix("chr") for name in names], top_down=not upright, most=12, ticks=30
     )
-    drawn.add_traces(list(_Lanes("chrom", names, upright=True).traces(result, bars, about["sample"])))
+    along = {"title": "Position (Mb)", "range": [length, 0] if upright else [0, length], **plotting.NO_GRID}
+    lanes = _Lanes("chrom", names, upright=upright)
+    x, y = lanes.xy(across, along)
+    drawn = plotting.canvas(x=x, y=y, height=640 if upright else 200 + 140 * len(names), legend=plotting.LEGEND_ABOVE)
+    drawn.add_traces(list(lanes.traces(result, bars, about["sample"], event)))
     facts = [
-        f"<b>{label(about['cell'])}</b>",
+        label(about["cell"]),
         f"{about['reads']:,} reads",
         f"median {about['median_reads']:.3g} per bin",
     ]
@@ -191,7 +205,7 @@ def karyogram(
         facts.append(f"dropped: {about['reason']}")
     elif pd.notna(about["alpha"]):
         facts += [f"background {about['alpha']:.1%}", counted(int(about["sces"]), "exchange")]
-    drawn.update_xaxes(title=f"Chromosome<br>{' · '.join(facts)}")
+    plotting.titled(drawn, " · ".join(facts))
     return plotting.showing(drawn, sample=about["sample"], cell=about["cell"])
 
 
@@ -257,12 +271,14 @@ def chromosome(
         "range": [-length / 60, length],
         **plotting.NO_GRID,
     }
-    y = plotting.name_axis("Cell" + f" (page {page} of {pages})" * (pages > 1), names, top_down=True, most=28)
+    y = plotting.name_axis("Cell", names, top_down=True, most=28)
     drawn = plotting.canvas(x=x, y=y, height=150 + 46 * len(names), legend=plotting.LEGEND_ABOVE)
-    drawn.add_traces(list(_Lanes("cell", names, upright=False).traces(result, bars, sample)))
+    drawn.add_traces(list(_Lanes("cell", names, upright=False).traces(result, bars, sample, event)))
     drawn.add_scatter(
         x=np.full(len(names), -length / 120), y=np.arange(len(names)), mode="markers", showlegend=False,
         marker={"color": plotting.GREY, "size": 8}, hovertext=plotting.labels(names), hoverinfo="text",
         **link_values("cell", names),
     )  # fmt: skip
+    if pages > 1:
+        plotting.titled(drawn, f"Page {page} of {pages}")
     return plotting.showing(drawn, sample=sample, chrom=chrom, page=page)

@@ -3,11 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.coverage import ARMS
+from strandline.analyses.strandseq.model.drift import drift_over
+from strandline.analyses.strandseq.model.events import PASS
+from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.analyses.strandseq.model.masks import REASONS
 from strandline.analyses.strandseq.model.sample import Checked, Sample
-from strandline.analyses.strandseq.model.switches import recurrent_switches, switches_of
-from strandline.contract.arrays import IntArray
+from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+
+_OUTLYING_SLOPE, _LEAST_SLOPE_SPREAD = 5, 0.005
+_SHORTEST_ARM = 2_000_000
 
 
 def for_every_cell(sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
@@ -17,40 +23,8 @@ def for_every_cell(sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
     return named.assign(cell=named["name"], sample=sample.name).drop(columns=["row", "name"])
 
 
-def strand_states(sample: Sample) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The states, the sister-chromatid exchanges, and the sites at which too many cells switch for that."""
-    coverage, size = sample.genome.coverage, sample.genome.coverage.bin_size
-    bins, runs = coverage.bins, coverage.runs(sample.genome.fit.ground)
-    chromosome, later = bins.chromosome[runs.first], runs.continues
-    start, end = bins.start[runs.first], bins.end[runs.after - 1]
-    if sample.genome.whole_chromosomes:
-        everything = sample.checked.counts.bins
-        start, end = everything.start[everything.offsets[chromosome]], everything.lengths[chromosome]
-    # A switch under masked bins is put in their middle.
-    before, after = bins.end[runs.first[later] - 1], bins.start[runs.first[later]]
-    start[later] = end[later - 1] = before + (after - before) // (2 * size) * size
-    states = pd.DataFrame(
-        {
-            "chrom": bins.names(chromosome),
-            "start": start,
-            "end": end,
-            "cell": runs.cell,
-            "class": st.STATE_NAMES[runs.value],
-            "phased": np.isin(runs.value, (st.WC, st.CW)),
-            "stretch": runs.stretch,
-        }
-    )
-    switches = switches_of(states)
-    recurrent, shared = recurrent_switches(switches, len(bins) * size / 1e6)
-    first = runs.first[switches.pop("row").to_numpy()]
-    exchanges = switches.assign(start=bins.start[first - 1], end=bins.end[first])[~shared]
-    return (
-        for_every_cell(sample, states)[["chrom", "start", "end", "sample", "cell", "class", "phased"]],
-        for_every_cell(sample, exchanges)[
-            ["cell", "chrom", "start", "end", "sample", "position", "from_state", "to_state"]
-        ],
-        recurrent.assign(sample=sample.name)[["sample", *recurrent]],
-    )
+def strand_states(sample: Sample) -> pd.DataFrame:
+    return for_every_cell(sample, sample.strands.states)[["chrom", "start", "end", "sample", "cell", "class", "phased"]]
 
 
 def checked_cells(checked: Checked) -> pd.DataFrame:
@@ -66,6 +40,7 @@ def checked_cells(checked: Checked) -> pd.DataFrame:
             ),
             "median_reads": quality.median,
             "purity": quality.purity,
+            "off_grid": quality.off_grid,
         }
     )
 
@@ -82,15 +57,25 @@ def fitted_cells(sample: Sample, exchanges: pd.DataFrame, calls: pd.DataFrame, s
             "subclone": np.array(subclone, dtype=object)[row],
             "calls": _rows_of(cells, passing),
             "sces": _rows_of(cells, exchanges),
+            "searched_mb": sample.strands.megabases[row],
             "m": fit.depth[row],
             "p": fit.p[row],
             "alpha": fit.background[row],
-            "tau": fit.drift[row],
+            "tau": drift_over(DRIFT_MB, fit.local_drift, fit.broad_drift)[row],
+            "tau_broad": fit.broad_drift[row],
+            "gc_slope": fit.gc_slope[row],
+            "gc_outlier": pd.array(_outlying(fit.gc_slope)[row], dtype="boolean"),
             "waviness": sample.waviness[row],
             "wavy": pd.array(sample.wavy[row], dtype="boolean"),
+            "damaged": pd.array(sample.damaged[row], dtype="boolean"),
             "copy_of": np.where(original == cells, None, original),  # type: ignore[call-overload]
         }
     )
+
+
+def _outlying(slopes: FloatArray) -> BoolArray:
+    distance = np.abs(slopes - np.median(slopes))
+    return np.asarray(distance > _OUTLYING_SLOPE * np.fmax(_LEAST_SLOPE_SPREAD, 1.4826 * np.median(distance)))
 
 
 def _rows_of(cells: "pd.Series[str]", table: pd.DataFrame) -> "pd.Series[int]":
@@ -102,6 +87,40 @@ def copy_numbers(sample: Sample) -> pd.DataFrame:
     return numbers.windows.frame().assign(
         sample=sample.name, copy_number=numbers.copies, support=numbers.support, by_depth=numbers.by_depth
     )
+
+
+def arm_copies(sample: Sample) -> pd.DataFrame:
+    """Each cell's copies of each arm: the normal number, changed by the passing events that the cell carries."""
+    coverage, fit = sample.genome.coverage, sample.genome.fit
+    first = np.flatnonzero(np.diff(len(ARMS) * coverage.bins.chromosome + coverage.arm, prepend=-1))
+    after = np.append(first[1:], len(coverage.bins))
+    normal = np.add.reduceat(coverage.copies, first) / (after - first)
+    change = np.zeros((len(fit.p), len(first)))
+    for event in (event for event in sample.events if event.filter == PASS):
+        covered = (np.minimum(after, event.after) - np.maximum(first, event.first)).clip(min=0) / (after - first)
+        status, arms = STATUSES[event.status], np.flatnonzero(covered)
+        change[:, arms] += np.outer(event.posterior >= sample.genome.rules.min_posterior, covered[arms]) * (
+            status.copies - status.ploidy
+        )
+    reads = np.add(*coverage.strand_sums(first))
+    by_depth = 2 * reads / np.array([np.add.reduceat(fit.expected(cell), first) for cell in range(len(reads))])
+    # A few bins on the far side of a centromere are no arm.
+    kept = np.flatnonzero(
+        (coverage.arm[first] == ARMS.size - 1) | ((after - first) * coverage.bin_size >= _SHORTEST_ARM)
+    )
+    arms = (
+        coverage.bins.merged(first)
+        .frame()
+        .assign(arm=ARMS[coverage.arm[first]], normal=np.rint(normal).astype(np.int64))
+    )
+    table = arms.iloc[np.tile(kept, len(reads))].assign(
+        cell=np.repeat(np.arange(len(reads)), len(kept)),
+        copies=(np.rint(normal) + np.rint(change)).clip(min=0)[:, kept].astype(np.int64).ravel(),
+        by_depth=by_depth[:, kept].ravel(),
+    )
+    return for_every_cell(sample, table)[
+        ["cell", "chrom", "arm", "copies", "normal", "by_depth", "start", "end", "sample"]
+    ]
 
 
 def masked_runs(checked: Checked, mask: IntArray) -> pd.DataFrame:

@@ -25,16 +25,17 @@ _WHERE: Columns = {
 }
 _EVENT: Columns = _WHERE | {
     "event": "The event's name in this result.",
-    "status": "del, dup, inv or idup (inverted duplication), with _hom, _hemi (a male's X or Y), _h1, _h2 or, "
-    "if the haplotype is unknown, _het; gain for extra copies with strands of their own; amp for five or more copies.",
+    "status": "del, dup, inv or idup (inverted duplication), with _hom, _hemi (a single copy), _h1, _h2 or, "
+    "if the haplotype is unknown, _het; gain for extra copies with strands of their own; amp for many more copies.",
     "carriers": "Cells that are called as carriers.",
     "filter": "PASS; DepthOnly if mapping bias would look the same; SingleCellInv if two exchanges would; "
-    "NoCarrier if no single cell is convincing.",
+    "NoCarrier if no single cell is convincing; DamagedLibrary if only such libraries carry it.",
     "support": "candidate if the event is in one cell or under a fifth of them, and otherwise shared.",
     "kind": "The status in words.",
     "cell_fraction": "The estimated share of cells that carry it, called or not.",
     "llr": ("Evidence", "The natural log of the likelihood ratio to no event, over all cells."),
     "copy_number": "A carrier's copies of the interval.",
+    "normal_copies": "Those of a cell without the event.",
     "num_bins": ("Bins", "Bins that are not masked."),
 }
 _CALL: Columns = _EVENT | {
@@ -50,6 +51,20 @@ _CALL: Columns = _EVENT | {
     "af": ("Cell fraction", "The estimated share of cells that carry the event."),
     "posterior": ("Probability", "That this cell is a carrier."),
     "imputed": "The cell's own reads cannot show this status; it is called because nearly all others have it.",
+}
+
+_SWITCH: Columns = _WHERE | {
+    "start": "The start of the 95% interval, counted from 0.",
+    "end": "Its end.",
+    "position": "The likeliest place.",
+    "from_state": "The state before.",
+    "to_state": "The state after.",
+}
+_ENRICHMENT: Columns = _WHERE | {
+    "exchanges": "Exchanges, without those beside a masked bin.",
+    "expected": "The number to expect if exchanges fell anywhere.",
+    "fold_change": "Seen over expected.",
+    "q": ("Q", "The false discovery rate (Benjamini-Hochberg) within the sample."),
 }
 
 TABLES = {
@@ -78,13 +93,23 @@ TABLES = {
             "reads": "Reads counted.",
             "median_reads": "Reads in its median bin, of those not masked.",
             "purity": "Near 1 / ploidy in a good library; near 0 if reads are on both strands everywhere.",
+            "off_grid": (
+                "Off grid",
+                "The share of its genome whose strands need twice the copies. Above 0.15 it is two cells.",
+            ),
+            "group": "Its condition.",
             "subclone": "See the table of subclones.",
             "calls": "Passing events that it carries.",
             "sces": ("SCEs", "Its sister-chromatid exchanges."),
+            "searched_mb": ("DNA searched (Mb)", "The length in which an exchange would count, times its copies."),
             "m": ("Depth", "Reads expected in an average bin with two copies."),
             "p": ("Dispersion p", "The counts' mean over their variance; 1 would be Poisson."),
             "alpha": ("Background", "The share of reads on the wrong strand."),
             "tau": ("Drift", "The relative spread of depth over 5 Mb that calls allow for, beyond counting noise."),
+            "tau_broad": ("Broad drift", "The part of that which does not average out over a chromosome."),
+            "gc_slope": ("GC slope", "The change in log depth for each point of GC; empty without a genome."),
+            "gc_outlier": ("GC outlier", "Its GC slope is far from the other cells'."),
+            "damaged": "It has far more events of its own than other cells, on four or more chromosomes.",
             "waviness": "How much neighbouring 2 Mb windows differ, beyond noise and the other cells' pattern.",
             "wavy": "Far wavier than the other cells.",
             "copy_of": "The cell whose library this is too, and whose calls it gets.",
@@ -99,6 +124,9 @@ TABLES = {
             "parent": "The subclone whose events it has too.",
             "cells": "Its cells, without those of its descendants.",
             "share": "Their share of the sample's cells.",
+            "support": (
+                "The share of 200 resamplings of the events that give it again. One marker alone gives about 0.63."
+            ),
             "markers": "The events that set it apart from its parent.",
         },
     ),
@@ -113,9 +141,68 @@ TABLES = {
     ),
     "sce": About(
         "Sister-chromatid exchanges",
-        "Changes of strand state, each within a bin on either side, without the recurrent ones.",
+        "Changes of strand state with their 95% intervals, without those at rearrangements and centromeres.",
+        _SWITCH,
+    ),
+    "sce_rates": About(
+        "Rates of exchange",
+        "Exchanges in each group or, without groups, in each sample.",
+        {
+            "group": "The condition, or the sample.",
+            "cells": "Its cells that passed.",
+            "replicates": (
+                "Its samples or donors. If there are several, the intervals and P rest on those, not on cells."
+            ),
+            "sces": ("SCEs", "Their exchanges."),
+            "sces_per_cell": ("SCEs per cell", "The mean."),
+            "rate": ("Rate per Gb", "Exchanges per gigabase of DNA searched. A diploid human cell has about 5.6 Gb."),
+            "rate_low": ("Rate from", "The lower end of its 95% interval."),
+            "rate_high": ("Rate to", "The upper end."),
+            "ratio": "Its rate over the baseline's, allowing for any covariates.",
+            "ratio_low": ("Ratio from", "The lower end of its 95% interval."),
+            "ratio_high": ("Ratio to", "The upper end."),
+            "p": ("P", "For a ratio of 1, from a negative-binomial regression."),
+            "q": ("Q", "The false discovery rate (Benjamini-Hochberg) over the groups."),
+            "baseline": "The group that it is compared with.",
+        },
+    ),
+    "sce_hotspots": About(
+        "Hotspots",
+        "Megabases with too many exchanges for chance, at a false discovery rate of 5%.",
+        _ENRICHMENT | {"cells": "Cells with an exchange here.", "p": ("P", "The Poisson chance of so many cells.")},
+    ),
+    "sce_features": About(
+        "Exchanges on features",
+        "Whether exchanges touch the given features more or less often than they would by chance.",
+        _ENRICHMENT
+        | {
+            "features": "All, or those of one name.",
+            "intervals": "Their number.",
+            "touching": "Exchanges whose interval touches one.",
+            "expected": "The mean of that over 1,000 circular shifts of each cell's exchanges.",
+            "p": ("P", "Two-sided, from those shifts; never below 0.002."),
+        },
+    ),
+    "centromere_switches": About(
+        "Switches at centromeres",
+        "Changes of strand state across a masked centromere. They are not counted as exchanges.",
+        _SWITCH,
+    ),
+    "inversion_ends": About(
+        "Ends of inversions",
+        "Both ends of each inversion, placed between the reads of all its carriers.",
+        _EVENT | _SWITCH | {"side": "The inversion's start or its end.", "reads": "Reads that could tell."},
+    ),
+    "arm_copies": About(
+        "Copies of arms",
+        "Each cell's copies of each chromosome arm.",
         _WHERE
-        | {"position": "The likeliest place.", "from_state": "The state before.", "to_state": "The state after."},
+        | {
+            "arm": "p or q; whole if the centromere is unknown.",
+            "copies": "The normal number, changed by the passing events that cover most of the arm in this cell.",
+            "normal": "The donor's copies or, in a sample that is not diploid, those of most cells.",
+            "by_depth": "The cell's reads alone, on the scale of copies.",
+        },
     ),
     "recurrent_switches": About(
         "Recurrent switches",
@@ -138,7 +225,8 @@ TABLES = {
         "How much of each chromosome was phased. Which haplotype is 1 is arbitrary for each.",
         _WHERE
         | {
-            "snvs": ("SNVs", "Heterozygous SNVs given."),
+            "listed": "Sites given.",
+            "snvs": ("SNVs", "How many of them are estimated to be heterozygous."),
             "phased": "SNVs phased.",
             "share": "Their share.",
             "segments": ("WC segments", "Runs of the WC state, in all cells."),
@@ -191,7 +279,7 @@ TABLES = {
     ),
     "snvs": About(
         "SNVs",
-        "Each heterozygous SNV with its phase.",
+        "Each SNV that was shown to be heterozygous, with its phase.",
         _WHERE
         | {
             "position": "Counted from 1, as in VCF.",

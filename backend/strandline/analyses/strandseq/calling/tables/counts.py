@@ -28,7 +28,7 @@ def count_blocks(checked: Checked, sample: Sample | None) -> Iterator[pa.Table]:
     for cell, name in enumerate(counts.cells):
         state = np.full(len(bins), len(names) - 1, dtype=np.int8)
         if sample and cell in rows:
-            state[sample.genome.coverage.index] = sample.genome.fit.ground[rows[cell]]
+            state[sample.genome.coverage.index] = sample.strands.ground[rows[cell]]
         reads = {"c": counts.crick[cell].astype(kind), "w": counts.watson[cell].astype(kind)}
         block = pa.table(where | {"cell": coded(always, [name], safe=False)} | reads | {"class": names.take(state)})
         # Columns that cannot be empty are stored faster, and storing is the one step that threads cannot share.

@@ -1,6 +1,5 @@
 """Tables about variants: events, their carriers, subclones, complex regions, extra copies and tested intervals."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -12,9 +11,11 @@ from numpy.typing import NDArray
 
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.events import PASS, Event, Stretch, interval_p
+from strandline.analyses.strandseq.model.events import CLEAR, PASS, Event, interval_p
+from strandline.analyses.strandseq.model.likelihood import IMPOSSIBLE
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.analyses.strandseq.model.subclones import find_subclones
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
@@ -26,13 +27,13 @@ CANDIDATE, SHARED = "candidate", "shared"
 _ABUTTING_BINS = 3
 _FEWEST_TO_PLACE = 5
 _LONGEST_PIECE = 15_000_000
-_BY_STATE_CHI_SQUARE = 12
 _SIGNIFICANT_LLR = 3.0
 """The evidence at which one interval's P is 0.05."""
 
 _NAMES = np.array([status.name for status in STATUSES], dtype=object)
-_KINDS = np.array([status.kind for status in STATUSES], dtype=object)
-_CODES = np.array([status.codes[0] if len(status.codes) == 1 else None for status in STATUSES], dtype=object)
+_CODES = np.array(
+    [status.codes[0] if len(status.codes) == 1 and status.ploidy <= 2 else None for status in STATUSES], dtype=object
+)
 
 
 def _carriers(sample: Sample, event: Event) -> IntArray:
@@ -43,9 +44,7 @@ def events_table(sample: Sample, events: Sequence[Event], names: Sequence[str]) 
     bins, times = sample.genome.coverage.bins, np.bincount(sample.row)
     first, after, status = np.array([(e.first, e.after, e.status) for e in events], dtype=np.int64).reshape(-1, 3).T
     carriers = [_carriers(sample, event) for event in events]
-    whole = np.array([event.whole_chromosome for event in events], dtype=bool)
-    kinds = _KINDS[status]
-    kinds[whole & (kinds == st.DELETION)], kinds[whole & (kinds == st.GAIN)] = "chromosome loss", "chromosome gain"
+    kinds = np.array([_kind(event) for event in events], dtype=object)
     fraction = np.array([event.fraction for event in events], dtype=float)
     rare = (fraction.round(3) < RARE) | (np.array([len(cells) for cells in carriers]) < 2)
     return pd.DataFrame(
@@ -62,10 +61,17 @@ def events_table(sample: Sample, events: Sequence[Event], names: Sequence[str]) 
             "cell_fraction": fraction,
             "llr": np.array([event.llr for event in events], dtype=float),
             "copy_number": np.array([_copies(event) for event in events], dtype=float),
+            "normal_copies": sample.genome.coverage.copies[first],
             "num_bins": after - first,
             "sample": sample.name,
         }
     )
+
+
+def _kind(event: Event) -> str:
+    kind = STATUSES[event.status].kind
+    change = {st.DELETION: "loss", st.GAIN: "gain"}.get(kind)
+    return f"{event.extent} {change}" if event.extent and change else kind
 
 
 def _copies(event: Event) -> float:
@@ -105,7 +111,7 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
         posterior=per_carrier("posterior", float),
         imputed=np.abs(ratio) < 1e-9,
     )
-    calls["class"] = st.STATE_NAMES[sample.genome.fit.ground[cell, (first + after) // 2]]
+    calls["class"] = st.STATE_NAMES[sample.strands.ground[cell, (first + after) // 2]]
     return for_every_cell(sample, calls).sort_values("number", kind="stable")[_CALL_COLUMNS]
 
 
@@ -121,11 +127,11 @@ def posteriors_table(sample: Sample, names: Sequence[str]) -> pa.Table:
     return pa.table({"event": pa.array(names, pa.string()), "posteriors": pa.array(values, pa.list_(pa.float32()))})
 
 
-def subclones_table(sample: Sample, described: pd.DataFrame, recurrent: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, list[str]]:
     """The subclones, each after its parent, and the subclone of each of the model's rows."""
     # A piece between two breakpoints of a translocation follows another chromosome's strand,
     # and so looks inverted in a random half of the cells.
-    near = described[described["kind"] == st.INVERSION].merge(recurrent[["chrom", "position"]])
+    near = described[described["kind"] == st.INVERSION].merge(sample.strands.recurrent[["chrom", "position"]])
     moved = set(near["event"][near["position"].between(near["start"] - _LONGEST_PIECE, near["end"] + _LONGEST_PIECE)])
     names = described["event"].tolist()
     usable = [
@@ -133,7 +139,9 @@ def subclones_table(sample: Sample, described: pd.DataFrame, recurrent: pd.DataF
     ]
     usable.sort(key=lambda at: -sample.events[at].llr)
     ratios = np.array([sample.events[at].log_ratio for at in usable]).reshape(len(usable), len(sample.distinct))
-    tree = find_subclones(ratios, np.array([sample.events[at].fraction for at in usable]))
+    # A cell that has another event in this place says nothing about this one.
+    ratios[ratios < IMPOSSIBLE / 2] = 0
+    tree = find_subclones(ratios, np.array([sample.events[at].fraction for at in usable]), seed)
     labels = ["1"]
     for at, parent in enumerate(tree.parents[1:], 1):
         labels.append(f"{labels[parent]}.{tree.parents[: at + 1].count(parent)}")
@@ -146,6 +154,7 @@ def subclones_table(sample: Sample, described: pd.DataFrame, recurrent: pd.DataF
             "parent": [None, *(labels[parent] for parent in tree.parents[1:])],
             "cells": cells,
             "share": cells / cells.sum(),
+            "support": tree.support,
             "markers": [
                 ", ".join(names[at] for at in sorted(usable[m] for m in marks)) or None for marks in tree.markers
             ],
@@ -156,15 +165,23 @@ def subclones_table(sample: Sample, described: pd.DataFrame, recurrent: pd.DataF
 
 
 def _marks_a_lineage(sample: Sample, event: Event) -> bool:
-    """Not if its carriers are just the wavy cells, or the cells of one strand state, which is no inheritance."""
-    carries = event.posterior > 0.5
-    ground = sample.genome.fit.ground[:, (event.first + event.after) // 2]
-    mixed = np.isin(ground, (st.UNPHASED, st.WC, st.CW))
+    """Not if all cells may be alike here, if its carriers are the poor libraries, or if it is a known inversion."""
+    carries, status, coverage = event.posterior > 0.5, STATUSES[event.status], sample.genome.coverage
+    known = coverage.known.whitelisted[coverage.index[event.first : event.after]].mean() >= 0.5
     # WC cells cannot show a homozygous inversion, so its carriers are half unknown.
-    if event.filter != PASS or _NAMES[event.status] == "inv_hom" or 2 * sample.wavy[carries].sum() >= carries.sum():
+    if status.name == "inv_hom" or (known and status.kind in (st.INVERSION, st.INVERTED_DUPLICATION)):
         return False
-    together = (carries & mixed).mean() - carries.mean() * mixed.mean()
-    return bool(len(carries) * together**2 <= _BY_STATE_CHI_SQUARE * carries.var() * mixed.var() + 1e-12)
+    return bool(
+        event.filter == PASS
+        and event.subclonal >= CLEAR
+        and 2 * (sample.wavy | sample.damaged)[carries].sum() < carries.sum()
+    )
+
+
+def ends_table(ends: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
+    """From `inversion_ends` and the `events_table`."""
+    events = described[["event", "chrom", "sample"]].iloc[ends["number"]].reset_index(drop=True)
+    return events.join(ends)[["event", "side", "chrom", "start", "end", "position", "reads", "sample"]]
 
 
 def complex_regions(sample: Sample, described: pd.DataFrame) -> pd.DataFrame:
@@ -208,7 +225,7 @@ def extra_copies(sample: Sample, described: pd.DataFrame) -> pd.DataFrame:
             and len(event.extra_strand)
             and len(cells := _carriers(sample, event)) >= _FEWEST_TO_PLACE
         ):
-            clear = cells[np.abs(event.extra_strand[cells]) > math.log(100)]
+            clear = cells[np.abs(event.extra_strand[cells]) > CLEAR]
             rows += [(name, chrom, cell, "W" if event.extra_strand[cell] > 0 else "C") for cell in clear]
     found = pd.DataFrame(rows, columns=["event", "chrom", "cell", "strand"]).astype({"cell": np.int64})
     return for_every_cell(sample, found)[["sample", "cell", "event", "chrom", "strand"]]

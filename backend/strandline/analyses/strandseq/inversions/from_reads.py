@@ -1,0 +1,84 @@
+"""From cells' reads to each sample's composites, the inversions in them, and every interval's evidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.strandseq.inversions.tracks import Tracks
+from strandline.analyses.strandseq.model import composites
+from strandline.analyses.strandseq.model.breakpoints import StrandedReads
+from strandline.analyses.strandseq.model.inversion_genotypes import (
+    USUAL_BACKGROUND,
+    either_way,
+    genotypes,
+    looks_inverted,
+    share_likelihoods,
+)
+from strandline.analyses.strandseq.model.sample import Sample
+from strandline.analyses.strandseq.reading.composite_counts import COUNTS
+from strandline.analyses.strandseq.reading.reads import Counting, reads_in_bins
+from strandline.contract.arrays import IntArray
+from strandline.contract.file_jobs import map_files
+from strandline.formats.alignments import Header
+from strandline.genome.positions import pack, position_of, sequence_of
+
+_MOST_BACKGROUND = 0.2
+
+
+@dataclass(frozen=True)
+class SampleReads:
+    sample: Sample
+    headers: list[Header]
+    counting: Counting
+
+    @property
+    def background(self) -> float:
+        """The cells' own, by their depth. Repeats, where inversions lie, have more than the clean bins show."""
+        fit = self.sample.genome.fit
+        return float(np.clip(np.average(fit.background, weights=fit.depth), USUAL_BACKGROUND, _MOST_BACKGROUND))
+
+    def _cells(self, roles: IntArray, stage: str) -> Iterator[list[StrandedReads]]:
+        files = [(self.headers[cell], row >= 0) for cell, row in zip(self.sample.distinct, roles, strict=True)]
+        for row, reads in zip(roles, map_files(reads_in_bins, files, self.counting, stage=stage), strict=True):
+            yield composites.turned(
+                reads, row[self.counting.bin_of(sequence_of(reads.places), position_of(reads.places))]
+            )
+
+    def pool(self, tracks: Tracks, *, discover: bool) -> pd.DataFrame:
+        """Add the composites to `tracks`, and give `chromosome start end` of the runs that look inverted."""
+        parts = [cell[:2] for cell in self._cells(composites.roles_of(self.sample), "Pooling the reads")]
+        first, second = (composites.pooled(list(side)) for side in zip(*parts, strict=True))
+        del parts
+        tracks.add(self.sample.name, first, second)
+        runs = composites.inverted_runs(first, self.background) if discover else ()
+        return pd.DataFrame(runs, columns=["chromosome", "start", "end"], dtype=np.int64)
+
+    def genotyped(self, intervals: pd.DataFrame) -> pd.DataFrame:
+        """A row for each of `intervals`, which have `chromosome start end`."""
+        chromosome, start, end = intervals[["chromosome", "start", "end"]].to_numpy(np.int64).T
+        starts, ends, roles = pack(chromosome, start), pack(chromosome, end), composites.roles_of(self.sample)
+        totals, cells = np.zeros((3, len(start), 2), np.int64), np.zeros((2, len(start)), np.int64)
+        unphased = share_likelihoods(totals[0], self.background)
+        for cell in self._cells(roles, "Counting in the intervals"):
+            counts = np.array([composites.count_between(part, starts, ends) for part in cell])
+            totals += counts
+            cells += counts[0].any(axis=1), looks_inverted(share_likelihoods(counts[0], self.background))
+            # Most intervals of a cell have no such read.
+            some = np.flatnonzero(counts[composites.UNPHASED].any(axis=1))
+            unphased[some] += either_way(share_likelihoods(counts[composites.UNPHASED, some], self.background))
+
+        bins = self.counting.bins
+        middle = (
+            bins.offsets[chromosome]
+            + np.minimum((start + end) // 2, bins.lengths[chromosome] - 1) // self.counting.bin_size
+        )
+        copies = np.append(self.sample.genome.coverage.copies, 2)[composites.nearest_modelled(self.sample)[middle]]
+        phased = np.logical_or.reduceat((roles >> 1 == composites.SECOND).any(axis=0), bins.offsets[:-1])[chromosome]
+        first, second = (share_likelihoods(counts, self.background) for counts in totals[:2])
+        table = pd.DataFrame(vars(genotypes(first, second + unphased, copies, phased)))
+        table[COUNTS] = np.hstack(totals[:2])
+        return table.assign(
+            unphased_reads=totals[2].sum(axis=1), cells=cells[0], cells_inverted=cells[1], copies=copies
+        )

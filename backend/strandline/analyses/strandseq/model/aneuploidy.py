@@ -1,0 +1,77 @@
+"""Gains and losses of whole chromosomes and arms, in each cell on its own.
+
+A cell has some 60 of these to test, against millions of intervals, so they need less evidence than other variants.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from scipy import special
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.events import ARM, CHROMOSOME, Event
+from strandline.analyses.strandseq.model.likelihood import (
+    DRIFT_MB,
+    FULL,
+    IMPOSSIBLE,
+    STRANDS_ONLY,
+    WITH_DIPS,
+    log_likelihoods,
+)
+from strandline.analyses.strandseq.model.stretch import Stretch
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+
+PRIOR = 0.02
+"""The chance that a given arm of a given cell is gained or lost, unless the sample shows a higher one."""
+_SHORTEST_MB = 10
+_UNCHANGED_LLR, _MOST_UNCHANGED = 6.0, 0.1
+_LEAST_BY_DEPTH = -2.0
+
+
+def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
+    """The stretch as a whole, then each arm in the cells that are left. Carriers give their bins to the event."""
+    kinds = ("reference", st.DELETION, st.GAIN)
+    statuses = np.array([number for number in stretch.unphased if st.STATUSES[number].kind in kinds])
+    least = special.logit(stretch.rules.min_posterior) - special.logit(PRIOR)
+    for first, after, extent in _regions(stretch):
+        found = log_likelihoods(stretch.evidence, first, after, statuses, WITH_DIPS, 1.0)
+        ratios = found - found[0]
+        if ratios.max() < least:
+            continue
+        # Strands alone would take an inversion, or exchanges that were missed, for a change of copies.
+        by_depth = found - log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
+        best = ratios[1:].argmax(axis=0) + 1
+        fits = (best == np.arange(len(statuses))[:, None]) & (by_depth - by_depth[0] > _LEAST_BY_DEPTH)
+        fits &= _throughout(stretch, first, after, statuses)
+        for row in np.flatnonzero((fits & (ratios >= least)).any(axis=1)):
+            by_status = dict(zip(statuses.tolist(), ratios, strict=True))
+            # A cell with some other change here is no carrier, and no witness against one either.
+            by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
+            event = stretch.event(first, after, int(statuses[row]), by_status, extent, PRIOR)
+            yield stretch.filtered(event, least_llr=stretch.rules.min_llr, arm=True)
+            stretch.take(first, after, event.posterior > 0.5)
+
+
+def _regions(stretch: Stretch) -> list[tuple[int, int, str]]:
+    arm = stretch.genome.coverage.arm[stretch.offset : stretch.offset + stretch.bins]
+    regions = [(0, stretch.bins, CHROMOSOME if stretch.whole else "")]
+    if arm[0] != arm[-1]:
+        centromere, extent = int(np.argmax(arm != arm[0])), ARM if stretch.whole else ""
+        regions += [(0, centromere, extent), (centromere, stretch.bins, extent)]
+    return [region for region in regions if (region[1] - region[0]) * stretch.evidence.bin_mb >= _SHORTEST_MB]
+
+
+def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray) -> BoolArray:
+    """Shape (statuses, cells): whether no sizeable part of the region clearly has the normal copies instead."""
+    tiles = max(2, round((after - first) * stretch.evidence.bin_mb / DRIFT_MB))
+    shape = len(statuses), len(stretch.genome.cells)
+    against: FloatArray = np.zeros(shape)
+    length, even = np.zeros(shape), np.ones(shape, dtype=bool)
+    for low, high in pairwise(np.linspace(first, after, tiles + 1).astype(int).tolist()):
+        found = log_likelihoods(stretch.evidence, low, high, statuses, FULL, 1.0)
+        # The best run of tiles that ends here, by Kadane's recursion. No one tile may speak for its neighbours.
+        against = np.maximum(0, against + np.minimum(found[0] - found, _UNCHANGED_LLR + 1))
+        length = (length + (found[0] > found)) * (against > 0)
+        even &= (against < _UNCHANGED_LLR) | (length <= _MOST_UNCHANGED * tiles)
+    return even

@@ -1,0 +1,168 @@
+"""Each cell's strand states and the switches between them, sorted into exchanges and what only looks like one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.model.breakpoints import between_bins, strand_scores
+from strandline.analyses.strandseq.model.coverage import Coverage, Runs
+from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
+from strandline.analyses.strandseq.model.paths import copy_path, ground_states
+from strandline.analyses.strandseq.model.stretch import Genome
+from strandline.analyses.strandseq.model.switches import REACH, recurrent_switches, switches_of
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+
+EXCHANGE, CENTROMERE, RECURRENT = "exchange", "centromere", "recurrent"
+_SEARCHED = 1_000_000
+_CLEAN = 0.25
+_AT_ONE_SPOT = 0.8
+_MOST_CELLS_AT_A_HOTSPOT = 0.35
+
+
+@dataclass(frozen=True)
+class Strands:
+    """In the frames, `cell` is a row of the model's arrays."""
+
+    ground: IntArray
+    """Shape (cells, bins). Unlike the fit's, it has no template for a chromosome's lost copies."""
+    states: pd.DataFrame
+    switches: pd.DataFrame
+    """`cell chrom position start end from_state to_state kind`; the `bin` after each; the bins from `first` up to
+    `after`, in which it was looked for; and what a read there adds to its score, `if_watson` and `if_crick`."""
+    recurrent: pd.DataFrame
+    megabases: FloatArray
+    """For each cell, the DNA in which an exchange would be counted: its length times its copies."""
+
+
+def carried(events: list[Event], shape: tuple[int, ...]) -> BoolArray:
+    """Shape (cells, bins): where a cell probably has one of `events`."""
+    inside = np.zeros(shape, dtype=bool)
+    for event in events:
+        inside[event.posterior > 0.5, event.first : event.after] = True
+    return inside
+
+
+def as_exchanges(genome: Genome, events: list[Event]) -> tuple[Genome, list[Event]]:
+    """Move into the ground states those inversions of one cell that reach an end, or are too long for its exchanges.
+
+    The paths miss them where noise in depth hides that the copies stay the same.
+    """
+    coverage, fit, kept = genome.coverage, genome.fit, []
+    ground = fit.ground.copy()
+    for event in events:
+        cell, span = int(event.posterior.argmax()), slice(event.first, event.after)
+        at_an_end = event.first in coverage.edges or event.after in coverage.edges
+        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cell]
+        if event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1 and (at_an_end or too_long):
+            w, c, state = coverage.watson[cell, span].sum(), coverage.crick[cell, span].sum(), ground[cell, event.first]
+            templates = st.HOMOLOGUES[state] * w / max(w + c, 1)
+            step = round(templates) - st.WATSON_TEMPLATES[state]
+            if abs(step) == 1 and abs(templates - round(templates)) < _CLEAN and (ground[cell, span] == state).all():
+                ground[cell, span] = state + step
+                continue
+        kept.append(event)
+    return (genome if len(kept) == len(events) else Genome(coverage, replace(fit, ground=ground), genome.rules)), kept
+
+
+def find_strands(genome: Genome, events: list[Event], everything: Bins, *, as_given: bool) -> Strands:
+    """`everything` are all bins, masked or not. With `as_given`, the ground states are the user's."""
+    coverage, losses = genome.coverage, [] if as_given else [event for event in events if _is_monosomy(event)]
+    ground = _without_lost_copies(genome, losses)
+    runs = coverage.runs(ground)
+    states = _states(coverage, runs, everything)
+    switches = switches_of(states)
+    run = switches.pop("row").to_numpy()
+    others = [event for event in events if not any(event is loss for loss in losses)]
+    switches = switches.assign(**_placed(genome, runs, run, carried(others, ground.shape)))
+
+    kind = np.where(coverage.after_centromere[switches["bin"]], CENTROMERE, EXCHANGE).astype(object)
+    recurrent, shared = _rearrangements(switches[kind == EXCHANGE], coverage, len(ground))
+    kind[np.flatnonzero(kind == EXCHANGE)[shared]] = RECURRENT
+    reach = np.append(0, np.cumsum(coverage.bin_size + coverage.gap_before * ~coverage.after_centromere)) / 1e6
+    megabases = np.bincount(runs.cell, (reach[runs.after] - reach[runs.first]) * st.HOMOLOGUES[runs.value])
+    return Strands(ground, states, switches.assign(kind=kind), recurrent, megabases.astype(float))
+
+
+def _is_monosomy(event: Event) -> bool:
+    status = st.STATUSES[event.status]
+    return event.extent == CHROMOSOME and event.filter == PASS and 0 < status.copies < status.ploidy
+
+
+def _without_lost_copies(genome: Genome, losses: list[Event]) -> IntArray:
+    coverage, fit = genome.coverage, genome.fit
+    ground = fit.ground.copy() if losses else fit.ground
+    for loss in losses:
+        stretch, copies = np.searchsorted(coverage.edges, loss.first, side="right") - 1, st.STATUSES[loss.status].copies
+        span = slice(*coverage.edges[stretch : stretch + 2])
+        path, shared = np.empty(span.stop - span.start, np.int8), np.zeros(span.stop - span.start, bool)
+        for cell in np.flatnonzero(loss.posterior >= genome.rules.min_posterior).tolist():
+            weights = st.quick_weights(fit.p[cell], fit.background[cell], copies)
+            w, c, longest = coverage.watson[cell, span], coverage.crick[cell, span], fit.longest_inversion_mb[cell]
+            copy_path(w, c, fit.expected(cell, span), weights, copies, path)
+            ground_states(path, shared, copies, coverage.bin_size / 1e6, longest, ground[cell, span])
+    return ground
+
+
+def _states(coverage: Coverage, runs: Runs, everything: Bins) -> pd.DataFrame:
+    bins, size, later = coverage.bins, coverage.bin_size, runs.continues
+    chromosome = bins.chromosome[runs.first]
+    opens, closes = runs.first == bins.offsets[chromosome], runs.after == bins.offsets[chromosome + 1]
+    start = np.where(opens, everything.start[everything.offsets[chromosome]], bins.start[runs.first])
+    end = np.where(closes, everything.lengths[chromosome], bins.end[runs.after - 1])
+    # A switch under masked bins is put in their middle.
+    before, after = bins.end[runs.first[later] - 1], bins.start[runs.first[later]]
+    start[later] = end[later - 1] = before + (after - before) // (2 * size) * size
+    return pd.DataFrame(
+        {
+            "chrom": bins.names(chromosome),
+            "start": start,
+            "end": end,
+            "cell": runs.cell,
+            "class": st.STATE_NAMES[runs.value],
+            "phased": np.isin(runs.value, (st.WC, st.CW)),
+            "stretch": runs.stretch,
+        }
+    )
+
+
+def _placed(genome: Genome, runs: Runs, run: IntArray, in_event: BoolArray) -> dict[str, IntArray | FloatArray]:
+    """Each switch's interval from the bins around it. `run` are the runs that begin with a switch."""
+    coverage, fit, cell, bin_ = genome.coverage, genome.fit, runs.cell[run], runs.first[run]
+    reach = max(3, _SEARCHED // coverage.bin_size)
+    first, after = np.maximum(runs.first[run - 1], bin_ - reach), np.minimum(runs.after[run], bin_ + reach)
+    share = st.WATSON_TEMPLATES / st.HOMOLOGUES
+    if_watson, if_crick = strand_scores(share[runs.value[run - 1]], share[runs.value[run]], fit.background[cell])
+    near = bin_[:, None] + np.arange(-reach, reach)
+    inside = (near >= first[:, None]) & (near < after[:, None])
+    at = cell[:, None], near.clip(0, len(coverage.bins) - 1)
+    scores = fit.p[cell, None] * (coverage.watson[at] * if_watson[:, None] + coverage.crick[at] * if_crick[:, None])
+    low, high = between_bins(scores * (inside & ~in_event[at]), inside & (near < after[:, None] - 1))
+    return {
+        "start": coverage.bins.start[np.minimum(bin_ - 1, bin_ - reach + low)],
+        "end": coverage.bins.end[np.maximum(bin_, bin_ - reach + high + 1)],
+        "bin": bin_,
+        "first": first,
+        "after": after,
+        "if_watson": if_watson,
+        "if_crick": if_crick,
+    }
+
+
+def _rearrangements(switches: pd.DataFrame, coverage: Coverage, cells: int) -> tuple[pd.DataFrame, BoolArray]:
+    """The recurrent sites that are no hotspot, and the switches that they take.
+
+    At a rearrangement half of the carriers switch, all at one spot. At a hotspot fewer do, each at a place of its own.
+    """
+    genome_mb = len(coverage.bins) * coverage.bin_size / 1e6
+    sites, site_of = recurrent_switches(switches, genome_mb)
+    by_chance = len(switches) / genome_mb * max(0, 2 * REACH - 2 * coverage.bin_size) / 1e6
+    bins = switches["bin"].to_numpy()
+    kept = np.zeros(len(sites), dtype=bool)
+    for site, count in enumerate(sites["cells"]):
+        here = np.sort(bins[site_of == site])
+        at_one_spot = (np.searchsorted(here, here + 2, side="right") - np.arange(len(here))).max()
+        kept[site] = at_one_spot >= _AT_ONE_SPOT * (len(here) - by_chance) or count >= _MOST_CELLS_AT_A_HOTSPOT * cells
+    return sites[kept], np.append(kept, False)[site_of]

@@ -1,0 +1,97 @@
+"""Structural variants that cells share: found best first, each with its own ends and its own carriers."""
+
+import heapq
+
+import numpy as np
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
+from strandline.analyses.strandseq.model.coverage import Runs, some_cells
+from strandline.analyses.strandseq.model.events import Event
+from strandline.analyses.strandseq.model.likelihood import quick_best, refine
+from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
+from strandline.analyses.strandseq.model.statuses import statuses_for
+from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Genome, Stretch
+from strandline.contract.parallel import map_chunks
+
+_HOMOZYGOUS = {st.status_number(f"{stem}_het"): st.status_number(f"{stem}_hom") for stem in ("del", "dup", "inv")}
+
+
+def find_events(genome: Genome) -> list[Event]:
+    """In the order of the genome."""
+    coverage, fit = genome.coverage, genome.fit
+    departing = np.concatenate(
+        list(map_chunks(lambda span: fit.path[span] != st.GROUND_CLASS.take(fit.ground[span]), some_cells(len(fit.p))))
+    )
+    departures = [coverage.runs(departing * (fit.path + 1)), coverage.runs(departing)]
+    stretches = range(len(coverage.ploidy))
+    found = map_chunks(lambda at: _search(Stretch(genome, at), departures), stretches, stage="Finding variants")
+    return [event for events in found for event in sorted(events, key=lambda event: (event.first, event.after))]
+
+
+def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
+    """Take the most promising candidate, polish it, and give its bins to its carriers; then the next.
+
+    Taking bins only ever lowers other candidates' scores, so each is scored again when its turn comes.
+    """
+    events = list(aneuploid_arms(stretch))
+    heap = [(-score, first, after) for score, first, after in _candidates(stretch, departures)]
+    heapq.heapify(heap)
+    refused: set[tuple[int, int]] = set()
+    while heap:
+        _, first, after = heapq.heappop(heap)
+        status, score = quick_best(stretch.evidence, first, after, stretch.unphased)
+        if score < WORTH_A_LOOK:
+            continue
+        if heap and score < -heap[0][0]:
+            heapq.heappush(heap, (-score, first, after))
+            continue
+        if (ends := _polished(stretch, first, after, status)) in refused:
+            continue
+        event = stretch.assess(*ends, statuses_for(stretch.ploidy, phased=stretch.phased))
+        if event.llr < stretch.rules.min_llr or any(_repeats(event, earlier) for earlier in events):
+            refused.add(ends)
+            continue
+        events.append(stretch.filtered(event, least_llr=stretch.rules.min_llr))
+        stretch.take(*ends, event.posterior > 0.5)
+        heapq.heappush(heap, (-score, first, after))
+    return events
+
+
+def _candidates(stretch: Stretch, departures: list[Runs]) -> list[tuple[float, int, int]]:
+    seen = set()
+    for runs in departures:
+        here = (runs.stretch == stretch.number) & (runs.value > 0)
+        ends = (runs.first[here] - stretch.offset).tolist(), (runs.after[here] - stretch.offset).tolist()
+        seen |= set(zip(*ends, strict=True))
+    in_one_cell = [(quick_best(stretch.evidence, *ends, stretch.unphased)[1], *ends) for ends in sorted(seen)]
+    return in_one_cell + promising_windows(stretch.evidence, statuses_for(stretch.ploidy, named_only=True))
+
+
+def _polished(stretch: Stretch, first: int, after: int, status: int) -> tuple[int, int]:
+    for _ in range(2):
+        first, after = refine(stretch.evidence, first, after, np.array([stretch.unphased[0], status]))
+        previous, status = status, quick_best(stretch.evidence, first, after, stretch.unphased)[0]
+        if status == previous:
+            break
+    return _homozygous_core(stretch, first, after, status) or (first, after)
+
+
+def _homozygous_core(stretch: Stretch, first: int, after: int, status: int) -> tuple[int, int] | None:
+    """A short change to both homologues, with its two partly covered bins, averages to a change to one."""
+    both, evidence = _HOMOZYGOUS.get(status), stretch.evidence
+    if both is None or not 1 < after - first <= SHORT_BINS:
+        return None
+    as_one, as_both = (np.array([stretch.unphased[0], number]) for number in (status, both))
+    for core in [(first + 1, after - 1)] if after - first > 2 else [(first, first + 1), (first + 1, after)]:
+        if quick_best(evidence, *core, as_both)[1] - quick_best(evidence, *core, as_one)[1] >= stretch.rules.min_llr:
+            wider = refine(evidence, *core, as_both)
+            return wider if stretch.assess(*wider, stretch.unphased).status == both else core
+    return None
+
+
+def _repeats(event: Event, earlier: Event) -> bool:
+    """Whether it is the earlier event again, as seen in cells that did not give that one their bins."""
+    shared = min(event.after, earlier.after) - max(event.first, earlier.first)
+    longer = max(event.after - event.first, earlier.after - earlier.first)
+    return event.status == earlier.status and shared > (0.9 if earlier.extent else 0.5) * longer

@@ -1,0 +1,247 @@
+"""The evidence of all cells for a variant on an interval, and what else could explain it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
+from strandline.analyses.strandseq.model.events import (
+    CHROMOSOME,
+    CLEAR,
+    DEPTH_ONLY,
+    NO_CARRIER,
+    SINGLE_CELL_INVERSION,
+    CallRules,
+    Event,
+)
+from strandline.analyses.strandseq.model.fit import Fit
+from strandline.analyses.strandseq.model.likelihood import (
+    FULL,
+    IMPOSSIBLE,
+    STRANDS_ONLY,
+    WITH_DIPS,
+    Evidence,
+    best_fraction,
+    log_likelihoods,
+    partly_inverted,
+    remove_bins,
+    running_totals,
+)
+from strandline.analyses.strandseq.model.paths import LONG_RUN_MB
+from strandline.analyses.strandseq.model.statuses import STATUSES, statuses_for
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+
+_NEAR_CLONAL = 0.7
+SHORT_BINS = 4
+_BESIDE = 3
+_FREE_SHARE_COST = 2.0
+_FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
+
+
+class Genome:
+    """The cells' reads and states, ready to be searched or tested one stretch at a time."""
+
+    def __init__(self, coverage: Coverage, fit: Fit, rules: CallRules) -> None:
+        self.coverage, self.fit, self.rules = coverage, fit, rules
+        self.cells = np.column_stack([fit.p, fit.background, fit.local_drift, fit.broad_drift])
+        self.weights = {n: st.quick_weights(fit.p, fit.background, n) for n in set(coverage.ploidy.tolist())}
+        self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
+
+    def _aneuploid_switches(self, path: Runs) -> tuple[IntArray, IntArray]:
+        """Where an extra or a lone copy changes strand, which the ground state does not show."""
+        later = path.continues
+        long = (path.after - path.first) * self.coverage.bin_size >= LONG_RUN_MB * 1e6
+        copies = st.CLASS_COPIES[path.value]
+        odd = copies != self.coverage.ploidy[path.stretch]
+        later = later[(copies[later] == copies[later - 1]) & odd[later] & long[later] & long[later - 1]]
+        return path.cell[later], path.first[later]
+
+
+class Stretch:
+    """One stretch's evidence. Its methods count bins from the stretch's start, and its events from the genome's."""
+
+    def __init__(self, genome: Genome, number: int) -> None:
+        coverage, fit, runs = genome.coverage, genome.fit, genome.pieces
+        self.genome, self.number, self.rules = genome, number, genome.rules
+        self.offset, end = coverage.edges[number : number + 2].tolist()
+        self.bins, self.ploidy, self.whole = end - self.offset, int(coverage.ploidy[number]), coverage.whole[number]
+        shape = len(genome.cells), self.bins + 1
+        pieces = np.column_stack([runs.cell, runs.first - self.offset, runs.after - self.offset, runs.value])
+        self.evidence = Evidence(
+            np.empty((*shape, 3)), np.empty(shape, np.float32), pieces[runs.stretch == number], genome.cells,
+            genome.weights[self.ploidy], coverage.bin_size / 1e6,
+        )  # fmt: skip
+        running_totals(
+            coverage.watson, coverage.crick, fit.exposure, fit.gc_level, fit.depth_by_gc, self.offset, self.evidence
+        )
+        self.phased = bool(np.isin(self.evidence.pieces[:, 3], (st.WC, st.CW)).any())
+        self.unphased = statuses_for(self.ploidy)
+        tracked = ~np.isnan(coverage.known.exposure[coverage.index[self.offset : end]])
+        self._normalised = self.rules.normalised or bool(tracked.any())
+
+    def take(self, first: int, after: int, carriers: BoolArray) -> None:
+        """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
+        remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
+
+    def _totals(self, first: int, after: int) -> FloatArray:
+        """Shape (3, cells): Watson reads, Crick reads, and the reads of two copies."""
+        return np.asarray((self.evidence.sums[:, after] - self.evidence.sums[:, first]).T)
+
+    def _ground(self, first: int, after: int) -> IntArray:
+        return self.genome.fit.ground[:, self.offset + (first + after) // 2]
+
+    def assess(self, first: int, after: int, statuses: IntArray) -> Event:
+        """The best of `statuses` on an interval, by the full model."""
+        whole = self.whole and after - first >= MOST_OF_A_CHROMOSOME * self.bins
+        if whole and any(STATUSES[number].kind == st.GAIN for number in statuses):
+            # A whole chromosome cannot be duplicated in tandem: its extra copy goes its own way.
+            tandem = (st.DUPLICATION, st.INVERTED_DUPLICATION)
+            statuses = np.array([number for number in statuses if STATUSES[number].kind not in tandem])
+        found = log_likelihoods(self.evidence, first, after, statuses, FULL, 1.0)
+        ratios = dict(zip(statuses.tolist(), found - found[0], strict=True))
+        support = {n: best_fraction(row, found[0])[1] for n, row in zip(statuses[1:].tolist(), found[1:], strict=True)}
+        status, *next_best = sorted(support, key=lambda number: -support[number])
+        # An amplification is free to take any strands, so it would absorb whatever has somewhat high depth.
+        if STATUSES[status].kind == st.AMPLIFICATION:
+            copies = self._copies(first, after)[ratios[status] > 0]
+            status = status if len(copies) and np.median(copies) > STATUSES[status].copies - 0.5 else next_best[0]
+        if STATUSES[status].kind in (st.INVERSION, st.INVERTED_DUPLICATION) and after - first <= SHORT_BINS:
+            status = self._germline_part(first, after, status, support[status], ratios)
+        if (forms := st.haplotype_forms(status)) and forms[1] in support:
+            status = forms[0] if abs(support[forms[1]] - support[forms[2]]) < CLEAR else status
+        return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
+
+    def _partly_inverted(self, first: int, after: int) -> FloatArray:
+        """`partly_inverted`, at the share that the cells with a single template strand show."""
+        w, c, _ = self._totals(first, after)
+        ground, background = self._ground(first, after), self.genome.fit.background
+        single = ~st.BOTH_STRANDS[ground]
+        stray, reads = np.where(st.WATSON_TEMPLATES[ground] > 0, c, w)[single].sum(), (w + c)[single]
+        share = float(((stray - reads @ background[single]) / max(1, reads @ (1 - 2 * background[single]))).clip(0, 1))
+        return partly_inverted(self.evidence, first, after, share, min(1.0, self.ploidy * share))
+
+    def _germline_part(self, first: int, after: int, status: int, llr: float, ratios: dict[int, FloatArray]) -> int:
+        """An inversion in all cells that fills only part of its bins passes for another status in some of them.
+
+        If it is the better explanation, its ratios replace its status's own, and that status is returned.
+        """
+        on_all, on_one = self._partly_inverted(first, after)
+        if max(on_all.sum(), on_one.sum()) - _FREE_SHARE_COST <= max(llr, self.rules.min_llr):
+            return status
+        inversions = [n for n in self.unphased.tolist() if STATUSES[n].kind == st.INVERSION and n in ratios]
+        status, ratio = (inversions[-1], on_all) if on_all.sum() >= on_one.sum() else (inversions[0], on_one)
+        ratios[status] = np.where(_is_taken(ratios[status]), IMPOSSIBLE, ratio)
+        return status
+
+    def _copies(self, first: int, after: int) -> FloatArray:
+        w, c, expected = self._totals(first, after)
+        return np.asarray(2 * (w + c) / np.maximum(expected, 1e-6))
+
+    def event(
+        self, first: int, after: int, status: int, ratios: dict[int, FloatArray], extent: str, least_prior: float = 0
+    ) -> Event:
+        """`ratios` has each cell's log-likelihood ratio to no variant, for `status` and its rivals."""
+        ratio = np.array(ratios[status])
+        fraction, llr = best_fraction(ratio, np.zeros(len(ratio)))
+        cell_status, forms = np.full(len(ratio), status), st.haplotype_forms(status)
+        if forms and forms[1] in ratios and status == forms[0]:
+            lean = ratios[forms[1]] - ratios[forms[2]]
+            cell_status = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], status)
+        others = [n for n in ratios if not STATUSES[n].haplotype and n not in (forms or [status])]
+        rivals = np.array([ratios[number] for number in others])
+        return Event(
+            first=self.offset + first,
+            after=self.offset + after,
+            status=status,
+            fraction=fraction,
+            llr=llr,
+            extent=extent,
+            posterior=special.expit(ratio + special.logit(max(fraction, least_prior))),
+            log_ratio=ratio,
+            cell_status=cell_status.astype(np.int8),
+            runner_up=np.array(others, dtype=np.int8)[rivals.argmax(axis=0)],
+            runner_up_log_ratio=rivals.max(axis=0),
+            cell_copies=self._copies(first, after),
+            extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
+        )
+
+    def _extra_strand(self, first: int, after: int) -> FloatArray:
+        """0 in a cell whose state changes within the interval."""
+        cell, low, high, ground = self.evidence.pieces.T
+        covers = (low <= first) & (high >= after)
+        cell, templates = cell[covers], st.WATSON_TEMPLATES[ground[covers]]
+        # Classes of one copy number are ordered by their Watson copies.
+        crick = st.CLASSES.index((0, self.ploidy + 1)) + templates
+        difference = self.evidence.weights[cell, :, crick + 1] - self.evidence.weights[cell, :, crick]
+        odds = np.zeros(len(self.genome.cells))
+        odds[cell] = (difference * self._totals(first, after).T[cell]).sum(axis=1)
+        return odds
+
+    def filtered(self, event: Event, *, least_llr: float, arm: bool = False) -> Event:
+        """The event with its filter, and its evidence for being in only some of the cells. It may be a whole `arm`."""
+        first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
+        carriers = int((event.posterior >= self.rules.min_posterior).sum())
+        bias = self._bias_llr(first, after, WITH_DIPS if arm else FULL)
+        event = replace(event, subclonal=self._subclonal_llr(first, after, event.status, event.log_ratio, bias))
+        vouched = (arm or event.extent) and self._others_keep(event)
+        if status.copies != self.ploidy and not vouched and self._rests_on_depth(event, carriers, bias, least_llr):
+            return replace(event, filter=DEPTH_ONLY)
+        # Both homologues inverted would take four exchanges, but only two at a chromosome's end.
+        by_two = status.name != "inv_hom" or first == 0 or after == self.bins
+        if status.kind == st.INVERSION and by_two and carriers < 2:
+            return replace(event, filter=SINGLE_CELL_INVERSION)
+        return event if carriers else replace(event, filter=NO_CARRIER)
+
+    def _bias_llr(self, first: int, after: int, mode: int) -> float:
+        """The evidence for the same change of depth in all cells, and none in their strands."""
+        w, c, expected = self._totals(first, after).sum(axis=1)
+        scale = max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2))
+        unbiased, biased = (
+            log_likelihoods(self.evidence, first, after, self.unphased[:1], mode, by) for by in (1.0, scale)
+        )
+        return max(0.0, float((biased - unbiased).sum()))
+
+    def _subclonal_llr(self, first: int, after: int, status: int, ratio: FloatArray, bias: float) -> float:
+        """Cells are alike if all carry the event, if all do whose strand state can show it, or if all carry part of it.
+
+        A cell has no say if it has given these bins to another event, or if a switch of its own may hide this one.
+        """
+        cell, low, high, _ = self.evidence.pieces.T
+        steady = np.zeros(len(ratio), dtype=bool)
+        steady[cell[(low <= max(0, first - _BESIDE)) & (high >= min(self.bins, after + _BESIDE))]] = True
+        free = ~_is_taken(ratio) & (steady | (ratio > 0) | (st.STATUSES[status].copies != self.ploidy))
+        ratio, mixed = ratio[free], st.BOTH_STRANDS[self._ground(first, after)][free]
+        in_part = bias + max(0.0, *self._partly_inverted(first, after)[:, free].sum(axis=1))
+        alike = max(ratio.sum(), ratio[mixed].sum(), ratio[~mixed].sum(), in_part)
+        return float(best_fraction(ratio, np.zeros(len(ratio)))[1] - alike) if len(ratio) else 0.0
+
+    def _others_keep(self, event: Event) -> bool:
+        """Whether the cells without the event have the normal depth. Bias never differs between cells by a copy."""
+        others = event.cell_copies[(event.posterior < 0.5) & ~_is_taken(event.log_ratio)]
+        return len(others) >= _FEWEST_KEEPING and bool(abs(np.median(others) - self.ploidy) < _NORMAL_WITHIN)
+
+    def _rests_on_depth(self, event: Event, carriers: int, bias: float, least_llr: float) -> bool:
+        """Whether a bias that all cells share would explain the reads about as well."""
+        first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
+        # With a whole chromosome gone, the strands' evidence is that no carrier is WC.
+        never_wc = carriers * math.log(2) * (event.extent == CHROMOSOME and (self.ploidy, status.copies) == (2, 1))
+        if event.llr + never_wc - bias < least_llr:
+            return True
+        if self._normalised or event.fraction < _NEAR_CLONAL:
+            return False
+        # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
+        statuses = np.array([self.unphased[0], event.status])
+        reference, changed = log_likelihoods(self.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
+        telling = event.posterior > 0.5
+        if status.kind == st.AMPLIFICATION:
+            # A collapsed repeat fills both strands of every cell. Only a lopsided WC cell tells an amplicon from it.
+            telling &= st.BOTH_STRANDS[self._ground(first, after)]
+        by_strands = (changed - reference)[telling].sum() if status.copies else 0
+        return bool(by_strands + never_wc < least_llr)
+
+
+def _is_taken(ratio: FloatArray) -> BoolArray:
+    return ratio < IMPOSSIBLE / 2
