@@ -4,6 +4,7 @@ import gzip
 import shutil
 import tarfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -16,13 +17,18 @@ import strandline
 from benchmarks.analyses import analysed, memory_under, tenfold
 from benchmarks.measure import DATA, PEERS, STRANDLINE, Cost, PeerMissingError, Row, best, warm, whole_process
 from benchmarks.served import slowest_figure
-from benchmarks.splicing_inputs import write_annotation, write_cells
-from strandline.analyses.splicing.reading.junction_alignments import Counting, count_junctions
+from benchmarks.splicing_inputs import write_annotation, write_cells, write_droplets
+from strandline.analyses.splicing.inputs import Counting
+from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.analyses.splicing.reading.genes import Genes
+from strandline.analyses.splicing.reading.junction_alignments import Probing, Tags, count_alignments
 from strandline.contract.inputs import Source
+from strandline.formats.text import read_lines
 
 OUTRIGGER = PEERS / "outrigger"
 TASIC = DATA / "splicing" / "tasic2016"
-BAM_COPIES = 10
+DROPLETS = DATA / "splicing" / "more" / "droplet_10x"
+BAM_RECORDS = 800_000
 
 
 def _index_and_psi(program: Sequence[str | Path], files: Sequence[Path], annotation: Path, output: Path) -> Cost:
@@ -88,7 +94,7 @@ def transcriptome(scratch: Path) -> Iterator[Row]:
         "parsing floor",
         floor,
         f"{ratio:.1f} times the floor; {usual.result.tables['events'].rows:,} events",
-        {"at most 2.5 times": ratio <= 2.5} | memory_under(usual.cost, 1_500),
+        {"at most 2.2 times": ratio <= 2.2} | memory_under(usual.cost, 1_500),
     )
     large = analysed("splicing", scratch / "large", junctions=many, annotation=annotation)
     yield tenfold(
@@ -97,33 +103,67 @@ def transcriptome(scratch: Path) -> Iterator[Row]:
     yield slowest_figure(large.result)
 
 
-def _write_bam(path: Path, scratch: Path) -> int:
-    """The reads of twelve ENCODE samples around ABI1, repeated on several chromosomes."""
-    pysam.merge("-u", str(scratch / "merged.bam"), *map(str, sorted((DATA / "splicing" / "abi1" / "bam").iterdir())))
-    with pysam.AlignmentFile(str(scratch / "merged.bam")) as merged:
-        reads = list(merged)
-        with pysam.AlignmentFile(str(path), "wb", template=merged) as out:
-            for chrom in range(BAM_COPIES):
-                for read in reads:
-                    read.reference_id = read.next_reference_id = chrom
-                    out.write(read)
-    return BAM_COPIES * len(reads)
+def _write_bam(path: Path, parts: Sequence[Path], annotation: Path) -> tuple[int, Probing]:
+    """Real reads and their genes, repeated on copies of their chromosomes."""
+    pysam.merge("-f", "-u", str(merged := path.with_suffix(".merged")), *map(str, parts))
+    with pysam.AlignmentFile(str(merged)) as source:
+        lines, lengths = (
+            [read.to_string().split("\t", 3) for read in source],
+            dict(zip(source.references, source.lengths, strict=True)),
+        )
+    copies, used = range(round(BAM_RECORDS / len(lines))), dict.fromkeys(line[2] for line in lines)
+    with (text := path.with_suffix(".sam")).open("w") as out:
+        out.writelines(f"@SQ\tSN:{name}_{copy}\tLN:{lengths[name]}\n" for copy in copies for name in used)
+        out.writelines(
+            f"{name}\t{flag}\t{chrom}_{copy}\t{rest}\n" for copy in copies for name, flag, chrom, rest in lines
+        )
+    pysam.view("-b", "-o", str(path), str(text), catch_stdout=False)
+    features = [line.split("\t", 1) for line in read_lines(Source.of(annotation)) if not line.startswith("#")]
+    text.write_text("".join(f"{chrom}_{copy}\t{rest}" for copy in copies for chrom, rest in features))
+    models = read_gene_models(Source.of(text))
+    probes = Genes.place(models, np.arange(len(models.chroms))).probes()
+    return len(copies) * len(lines), Probing(models.chroms, probes, True, 1, {"": 0})
 
 
 def bam(scratch: Path) -> Iterator[Row]:
     if not shutil.which("samtools"):
         raise PeerMissingError("apt-get install samtools")
-    records = _write_bam(path := scratch / "reads.bam", scratch)
-    ours = warm(lambda: count_junctions(Source.of(path), Counting()))
-    floor = whole_process(["samtools", "view", "-c", path])
+    abi1 = DATA / "splicing" / "abi1"
+    for name, parts, annotation, tags, most in (
+        ("bulk", sorted((abi1 / "bam").iterdir()), abi1 / "annotation.gtf.gz", None, 1.3),
+        ("droplet", list(DROPLETS.glob("*.bam")), next(DROPLETS.glob("*.gff3")), Tags("CB", "UB"), 2),
+    ):
+        records, probing = _write_bam(path := scratch / f"{name}.bam", parts, annotation)
+        count = partial(count_alignments, Source.of(path), Counting(), tags=tags)
+        alone, ours = warm(count), warm(partial(count, probing=probing))
+        floor = whole_process(["samtools", "view", "-c", path])
+        yield Row(
+            f"Junctions, unspliced reads and depth from a {name} BAM file of {records:,} records, warm",
+            ours,
+            "`samtools view -c`",
+            floor,
+            f"{ours.cpu / floor.cpu:.2f} times the floor; {alone.cpu / floor.cpu:.2f} for junctions alone",
+            {f"at most {most} times": ours.cpu <= most * floor.cpu},
+        )
+
+
+def droplets(scratch: Path) -> Iterator[Row]:
+    write_annotation(annotation := scratch / "genes.gtf")
+    runs = []
+    for cells in (10_000, 100_000):
+        sheet = write_droplets(folder := scratch / str(cells), cells)
+        runs.append(
+            analysed("splicing", scratch / f"result{cells}", junctions=folder, annotation=annotation, groups=sheet)
+        )
+    usual, large = runs
+    counts, events = usual.result.samples["junctions"].sum(), usual.result.tables["events"].rows
     yield Row(
-        f"Junctions from a BAM file of {records:,} records, warm",
-        ours,
-        "`samtools view -c`",
-        floor,
-        f"{ours.cpu / floor.cpu:.1f} times the floor",
-        {"at most 5 times": ours.cpu <= 5 * floor.cpu},
+        f"10,000 droplet cells of 8 donors in two groups, {counts / 1e6:.0f} million counts, unpooled, whole process",
+        usual.cost,
+        finding=f"{events:,} events and {usual.result.summary['clusters']:,} clusters",
     )
+    yield tenfold("100,000 such cells", large, "10,000 cells", usual, targets=memory_under(large.cost, 8_000))
+    yield slowest_figure(large.result)
 
 
-CASES = [outrigger, transcriptome, bam]
+CASES = [outrigger, transcriptome, bam, droplets]

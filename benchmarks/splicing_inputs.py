@@ -5,16 +5,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from scipy import sparse
 
 from benchmarks.measure import DATA
 from strandline.analyses.splicing.model.naming import joined
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
+from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.inputs import Source
 
 CHROMOSOME = DATA / "splicing" / "human_chr1" / "ensembl_GRCh37_chr1.gtf.gz"
 COPIES = 11
 NOISE_JUNCTIONS = 100_000
+DROPLET_MOLECULES = 1000
 
 
 def write_annotation(path: Path) -> None:
@@ -45,9 +49,8 @@ def _introns(rng: np.random.Generator) -> pd.DataFrame:
     return pd.concat(copies, ignore_index=True).query("start < end")
 
 
-def write_cells(folder: Path, cells: int) -> None:
-    """Log-normal expression with drop-out, Poisson reads and rare noise junctions: about 65,000 rows a cell."""
-    rng = np.random.default_rng(1)
+def _transcriptome(rng: np.random.Generator) -> tuple[pa.Array, sparse.csr_array, IntArray, FloatArray, FloatArray]:
+    """The start of each junction's line, its transcripts, and their genes, the genes' levels and their shares."""
     introns = _introns(rng)
     noise = introns.sample(NOISE_JUNCTIONS, random_state=1)
     noise = noise.assign(end=noise["end"] + rng.integers(3, 3000, len(noise)))
@@ -63,6 +66,13 @@ def write_cells(folder: Path, cells: int) -> None:
     share = np.where(np.isin(np.arange(len(gene)), main), 1, rng.lognormal(-3.9, 1.5, len(gene)))
     chrom, start, end, strand = (junctions[name].to_numpy() for name in place)
     starts = joined(joined("chr", chrom), start, end, strand, strand, "1", separator="\t")
+    return starts, uses, gene, level, share
+
+
+def write_cells(folder: Path, cells: int) -> None:
+    """Log-normal expression with drop-out, Poisson reads and rare noise junctions: about 65,000 rows a cell."""
+    rng = np.random.default_rng(1)
+    starts, uses, gene, level, share = _transcriptome(rng)
     folder.mkdir()
     for cell in range(cells):
         expressed = level * rng.lognormal(0, 1.2, len(level)) * (rng.random(len(level)) < 0.38)
@@ -74,3 +84,31 @@ def write_cells(folder: Path, cells: int) -> None:
         (folder / f"cell{cell:04}.SJ.out.tab").write_bytes(
             ("\n".join(joined(*columns, separator="\t").to_pylist()) + "\n").encode()
         )
+
+
+def write_droplets(folder: Path, cells: int) -> Path:
+    """A STARsolo matrix with about 1,000 spliced molecules a cell. Returns its sheet."""
+    rng = np.random.default_rng(1)
+    starts, uses, gene, level, share = _transcriptome(rng)
+    rate = uses @ (level[gene] ** 1.3 * share)
+    molecules = np.repeat(np.arange(len(rate), dtype=np.int32), rng.poisson(rate * 20e6 / rate.sum()))
+    folder.mkdir()
+    (folder / "features.tsv").write_text("\n".join(joined(starts, "\t0\t0\t40").to_pylist()) + "\n")
+    names = [f"cell{number}" for number in range(cells)]
+    (folder / "barcodes.tsv").write_text("\n".join(names) + "\n")
+    options, entries = pyarrow.csv.WriteOptions(include_header=False, delimiter=" "), 0
+    with (folder / "matrix.mtx").open("wb") as out:
+        out.write(b"%%MatrixMarket matrix coordinate integer general\n" + b" " * 40 + b"\n")
+        for first in range(0, cells, 1000):
+            cell = np.repeat(np.arange(first, first + 1000), DROPLET_MOLECULES)
+            keys, counts = np.unique(cell << 32 | rng.choice(molecules, len(cell)), return_counts=True)
+            pyarrow.csv.write_csv(
+                pa.table([(keys & 0xFFFFFFFF) + 1, (keys >> 32) + 1, counts], list("jcn")), out, options
+            )
+            entries += len(keys)
+        out.seek(len("%%MatrixMarket matrix coordinate integer general\n"))
+        out.write(f"{len(rate)} {cells} {entries}".encode())
+    donor = np.arange(cells) % 8
+    sheet = pd.DataFrame({"barcode": names, "donor": donor, "group": np.where(donor < 4, "a", "b")})
+    sheet.to_csv(path := folder.with_suffix(".csv"), index=False)
+    return path
