@@ -58,8 +58,8 @@ def about_samples(result: Result) -> pd.DataFrame:
 
 def event_names(events: pd.DataFrame) -> list[str]:
     """Such as ``Snap25 MXE chr2:136769743-136770174``, from the columns gene, type and location."""
-    gene, kind, location = (events[column].fillna("").astype(str) for column in ("gene", "type", "location"))
-    return told_apart((gene.str[:16] + " " + kind + " " + location).str.strip().tolist())
+    parts = zip(*(events[column].fillna("").tolist() for column in ("gene", "type", "location")), strict=True)
+    return told_apart(f"{gene[:16]} {kind} {location}".strip() for gene, kind, location in parts)
 
 
 def stored_psi(result: Result, features: Features = "events") -> Iterator[PsiEntries]:

@@ -66,6 +66,7 @@ class Records:
 
     def __init__(self, source: Source, data: IntArray, fields: IntArray) -> None:
         self._source, self._data, self._fields = source, data, fields
+        self._tags: dict[str, IntArray] = {}
         self._at: IntArray = fields[0]
         self.sequence: IntArray = fields[1]
         self.start: IntArray = fields[2]
@@ -80,7 +81,9 @@ class Records:
 
     def __getitem__(self, chosen: BoolArray | IntArray) -> "Records":
         numbers = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
-        return Records(self._source, self._data, self._fields.take(numbers, axis=1))
+        part = Records(self._source, self._data, self._fields.take(numbers, axis=1))
+        part._tags = {tag: spans.take(numbers, axis=1) for tag, spans in self._tags.items()}
+        return part
 
     def has(self, flags: Flag) -> BoolArray:
         """Whether any of these flags is set."""
@@ -105,6 +108,10 @@ class Records:
         return self._sizes[2:]
 
     def introns(self) -> Introns:
+        return self._introns
+
+    @cached_property
+    def _introns(self) -> Introns:
         found = np.zeros((5, self._sizes[1].sum()), np.int64)
         walk.find_introns(self._data, self._cigars, self.start, found)
         return Introns(*found)
@@ -131,6 +138,15 @@ class Records:
     def name_hashes(self) -> IntArray:
         """64-bit numbers that are the same in every run and file; 0 for a read that has no name."""
         return self._hashes(*self._name_spans())
+
+    def find_tags(self, *tags: str) -> None:
+        """Look for several tags in one walk, which is quicker than one for each as they are asked for."""
+        if wanted := [tag for tag in dict.fromkeys(tags) if tag not in self._tags]:
+            slot_of, spans = np.full(1 << 16, -1, np.int8), np.zeros((len(wanted), 2, len(self)), np.int64)
+            slot_of[[int.from_bytes(tag.encode(), "little") for tag in wanted]] = np.arange(len(wanted))
+            if not walk.find_tags(self._data, self._at, slot_of, spans):
+                raise damaged(self._source)
+            self._tags |= zip(wanted, spans, strict=True)
 
     def number_tag(self, tag: str, *, missing: int) -> IntArray:
         """An integer tag, such as ``NH``. A tag of another type counts as missing, here and below."""
@@ -168,11 +184,8 @@ class Records:
         return starts, np.where((lengths == 1) & (self._data[starts] == ord("*")), starts, starts + lengths)
 
     def _tag_spans(self, tag: str) -> IntArray:
-        spans = np.empty((2, len(self)), np.int64)
-        walk.find_tags(self._data, self._at, int.from_bytes(tag.encode(), "little"), spans)
-        if (spans[0] == walk.DAMAGED).any():
-            raise damaged(self._source)
-        return spans
+        self.find_tags(tag)
+        return self._tags[tag]
 
     def _text_spans(self, tag: str) -> tuple[IntArray, IntArray]:
         starts, ends = self._tag_spans(tag)

@@ -59,31 +59,56 @@ def find_records(data: IntArray, sequences: int, fields: IntArray) -> tuple[int,
 
 
 @kernel(fastmath=True)
+def _tag_area(data: IntArray, at: int) -> tuple[int, int]:
+    bases = _int32(data, at + 20)
+    first = at + FIXED_BYTES + data[at + 12] + 4 * _uint16(data, at + 16) + (bases + 1) // 2 + bases
+    return first, at + 4 + _int32(data, at)
+
+
+@kernel(fastmath=True)
+def _tag_end(data: IntArray, field: int, end: int) -> tuple[int, int]:
+    """Where the value of the tag at `field` ends, and where the next tag starts, or `DAMAGED`."""
+    kind, value = data[np.uint64(field + 2)], field + 3
+    stop = following = value + _TAG_BYTES[kind]
+    if (kind == _TEXT) | (kind == _HEX):
+        while stop < end and data[np.uint64(stop)]:
+            stop += 1
+        following = stop + 1
+    elif kind == _ARRAY and value + 5 <= end:
+        stop = following = value + 5 + _TAG_BYTES[data[value]] * _int32(data, value + 1)
+    return stop, following if value < following <= end else DAMAGED
+
+
+@kernel(fastmath=True)
 def _find_tag(data: IntArray, at: int, tag: int) -> tuple[int, int]:
-    """Where a tag's value starts and ends, after the byte of its type; 0 if the record lacks it, or `DAMAGED`."""
-    end, bases = at + 4 + _int32(data, at), _int32(data, at + 20)
-    field = at + FIXED_BYTES + data[at + 12] + 4 * _uint16(data, at + 16) + (bases + 1) // 2 + bases
-    while field + 3 < end:
-        kind, value = data[field + 2], field + 3
-        stop = following = value + _TAG_BYTES[kind]
-        if kind in (_TEXT, _HEX):
-            while stop < end and data[stop]:
-                stop += 1
-            following = stop + 1
-        elif kind == _ARRAY and value + 5 <= end:
-            stop = following = value + 5 + _TAG_BYTES[data[value]] * _int32(data, value + 1)
-        if not value < following <= end:
-            return DAMAGED, DAMAGED
-        if _uint16(data, field) == tag:
-            return value, stop
+    """Where a tag's value starts and ends, after the byte of its type; 0 if it is not found."""
+    field, end = _tag_area(data, at)
+    while DAMAGED < field < end - 3:
+        stop, following = _tag_end(data, field, end)
+        if _uint16(data, field) == tag and following != DAMAGED:
+            return field + 3, stop
         field = following
     return 0, 0
 
 
 @kernel
-def find_tags(data: IntArray, records: IntArray, tag: int, spans: IntArray) -> None:
+def find_tags(data: IntArray, records: IntArray, slot_of: IntArray, spans: IntArray) -> bool:
+    """Fill `spans`, zero at first and of shape (tags, 2, records), as `_find_tag` would. False for a damaged record.
+
+    `slot_of` gives each of the 65,536 tags its place among those wanted, or -1.
+    """
     for number, at in enumerate(records):
-        spans[0, number], spans[1, number] = _find_tag(data, at, tag)
+        (field, end), wanted = _tag_area(data, at), len(spans)
+        while wanted and field + 3 < end:
+            stop, following = _tag_end(data, field, end)
+            if following == DAMAGED:
+                return False
+            slot = slot_of[np.uint64(_uint16(data, field))]
+            if slot >= 0 and not spans[slot, 0, number]:
+                spans[slot, 0, number], spans[slot, 1, number] = field + 3, stop
+                wanted -= 1
+            field = following
+    return True
 
 
 @kernel
@@ -104,7 +129,7 @@ def hash_spans(data: IntArray, starts: IntArray, ends: IntArray, hashes: IntArra
     for number in range(len(starts)):
         value = np.uint64(0xCBF29CE484222325)
         for at in range(starts[number], ends[number]):
-            value = (value ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+            value = (value ^ np.uint64(data[np.uint64(at)])) * np.uint64(0x100000001B3)
         value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
         hashes[number] = value ^ value >> np.uint64(31) if ends[number] > starts[number] else np.uint64(0)
 

@@ -28,10 +28,18 @@ class Dialect:
         """A line for each label and row of `values`."""
         if not values.size:
             return self.rows([labels])
-        offsets = pa.array(np.arange(len(values) + 1) * values.shape[1], pa.int32())
-        cells = self._fields(pa.array(values.ravel(), from_pandas=True).dictionary_encode())
-        joined = pc.binary_join(pa.ListArray.from_arrays(offsets, cells), self.separator)
-        return _lines(pc.binary_join_element_wise(self._fields(labels), joined, self.separator))
+        # Most values are missing, so each run of those is one text. A last column ends the line.
+        padded = np.pad(values, ((0, 0), (0, 1)))
+        given = np.flatnonzero(padded == padded)
+        ends = np.searchsorted(given, np.arange(1, len(values) + 1) * padded.shape[1])
+        gaps = pc.binary_repeat(self.separator + self.missing, np.diff(given, prepend=-1) - 1)
+        absent = np.zeros(len(given), bool)
+        absent[ends - 1] = True
+        coded = pa.array(padded.ravel()[given], mask=absent).dictionary_encode()
+        texts = pc.binary_join_element_wise("", self._fields(coded.dictionary), self.separator).take(coded.indices)
+        cells = pc.binary_join_element_wise(gaps, texts.fill_null(""), "")
+        joined = pc.binary_join(pa.ListArray.from_arrays(pa.array(np.append(0, ends), pa.int32()), cells), "")
+        return _lines(pc.binary_join_element_wise(self._fields(labels), joined, ""))
 
     def _fields(self, column: Any) -> pa.Array:
         column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else pa.array(column, from_pandas=True)

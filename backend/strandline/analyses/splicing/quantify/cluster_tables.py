@@ -44,8 +44,9 @@ def describe_introns(sources: Sources) -> pd.DataFrame:
     return described
 
 
-def intron_names(introns: pd.DataFrame) -> "pd.Series[str]":
-    return (introns["gene"].str[:16] + " intron " + introns["intron"]).str.strip()
+def intron_names(introns: pd.DataFrame) -> list[str]:
+    pairs = zip(introns["gene"].tolist(), introns["intron"].tolist(), strict=True)
+    return [f"{gene[:16]} intron {intron}".strip() for gene, intron in pairs]
 
 
 def clusters_table(introns: pd.DataFrame) -> Table:

@@ -142,7 +142,7 @@ def _subject(result: Result, choice: Choice, *, intron: str | None = None, show:
         if not (show == "cluster" and (cluster := found.cluster)):
             return _Subject(found.name, found.values, event=found)
     stored = stored_cluster(result, cluster, intron)
-    return _Subject(intron_names(stored.introns).iloc[stored.chosen], stored.values, cluster=stored)
+    return _Subject(intron_names(stored.introns)[stored.chosen], stored.values, cluster=stored)
 
 
 class View(Options):
@@ -158,7 +158,7 @@ def _layout(result: Result, subject: _Subject, view: View) -> tuple[Locus, list[
     """The locus, its tracks, and the values taken for the controls."""
     few = len(result.details["samples"]) <= 6 and not result.details["group_order"]
     # The mean droplet cell has a small fraction of a molecule on a junction.
-    cells = counts_molecules(result) and not result.parameters["pool_by"]
+    cells = result.details.get("droplets")
     taken = {
         "tracks": view.tracks or ("samples" if few else "groups"),
         "reads": view.reads or ("sum" if cells else "mean"),

@@ -19,7 +19,7 @@ from strandline.analyses.splicing.outrigger.psi_files import PsiFiles
 from strandline.analyses.splicing.quantify.stored import grids, stored_index, stored_rules, usage_of
 from strandline.contract.parallel import map_stream
 from strandline.contract.parameters import option
-from strandline.inputs.stored_psi import TABLES, Features, about_samples, counts_molecules, features_of, stored_psi
+from strandline.inputs.stored_psi import TABLES, Features, about_samples, features_of, stored_psi
 from strandline.results.naming import told_apart
 from strandline.results.plotting import chosen
 from strandline.results.result import Result
@@ -36,7 +36,7 @@ def _values(result: Result, features: Features) -> int:
 
 def _fits_in_text(features: Features) -> Condition:
     def fits(result: Result) -> bool:
-        most = _MOST_FIELDS_OF_DROPLETS if counts_molecules(result) else _MOST_FIELDS
+        most = _MOST_FIELDS_OF_DROPLETS if result.details.get("droplets") else _MOST_FIELDS
         return features in ("events", *features_of(result)) and _values(result, features) <= most
 
     return fits
@@ -112,7 +112,7 @@ def anndata_file(
         return sparse.csc_matrix((values, sample, np.append(0, np.cumsum(sizes))), (len(obs), len(var))).tocsr()
 
     layers = {"reads": matrix(reads), "included": matrix(np.nan_to_num(included))}
-    if "entries" in result.tables[TABLES["events"]].column_names or _values(result, features) > _MOST_DENSE:
+    if result.details.get("droplets") or _values(result, features) > _MOST_DENSE:
         main = matrix(included / reads)
     else:
         main = np.full((len(obs), len(var)), np.nan, np.float32)

@@ -26,7 +26,7 @@ from strandline.results.tables import Table
 
 MAX_VALUES = 2_000_000_000
 SIGNIFICANT = 0.05
-_MOST_IN_GRIDS = 200_000_000
+_MOST_IN_GRIDS = 2_000_000
 _SCREENED_CLUSTERS, _SCREENED_VALUES = 300, 10_000_000
 
 
@@ -67,6 +67,7 @@ def run(inputs: Inputs, settings: Settings) -> Result:
         "group_order": study.group_order,
         "group_column": study.groups.column if study.groups else None,
         "replicates": design and (design.pairs or (design.units.column if design.units else None)),
+        "droplets": study.droplets,
         "molecules": all(file.counts_molecules for file in sources.files),
         "featured_event": None if on_cluster else events.featured,
         "featured_cluster": clusters.featured,

@@ -157,8 +157,10 @@ def _exons_and_runs(exons: pa.RecordBatch, *, gff3: bool) -> tuple[pa.Table, pa.
         opens[1:] |= pc.not_equal(column[1:], column[:-1]).to_numpy(zero_copy_only=False)
     first, run = np.flatnonzero(opens), np.cumsum(opens, dtype=np.int32) - 1
     runs = _with_keys(exons.take(first), ["gene_id", "gene_name"], gff3=gff3)
-    for column, tag in (("cut_start", "mRNA_start_NF"), ("cut_end", "mRNA_end_NF")):
-        runs = runs.append_column(column, pc.match_substring(runs["attributes"], tag))
+    # One regular expression is several times quicker than even one plain search.
+    tagged = pc.if_else(pc.match_substring_regex(runs["attributes"], "mRNA_(?:start|end)_NF"), runs["attributes"], "")
+    for end in ("start", "end"):
+        runs = runs.append_column(f"cut_{end}", pc.match_substring_regex(tagged, f"mRNA_{end}_NF"))
     runs = runs.drop_columns("attributes")
     places = {name: exons[name] for name in (*_PLACE, "start", "end")}
     return pa.table(places | {"run": run, "attributes": numbers}), runs.append_column("transcript_id", ids.take(first))

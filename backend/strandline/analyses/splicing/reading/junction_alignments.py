@@ -23,6 +23,7 @@ from strandline.genome.sequences import Sequences
 SETTLE_AFTER = 200_000
 _NONE = "-"
 """STARsolo's barcode or UMI of a read that has none."""
+_TAGS = ("NH", "XS", "ts")
 _ODD = np.int64(0x2545F4914F6CDD1D)
 _VOTES = np.zeros(256, np.int64)
 _VOTES[list(b"+-")] = 1, -1
@@ -158,8 +159,11 @@ class _Pass:
         if self.in_order and (place[0] < self.reached or (place[1:] < place[:-1]).any()):
             return False
         self.reached = place[-1]
-        barcode = records.tag_hashes(self.tags.cell) if self.tags else np.zeros(len(records), np.int64)
-        cell = self._cell_numbers(records, barcode) if self.apart else np.zeros(len(records), np.int64)
+        barcode = cell = np.zeros(len(records), np.int64)
+        if self.tags:
+            records.find_tags(self.tags.cell, *filter(None, [self.tags.umi]), *_TAGS)
+            barcode = records.tag_hashes(self.tags.cell)
+            cell = self._cell_numbers(records, barcode) if self.apart else cell
         self._add_junctions(records, barcode, cell)
         if self.probing:
             self._add_blocks(self.probing, records, barcode, cell)
@@ -203,6 +207,7 @@ class _Pass:
     def _add_junctions(self, records: Records, barcode: IntArray, cell: IntArray) -> None:
         introns = records.introns()
         spliced = records[introns.record]
+        spliced.find_tags(*_TAGS)
         first = spliced.sequence << SEQUENCE_SHIFT | introns.start + 1
         junction = self.junctions.number(first, introns.end)
         if (known := len(self.junctions.keys)) > self.about.shape[1]:
