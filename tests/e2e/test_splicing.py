@@ -1,3 +1,4 @@
+import re
 import tarfile
 import zipfile
 
@@ -24,6 +25,7 @@ def test_from_264_star_files_to_the_psi_of_snap25(app, tmp_path):
     app.upload("annotation", tasic / "gencode.vM10.annotation.subset.gtf.gz")
     app.upload("groups", tasic / "groups.tsv")
     assert "264 STAR" in app.preview().inner_text()
+    app.set("cases", "outrigger")
     app.add_step("modality")
     app.run()
     assert [app.headline(name) for name in ("samples", "events_quantified", "events_never_measured")] == [
@@ -44,7 +46,7 @@ def test_from_264_star_files_to_the_psi_of_snap25(app, tmp_path):
     (beside_arcs,) = (trace["x"] for trace in view["data"] if trace.get("name") == "Psi")
     groups = pd.read_csv(tasic / "groups.tsv", sep="\t", index_col=0).group
     assert beside_arcs == pytest.approx(outrigger.groupby(groups).mean()[groups.unique()].tolist(), abs=1e-6)
-    assert "Snap25" in view["layout"]["annotations"][0]["text"]
+    assert "Snap25 MXE" in view["layout"]["title"]["text"]
 
     with zipfile.ZipFile(app.download(app.page.get_by_role("button", name="outrigger_output.zip"))) as tree:
         assert SNAP25 in tree.read("outrigger_output/index/mxe/events.csv").decode()
@@ -63,3 +65,34 @@ def test_a_cell_becomes_a_track_and_psi_goes_on_to_voyages(app):
     assert traces[number]["customdata"][point] in tracks[3]
     app.continue_with("voyages")
     assert app.headline("groups") == "3"
+
+
+def test_from_a_droplet_bam_to_a_pooled_event_view_and_its_cluster(app, tmp_path):
+    folder = real_data("splicing", "more", "droplet_10x")
+    barcodes = pd.read_csv(folder / "barcodes.tsv.gz", names=["barcode"]).barcode
+    sheet = pd.DataFrame({"barcode": barcodes.str[:-2], "group": np.resize(["left", "right"], len(barcodes))})
+    sheet.to_csv(tmp_path / "cells.csv", index=False)
+    app.open_form("splicing")
+    app.upload("junctions", next(folder.glob("*.bam")))
+    app.upload("annotation", next(folder.glob("*.gff3")))
+    app.upload("groups", tmp_path / "cells.csv")
+    assert "Choose a column to pool by" in app.preview().inner_text()
+    app.set("pool_by", "group")
+    app.run()
+    assert app.headline("samples") == "2"
+
+    event = app.click_row("events", search="Tatdn1 SE")
+    molecules = pd.read_csv(folder / "molecules.tsv.gz", sep="\t").merge(sheet.assign(barcode=barcodes))
+    counts = molecules.pivot_table("molecules", ["start", "end"], "group", "sum", fill_value=0)
+    skipping, *including = (
+        counts.loc[int(a), int(b)] for a, b in re.findall(r"junction:15:(\d+)-(\d+)", event["event"])
+    )
+    view = app.figure("event_view")
+    (beside_arcs,) = (trace["x"] for trace in view["data"] if trace.get("name") == "Psi")
+    assert beside_arcs == pytest.approx((sum(including) / (sum(including) + 2 * skipping)).tolist())
+    (labels,) = (trace["text"] for trace in view["data"] if trace.get("mode") == "text" and "xaxis" not in trace)
+    assert {str(count) for junction in (skipping, *including) for count in junction} <= set(labels)
+    assert sum(label.startswith("0–") for label in labels) == 2
+
+    app.set_control("event_view", "show", "cluster")
+    assert event["cluster"] in app.figure("event_view")["layout"]["title"]["text"]

@@ -37,7 +37,7 @@ from strandline.results.result import Result
     figures="quantify.figures:FIGURES",
     exports="quantify.exports:EXPORTS",
     preview="quantify.preview:preview",
-    then=["modality", "voyages"],
+    then=["modality", "voyages", "splicing-trends"],
     leads=True,
 )
 def splicing(

@@ -93,9 +93,8 @@ def write_study(folder: Path, *, genes: int, cells: int, seed: int, changes: boo
     files = _write_junctions(folder / "junctions", models, psi, names, rng)
     (folder / "genes.gtf").write_text("".join(_gtf_lines(gene) for gene in models), encoding="utf-8")
     write_fasta(folder / "genome.fa", _genome(models, rng))
-    pd.DataFrame({"cell": names, "group": np.repeat(GROUPS, cells)}).to_csv(
-        folder / "groups.tsv", sep="\t", index=False
-    )
+    sheet = {"cell": names, "group": np.repeat(GROUPS, cells), "pseudotime": np.linspace(0, 1, len(names)).round(4)}
+    pd.DataFrame(sheet).to_csv(folder / "groups.tsv", sep="\t", index=False)
     truth = pd.DataFrame(psi, pd.Index([gene.name for gene in models], name="gene"), names)
     truth.insert(0, "type", [gene.kind for gene in models])
     truth.to_csv(folder / "truth.tsv", sep="\t", float_format="%.4f")

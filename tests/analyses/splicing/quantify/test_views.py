@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from scipy import stats
 
 import strandline
 from strandline.analyses.splicing.model import psi as measuring
+from strandline.analyses.splicing.quantify import pipeline
 from strandline.analyses.splicing.simulate import write_study
 from tests.analyses.splicing.helpers import SPLICING_CASES, psi_frame
 
@@ -94,3 +96,35 @@ def test_exported_intervals_and_reads(study, tmp_path):
 def test_an_unknown_event_is_an_input_error(study):
     with pytest.raises(strandline.InputError, match="unknown-choice"):
         study.figure("event_view", event="nothing")
+
+
+def test_matrices_of_exons_and_introns_and_anndata(study, tmp_path):
+    def exported(name):
+        return pd.read_csv(study.export(name, tmp_path / name), sep="\t", index_col=0)
+
+    exons, usage, psi = exported("exon_psi.tsv"), exported("intron_usage.tsv"), psi_frame(study)
+    # No simulated exon has junctions beside its event's.
+    np.testing.assert_allclose(exons, psi.loc[exons.index], rtol=1e-6)
+    totals = usage.groupby(study.clusters.cluster.to_numpy()).sum(min_count=1).to_numpy()
+    np.testing.assert_allclose(totals[~np.isnan(totals)], 1, rtol=1e-6)
+    intron = study.clusters.intron.iloc[-1]
+    np.testing.assert_allclose(study.figure_numbers("psi_by_group", intron=intron).psi, usage.loc[intron], rtol=1e-6)
+    data = anndata.read_h5ad(study.export("psi.h5ad", tmp_path / "psi.h5ad"))
+    np.testing.assert_array_equal(data.to_df().T.loc[psi.index, psi.columns], psi)
+    assert data.obs.pseudotime.max() == 1
+
+
+def test_sparse_storage_gives_the_same_figures_and_files(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "_MOST_IN_GRIDS", 0)
+    sparse = strandline.splicing(**write_study(tmp_path, genes=40, cells=5, seed=2).inputs)
+    assert "entries" in sparse.tables["psi"].column_names
+    for figure in ("psi_by_group", "heat_map", "event_cases"):
+        pd.testing.assert_frame_equal(sparse.figure_numbers(figure), study.figure_numbers(figure), rtol=1e-6)
+    for name in ("reads.tsv", "psi_intervals.tsv"):
+        assert sparse.export(name, tmp_path / "a").read_text() == study.export(name, tmp_path / "b").read_text()
+
+
+def test_an_event_leads_to_its_cluster(study):
+    event = study.events.dropna(subset="cluster").iloc[3]
+    arcs = study.figure_numbers("event_view", event=event.event, show="cluster")
+    assert set(arcs.start) == set(study.clusters.query("cluster == @event.cluster").start)

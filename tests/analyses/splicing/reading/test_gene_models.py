@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from strandline import InputError
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.contract.notices import collect_notices
 from strandline.formats.tables import columns
@@ -57,3 +58,10 @@ def test_gff3_parents_lead_to_the_gene(tmp_path):
         [200, "t3", "H", "Def"],
         [300, "absent", "absent", "absent"],
     ]
+
+
+def test_only_the_values_that_are_used_must_be_utf8(tmp_path):
+    text = line("gene", 100, "ID=g;Name=Abc;Note=5´ part") + line("exon", 100, "Parent=g;Note=´")
+    assert described(read_gene_models(written(tmp_path, text.encode("latin-1"))))[0][-1] == "Abc"
+    with pytest.raises(InputError, match=r"Name 'A.*not-utf8"):
+        read_gene_models(written(tmp_path, text.replace("Abc", "Aßc").encode("latin-1")))

@@ -1,0 +1,95 @@
+"""Which samples have a Psi, and how a study's sheet shapes the comparison."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import strandline
+from strandline.inputs.stored_psi import about_samples
+from tests.analyses.splicing.helpers import gtf_lines, psi_frame, star_lines
+from tests.analyses.splicing.studies import EXONS, sequenced, write_cassettes, write_retention
+from tests.support import codes, written
+
+
+def run(tmp_path, samples, gtf=None, **options):
+    files = [written(tmp_path, star_lines(counts), f"s{n}.SJ.out.tab") for n, counts in enumerate(samples)]
+    return strandline.splicing(files, written(tmp_path, gtf or gtf_lines([EXONS, EXONS[::2]]), "genes.gtf"), **options)
+
+
+@pytest.mark.parametrize("total", [9, 10, 12])
+def test_only_the_total_decides_whether_there_is_a_psi(tmp_path, total):
+    samples = [{(201, 400): n, (551, 800): n, (201, 800): total - n} for n in range(total + 1)]
+    found = psi_frame(run(tmp_path, samples, index_min_reads=1)).iloc[0]
+    np.testing.assert_allclose(found, np.arange(total + 1) / total if total >= 10 else np.nan, rtol=1e-6)
+
+
+TERMINAL = [[(101, 200), (401, 450)], [(101, 200), (801, 900)], [(1, 50), *EXONS]]
+
+
+@pytest.mark.parametrize(
+    ("onward", "tag", "found"), [(19, "", 1), (20, "", 0), (0, "mRNA_end_NF", 0), (0, "mRNA_start_NF", 1)]
+)
+@pytest.mark.parametrize("strand", "+-")
+def test_a_last_exon_is_whole_and_its_reads_end_there(tmp_path, onward, tag, found, strand):
+    def placed(span):
+        return span if strand == "+" else (1000 - span[1], 1000 - span[0])
+
+    gtf = gtf_lines([list(map(placed, exons)) for exons in TERMINAL], strand=strand).replace(
+        '"t0";', f'"t0"; tag "{tag}";'
+    )
+    reads = {placed((201, 400)): 40, placed((201, 800)): 40, placed((551, 800)): onward}
+    junctions = written(tmp_path, star_lines(reads, strand=strand), "a.SJ.out.tab")
+    assert (strandline.splicing(junctions, written(tmp_path, gtf, "genes.gtf")).events.type == "ALE").sum() == found
+
+
+def lanes_study(tmp_path, effect, **columns):
+    rng, lane = np.random.default_rng(1), np.arange(12) % 2
+    psi = special.expit(rng.normal(0, 1, (80, 1)) + rng.normal(0, effect, (80, 1)) * lane)
+    return write_cassettes(tmp_path, rng, *sequenced(rng, psi), lane=np.array(["x", "y"])[lane], **columns)
+
+
+def test_a_column_that_explains_splicing_is_a_question(tmp_path):
+    inputs = lanes_study(tmp_path, 1, group=np.repeat(["a", "b"], 6))
+    with pytest.raises(strandline.InputError, match="choose-covariates") as asked:
+        strandline.splicing(**inputs)
+    assert (asked.value.field, asked.value.choices) == ("adjust_for", ["lane", "none"])
+    assert "adjusted_delta_psi" in strandline.splicing(**inputs, adjust_for="lane").changes
+    assert "adjusted" not in codes(strandline.splicing(**inputs, adjust_for="none"))
+
+
+def test_each_group_against_the_rest_with_the_sheet_handed_on(tmp_path):
+    result = strandline.splicing(**lanes_study(tmp_path, 0, tissue=np.repeat(list("abc"), 4)), compare="rest")
+    assert set(result.changes.comparison) == {f"{name} vs all others" for name in "abc"}
+    assert about_samples(result).loc["s5"].to_dict() == {"group": "b", "lane": "y", "tissue": "b"}
+
+
+def test_a_batch_that_is_the_group_is_refused(tmp_path):
+    with pytest.raises(strandline.InputError, match="confounded"):
+        strandline.splicing(**lanes_study(tmp_path, 0, group=list("aabb") * 3, batch=list("ppqq") * 3))
+
+
+def test_a_sheet_of_measurements_has_no_groups(tmp_path):
+    sheet = written(tmp_path, "cell,time,x\ns0,0.25,1.5\ns1,0.75,-2.5\n", "cells.csv")
+    result = run(tmp_path, [{(201, 400): 30, (551, 800): 30, (201, 800): 10}] * 2, groups=sheet)
+    assert (result.details["groups"], about_samples(result).time.tolist()) == (None, ["0.25", "0.75"])
+
+
+def test_retention_its_depth_and_its_cautions(tmp_path):
+    inputs = write_retention(tmp_path, np.random.default_rng(1), np.tile([0.1, 0.6], (3, 1)), 2000, group=["a", "b"])
+    with inputs["annotation"].open("a") as gtf:
+        gtf.write('c\tx\texon\t1290\t1310\t.\t-\t.\tgene_id "inside"; transcript_id "i";\n')
+    with inputs["junctions"][0].open("a") as sam:
+        sam.write("*\t0\tc\t2181\t255\t40M\t*\t0\t0\t*\t*\n" * 20_000)
+    result = strandline.splicing(**inputs)
+    assert result.events.caution.tolist() == ["", "overlaps another gene's exon", "uneven junctions"]
+    np.testing.assert_allclose(psi_frame(result), [[0.1, 0.6], [0.1, 0.6], [np.nan] * 2], atol=0.03)
+    assert result.samples.median_retention.tolist() == pytest.approx([0.1, 0.6], abs=0.03)
+
+    event = result.events.event[0]
+    arcs = result.figure_numbers("event_view", event=event).query("track == 'b'").reads
+    (labels,) = (
+        trace.text for trace in result.figure("event_view", event=event).data if trace.hovertext and trace.text
+    )
+    assert f"0–{arcs.iloc[0] + arcs.iloc[1:].max():,.0f}" in labels
+    again = strandline.splicing(inputs["junctions"][1], inputs["annotation"], events=result)
+    assert psi_frame(again).loc[event, "s1"] == psi_frame(result).loc[event, "s1"]
