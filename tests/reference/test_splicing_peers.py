@@ -63,7 +63,6 @@ def test_retention_is_near_splice_q_s():
         ours, on="start"
     )
     differences = (both.mean_psi - both.retention).abs()
-    print(len(both), differences.count(), both.mean_psi.corr(both.retention), differences.median(), differences.max())
     assert len(both) == 38
     assert both.mean_psi.corr(both.retention) > 0.8
     assert (differences.median(), differences.max()) == (pytest.approx(0, abs=0.005), pytest.approx(0, abs=0.09))

@@ -210,7 +210,7 @@ def _weigh(counts: Proportions, model: Model) -> tuple[Scatter, FloatArray, Floa
 
     sides, weight = np.eye(2)[model.side], np.maximum(strata.weight, 1e-300)
     square, square_noise = strata.sum(strata.weights**2), strata.sum(strata.weights**2 * strata.noise)
-    heeded = _heeded(share, strata.samples, model)
+    heeded = _heeded(share, information / np.maximum(strata.samples, 1), model)
     inside, degrees = _inside(mean) * heeded, strata.samples - leverage
     scatter = Scatter(
         gain=np.maximum(strata.deviance(null_mean) - strata.deviance(mean), 0),
@@ -242,14 +242,14 @@ def _weigh(counts: Proportions, model: Model) -> tuple[Scatter, FloatArray, Floa
     return scatter, np.where(degrees.sum(axis=1) >= _DEGREES_FOR_SCORE, p, 0), effect
 
 
-def _heeded(share: FloatArray, samples: FloatArray, model: Model) -> FloatArray:
-    """How far each stratum's residuals count, given its `share` in the test.
+def _heeded(share: FloatArray, say: FloatArray, model: Model) -> FloatArray:
+    """How far each stratum's residuals count, given its `share` in the test and the information in a sample.
 
     A pair or a batch near 0 or 1 has little say, and scatters less. It must not vouch for those that have the say.
     """
     if not model.side.any() or len(model.x) > 2 * model.nuisance:
         return np.ones_like(share)
-    sides, say = np.eye(2)[model.side], share / np.maximum(samples, 1)
+    sides = np.eye(2)[model.side]
     usual = ((share * say) @ sides / np.maximum(share @ sides, 1e-300))[:, model.side]
     return np.asarray(np.minimum(1, (say + 1e-12) / (usual + 1e-12)))
 

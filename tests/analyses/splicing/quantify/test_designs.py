@@ -12,7 +12,7 @@ from tests.support import codes, written
 
 
 def run(tmp_path, samples, gtf=None, **options):
-    files = [written(tmp_path, star_lines(counts), f"s{n}.SJ.out.tab") for n, counts in enumerate(samples)]
+    files = [written(tmp_path, star_lines(counts), f"s{n:02}.SJ.out.tab") for n, counts in enumerate(samples)]
     return strandline.splicing(files, written(tmp_path, gtf or gtf_lines([EXONS, EXONS[::2]]), "genes.gtf"), **options)
 
 
@@ -69,7 +69,7 @@ def test_a_batch_that_is_the_group_is_refused(tmp_path):
 
 
 def test_a_sheet_of_measurements_has_no_groups(tmp_path):
-    sheet = written(tmp_path, "cell,time,x\ns0,0.25,1.5\ns1,0.75,-2.5\n", "cells.csv")
+    sheet = written(tmp_path, "cell,time,x\ns00,0.25,1.5\ns01,0.75,-2.5\n", "cells.csv")
     result = run(tmp_path, [{(201, 400): 30, (551, 800): 30, (201, 800): 10}] * 2, groups=sheet)
     assert (result.details["groups"], about_samples(result).time.tolist()) == (None, ["0.25", "0.75"])
 

@@ -15,7 +15,7 @@ from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_matrix import sample_columns
 from strandline.analyses.splicing.reading.junction_star import read_star, solo_barcodes
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
-from strandline.analyses.splicing.reading.study import foreseen, lay_out
+from strandline.analyses.splicing.reading.study import foreseen, lay_out, sheet_columns
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.alignments import read_header
