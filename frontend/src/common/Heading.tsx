@@ -12,7 +12,7 @@ export function PageHeading({ title, description, actions, eyebrow }: Props & { 
   useDocumentTitle(`${title} · Strandline`);
   return (
     <Group justify="space-between" align="end" mb="md">
-      <div className="wraps" style={{ flex: "1 1 24rem" }}>
+      <div className="wraps" style={{ flex: description ? "1 1 24rem" : "auto" }}>
         {eyebrow && <div className="eyebrow">{eyebrow}</div>}
         <Title order={1}>{title}</Title>
         {description && (

@@ -25,8 +25,10 @@ const SETTINGS = {
 
 const UNLABELLED = { ".igv-navbar select": "Sequence", ".igv-navbar input[type=range]": "Zoom" };
 
-// igv.js lays each track's name over its data. The ruler and the sequence come first, and have no name.
-const NAMES_ABOVE = `
+// igv.js keeps its bar on one line, and lays each track's name over its data. The first two tracks have no name.
+const STYLE = `
+  .igv-navbar, .igv-navbar > div, .igv-navbar-genomic-location { flex-wrap: wrap !important; height: auto !important; row-gap: 4px }
+  .igv-navbar { min-height: 32px }
   .igv-column-container > * > :nth-child(n + 3) { margin-top: 24px !important }
   .igv-viewport { overflow: clip visible; clip-path: inset(-24px 0 0) }
   .igv-track-label { top: -20px; left: 0; max-width: 100%; border: none }`;
@@ -137,7 +139,7 @@ function useIgv(runId: string, view: GenomeView, wanted: boolean) {
       }
       // igv.js resets every inherited style, and would then follow a dark desktop on its white page.
       element.shadowRoot?.querySelector<HTMLElement>(".igv-container")?.style.setProperty("color-scheme", "only light");
-      element.shadowRoot?.adoptedStyleSheets.push(await new CSSStyleSheet().replace(NAMES_ABOVE));
+      element.shadowRoot?.adoptedStyleSheets.push(await new CSSStyleSheet().replace(STYLE));
       setBrowser(made);
       return () => igv.removeBrowser(made);
     };

@@ -143,7 +143,11 @@ function axisTitles(figure: Figure, frame: Frame, room: Room, wrap: Wrap): Chang
       const middle = start + length / 2;
       const whole = 2 * Math.min(middle, (key[0] === "x" ? frame.width : room.height) - middle) - EDGE;
       const beside = titled.some((other) => other.key[0] === key[0] && other.start !== start);
-      const text = wrap(title?.text ?? "", Math.min(whole, length + (beside ? EDGE : 60)), title?.font?.size);
+      const text = wrap(
+        title?.text ?? "",
+        Math.min(whole, length + (beside || key[0] === "y" ? EDGE : 60)),
+        title?.font?.size,
+      );
       return text === title?.text ? [] : [[`layout.${key}.title.text`, text]];
     }),
   );

@@ -40,8 +40,10 @@ function crowding({ places }: Ticks, extents: number[], rows = 1): number {
   return Math.max(0, ...needs);
 }
 
+/** The lines of one label must be closer than those of two. */
 function thickness(text: string, size: number): number {
-  return text ? size * (1.05 + LINE * (lines(text).length - 1)) : 0;
+  const count = lines(text).length;
+  return text ? size * (count > 1 ? LINE * count + 0.4 : 1.05) : 0;
 }
 
 /** The most readable way of writing a horizontal axis's labels in which none touches the next. */
