@@ -25,12 +25,13 @@ const SETTINGS = {
 
 const UNLABELLED = { ".igv-navbar select": "Sequence", ".igv-navbar input[type=range]": "Zoom" };
 
-// igv.js keeps its bar on one line, and lays each track's name over its data. The first two tracks have no name.
+// igv.js keeps its bar on one line, and lays each track's name over its data.
 const STYLE = `
   .igv-navbar, .igv-navbar > div, .igv-navbar-genomic-location { flex-wrap: wrap !important; height: auto !important; row-gap: 4px }
   .igv-navbar { min-height: 32px }
-  .igv-column-container > * > :nth-child(n + 3) { margin-top: 24px !important }
-  .igv-viewport { overflow: clip visible; clip-path: inset(-24px 0 0) }
+  .igv-viewport, :is(.igv-axis-column, .igv-scrollbar-column, .igv-track-drag-column, .igv-gear-menu-column) > div {
+    margin-top: 22px !important }
+  .igv-viewport { overflow: clip visible; clip-path: inset(-22px 0 0) }
   .igv-track-label { top: -20px; left: 0; max-width: 100%; border: none }`;
 
 /** The parts of a track that igv.js documents but does not declare. */
