@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import CASES, real_data
+from tests.analyses.haplotypes.hla_tables import write_tables
+from tests.support import CASES, fault_data, real_data
 
 pytestmark = pytest.mark.xdist_group("haplotype-results")
 
@@ -59,3 +60,27 @@ def test_the_forest_plot_shows_haplo_glms_effect(app):
     drawn = app.figure("forest")
     effects = dict(zip(drawn["layout"]["yaxis"]["ticktext"], drawn["data"][0]["x"], strict=True))
     assert effects["32~4"] == pytest.approx(0.709, abs=0.005)
+
+
+def test_a_folder_of_typers_files_gives_people_and_their_alleles(app):
+    app.open_form("haplotypes")
+    app.upload("genotypes", fault_data("haplotypes", "optitype"))
+    expect(app.preview()).to_contain_text("OptiType")
+    app.run()
+    assert app.headline("people") == "4"
+    called = app.click_row("phases", search="p0")
+    assert {called["haplotype_1"][:7], called["haplotype_2"][:7]} == {"A*03:01", "A*11:01"}
+
+
+def test_mixed_notation_asks_for_the_tables_and_then_finds_nothing(app, tmp_path):
+    plain = pd.read_csv(fault_data("haplotypes", "g_groups_two.tsv"), sep="\t").filter(like="_")
+    app.open_form("haplotype-association")
+    app.upload("genotypes", fault_data("haplotypes", "g_groups_mixed.tsv"))
+    expect(app.page.get_by_text("github.com/ANHIG/IMGTHLA").first).to_be_visible()
+    app.upload("hla_tables", write_tables(tmp_path / "wmda", plain.stack()))
+    app.preview()
+    app.set("trait", "case")
+    app.run()
+    assert (app.headline("significant"), app.headline("significant_alleles")) == ("0", "0")
+    app.click_row("alleles", search="DQB1*06:02")
+    assert all(name.startswith("DQB1") for name in app.figure("allele_effects")["layout"]["yaxis"]["ticktext"])

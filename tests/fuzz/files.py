@@ -16,7 +16,8 @@ import pandas as pd
 from strandline.analyses.age.reading.methylation import pooled, stream_calls
 from strandline.analyses.age.reading.methylation_dialects import recognise
 from strandline.analyses.age.reading.site_names import Chromosomes
-from strandline.analyses.haplotypes.inputs import NmdpCodes
+from strandline.analyses.haplotypes.inputs import HlaTables, NmdpCodes
+from strandline.analyses.haplotypes.reading.hla_proteins import read_alignment
 from strandline.analyses.splicing.inputs import Counting
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.analyses.splicing.reading.junction_alignments import Tags, count_alignments
@@ -38,6 +39,7 @@ from strandline.formats.alignments import read_header
 from strandline.formats.fasta import read_pieces
 from strandline.formats.gff import read_features
 from strandline.genome.positions import pack
+from tests.analyses.haplotypes.typer_files import TYPERS
 from tests.fuzz.tables import TABLES, joined, rows_of, workbook
 from tests.support import CASES, read_typings
 
@@ -197,6 +199,24 @@ SAMPLES = {
     "arlequin": Sample({"a.arp": case("haplotypes", "abo_recessive.arp")}, genotypes),
     "phased gl strings": Sample({"a.tsv": case("haplotypes", "gl_strings.tsv")}, genotypes),
     "nmdp": Sample({"a.csv": b"id,A_1,A_2\na,02:AB,01:01\nb,02:01:01,44:XX\n", "codes": b"AB\t01/02\n"}, coded_typings),
+    "hped": Sample({"a.hped": b"f a 0 0 1 2 A*01:01 A*02:01 B*07:02 B*08:01" + b" 0" * 12 + b"\n"}, genotypes),
+    "glsc": Sample(
+        {"a.glc": tabbed("1 A*01:01+A*02:01 B*07:02+B*08:01\n2 B*07:02+B*07:02 A*01:01+A*03:01")}, genotypes
+    ),
+    **{typer: Sample({name: text.encode()}, genotypes) for typer, (name, text) in TYPERS.items()},
+    "hla tables": Sample(
+        {
+            "a.csv": b"id,A_1,A_2\na,02:01:01G,0101\nb,02:09,2\n",
+            "hla_nom_g.txt": b"# version: 1\nA*;02:01:01/02:09;02:01:01G\nA*;01:01;\n",
+            "rel_dna_ser.txt": b"A*;02:01:01;2;;;\nA*;01:01;1;;;\n",
+            "Nomenclature_2009.txt": b"A*0101  A*01:01\n",
+        },
+        lambda typings, *tables: read_typings([typings], hla_tables=HlaTables(tables)),
+    ),
+    "hla proteins": Sample(
+        {"A_prot.txt": b" Prot     -2 1\n          |  |\n A*01:01  MA GS.H\n A*02:01  *- -TK.\n"},
+        lambda source: read_alignment(source, "A"),
+    ),
     "wiggle": Sample({"a.wig": WIGGLE}, tracks),
     "bedgraph": Sample({"a.bg": tabbed("a 0 5 1\na 5 9 2.5\nb 100 101 30")}, tracks),
     "grp": Sample({"a.grp": b"# BASE f r\n# colour 1:2:3 4:5:6\n1 0 2\n2 3.5 2\n7 1 0\n"}, tracks),

@@ -146,6 +146,20 @@ def gl_strings(source):
     return typings(source)[1]
 
 
+@table(
+    """
+    id locus allele~1 allele~2
+    p1 A 01:01 02:01
+    p1 B 08:01 44:02
+    p2 A 02:01 02:01
+    p2 B 07:02 44:02
+    p3 A 24:02 03:01
+    """
+)
+def long_typings(source):
+    return typings(source)[1]
+
+
 @table("id population\np1 coast\np2 hills\np3 coast\np4 hills\np5 hills")
 def populations(source):
     return typings(beside(source, "typings.tsv", HLA), source)[1]

@@ -118,3 +118,43 @@ def switches(called, truth):
         same = (ours[0] == true[0])[(true[0] != true[1]) & (ours[0] != ours[1])]
         wrong.append(same[1:] != same[:-1])
     return np.concatenate(wrong)
+
+
+def novelty(haplotype, others, alleles, constants):
+    """The mean of a smoothed Markov chain and of all ways to cut it into runs. `others` are (haplotype, weight)."""
+    total, loci = sum(weight for _, weight in others), len(haplotype)
+
+    def count(start, stop):
+        return sum(weight for other, weight in others if other[start:stop] == haplotype[start:stop])
+
+    def share(start, stop):
+        return (count(start, stop) + 0.5 * (stop == start + 1)) / (total + 0.5 * alleles[stop - 1])
+
+    def given(start, at):
+        if start == at:
+            return share(at, at + 1)
+        pull = constants.SMOOTHING
+        return (count(start, at + 1) + pull * given(start + 1, at)) / (count(start, at) + pull)
+
+    def mosaic(start):
+        ways = 0 if start < loci else 1
+        for stop in range(start + 1, min(start + constants.LONGEST_RUN, loci) + 1):
+            ending = constants.CROSSOVER if stop < loci and stop - start < constants.LONGEST_RUN else 1
+            ways += share(start, stop) * (1 - constants.CROSSOVER) ** (stop - start - 1) * ending * mosaic(stop)
+        return ways
+
+    return (math.prod(given(max(0, at + 1 - constants.CHAIN_RUN), at) for at in range(loci)) + mosaic(0)) / 2
+
+
+def copied_members(panel, haplotype, jumps, mismatch):
+    """Shape (loci, members): whom a haplotype copies at each locus (Li and Stephens 2003), by whole matrices."""
+    members = panel.shape[1]
+    emissions = np.where(panel == haplotype[:, None], 1.0, mismatch)
+    transitions = [(1 - jump) * np.eye(members) + jump / members for jump in jumps.astype(float)]
+    forward, backward = [emissions[0]], [np.ones(members)]
+    for transition, emission in zip(transitions, emissions[1:], strict=True):
+        forward.append(forward[-1] @ transition * emission)
+    for transition, emission in zip(transitions[::-1], emissions[:0:-1], strict=True):
+        backward.insert(0, transition @ (emission * backward[0]))
+    joint = np.array(forward) * np.array(backward)
+    return joint / joint.sum(axis=1, keepdims=True)

@@ -8,14 +8,17 @@ import pytest
 
 import strandline
 from benchmarks.haplotype_inputs import read_phase
+from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, Genotypes
 from strandline.analyses.haplotypes.model.bootstrap import bootstrap
 from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.model.trios import Trios
 from strandline.analyses.haplotypes.model.uncertainty import uncertainty
 from strandline.analyses.haplotypes.presenting import haplotype_names
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.analyses.haplotypes.simulate import draw_people
 from strandline.contract.inputs import Source
 from tests.oracles import haplotypes as oracle
-from tests.support import read_typings, real_data
+from tests.support import fault_data, read_typings, real_data
 
 pytestmark = pytest.mark.xdist_group("haplotype-fits")
 
@@ -168,3 +171,26 @@ def test_surface_is_flat_after_re_estimation():
     assert list(surface.rank_error) == [0] * 44
     assert list(surface.log_likelihood) == pytest.approx([-2399.194] * 44, abs=0.001)
     assert list(surface.join_distance) == pytest.approx(list(stored("eur503_surface.tsv").join_distance), abs=0.005)
+
+
+def test_posteriors_of_200_people_from_a_registry_hold():
+    source = fault_data("haplotypes", "overconfident_phase.tsv")
+    truth = pd.read_csv(source.with_suffix(".truth.tsv"), sep="\t", index_col=0)
+    called = strandline.haplotypes(source).phases.query("status == 'called'").set_index("person")
+    right = (np.sort(called[truth.columns], axis=1) == np.sort(truth.loc[called.index], axis=1)).all(axis=1)
+    assert right.sum() > 119  # As many as the maximum's own pairs.
+    assert right[called.posterior >= 0.99].mean() >= 0.95
+    assert called.posterior.mean() == pytest.approx(right.mean(), abs=0.1)
+
+
+def test_posteriors_of_haploviews_parents_hold_against_their_children():
+    files = Genotypes(tuple(Source.of(real_data("haplotypes", f"haploview_trios.{end}")) for end in ("ped", "info")))
+    everybody = read_cohort(CohortFiles(files), CohortOptions(), with_children=True).population(None)
+    founders = np.flatnonzero(everybody.pedigree.founders)
+    known = Trios.of(everybody.typings, everybody.pedigree.trios, everybody.haploid).phased(everybody.typings)
+    phasing = estimate(everybody.typings.of_rows(founders), chromosome_order=range(20)).phasing
+    pairs, sure = phasing.haplotypes[phasing.called], phasing.posteriors[phasing.offsets[:-1]]
+    right = np.array([oracle.allows(known, row, *pair) for row, pair in zip(founders, pairs, strict=True)])
+    assert right.sum() >= 73
+    assert right[sure >= 0.99].mean() >= 0.95
+    assert sure[sure < 0.99].mean() == pytest.approx(right[sure < 0.99].mean(), abs=0.1)

@@ -167,7 +167,7 @@ def haplotype_linkage(
     ],
     example="examples:trait_example",
     figures="association.figures:FIGURES",
-    preview="preview:preview",
+    preview="association.preview:preview",
 )
 def haplotype_association(
     genotypes: Genotypes,

@@ -1,10 +1,11 @@
 """How a genotype file was understood."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from strandline.analyses.haplotypes.inputs import CohortFiles
+from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions
 from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
 from strandline.analyses.haplotypes.reading.genotypes.calls import LocusCalls
 from strandline.contract.errors import listing
@@ -17,17 +18,21 @@ _SHOWN_LOCI = 30
 
 
 def preview(**arguments: Any) -> Preview:
-    """Takes the inputs named as in `CohortFiles`, the group `reading` and, if there is one, the group `traits`."""
-    reading, traits = arguments["reading"], arguments.get("traits")
-    files = CohortFiles(**{name: arguments[name] for name in CohortFiles.__annotations__ if name in arguments})
-    cohort = read_cohort(files, reading, traits=traits and traits.columns, max_rows=PREVIEW_ROWS)
-    parameters = {*vars(reading), *(vars(traits) if traits else ())}
+    """Takes the inputs named as in `CohortFiles`, and the group `reading`."""
+    reading = arguments["reading"]
+    return cohort_preview(read_cohort(files_of(arguments), reading, max_rows=PREVIEW_ROWS), reading)
+
+
+def files_of(arguments: Mapping[str, Any]) -> CohortFiles:
+    return CohortFiles(**{name: arguments[name] for name in CohortFiles.__annotations__ if name in arguments})
+
+
+def cohort_preview(cohort: Cohort, reading: GenotypeOptions) -> Preview:
     calls = cohort.calls
     people = int(calls.counts.sum())
-    cut_short = calls.format.startswith("table") and len(calls.people) == PREVIEW_ROWS
     summary = [
         Headline("format", "Read as", calls.format),
-        Headline("people", "People", f"{people:,} or more" if cut_short else people),
+        Headline("people", "People", f"{people:,} or more" if calls.cut_short else people),
         Headline("loci", "Loci", len(calls.loci)),
         Headline("missing_tokens", "Not typed", _tokens(cohort.missing_tokens)),
         Headline("null_tokens", "Null alleles", _tokens(cohort.null_tokens)),
@@ -38,16 +43,12 @@ def preview(**arguments: Any) -> Preview:
     title = "Loci" if len(calls.loci) <= _SHOWN_LOCI else f"The first {_SHOWN_LOCI} loci"
     names = [locus.marker.name for locus in calls.loci]
     choices = {"loci": list(calls.available), "null_loci": names}
-    choices |= dict.fromkeys(("population", "trait", "covariates"), cohort.column_names)
-    if traits and traits.trait:
-        table, column, _ = cohort.column(traits.trait, "trait")
-        values = sorted(set(table.text(column)) - {""})
-        choices["case"] = values if len(values) <= 12 else []
+    choices["population"] = cohort.column_names
     null_loci = [locus.marker.name for locus in calls.loci if locus.marker.null and not locus.marker.presence]
     return Preview(
         summary=summary,
         tables=[PreviewTable.of("loci", title, loci)],
-        choices={name: offered for name, offered in choices.items() if offered and name in parameters},
+        choices={name: offered for name, offered in choices.items() if offered and name in vars(reading)},
         proposals={"null_loci": null_loci} if null_loci else {},
     )
 

@@ -1,165 +1,154 @@
 """Read, study each population, and assemble the result."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.association.study import Plan, Study, Subjects, study
-from strandline.analyses.haplotypes.association.traits import Traits, design, read_traits
+from strandline.analyses.haplotypes.association.comparison import simes
+from strandline.analyses.haplotypes.association.plan import Plan
+from strandline.analyses.haplotypes.association.study import Study, study
+from strandline.analyses.haplotypes.association.tables import result_tables
 from strandline.analyses.haplotypes.inputs import AssociationOptions, CohortFiles, CohortOptions, TraitOptions
-from strandline.analyses.haplotypes.presenting import HAPLOTYPE_COLUMN, POPULATION_COLUMN, in_population, of_population
-from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort, untyped_rows
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
+from strandline.analyses.haplotypes.reading.hla_names import chromosome_order
+from strandline.analyses.haplotypes.reading.hla_proteins import Proteins
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
-from strandline.results.tables import Table
+from strandline.stats.adjust import q_values
 from strandline.version import __version__
 
-MAX_PEOPLE = 2_000_000
-
-_COLUMNS: dict[str, str | tuple[str, str]] = {
-    **POPULATION_COLUMN,
-    **HAPLOTYPE_COLUMN,
-    "frequency": "The haplotype's estimated frequency among the people tested.",
-    "score": "Standard normal if there is no association; positive if carriers have more of the trait.",
-    "p": ("p", "From the large-sample distribution. Empty where the test is undefined."),
-    "q": ("q", "Benjamini-Hochberg q-value over this table's tests in the population."),
-    "permutation_p": ("Permutation p", "From shuffling traits between people; safer for rare haplotypes."),
-    "largest_score_p": (
-        "Largest score's p",
-        "Permutation p of the largest |score|, which allows for testing them all.",
-    ),
-    "people": "People with the trait, every covariate and something typed.",
-    "cases": "How many of them are cases.",
-    "statistic": "The global score statistic, chi-square if there is no association.",
-    "df": ("df", "Its degrees of freedom."),
-    "term": "A haplotype, the pooled rare haplotypes, a covariate or the intercept.",
-    "kind": "haplotype, baseline (the haplotype that the others are compared with), covariate or intercept.",
-    "estimate": "The change in the trait, or in its log odds, for one unit of the term.",
-    "odds_ratio": "The estimate as an odds ratio.",
-    "standard_error": "Of the estimate, allowing for uncertain phase and frequencies.",
-    "lower": ("Lower 95%", "Lower end of the estimate's 95% interval."),
-    "upper": ("Upper 95%", "Upper end of the estimate's 95% interval."),
-    "status": "estimated, baseline, or undefined where the data cannot give the term a finite effect of its own.",
-    "first_locus": "The window's first locus.",
-    "last_locus": "The window's last locus.",
-}
+_FINDINGS = {"scores": "Haplotypes", "alleles": "Alleles", "residues": "Positions", "windows": None}
+"""The tables whose rows are tests with a q-value, and what the summary calls their findings."""
 
 
 def run(
     files: CohortFiles, reading: CohortOptions, choice: TraitOptions, tests: AssociationOptions, seed: int
 ) -> Result:
-    plan = Plan(tests.effect, tests.min_copies, tests.min_frequency, tests.permutations, tests.window, seed)
-    cohort = read_cohort(files, reading, traits=choice.columns)
-    traits = read_traits(cohort, choice, reading.missing or ())
-    names = [None] if cohort.labels is None else list(pd.unique(cohort.labels[traits.known]))
-    studies = _studies(cohort, traits, names, plan)
-
-    def table(name: str, title: str, description: str, frames: Iterable[pd.DataFrame]) -> Table:
-        blocks = [of_population(frame, population) for population, frame in zip(studies, frames, strict=True)]
-        return Table(name, title, description, blocks, _COLUMNS)
-
-    parts = list(studies.values())
-    tables = [
-        table("scores", "Score tests", "Each common haplotype against all the others.", (s.scores for s in parts)),
-        table(
-            "coefficients",
-            "Regression",
-            "Each term's effect, with the others held fixed.",
-            (s.coefficients for s in parts),
-        ),
-        table("populations", "Global tests", "All common haplotypes tested together.", (s.overall for s in parts)),
-    ]
-    if len(parts[0].windows):
-        tables.append(
-            table("windows", "Sliding windows", "The global test of each run of loci.", (s.windows for s in parts))
-        )
-    loci = [locus.marker.name for locus in cohort.calls.loci]
+    cohort = read_cohort(files, reading, traits=choice.columns, with_children=True)
+    plan, loci = Plan.of(cohort, reading, choice, tests), [locus.marker.name for locus in cohort.calls.loci]
+    order = chromosome_order(loci)
+    # From the centromere is as good a way to go as from the telomere.
+    order = sorted(order) if order == sorted(order, reverse=True) else order
+    studies = _studies(plan, order, seed)
+    _add_q_values(list(studies.values()))
     return Result.create(
-        summary=_summary(parts, traits),
-        tables=tables,
-        methods=_methods(traits, loci, sum(part.overall.people.sum() for part in parts), plan, len(parts) > 1),
+        summary=_summary(list(studies.values()), plan),
+        tables=result_tables(studies),
+        methods=_methods(plan, loci, list(studies.values()), seed),
         details={
             "populations": [name for name in studies if name is not None],
             "loci": loci,
-            "trait": traits.name,
-            "binary": traits.case is not None,
+            "loci_in_order": [loci[at] for at in order],
+            "trait": plan.traits.name,
+            "case": plan.traits.case,
+            "binary": plan.traits.case is not None,
         },
     )
 
 
-def _studies(cohort: Cohort, traits: Traits, names: list[str | None], plan: Plan) -> dict[str | None, Study]:
+def _studies(plan: Plan, order: list[int], seed: int) -> dict[str | None, Study]:
     """A population that is too small or too uniform to test does not stop the others."""
     studies, refusals = {}, []
-    for name in names:
+    proteins = Proteins(plan.cohort.hla) if plan.cohort.hla else None
+    for name in plan.populations or [None]:
         try:
-            studies[name] = study(_subjects(cohort, traits, name), plan)
+            studies[name] = study(plan.comparison(name, seed), plan.tests, order, proteins)
         except InputError as refusal:
             if refusal.code not in ("constant-trait", "no-people"):
                 raise
             refusals.append(refusal)
     if not studies:
         raise refusals[0]
-    if untested := [str(name) for name in names if name not in studies]:
+    if untested := [str(name) for name in plan.populations if name not in studies]:
         message = f"Left out {listing(untested)}, where the trait does not vary or too few people can be tested."
         notify("untested-populations", message, count=len(untested), level="warning")
     return studies
 
 
-def _subjects(cohort: Cohort, traits: Traits, population: str | None) -> Subjects:
-    members = traits.known if population is None else traits.known & (cohort.labels == population)
-    untyped = members & np.all([untyped_rows(locus) for locus in cohort.calls.loci], axis=0)
-    if untyped.any():
-        notify(
-            "no-data",
-            f"Left out {listing(cohort.calls.people[untyped])}, in whom nothing was typed.",
-            count=int(untyped.sum()),
-        )
-    rows = np.flatnonzero(members & ~untyped)
-    if not 0 < (people := cohort.calls.counts[rows].sum()) <= MAX_PEOPLE:
-        code = "too-many-people" if people else "no-people"
-        message = f"{people:,.0f} people have both genotypes and the trait{in_population(population)}."
-        raise InputError(message, code=code, hint=f"A test needs some, and takes at most {MAX_PEOPLE:,}.")
-    each = np.repeat(np.arange(len(rows)), cohort.calls.counts[rows].astype(np.int64))
-    covariates, names = design(traits.covariates, rows[each])
-    binary = traits.case is not None
-    return Subjects(
-        cohort.typings(rows), each, traits.y[rows[each]], covariates, names, binary, in_population(population)
-    )
+def _add_q_values(studies: list[Study]) -> None:
+    """Within each table and population; but none is below the run's own p.
+
+    Each table alone would give a finding in 5% of the studies with nothing in them, and together they would in more.
+    """
+    frames = [part[name] for part in studies for name in _FINDINGS if name in part]
+    whole_run = simes(np.concatenate([frame.p.to_numpy(np.float64) for frame in frames]))
+    for frame in frames:
+        frame.insert(list(frame).index("p") + 1, "q", np.maximum(q_values(frame.p.to_numpy(np.float64)), whole_run))
 
 
-def _summary(parts: list[Study], traits: Traits) -> list[Headline]:
+def _summary(studies: list[Study], plan: Plan) -> list[Headline]:
+    traits, overall = plan.traits, pd.concat([part["populations"] for part in studies], ignore_index=True)
     summary = [
         Headline("trait", "Trait", traits.name if traits.case is None else f"{traits.name} = {traits.case}"),
-        Headline("people", "People", sum(part.overall.people.sum() for part in parts), "Those who could be tested."),
+        Headline("people", "People", overall.people.sum(), "Those who could be tested."),
     ]
-    if len(parts) == 1:
-        overall = parts[0].overall
+    if plan.transmissions:
+        summary.append(Headline("trios", "Trios", overall.trios.sum(), "Affected children with both parents typed."))
+    elif traits.case is not None:
+        summary.append(Headline("cases", "Cases", overall.cases.sum()))
+    if len(studies) == 1:
         summary += [
             Headline("global_score", "Global score", overall.statistic[0], "All common haplotypes together."),
             Headline("df", "Degrees of freedom", overall.df[0]),
-            Headline("global_p", "Global p", overall.p[0]),
+            Headline("global_p", "Global p", overall.p[0], f"Of all common haplotypes. Test: {overall.test[0]}."),
         ]
     else:
-        summary.append(Headline("populations", "Populations", len(parts), "Each was tested on its own."))
-    significant = sum((part.scores.q < 0.05).sum() for part in parts)
-    return [*summary, Headline("significant", "Haplotypes at q < 0.05", significant)]
+        summary.append(Headline("populations", "Populations", len(studies), "Each was tested on its own."))
+    for table, things in _FINDINGS.items():
+        if things and (frames := [part[table] for part in studies if table in part]):
+            name = "significant" if table == "scores" else f"significant_{things.lower()}"
+            summary.append(Headline(name, f"{things} at q < 0.05", sum((frame.q < 0.05).sum() for frame in frames)))
+    return summary
 
 
-def _methods(traits: Traits, loci: list[str], people: int, plan: Plan, apart: bool) -> str:
-    covariates = listing((column.name for column in traits.covariates), 20)
-    permuted = (
-        f", with p-values also from {plan.permutations:,} permutations (seed {plan.seed})" if plan.permutations else ""
+def _methods(plan: Plan, loci: list[str], studies: list[Study], seed: int) -> str:
+    traits, tests = plan.traits, plan.tests
+    overall = pd.concat([part["populations"] for part in studies])
+    trait = traits.name if traits.case is None else f"{traits.name} (cases: {traits.case})"
+    who = (
+        counted(overall.trios.sum(), "trio")
+        if plan.transmissions
+        else counted(overall.people.sum(), "person", "people")
     )
-    return (
-        f"Haplotypes of {counted(len(loci), 'locus', 'loci')} ({listing(loci, 12)}) were tested against {traits.name} "
-        f"in {counted(people, 'person', 'people')}{', separately in each population' if apart else ''}, with "
-        f"Strandline {__version__}{f', adjusting for {covariates}' if covariates else ''}. Haplotypes with at least "
-        f"{plan.min_copies:g} expected {'homozygotes' if plan.effect == 'recessive' else 'copies'} entered score tests "
-        f"of {plan.effect} effects that allow for ambiguous phase{permuted}. Effects against the commonest haplotype "
-        f"come from a {'linear' if traits.case is None else 'logistic'} regression fitted jointly with the haplotype "
-        f"frequencies by EM, pooling haplotypes rarer than {plan.min_frequency:g}, with standard errors from Louis's "
-        f"observed information."
-    )
+    held = [*(() if plan.transmissions else (column.name for column in traits.covariates)), *(tests.condition or ())]
+    sentences = [
+        f"{plan.cohort.naming_sentence}Alleles and haplotypes of {counted(len(loci), 'locus', 'loci')} "
+        f"({listing(loci, 12)}) were tested against {trait} in {who}"
+        f"{', separately in each population' if len(studies) > 1 else ''}, with Strandline {__version__}"
+        f"{f', adjusting for {listing(held, 20)}' if held else ''}.",
+        *(_transmission_methods() if plan.transmissions else _people_methods(plan)),
+        f"The global test of the haplotypes with at least {tests.min_copies:g} expected "
+        f"{'homozygotes' if tests.effect == 'recessive' else 'copies'} took its p from "
+        f"{listing(dict.fromkeys(overall.test.replace(_TESTS)))} (seed {seed}).",
+        "Amino-acid positions were tested by the residues that the alleles' aligned proteins have there."
+        * any("residues" in part for part in studies),
+        f"Alleles were chosen by forward selection down to p = {tests.forward_selection or 0:g}."
+        * bool(tests.forward_selection),
+        "q-values follow Benjamini and Hochberg within each table, and none is below Simes's p over all the tests.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+_TESTS = {"chi-square": "the chi-square distribution", "Simes": "Simes's combination of their own p", "none": "nothing"}
+
+
+def _transmission_methods() -> list[str]:
+    return [
+        "What parents passed to affected children was compared with what they did not, by the exact transmission test, "
+        "allowing for ambiguous phase and affected siblings. Odds ratios are Firth's, with profile intervals."
+    ]
+
+
+def _people_methods(plan: Plan) -> list[str]:
+    binary = plan.traits.case is not None
+    return [
+        f"Score tests of {plan.tests.effect} effects allow for ambiguous phase and typings, and their tails come from "
+        "the saddlepoint approximation.",
+        "Their variance was taken over families." * (plan.families is not None),
+        "Men's one X chromosome counted as two doses, adjusting for sex." * (plan.cohort.calls.haploid is not None),
+        "Odds ratios against all other alleles or haplotypes are Firth's, with profile intervals." * binary,
+        f"Effects against the commonest haplotype come from a {'logistic' if binary else 'linear'} regression fitted "
+        f"jointly with the haplotype frequencies by EM, pooling haplotypes rarer than {plan.tests.min_frequency:g}, "
+        "with standard errors from Louis's observed information.",
+    ]

@@ -3,24 +3,21 @@
 Each person enters once for each pair they may have, weighted by how well it fits their genotypes and their trait.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse, special
 
-from strandline.analyses.haplotypes.association.glm import (
-    Effect,
-    PossiblePairs,
-    fit_glm,
-    fitted_mean,
-    independent_columns,
-    standardised,
-)
+from strandline.analyses.haplotypes.association.possible_pairs import Effect, PossiblePairs
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.stats.design import DesignMatrix
+from strandline.stats.glm import fit_glm, independent_columns
 
 _MOST_ROUNDS = 500
 _MOST_FREE_FREQUENCIES = 500
-_SEPARATED_ERROR = 15
+SEPARATED_ERROR = 15
 """On the logit scale, per copy or standard deviation. No estimate that the data bounds has so large an error."""
 
 
@@ -37,19 +34,51 @@ class Regression:
     separated: BoolArray
     converged: bool
 
+    @classmethod
+    def of(
+        cls,
+        estimates: FloatArray,
+        variances: FloatArray,
+        usable: BoolArray,
+        separated: BoolArray,
+        converged: bool,
+        df: float = np.inf,
+    ) -> "Regression":
+        """With Wald's intervals and tests, on `df` degrees of freedom."""
+        estimates, errors = np.where(usable, estimates, np.nan), np.sqrt(np.where(usable, variances, np.nan))
+        reach, p = special.stdtrit(df, 0.975) * errors, 2 * special.stdtr(df, -np.abs(estimates / errors))
+        return cls(
+            estimates, errors, estimates - reach, estimates + reach, p, ~usable & ~separated, separated, converged
+        )
+
+    def frame(self, terms: Sequence[str], kinds: Sequence[str]) -> pd.DataFrame:
+        status = np.select([self.separated, self.aliased], ["undefined: separation", "undefined"], "estimated")
+        numbers = {
+            "estimate": self.estimates,
+            "standard_error": self.standard_errors,
+            "lower": self.lower,
+            "upper": self.upper,
+        }
+        words = {"term": pd.Series(terms, dtype=str), "kind": pd.Series(kinds, dtype=str)}
+        return pd.DataFrame({**words, **numbers, "p": self.p, "status": status})
+
 
 def regress(
     possible: PossiblePairs,
     frequencies: FloatArray,
     terms: IntArray,
     y: FloatArray,
-    covariates: FloatArray,
+    covariates: DesignMatrix,
     *,
     binary: bool,
     effect: Effect,
+    inflation: float = 1.0,
 ) -> Regression:
-    """`terms` gives each haplotype's term, numbered from 0; the baseline has -1. People must outnumber terms."""
-    scaled, back = standardised(covariates)
+    """`terms` gives each haplotype's term, numbered from 0; the baseline has -1. People must outnumber terms.
+
+    `inflation` is the factor by which relatives inflate the variances.
+    """
+    scaled, back = covariates.x, covariates.unscale
     count = int(terms.max(initial=-1)) + 1
     whole = np.hstack([scaled[possible.person], possible.carried(terms, count, effect).toarray()])
     kept = independent_columns(whole, possible.posteriors)
@@ -59,8 +88,8 @@ def regress(
 
     weights, coefficients, before, converged = possible.posteriors, None, -np.inf, False
     for _ in range(_MOST_ROUNDS):
-        coefficients = fit_glm(x, response, weights, binary=binary, start=coefficients)
-        mean = fitted_mean(x, coefficients, binary=binary)
+        fit = fit_glm(x, response[None], weights, family="binomial" if binary else "gaussian", start=coefficients)
+        coefficients, mean = fit.coefficients, fit.mean[0]
         residuals = response - mean
         dispersion = 1.0 if binary else max(float(weights @ residuals**2) / df, 1e-300)
         density = np.log1p(-np.abs(residuals)) if binary else -(residuals**2 / dispersion + np.log(dispersion)) / 2
@@ -78,27 +107,15 @@ def regress(
         possible, weights, frequencies, x, residuals / dispersion, curvature, None if binary else dispersion
     )
     separated = np.zeros(len(kept), dtype=bool)
-    separated[kept] = binary & ~(np.abs(np.diag(covariance)) < _SEPARATED_ERROR**2)
+    separated[kept] = binary & ~(np.abs(np.diag(covariance)) < SEPARATED_ERROR**2)
     unscale = np.eye(len(kept))
     unscale[: len(back), : len(back)] = back
     unscale = unscale[:, kept]
     variances = np.diag(unscale @ covariance @ unscale.T)
     separated[0] = separated[: len(back)].any()
     usable = kept & ~separated & (variances > 0)
-    estimates = np.where(usable, unscale @ coefficients, np.nan)
-    errors = np.sqrt(np.where(usable, variances, np.nan))
-    reach = special.ndtri(0.975) if binary else special.stdtrit(df, 0.975)
-    distance = -np.abs(estimates / errors)
-    p = 2 * (special.ndtr(distance) if binary else special.stdtr(df, distance))
-    return Regression(
-        estimates,
-        errors,
-        estimates - reach * errors,
-        estimates + reach * errors,
-        p,
-        ~usable & ~separated,
-        separated,
-        converged,
+    return Regression.of(
+        unscale @ coefficients[0], variances * inflation, usable, separated, converged, np.inf if binary else df
     )
 
 

@@ -1,13 +1,17 @@
-"""Score tests of haplotypes against a trait when phase is uncertain (Schaid et al. 2002)."""
+"""The score test of all haplotypes together against a trait when phase is uncertain (Schaid et al. 2002)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
-from strandline.analyses.haplotypes.association.glm import Effect, PossiblePairs, fit_glm, fitted_mean
+from strandline.analyses.haplotypes.association.comparison import Joint
+from strandline.analyses.haplotypes.association.possible_pairs import Effect, PossiblePairs
+from strandline.analyses.haplotypes.model.numbering import number_rows
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import chunk_seeds, map_chunks, spans
+from strandline.stats.glm import Family, fit_glm
 
 _RANK_CUT = 1e-5
 _BATCH_VALUES = 4_000_000
@@ -15,49 +19,47 @@ _BATCH_VALUES = 4_000_000
 
 @dataclass(frozen=True)
 class NullModel:
-    """The trait explained by the covariates alone."""
+    """The trait explained by the covariates alone. Arrays have an entry for each person."""
 
+    family: Family
     covariates: FloatArray
+    means: FloatArray
     residuals: FloatArray
     """Divided by the dispersion."""
     variances: FloatArray
+    """Of those."""
+    deviance: float
 
     @classmethod
     def of(cls, y: FloatArray, covariates: FloatArray, *, binary: bool) -> "NullModel":
-        mean = fitted_mean(covariates, fit_glm(covariates, y, np.ones(len(y)), binary=binary), binary=binary)
-        if binary:
-            return cls(covariates, y - mean, mean * (1 - mean))
-        dispersion = ((y - mean) ** 2).sum() / (len(y) - covariates.shape[1])
-        return cls(covariates, (y - mean) / dispersion, np.full(len(y), 1 / dispersion))
+        family: Family = "binomial" if binary else "gaussian"
+        fit = fit_glm(covariates, y[None], family=family)
+        mean, dispersion = fit.mean[0], 1.0 if binary else fit.deviance[0] / fit.df[0]
+        variances = mean * (1 - mean) if binary else np.full(len(y), 1 / dispersion)
+        return cls(family, covariates, mean, (y - mean) / dispersion, variances, float(fit.deviance[0]))
+
+    @cached_property
+    def patterns(self) -> tuple[FloatArray, IntArray]:
+        """The distinct rows of the covariates, and each person's number among them."""
+        numbers, firsts = number_rows(np.array(self.covariates, order="C").view(np.int64))
+        return self.covariates[firsts], numbers
 
 
-@dataclass(frozen=True)
-class Scores:
-    statistic: float
-    df: int
-    p: float
-    """NaN if nothing could be tested, like everything below."""
-    scores: FloatArray
-    score_p: FloatArray
-    permutation_p: float
-    permutation_score_p: FloatArray
-    permutation_largest_p: float
-    """Of the largest |score|, which allows for having looked at every haplotype."""
-
-
-def score_tests(
+def joint_score_test(
     possible: PossiblePairs, terms: IntArray, null: NullModel, *, effect: Effect, permutations: int = 0, seed: int = 0
-) -> Scores:
-    """`terms` numbers the haplotypes to test from 0, and is -1 for the others."""
+) -> Joint:
+    """`terms` numbers the haplotypes to test from 0, and is negative for the others.
+
+    Gives the statistic and the permutation p-values. That of the largest |score| allows for having looked at each term.
+    """
     count, people = int(terms.max(initial=-1)) + 1, len(null.residuals)
-    nothing = np.full(count, np.nan)
     if not count:
-        return Scores(np.nan, 0, np.nan, nothing, nothing, np.nan, nothing, np.nan)
+        return Joint()
     moments = _Moments(possible, terms, count, effect)
     statistics, ranks, scores = moments.tests(null, np.arange(people)[None])
     statistic, df, real = float(statistics[0]), int(ranks[0]), scores[0]
     if not df:
-        return Scores(np.nan, 0, np.nan, nothing, nothing, np.nan, nothing, np.nan)
+        return Joint()
 
     batches = spans(permutations, max(1, _BATCH_VALUES // max(count**2, people * null.covariates.shape[1])))
     seeds = chunk_seeds(seed, len(batches), 3)
@@ -73,9 +75,7 @@ def score_tests(
 
     exceeded = sum(map_chunks(as_extreme, range(len(batches)), stage="Permuting the trait" if batches else None))
     p = np.where(np.isnan(observed) | (permutations == 0), np.nan, (1 + exceeded) / (1 + permutations))
-    return Scores(
-        statistic, df, float(special.chdtrc(df, statistic)), real, special.chdtrc(1, real**2), p[0], p[2:], p[1]
-    )
+    return Joint(statistic, df, permutation_p=p[0], largest_score_p=p[1], each_permutation_p=p[2:])
 
 
 class _Moments:

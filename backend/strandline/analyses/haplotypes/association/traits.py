@@ -8,13 +8,13 @@ import pandas as pd
 
 from strandline.analyses.haplotypes.inputs import TraitOptions
 from strandline.analyses.haplotypes.reading.cohort import Cohort
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
-from strandline.contract.errors import InputError, counted, listing
+from strandline.contract.arrays import BoolArray, FloatArray, TextArray
+from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
+from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.words import MISSING
 from strandline.inputs.sheet_table import label_key
-
-MAX_CATEGORIES = 50
+from strandline.stats.design import MAX_CATEGORIES
 
 _CASE_WORDS = ("case", "cases", "affected", "patient", "yes", "y", "true", "positive", "disease")
 _SENTINELS = (-9, -99, -999, -9999)
@@ -54,17 +54,7 @@ def read_traits(cohort: Cohort, choice: TraitOptions, missing: Sequence[str]) ->
         message = f"{trait.name} is both the trait and a covariate."
         raise InputError(message, code="bad-covariate", field="covariates", hint="Remove it from the covariates.")
     known = np.all([column.known for column in (trait, *covariates)], axis=0)
-    if not known.all():
-        absent = cohort.sheet is not None and (cohort.sheet_rows[~known] < 0).any()
-        notify(
-            "ids-not-in-sheet" if absent else "trait-missing",
-            f"Left out {counted(round(cohort.calls.counts[~known].sum()), 'person', 'people')} who "
-            f"{'are not in the samples sheet or ' if absent else ''}lack the trait or a covariate: "
-            f"{listing(cohort.calls.people[~known])}.",
-            count=round(cohort.calls.counts[~known].sum()),
-            level="warning" if absent else "info",
-        )
-    y, case = _response(trait, known, choice)
+    y, case = _response(trait, known, choice, has_children=cohort.pedigree is not None)
     return Traits(trait.name, y, case, covariates, known)
 
 
@@ -76,7 +66,7 @@ def _column(cohort: Cohort, name: str, field: str, missing: Sequence[str]) -> Co
     if field != "trait" or set(text.str.lower()) - unknown - {"-9"} != {"1", "2"}:
         unknown.discard("0")
     given = np.flatnonzero(~text.str.lower().isin(unknown))
-    if 2 * text[given].str.fullmatch(r"[-+−]?[\d.,]+(?:[eE][-+]?\d+)?(?:\s?%)?").sum() <= len(given):
+    if 2 * looks_numeric(table.arrow(column))[given].sum() <= len(given):
         labels = np.full(len(table) + 1, "", dtype=object)
         # Case and case are one class.
         labels[given] = text[given].groupby(text[given].map(label_key)).transform("first")
@@ -94,13 +84,22 @@ def _column(cohort: Cohort, name: str, field: str, missing: Sequence[str]) -> Co
     return Column(table.header[column], numbers[rows])
 
 
-def _response(trait: Column, known: BoolArray, choice: TraitOptions) -> tuple[FloatArray, str | None]:
-    values = sorted(set(trait.values[known].tolist()))
+def _response(
+    trait: Column, known: BoolArray, choice: TraitOptions, *, has_children: bool
+) -> tuple[FloatArray, str | None]:
+    values = sorted(set(trait.values[trait.known if has_children else known].tolist()))
     written = [value if trait.is_text else f"{value:g}" for value in values]
 
-    def ask(message: str, field: str, choices: Sequence[str], hint: str) -> InputError:
-        return InputError(message, code=f"choose-{field}", field=field, choices=choices[:MAX_CATEGORIES], hint=hint)
+    def ask(message: str, code: str, field: str, choices: Sequence[str], hint: str) -> InputError:
+        return InputError(message, code=code, field=field, choices=choices[:MAX_CATEGORIES], hint=hint)
 
+    # In a study of trios, the affected children may be the only people whose trait is given.
+    if (
+        has_children
+        and len(values) == 1
+        and written[0].lower() in (*_CASE_WORDS, "1", "2", (choice.case or "").lower())
+    ):
+        return (trait.values == values[0]).astype(np.float64), written[0]
     if len(values) < 2:
         raise InputError(
             f"{trait.name} is {f'{written[0]} in' if values else 'unknown in'} everybody, so nothing can go with it.",
@@ -111,11 +110,17 @@ def _response(trait: Column, known: BoolArray, choice: TraitOptions) -> tuple[Fl
     if choice.case is None and choice.family == "auto" and values == [0, 1, 2]:
         message = f"{trait.name} holds 0, 1 and 2. Is it a measurement, or PLINK's unknown, control and case?"
         hint = "Set family to quantitative; or to binary, with 0 among the missing tokens or a value named as the case."
-        raise ask(message, "family", ["quantitative", "binary"], hint)
+        raise ask(message, "choose-family", "family", ["quantitative", "binary"], hint)
     two_classes = choice.case is not None or trait.is_text or len(values) == 2
     if choice.family == "quantitative" or (choice.family == "auto" and not two_classes):
         if trait.is_text:
-            raise ask(f"{trait.name} holds words, not measurements.", "family", ["binary"], "Set family to binary.")
+            raise ask(
+                f"{trait.name} holds words, not measurements.",
+                "choose-family",
+                "family",
+                ["binary"],
+                "Set family to binary.",
+            )
         return trait.values.astype(np.float64), None
 
     if choice.case is not None:
@@ -126,28 +131,12 @@ def _response(trait: Column, known: BoolArray, choice: TraitOptions) -> tuple[Fl
         cases = []
     if len(cases) != 1:
         raise ask(
-            f"Which value of {trait.name} marks a case? It has {listing(written, 8)}.", "case", written, "Set case."
+            f"Which value of {trait.name} marks a case? It has {listing(written, 8)}.",
+            "choose-case",
+            "case",
+            written,
+            "Set case.",
         )
     controls = listing(written[: cases[0]] + written[cases[0] + 1 :])
     notify("binary-trait", f"People whose {trait.name} is {written[cases[0]]} are cases; {controls} are controls.")
     return (trait.values == values[cases[0]]).astype(np.float64), written[cases[0]]
-
-
-def design(covariates: Sequence[Column], rows: IntArray) -> tuple[FloatArray, list[str]]:
-    """An intercept and the covariates of some rows, categories against their commonest; and the terms' names."""
-    columns, names = [np.ones(len(rows))], ["intercept"]
-    for covariate in covariates:
-        values = covariate.values[rows]
-        levels = pd.Series(values).value_counts().index
-        if covariate.is_text and len(levels) > MAX_CATEGORIES:
-            message = f"{covariate.name} has {len(levels):,} categories; the limit is {MAX_CATEGORIES}."
-            raise InputError(message, code="bad-covariate", field="covariates", hint="Group them, or leave it out.")
-        if len(levels) == 1:
-            notify("constant-covariate", f"{covariate.name} does not vary, so it was left out of the model.")
-        elif covariate.is_text:
-            columns += [(values == level).astype(np.float64) for level in sorted(levels[1:])]
-            names += [f"{covariate.name}: {level} vs {levels[0]}" for level in sorted(levels[1:])]
-        else:
-            columns.append(values.astype(np.float64))
-            names.append(covariate.name)
-    return np.column_stack(columns), names

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from strandline.analyses.haplotypes.model.fit import Fit
+from strandline.analyses.haplotypes.frequencies.estimated import Estimated
 from strandline.analyses.haplotypes.presenting import in_population
-from strandline.analyses.haplotypes.reading.cohort import Population
 from strandline.contract.errors import listing
 from strandline.contract.notices import notify
 
 SINGLETON_SHARE = 0.1
 
 
-def caution(population: Population, fit: Fit) -> None:
+def caution(estimated: Estimated) -> None:
+    population, fit = estimated.population, estimated.fit
     where = in_population(population.name)
-    if (no_data := np.diff(fit.offsets) == 0).any():
+    if (no_data := np.diff(estimated.phasing.offsets) == 0).any():
         message = f"Nothing was typed in {listing(population.people[no_data])}; they are listed as “no data”."
-        notify("no-data", message, count=int(fit.weights[no_data].sum()))
+        notify("no-data", message, count=int(population.counts[no_data].sum()))
     if not fit.converged:
         message = f"The estimate{where} was still changing slowly when it stopped. Rare haplotypes are the least sure."
         notify("not-converged", message, level="warning")
@@ -30,8 +30,8 @@ def caution(population: Population, fit: Fit) -> None:
         instead = "Prefer the consensus frequencies, or use" if fit.consensus else "Trust the common haplotypes, or use"
         notify(
             "many-singletons",
-            f"{share:.0%} of the chromosomes{where} carry a haplotype seen about once. The likelihood then invents "
-            f"sharing between people, and overstates how sure their phase is. {instead} fewer loci.",
+            f"{share:.0%} of the chromosomes{where} carry a haplotype seen about once. Which rare haplotypes "
+            f"there are is then unsure, as their intervals and people's posteriors show. {instead} fewer loci.",
             count=int((np.abs(copies - 1) < 0.5).sum()),
             level="warning",
         )

@@ -13,11 +13,16 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import read_table
 
+_IMPUTE = "To rank a person's pairs by known frequencies, also at loci that were not typed, use haplotype-imputation."
+
 
 def read_permitted(permitted: PermittedHaplotypes, loci: Sequence[str]) -> TextArray:
     """Shape (haplotypes, loci): allele names."""
     source = permitted.file if permitted.files else permitted.loaded
     table = read_table(source)
+    if table.matches("frequency", "freq", "count"):
+        message = f"The frequencies in {table.source} were ignored: permitted only says which haplotypes may exist."
+        notify("frequencies-ignored", f"{message} {_IMPUTE}", level="warning")
     by_locus = {locus_key(name): column for column, name in enumerate(table.header)}
     if all(locus_key(name) in by_locus for name in loci):
         return table.text([by_locus[locus_key(name)] for name in loci])
@@ -32,7 +37,8 @@ def read_permitted(permitted: PermittedHaplotypes, loci: Sequence[str]) -> TextA
                 f"{clipped(written[row])!r} has {counted(len(alleles), 'allele')}, but the loci are {listing(loci)}.",
                 code="bad-permitted",
                 row=row,
-                hint="Give a column for each locus, or a haplotype column with the alleles joined by ~ in that order.",
+                hint="Give a column for each locus, or a haplotype column with the alleles joined by ~ in that order. "
+                + _IMPUTE,
             )
     return np.array(split, dtype=object).reshape(len(split), len(loci))
 
@@ -50,7 +56,8 @@ def code_permitted(names: TextArray, population: Population) -> IntArray:
             "No permitted haplotype is made of alleles that were typed.",
             code="bad-permitted",
             field="permitted",
-            hint=f"Spell the alleles as the genotypes do: {'~'.join(locus.alleles[0] for locus in loci[:20])}.",
+            hint=f"Spell the alleles as the genotypes do: {'~'.join(locus.alleles[0] for locus in loci[:20])}. "
+            + _IMPUTE,
         )
     if not usable.all():
         unused = listing(map("~".join, names[~usable]), 3)

@@ -45,7 +45,8 @@ def phased_vcf(result: Result, path: Path) -> None:
 
 def _genotypes(alleles: IntArray, codes: list[str]) -> bytes:
     """Everybody's field, each after a tab, from allele numbers of shape (people, 2)."""
-    sides = [np.array([f"{mark}{code}" for code in [*codes, "."]], dtype="S") for mark in "\t|"]
+    # From the end of each list, -2 is a chromosome that the person lacks and -1 is no data.
+    sides = [np.array([*(mark + code for code in codes), "", mark + "."], dtype="S") for mark in "\t|"]
     padded = np.column_stack([side[column] for side, column in zip(sides, alleles.T, strict=True)]).view(np.uint8)
     return bytes(padded[padded != 0].data)
 

@@ -1,18 +1,19 @@
 """Read, estimate each population, and assemble the result."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from strandline.analyses.haplotypes.frequencies import tables
 from strandline.analyses.haplotypes.frequencies.cautions import caution, caution_presence
+from strandline.analyses.haplotypes.frequencies.estimated import Estimated, estimated
 from strandline.analyses.haplotypes.frequencies.permitted import code_permitted, read_permitted
-from strandline.analyses.haplotypes.frequencies.tables import Estimated
 from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, PermittedHaplotypes, SearchOptions
 from strandline.analyses.haplotypes.model.estimate import estimate
-from strandline.analyses.haplotypes.model.uncertainty import uncertainty
-from strandline.analyses.haplotypes.reading.cohort import read_cohort
-from strandline.contract.errors import counted, listing
+from strandline.analyses.haplotypes.reading.cohort import read_cohort, report_left_out_children
+from strandline.analyses.haplotypes.reading.hla_names import chromosome_order
+from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
 from strandline.results.manifest import Headline
@@ -25,30 +26,42 @@ _MODES = {
     "windows": "Candidate pairs were joined from windows of {width} loci overlapping by {overlap}, frequencies were "
     "re-estimated over the whole length, and each person's phase is the consensus of a haplotype-copying model",
 }
+_SAMPLED = " The probability of each person's pair of haplotypes comes from a Gibbs sampler that leaves the person out."
 
 
 def run(
     files: CohortFiles, permitted: PermittedHaplotypes | None, reading: CohortOptions, search: SearchOptions, seed: int
 ) -> Result:
-    cohort = read_cohort(files, reading)
+    cohort = read_cohort(files, reading, with_children=True)
     markers = [locus.marker for locus in cohort.calls.loci]
-    names = [marker.name for marker in markers]
+    names, people = [marker.name for marker in markers], cohort.calls.people
     listed = read_permitted(permitted, names) if permitted else None
+    if cohort.pedigree and reading.founders_only:
+        report_left_out_children(cohort.pedigree.founders)
+        people = people[cohort.pedigree.founders]
     estimates = []
     for population in cohort.populations():
-        if not population.typings.typed.any():
+        founders = population.pedigree.founders if population.pedigree and reading.founders_only else slice(None)
+        if not population.typings.typed[founders].any():
             message = f"Left out the population {population.name}, in which nothing was typed."
-            notify("untyped-population", message, count=round(population.typings.weights.sum()), level="warning")
+            notify("untyped-population", message, count=round(population.counts[founders].sum()), level="warning")
             continue
         allowed = None if listed is None else code_permitted(listed, population)
-        fit = estimate(population.typings, **vars(search), seed=seed, permitted=allowed)
-        caution(population, fit)
-        estimates.append(Estimated(population, fit, uncertainty(fit, seed=seed)))
+        fit_of = partial(
+            estimate, **vars(search), seed=seed, permitted=allowed, chromosome_order=chromosome_order(names)
+        )
+        estimates.append(estimated(population, fit_of, founders_only=reading.founders_only, seed=seed))
+        caution(estimates[-1])
+    if not estimates:
+        hint = "Switch founders-only off to count them."
+        raise InputError(
+            "Everybody who was typed has a listed parent.", code="no-people", field="founders_only", hint=hint
+        )
     caution_presence([marker.name for marker in markers if marker.presence], permitted=listed is not None)
 
     report_progress("Writing the tables")
     alleles = [list(marker.alleles) for marker in markers]
-    calls = tables.calls_table(estimates, cohort.calls.people, alleles)
+    calls = tables.calls_table(estimates, people, alleles)
     summary = _summary(estimates, len(markers))
     return Result.create(
         summary=summary,
@@ -58,10 +71,10 @@ def run(
             tables.populations_table(estimates),
             calls,
         ],
-        methods=_methods(estimates, names, search, seed, listed is not None),
+        methods=cohort.naming_sentence + _methods(estimates, names, search, seed, listed is not None),
         details={
             "populations": [e.population.name for e in estimates if e.population.name is not None],
-            "consensus": any(estimated.fit.consensus for estimated in estimates),
+            "consensus": any(e.confidence is not None for e in estimates),
             "loci": [
                 {"name": marker.name, "chromosome": marker.chromosome, "position": marker.position, "alleles": known}
                 for marker, known in zip(markers, alleles, strict=True)
@@ -72,12 +85,15 @@ def run(
 
 
 def _summary(estimates: Sequence[Estimated], loci: int) -> list[Headline]:
-    fits = [estimated.fit for estimated in estimates]
+    fits = [e.fit for e in estimates]
     seen = {name for e in estimates for name in e.names[2 * e.fit.people * e.fit.frequencies >= 0.5]}
-    people = round(sum(fit.weights.sum() for fit in fits))
+    people = sum(e.people for e in estimates)
     summary = [Headline("people", "People", people, "Everybody who was analysed, whether typed or not.")]
-    if without := people - round(sum(fit.people for fit in fits)):
+    if without := people - sum(e.people_with_data for e in estimates):
         summary.append(Headline("people_without_data", "Without data", without, "People with no locus typed."))
+    if any(e.population.haploid.any() for e in estimates):
+        chromosomes = round(sum(2 * fit.people for fit in fits))
+        summary.append(Headline("chromosomes", "Chromosomes", chromosomes, "Some people have only one."))
     if len(fits) > 1:
         summary.append(Headline("populations", "Populations", len(fits), "Each was analysed on its own."))
     return [
@@ -95,7 +111,7 @@ def _summary(estimates: Sequence[Estimated], loci: int) -> list[Headline]:
 
 
 def _methods(estimates: Sequence[Estimated], loci: list[str], search: SearchOptions, seed: int, listed: bool) -> str:
-    people = round(sum(estimated.fit.people for estimated in estimates))
+    people = sum(e.people_with_data for e in estimates)
     apart = f", separately in each of {len(estimates)} populations" if len(estimates) > 1 else ""
     modes = dict.fromkeys(_MODES[e.fit.mode].format(**vars(search)) for e in estimates)
     intervals = {"information": "the observed information matrix", "bootstrap": "a bootstrap over people"}
@@ -107,5 +123,9 @@ def _methods(estimates: Sequence[Estimated], loci: list[str], search: SearchOpti
         f"they allow. "
         + ("Only a given list of haplotypes was permitted. " if listed else "")
         + f"{'. '.join(modes)}. Standard errors and 95% intervals come from "
-        f"{listing(dict.fromkeys(intervals[e.uncertainty.method] for e in estimates))}."
+        f"{listing(dict.fromkeys(intervals[e.uncertainty.method] for e in estimates))}, "
+        "widened for the uncertainty of phase."
+        + _SAMPLED * any(e.confidence is None for e in estimates)
+        + " Men were counted with one X chromosome." * any(0 < e.population.haploid.mean() < 1 for e in estimates)
+        + " Children settled their parents' phase." * any(e.population.pedigree is not None for e in estimates)
     )

@@ -1,49 +1,27 @@
 """The tables of a `haplotypes` result."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.haplotypes.model.fit import Fit, Uncertainty
+from strandline.analyses.haplotypes.frequencies.estimated import Estimated
 from strandline.analyses.haplotypes.presenting import (
     HAPLOTYPE_COLUMN,
     POPULATION_COLUMN,
-    haplotype_names,
+    joined_alleles,
     of_population,
     one_row_each,
+    with_names,
 )
-from strandline.analyses.haplotypes.reading.cohort import Population
-from strandline.contract.arrays import IntArray, TextArray
+from strandline.contract.arrays import TextArray
 from strandline.contract.parallel import spans
+from strandline.formats.vcf import ABSENT
 from strandline.results.tables import Table
 
 FEWEST_COPIES = 1e-4
-LEAST_POSTERIOR = 1e-5
 _BLOCK_ALLELES = 2_000_000
-
-
-@dataclass(frozen=True)
-class Estimated:
-    population: Population
-    fit: Fit
-    uncertainty: Uncertainty
-
-    @cached_property
-    def names(self) -> TextArray:
-        return haplotype_names(self.population.typings.loci, self.fit.haplotypes)
-
-    @cached_property
-    def called(self) -> IntArray:
-        """Shape (rows, 2): each row's consensus pair, or else its likeliest; -1 if nothing was typed."""
-        fit = self.fit
-        if fit.consensus:
-            return fit.consensus.pairs
-        best = fit.pairs[np.minimum(fit.offsets[:-1], len(fit.pairs) - 1)]
-        return np.where(np.diff(fit.offsets)[:, None] > 0, best, -1)
 
 
 def frequencies_table(estimates: Sequence[Estimated]) -> Table:
@@ -51,7 +29,7 @@ def frequencies_table(estimates: Sequence[Estimated]) -> Table:
         "frequencies",
         "Frequencies",
         "Each haplotype's estimated frequency, the commonest first.",
-        pd.concat([_frequencies(estimated) for estimated in estimates]),
+        pd.concat(with_names([_frequencies(estimated) for estimated in estimates])),
         {
             **POPULATION_COLUMN,
             **HAPLOTYPE_COLUMN,
@@ -84,7 +62,7 @@ def _frequencies(estimated: Estimated) -> pd.DataFrame:
 
 
 def phases_table(estimates: Sequence[Estimated]) -> Table:
-    any_consensus = any(estimated.fit.consensus for estimated in estimates)
+    any_consensus = any(estimated.confidence is not None for estimated in estimates)
     return Table(
         "phases",
         "People's haplotypes",
@@ -94,38 +72,37 @@ def phases_table(estimates: Sequence[Estimated]) -> Table:
             **POPULATION_COLUMN,
             "person": "The identifier in the genotype file.",
             "haplotype_1": "One of the pair. Which parent gave it is unknown.",
-            "haplotype_2": "The other of the pair.",
-            "posterior": "The probability of this pair, if the estimated frequencies are the true ones.",
-            "status": "“called” for the pair that is reported as the person's phase, “alternative” or “no data”.",
+            "haplotype_2": "The other of the pair. Empty for somebody with one chromosome, such as a man on X.",
+            "posterior": "The probability that this is the person's pair, judged by everybody else's haplotypes.",
+            "status": "“called” for the person's most probable pair, “alternative” or “no data”.",
             "confidence": "For a consensus pair, the product of the confidences in each step of its phase.",
         },
     )
 
 
 def _phases(estimated: Estimated, *, with_confidence: bool) -> Iterator[pa.Table]:
-    fit, called = estimated.fit, estimated.called
-    rows = fit.rows
-    is_called = (fit.pairs == np.sort(called, axis=1)[rows]).all(axis=1)
-    called_posterior = np.where(called[:, 0] < 0, np.nan, 0)
-    called_posterior[rows[is_called]] = fit.posteriors[is_called]
-    other = np.flatnonzero(~is_called & (fit.posteriors >= LEAST_POSTERIOR))
-    everyone = np.arange(len(called))
-    row = np.concatenate([everyone, rows[other]])
-    pairs = np.concatenate([called, fit.pairs[other]])
-    numbers = {"posterior": np.concatenate([called_posterior, fit.posteriors[other]])}
-    status = np.concatenate([np.where(called[:, 0] < 0, 2, 0), np.ones(len(other), dtype=np.int8)])
+    phasing, population = estimated.phasing, estimated.population
+    sizes = np.diff(phasing.offsets)
+    # Somebody with nothing typed has a row without a pair.
+    row = np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1))
+    first, typed = np.diff(row, prepend=-1) > 0, sizes[row] > 0
+    pairs, numbers = np.full((len(row), 2), -1), {"posterior": np.full(len(row), np.nan)}
+    pairs[typed], numbers["posterior"][typed] = phasing.pairs, np.minimum(phasing.posteriors, 1)
+    pairs[population.haploid[row], 1] = -1
+    status = np.where(typed, ~first, 2).astype(np.int8)
     if with_confidence:
-        sure = np.nanprod(fit.consensus.confidence, axis=1, dtype=np.float64) if fit.consensus else called_posterior
-        numbers["confidence"] = np.concatenate([np.where(called[:, 0] < 0, np.nan, sure), np.full(len(other), np.nan)])
+        confidence = estimated.confidence
+        sure = numbers["posterior"] if confidence is None else np.nanprod(confidence, axis=1, dtype=np.float64)[row]
+        numbers["confidence"] = np.where(first & typed, sure, np.nan)
 
-    people, names = pa.array(estimated.population.people, pa.string()), pa.array(estimated.names, pa.large_string())
-    order = np.argsort(row, kind="stable")
-    for span in spans(len(order), _BLOCK_ALLELES // fit.haplotypes.shape[1]):
-        at = order[span]
-        population = estimated.population.name
+    people, names = (
+        pa.array(population.people, pa.string()),
+        joined_alleles(population.typings.loci, phasing.haplotypes),
+    )
+    for at in spans(len(row), _BLOCK_ALLELES // phasing.haplotypes.shape[1]):
         yield pa.table(
             {
-                **({} if population is None else {"population": pa.repeat(population, len(at))}),
+                **({} if population.name is None else {"population": pa.repeat(population.name, len(row[at]))}),
                 "person": people.take(row[at]),
                 "haplotype_1": names.take(pa.array(pairs[at, 0], mask=pairs[at, 0] < 0)),
                 "haplotype_2": names.take(pa.array(pairs[at, 1], mask=pairs[at, 1] < 0)),
@@ -138,8 +115,9 @@ def _phases(estimated: Estimated, *, with_confidence: bool) -> Iterator[pa.Table
 def populations_table(estimates: Sequence[Estimated]) -> Table:
     rows = [
         {
-            "people": round(estimated.fit.weights.sum()),
-            "people_with_data": round(estimated.fit.people),
+            "people": estimated.people,
+            "people_with_data": estimated.people_with_data,
+            "chromosomes": round(2 * estimated.fit.people),
             "log_likelihood": estimated.fit.log_likelihood,
             "mode": estimated.fit.mode,
             "converged": estimated.fit.converged,
@@ -157,6 +135,7 @@ def populations_table(estimates: Sequence[Estimated]) -> Table:
             **POPULATION_COLUMN,
             "people": "People analysed.",
             "people_with_data": "People with at least one locus typed.",
+            "chromosomes": "Theirs, of which the frequencies are shares. A man has one X.",
             "log_likelihood": ("Log-likelihood", "Natural logarithm, on the scale of haplo.em and PyPop."),
             "mode": "exact, beam or windows.",
             "converged": "Whether the likelihood had stopped rising.",
@@ -168,22 +147,24 @@ def populations_table(estimates: Sequence[Estimated]) -> Table:
 
 def calls_table(estimates: Sequence[Estimated], people: TextArray, alleles: list[list[str]]) -> Table:
     """The called pairs in the genotype file's order, as numbers into `alleles`, which grows to hold them all."""
-    place, everybody = pd.Index(people, dtype=object), estimates[0].population.people is people
+    place = pd.Index(people, dtype=object)
     numbers = np.full((len(people), len(alleles), 2), -1, dtype=np.int16)
     confidence = np.full((len(people), len(alleles)), np.nan, dtype=np.float32)
     for estimated in estimates:
-        rows = slice(None) if everybody else place.get_indexer(pd.Index(estimated.population.people, dtype=object))
+        own, called = estimated.population.people, estimated.phasing.called
+        rows = np.arange(len(own)) if own is people else place.get_indexer(pd.Index(own, dtype=object))
         for at, locus in enumerate(estimated.population.typings.loci):
             alleles[at] += [name for name in locus.alleles if name not in alleles[at]]
             renumbered = np.array([alleles[at].index(name) for name in locus.alleles])
-            numbers[rows, at] = np.append(renumbered[estimated.fit.haplotypes[:, at]], -1)[estimated.called]
-        if estimated.fit.consensus:
-            confidence[rows] = estimated.fit.consensus.confidence
+            numbers[rows, at] = np.append(renumbered[estimated.phasing.haplotypes[:, at]], -1)[called]
+        numbers[rows[estimated.population.haploid], :, 1] = ABSENT
+        if estimated.confidence is not None:
+            confidence[rows] = estimated.confidence
     stored = {
         "person": pa.array(people, pa.string()),
         "alleles": pa.FixedSizeListArray.from_arrays(numbers.ravel(), 2 * len(alleles)),
     }
-    if any(estimated.fit.consensus for estimated in estimates):
+    if any(estimated.confidence is not None for estimated in estimates):
         stored["confidence"] = pa.FixedSizeListArray.from_arrays(confidence.ravel(), len(alleles))
     return Table(
         "calls",
@@ -192,7 +173,8 @@ def calls_table(estimates: Sequence[Estimated], people: TextArray, alleles: list
         pa.table(stored),
         {
             "person": "The identifier in the genotype file.",
-            "alleles": "Both haplotypes' alleles at each locus in turn, numbered as in details.loci; -1 for no data.",
+            "alleles": "Both haplotypes' alleles at each locus in turn, numbered as in details.loci; -1 for no data, "
+            "and -2 for a chromosome that the person lacks.",
             "confidence": "At each heterozygous locus, the probability that its phase to the previous one is right.",
         },
         detail=True,

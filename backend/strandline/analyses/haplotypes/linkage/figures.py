@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.analyses.haplotypes.presenting import (
+    FINDINGS,
     PopulationControl,
     population_rows,
     short_allele,
@@ -76,10 +77,12 @@ def linkage_triangle(
         return plot.message(f"{_TITLES[measure]} is undefined for these loci. Choose another measure.")
     grouped = cells.groupby(["y", "x"]).value
     means, names = grouped.mean(), loci[::block]
-    z, linked = np.full((len(names), len(names)), np.nan, np.float32), np.zeros((len(names), len(names)), np.int32)
+    z, linked = np.full((len(names), len(names)), np.nan, np.float32), np.full((len(names), len(names)), -1, np.int32)
     at = tuple(means.index.to_frame().to_numpy().T)
     z[at], linked[at] = means, cells.row[grouped.idxmax()]
 
+    hover, plain = np.full(z.shape, "", dtype=object), np.array(plot.labels(names, 30), dtype=object)
+    hover[at] = plain[at[1]] + " and " + plain[at[0]]
     title = "Locus" if block == 1 else f"Blocks of {block} loci"
     drawn = plot.canvas(
         x=plot.name_axis(title, names, most=20, ticks=20),
@@ -95,7 +98,8 @@ def linkage_triangle(
         xgap=int(len(names) <= 50),
         ygap=int(len(names) <= 50),
         hoverongaps=False,
-        hovertemplate=_TITLES[measure] + " %{z:.3f}<extra></extra>",
+        hovertext=hover,
+        hovertemplate=f"%{{hovertext}}<br>{_TITLES[measure]} %{{z:.3f}}<extra></extra>",
         **plot.link_rows("linkage", linked),
     )
     if len(names) <= _MOST_LETTERED:
@@ -123,6 +127,16 @@ def _allele_rows(
     return result.table("allele_linkage", where=where | {"locus_a": loci[min(a, b)], "locus_b": loci[max(a, b)]})
 
 
+def _allele_links(result: Result, rows: pd.DataFrame, down: Any, across: Any) -> dict[str, Any]:
+    """A table of so many pairs that it is not listed is not searched for their rows either."""
+    if result.tables["allele_linkage"].detail:
+        return {}
+    keys = [name for name in ("population", "locus_a", "locus_b") if name in rows]
+    numbers = np.flatnonzero((result.table("allele_linkage", keys) == rows[keys].iloc[0]).all(axis=1))
+    grid = rows.assign(row=numbers).pivot(index="allele_a", columns="allele_b", values="row").loc[down, across]
+    return plot.link_rows("allele_linkage", grid.fillna(-1))
+
+
 @figure("Linkage between alleles", when=_has_pairs, numbers=_allele_rows)
 def allele_pairs(
     result: Result,
@@ -132,7 +146,7 @@ def allele_pairs(
     locus_b: Annotated[str | None, pick("The other locus.", table="linkage", column="locus_b", title="Locus B")] = None,
     allele_measure: AlleleMeasure = "correlation",
 ) -> go.Figure:
-    """The alleles of two loci, commonest first: red ones travel together, blue ones apart. By D′, a rare allele
+    """The alleles of two loci, commonest first: above 0 they travel together, and below it apart. By D′, a rare allele
     reaches −1 or 1 through chance alone.
     """
     rows = _allele_rows(result, population=population, locus_a=locus_a, locus_b=locus_b)
@@ -159,6 +173,7 @@ def allele_pairs(
         ygap=1,
         hovertext=[[plot.label(f"{a}~{b}") for b in across] for a in down],
         hovertemplate=f"%{{hovertext}}<br>{title} = %{{z:.3f}}<extra></extra>",
+        **_allele_links(result, rows, down, across),
     )
     if max(z.shape) <= _MOST_LETTERED:
         drawn.update_layout(annotations=plot.cell_numbers(z, ".2f"))
@@ -167,7 +182,7 @@ def allele_pairs(
 
 @figure("Hardy-Weinberg tests", wide=True)
 def hardy_weinberg_tests(result: Result, *, population: PopulationControl = None) -> go.Figure:
-    """Each locus's departure from Hardy-Weinberg proportions. Red loci depart at q < 0.05; the line marks p = 0.05."""
+    """Each locus's departure from Hardy-Weinberg proportions. The line marks p = 0.05."""
     rows, controls = population_rows(result, "hardy_weinberg", population)
     if rows.p.isna().all():
         return plot.showing(plot.message("No locus can be tested. The table gives the reasons."), **controls)
@@ -181,8 +196,10 @@ def hardy_weinberg_tests(result: Result, *, population: PopulationControl = None
         cliponaxis=False,
         hovertext=plot.labels(f"{locus}: p = {p:.3g}" for locus, p in zip(rows.locus, rows.p, strict=True)),
         hovertemplate="%{hovertext}<extra></extra>",
+        showlegend=False,
+        **plot.link_rows("hardy_weinberg", rows.index),
     )
-    return showing_population(drawn, **controls)
+    return showing_population(plot.add_key(drawn, FINDINGS, symbol="circle"), **controls)
 
 
 FIGURES = [linkage_triangle, allele_pairs, hardy_weinberg_tests]

@@ -6,16 +6,16 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.haplotypes.linkage.two_locus import shuffle_in_place
+from strandline.analyses.haplotypes.model.numbering import members_of, totals
 from strandline.analyses.haplotypes.model.typings import Locus
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
 SHUFFLES = 10_000
 SIMULATIONS = 2_000
-MOST_AMBIGUOUS = 0.05
-"""Whether a typing is ambiguous depends on its genotype, so leaving out many would itself break the proportions."""
 _SHUFFLED_ALLELES = 2e8
 _TIE = 1e-9
+_MOST_STEPS = 2_000
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,13 @@ class HardyWeinberg:
 
 
 def hardy_weinberg(locus: Locus, observed: IntArray, weights: FloatArray, seed: int) -> HardyWeinberg:
-    """The test that suits the locus, on the people whose genotype (with a hidden null, phenotype) is certain."""
-    people = np.bincount(observed, weights, len(locus.offsets) - 1)
+    """The test that suits the locus, on the people of whom both alleles were typed.
+
+    Whether a typing is ambiguous depends on its genotype, so leaving those out would itself break the proportions.
+    """
+    people = totals(observed, weights, len(locus.offsets) - 1)
     genotypes = np.zeros((len(locus.alleles), len(locus.alleles)), dtype=np.int64)
-    hides_null, ambiguous = False, 0.0
+    hides_null, ambiguous, whole = False, False, []
     for observation in np.flatnonzero(people).tolist():
         pairs = locus.allowed(observation)
         shown = pairs[(pairs != locus.null).all(axis=1)]
@@ -43,10 +46,14 @@ def hardy_weinberg(locus: Locus, observed: IntArray, weights: FloatArray, seed: 
         if len(pairs) == 1 or hiding:
             genotypes[tuple(shown[0] if hiding else pairs[0])] += round(people[observation])
             hides_null = hides_null or hiding
-        elif len(np.unique(pairs)) < len(locus.alleles):
-            ambiguous += people[observation]
-    tested = int(genotypes.sum())
-    if not tested or ambiguous > MOST_AMBIGUOUS * (tested + ambiguous):
+        elif np.bincount(pairs.ravel()).max() > len(locus.alleles):  # One allele is with every other: half typed.
+            continue
+        else:
+            ambiguous = True
+        whole.append(observation)
+    if ambiguous:
+        return _inbreeding_test(locus, np.array(whole), people[whole])
+    if not (tested := int(genotypes.sum())):
         return HardyWeinberg("not testable: too few certain typings", tested)
     if hides_null:
         return _phenotype_test(genotypes, locus.null, seed)
@@ -63,6 +70,40 @@ def hardy_weinberg(locus: Locus, observed: IntArray, weights: FloatArray, seed: 
     first, second = (np.repeat(side, genotypes.ravel()) for side in np.indices(genotypes.shape).reshape(2, -1))
     as_rare = _as_rare(np.column_stack([first, second]).ravel().astype(np.int32), len(seen), shuffles, seed)
     return HardyWeinberg(f"exact, {shuffles:,} shuffles", tested, (1 + as_rare) / (1 + shuffles), *heterozygosity)
+
+
+def _inbreeding_test(locus: Locus, observations: IntArray, people: FloatArray) -> HardyWeinberg:
+    """The likelihood of the sets of genotypes with and without inbreeding, on one degree of freedom.
+
+    Inbreeding multiplies every homozygote's weight by one factor. The usual coefficient F could not go below 0, where
+    the rarest allele's homozygote would have a negative frequency; the factor can also show too many heterozygotes.
+    """
+    offsets, members = members_of(locus.offsets, observations)
+    (first, second), total = locus.pairs[members].T, people.sum()
+    typing, same = np.repeat(np.arange(len(people)), np.diff(offsets)), first == second
+    p, factor, reached = np.full(len(locus.alleles), 1 / len(locus.alleles)), 1.0, []
+    for inbred in (False, True):
+        before = -np.inf
+        for _ in range(_MOST_STEPS):
+            alike = float(p @ p)
+            scale = 1 + (factor - 1) * alike
+            genotypes = p[first] * p[second] * np.where(same, factor, 2) / scale
+            allowed = totals(typing, genotypes)
+            expected = genotypes * (people / allowed)[typing]
+            copies = totals(np.append(first, second), np.tile(expected, 2), len(p)) / (2 * total)
+            homozygous = float(np.clip(expected[same].sum() / total, 1e-12, 1 - 1e-12))
+            if (log_likelihood := float(people @ np.log(allowed))) - before < 1e-9:
+                break
+            # EM, whose M step is one round of proportional fitting.
+            before, p = log_likelihood, copies * scale / (1 + (factor - 1) * p)
+            p = p / p.sum()
+            if inbred:
+                factor = homozygous / (1 - homozygous) * (1 - p @ p) / (p @ p)
+        reached.append(log_likelihood)
+    statistic = max(2 * (reached[1] - reached[0]), 0)
+    heterozygosity = 1 - homozygous, 1 - float(copies @ copies)
+    found = float(special.chdtrc(1, statistic))
+    return HardyWeinberg("likelihood ratio of inbreeding", round(total), found, *heterozygosity, statistic, 1)
 
 
 def exact_p(homozygous_a: int, heterozygous: int, homozygous_b: int) -> float:

@@ -10,6 +10,7 @@ from strandline.analyses.haplotypes.linkage.two_locus import coded, exceedances,
 from strandline.analyses.haplotypes.model.fit import Fit
 from strandline.analyses.haplotypes.model.measures import ABSENT
 from strandline.analyses.haplotypes.model.typings import Typings
+from strandline.analyses.haplotypes.reading.cohort import Population
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError
 from strandline.contract.parallel import chunk_seeds, map_chunks, spans
@@ -44,8 +45,11 @@ class Pairs:
     test: TextArray
 
 
-def analyse_pairs(typings: Typings, estimate: Callable[[Typings], Fit], permutations: int | None, seed: int) -> Pairs:
+def analyse_pairs(
+    population: Population, estimate: Callable[[Typings], Fit], permutations: int | None, seed: int
+) -> Pairs:
     """`estimate` fits two loci of which one has more than two alleles, or whose phase is partly known."""
+    typings = population.typings
     loci, weights = typings.loci, typings.weights
     observed = np.array(typings.observed.T, np.int32, order="C")
     first, second = np.triu_indices(len(loci), 1)
@@ -53,23 +57,23 @@ def analyse_pairs(typings: Typings, estimate: Callable[[Typings], Fit], permutat
     alleles = np.array([(frequencies > ABSENT).sum() for frequencies, _ in alone])
     single = np.array([log_likelihood for _, log_likelihood in alone])
     typed = typings.typed.astype(np.float64)
-    people = ((typed.T * weights) @ typed)[first, second]
+    people = ((typed.T * population.counts) @ typed)[first, second]
     defined = (alleles[first] > 1) & (alleles[second] > 1) & (people > 0)
 
     small = np.array([len(locus.alleles) <= 2 for locus in loci])
     snps = small[first] & small[second]
-    fits, joint = _fit_pairs(
-        typings, observed, first, second, defined & snps & (not typings.known_phase), defined, estimate
-    )
-    independent = single[first] + single[second]
-    if typings.known_phase:
-        independent = np.full(len(first), np.nan)
+    in_block = np.zeros(len(loci), dtype=bool)
+    for blocks in typings.known_phase.values():
+        in_block[np.concatenate([block.loci for block in blocks])] = True
+    phased = in_block[first] & in_block[second]
+    fits, joint = _fit_pairs(typings, observed, first, second, defined & snps & ~phased, defined, estimate)
+    independent = np.where(phased, np.nan, single[first] + single[second])
 
     shuffles = DEFAULT_PERMUTATIONS if permutations is None else permutations
     permuted = defined & (shuffles > 0) & ~(snps & (permutations is None and len(loci) > MOST_PERMUTED_SNPS))
     by_chi_square = defined & snps & ~permuted & ~np.isnan(independent)
     p = np.where(by_chi_square, special.chdtrc(1, np.maximum(2 * (joint - independent), 0)), np.nan)
-    p[permuted] = _permutation_p(typings, first[permuted], second[permuted], shuffles, seed)
+    p[permuted] = _permutation_p(population, first[permuted], second[permuted], shuffles, seed)
     tests = np.array([f"{shuffles:,} permutations", "chi-square", "not tested", "undefined"], dtype=object)
     test = tests[np.select([permuted, by_chi_square, defined], [0, 1, 2], 3)]
     return Pairs(first, second, fits, people, defined, joint, np.where(defined, independent, np.nan), p, test)
@@ -113,8 +117,11 @@ def _fit_pairs(
     return list(map_chunks(fit, chunks, stage="Fitting pairs of loci")), log_likelihood
 
 
-def _permutation_p(typings: Typings, first: IntArray, second: IntArray, permutations: int, seed: int) -> FloatArray:
-    if len(first) * permutations * typings.weights.sum() > MAX_SHUFFLED_TYPINGS:
+def _permutation_p(
+    population: Population, first: IntArray, second: IntArray, permutations: int, seed: int
+) -> FloatArray:
+    typings = population.typings
+    if len(first) * permutations * population.counts.sum() > MAX_SHUFFLED_TYPINGS:
         raise InputError(
             f"{permutations:,} permutations of {len(first):,} pairs of loci in this many people would take hours.",
             code="too-many-permutations",
@@ -126,9 +133,13 @@ def _permutation_p(typings: Typings, first: IntArray, second: IntArray, permutat
     def test(pair: int) -> float:
         a, b = first[pair], second[pair]
         rows = np.flatnonzero(typed[:, a] & typed[:, b])
-        people = np.repeat(rows, typings.weights[rows].astype(np.int64))
+        rows = rows[np.argsort(population.haploid[rows], kind="stable")]
+        people = np.repeat(rows, population.counts[rows].astype(np.int64))
+        diploid = int(np.count_nonzero(~population.haploid[people]))
         seen_a, seen_b = typings.observed[people, a], typings.observed[people, b]
-        as_good = exceedances(coded(typings.loci[a]), coded(typings.loci[b]), seen_a, seen_b, permutations, seeds[pair])
+        as_good = exceedances(
+            coded(typings.loci[a]), coded(typings.loci[b]), seen_a, seen_b, diploid, permutations, seeds[pair]
+        )
         return (1 + as_good) / (1 + permutations)
 
     return np.array(list(map_chunks(test, range(len(first)), stage="Permuting")))

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, SearchOptions
 from strandline.analyses.haplotypes.linkage import tables
 from strandline.analyses.haplotypes.linkage.hardy_weinberg import HardyWeinberg, hardy_weinberg
@@ -29,8 +31,8 @@ def run(
     measurements = [
         Measured(
             population,
-            analyse_pairs(population.typings, fit, permutations, seed),
-            _proportions(population.typings, seed),
+            analyse_pairs(population, fit, permutations, seed),
+            _proportions(population.typings.of_rows(np.flatnonzero(~population.haploid)), seed),
         )
         for population in cohort.populations()
     ]
@@ -60,13 +62,16 @@ def run(
             tables.populations_table(measurements),
         ],
         methods=(
-            f"Linkage disequilibrium among {counted(len(loci), 'locus', 'loci')} in "
+            f"{cohort.naming_sentence}Linkage disequilibrium among {counted(len(loci), 'locus', 'loci')} in "
             f"{counted(people, 'person', 'people')} was measured with Strandline {__version__}, from a "
             f"maximum-likelihood fit of haplotype frequencies for each pair of "
             f"loci{', separately in each population' if len(measurements) > 1 else ''}. "
             + (f"Each pair was tested by its likelihood ratio ({listing(tests)}; seed {seed}). " if tests else "")
             + "Hardy-Weinberg proportions were tested exactly, by shuffling alleles at multiallelic loci, and by "
-            "chi-square on phenotypes at loci with a hidden null allele. q-values follow Benjamini and Hochberg."
+            "chi-square on phenotypes at loci with a hidden null allele; with ambiguous typings, by the likelihood "
+            "ratio of inbreeding. q-values follow Benjamini and Hochberg."
+            + " Men were counted with one X chromosome, and left out of the Hardy-Weinberg tests."
+            * any(0 < measured.population.haploid.mean() < 1 for measured in measurements)
         ),
         details={
             "populations": [m.population.name for m in measurements if m.population.name is not None],

@@ -159,17 +159,17 @@ def hardy_weinberg_table(frames: Sequence[pd.DataFrame]) -> Table:
             "p": ("p", "Small if the genotypes depart from Hardy-Weinberg proportions."),
             **_Q,
             "test": "The test, or why there is none.",
-            "people": "People whose typing is complete and certain.",
+            "people": "People with two chromosomes, of whom both alleles were typed.",
             "observed_heterozygosity": "The share of them with two different alleles.",
             "expected_heterozygosity": "That share under Hardy-Weinberg proportions.",
-            "chi_square": ("Chi-square", "At a locus with a hidden null allele, the statistic over phenotypes."),
+            "chi_square": ("Chi-square", "With a hidden null allele or ambiguous typings, the test's statistic."),
             "df": ("df", "Its degrees of freedom."),
         },
     )
 
 
 def populations_table(measurements: Sequence[Measured]) -> Table:
-    rows = [{"people": round(measured.population.typings.weights.sum())} for measured in measurements]
+    rows = [{"people": round(measured.population.counts.sum())} for measured in measurements]
     return Table(
         "populations",
         "Populations",

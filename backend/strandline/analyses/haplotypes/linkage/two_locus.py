@@ -95,13 +95,17 @@ def _snp_fits(
 
 
 @kernel
-def exceedances(a: Coded, b: Coded, seen_a: IntArray, seen_b: IntArray, permutations: int, seed: int) -> int:
+def exceedances(
+    a: Coded, b: Coded, seen_a: IntArray, seen_b: IntArray, diploid: int, permutations: int, seed: int
+) -> int:
     """In how many shuffles of b between people the two loci fit at least as well as they really do.
 
     A shuffle leaves each locus's own likelihood alone, so the joint likelihood ranks as the likelihood ratio does.
+    The people after the first `diploid` have one chromosome, and are shuffled among themselves.
     """
     np.random.seed(seed)
     shuffled, ones = seen_b.copy(), np.ones(len(seen_b))
+    ones[diploid:] = 0.5
     count, real = 0, 0.0
     for shuffle in range(permutations + 1):
         candidates = _candidates(a, b, seen_a, shuffled, ones)
@@ -111,7 +115,8 @@ def exceedances(a: Coded, b: Coded, seen_a: IntArray, seen_b: IntArray, permutat
             real = log_likelihood
         elif log_likelihood >= real - 1e-6:
             count += 1
-        shuffle_in_place(shuffled)
+        shuffle_in_place(shuffled[:diploid])
+        shuffle_in_place(shuffled[diploid:])
     return count
 
 

@@ -33,6 +33,8 @@ class _Sweeper:
     allowed: Allowed
     hidden: BoolArray
     rng: np.random.Generator
+    sure: FloatArray
+    """Shape (rows, loci): at each hidden locus, the probability of the genotype from before the last imputing."""
 
     def run(self, sweep: Sweep, *, imputing: bool = False) -> Sweep:
         """Everybody is redrawn against the haplotypes from before the sweep, so threads cannot matter."""
@@ -44,7 +46,7 @@ class _Sweeper:
         def work(chunk: tuple[slice, int]) -> None:
             span, seed = chunk
             if imputing:
-                impute(sweep, neighbours, self.allowed, self.hidden, span.start, span.stop)
+                impute(sweep, neighbours, self.allowed, self.hidden, self.sure, span.start, span.stop)
             else:
                 redraw_phase(sweep, neighbours, span.start, span.stop, seed)
 
@@ -72,7 +74,7 @@ def consensus_phase(
     allowed, blocks = allowed_pairs(typings), _blocks(typings)
     packing, positions = packing_of(typings, word_loci), _map(typings, centimorgans)
     hidden = (np.diff(allowed.offsets) > 1)[allowed.observed] & (blocks < 0)
-    sweeper = _Sweeper(_sources(typings.weights), allowed, hidden, np.random.default_rng([seed, 2]))
+    sweeper = _Sweeper(_sources(typings.weights), allowed, hidden, np.random.default_rng([seed, 2]), _ones(hidden))
     phases = known_phases(typings)
 
     def conforming(pairs: IntArray) -> IntArray:
@@ -97,6 +99,24 @@ def consensus_phase(
     votes /= averaged
     pairs = conforming(_called(unpacked(sweep.words, packing), votes))
     return pairs, _confidence(pairs, votes)
+
+
+def genotype_confidence(typings: Typings, pairs: IntArray) -> FloatArray:
+    """Shape (rows, loci): the probability of the genotype that the `pairs` give; 1 where there is no choice."""
+    allowed, packing = allowed_pairs(typings), packing_of(typings)
+    choices = np.diff(allowed.offsets)[allowed.observed]
+    hidden = (choices > 1) & ((blocks := _blocks(typings)) < 0)
+    if len(pairs) == 1 or not hidden.any():
+        return np.where(hidden, 1 / choices, 1)
+    sweeper = _Sweeper(_sources(typings.weights), allowed, hidden, np.random.default_rng(0), _ones(hidden))
+    words, beliefs = packed(pairs, packing), np.zeros(hidden.shape, np.float32)
+    sweep = Sweep(words, words, packing, _map(typings, None), blocks, beliefs, 0.0, False, np.float32(MISMATCH))
+    sweeper.run(sweep, imputing=True)
+    return sweeper.sure.astype(np.float64)
+
+
+def _ones(hidden: BoolArray) -> FloatArray:
+    return np.ones(hidden.shape if hidden.any() else (0, 0), np.float32)
 
 
 def _sources(weights: FloatArray) -> IntArray:

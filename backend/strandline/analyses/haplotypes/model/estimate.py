@@ -1,5 +1,6 @@
 """From typings to a fit: choose a mode, gather candidate pairs, and search for the highest likelihood."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -9,12 +10,14 @@ from strandline.analyses.haplotypes.model.beam import count_pairs, grow
 from strandline.analyses.haplotypes.model.candidates import PSEUDO_COPIES, Candidates, Proposals, merged
 from strandline.analyses.haplotypes.model.completion import Completer
 from strandline.analyses.haplotypes.model.consensus import consensus_phase
+from strandline.analyses.haplotypes.model.consensus_pairs import consensus_phasing
 from strandline.analyses.haplotypes.model.constraints import distinct_rows
 from strandline.analyses.haplotypes.model.em import climb
 from strandline.analyses.haplotypes.model.fit import Fit, Mode
 from strandline.analyses.haplotypes.model.join import join_windows
 from strandline.analyses.haplotypes.model.maximum import beam_width, maximise
-from strandline.analyses.haplotypes.model.reporting import reported, with_consensus
+from strandline.analyses.haplotypes.model.reporting import reported, with_consensus, with_sampled
+from strandline.analyses.haplotypes.model.sampler import sample_phase
 from strandline.analyses.haplotypes.model.shortlist import shortlisted
 from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.contract.arrays import FloatArray, IntArray
@@ -34,6 +37,7 @@ def estimate(
     permitted: IntArray | None = None,
     search: bool = True,
     consensus: bool = True,
+    chromosome_order: Sequence[int] | None = None,
 ) -> Fit:
     """Estimate haplotype frequencies and phase.
 
@@ -45,6 +49,8 @@ def estimate(
         False gives one run of EM, which may stop at a local maximum.
     consensus
         False leaves out the consensus phase of windows mode.
+    chromosome_order
+        The loci along the chromosome. If it is given, the fit also has a `phasing`.
     """
     _require_windows(width, overlap)
     distinct, row_numbers = informative_rows(typings)
@@ -66,7 +72,23 @@ def estimate(
     solution = replace(solution, log_likelihood=solution.log_likelihood * scale)
     found = replace(found, chains=tuple(chain * scale for chain in found.chains) or (solution.log_likelihood,))
     fit = reported(candidates, solution, found, used, typings.weights, row_numbers)
-    return with_consensus(fit, *phase, row_numbers) if phase else fit
+    fit = with_consensus(fit, *phase, row_numbers) if phase else fit
+    if chromosome_order is None:
+        return fit
+    if phase and fit.consensus:
+        counted = np.array([2 * fit.people * fit.consensus.frequencies, np.zeros(len(fit.frequencies))])
+        return replace(fit, phasing=consensus_phasing(distinct, *phase, row_numbers), counted=counted)
+    people, maxima = distinct.weights * scale, [solution.frequencies, *([] if found.rival is None else [found.rival])]
+    sampled = sample_phase(
+        replace(distinct, weights=people),
+        replace(candidates, weights=people),
+        maxima,
+        chromosome_order,
+        seed,
+        complete=used == "exact",
+        permitted=0 if permitted is None else len(permitted),
+    )
+    return with_sampled(fit, sampled, row_numbers)
 
 
 def informative_rows(typings: Typings) -> tuple[Typings, IntArray]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.ranges import ranges
 
 if TYPE_CHECKING:
     from strandline.analyses.haplotypes.model.candidates import Candidates
@@ -24,6 +25,38 @@ class Consensus:
     its phase relative to the previous heterozygous locus is right; NaN elsewhere."""
     frequencies: FloatArray
     """Shape (haplotypes,): counted from `pairs`."""
+
+
+@dataclass(frozen=True)
+class Phasing:
+    """Each row's pairs with the probability that they are its own, the likeliest first. Laid out as in `Fit`."""
+
+    haplotypes: IntArray
+    offsets: IntArray
+    pairs: IntArray
+    posteriors: FloatArray
+    """Each row's sum to 1; in windows mode to less, since only a few of very many pairs are listed."""
+
+    @property
+    def rows(self) -> IntArray:
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    @property
+    def called(self) -> IntArray:
+        """Shape (rows, 2): each row's likeliest pair; -1 if nothing was typed."""
+        best = self.pairs[np.minimum(self.offsets[:-1], len(self.pairs) - 1)]
+        return np.where(np.diff(self.offsets)[:, None] > 0, best, -1)
+
+    def spread(self, rows: IntArray, count: int) -> "Phasing":
+        """As these ascending rows among `count`, of which the others have no pairs."""
+        sizes = np.zeros(count + 1, np.int64)
+        sizes[rows + 1] = np.diff(self.offsets)
+        return Phasing(self.haplotypes, np.cumsum(sizes), self.pairs, self.posteriors)
+
+    def of_rows(self, rows: IntArray) -> "Phasing":
+        sizes = np.diff(self.offsets)[rows]
+        members = ranges(self.offsets[rows], sizes)
+        return Phasing(self.haplotypes, np.append(0, np.cumsum(sizes)), self.pairs[members], self.posteriors[members])
 
 
 @dataclass(frozen=True)
@@ -56,6 +89,10 @@ class Fit:
     """In windows mode only."""
     alternatives: "Candidates | None" = None
     """The distinct typings' pairs, unlikely ones too, if they are few enough to bootstrap."""
+    phasing: Phasing | None = None
+    """Unlike `posteriors`, which take the frequencies for the truth, these allow for how little is known of them."""
+    counted: FloatArray | None = None
+    """Shape (2, haplotypes): the mean and the variance, under `phasing`, of each haplotype's copies in the sample."""
 
     @property
     def rows(self) -> IntArray:

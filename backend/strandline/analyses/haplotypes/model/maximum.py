@@ -1,5 +1,7 @@
 """From first candidates to the highest likelihood: completion, search, and a last run to full convergence."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from strandline.analyses.haplotypes.model.candidates import Candidates
@@ -7,6 +9,7 @@ from strandline.analyses.haplotypes.model.completion import Completer
 from strandline.analyses.haplotypes.model.em import FLOOR, Solution, climb, polish
 from strandline.analyses.haplotypes.model.fit import Mode
 from strandline.analyses.haplotypes.model.marginal import marginal_solution
+from strandline.analyses.haplotypes.model.numbering import carried_over
 from strandline.analyses.haplotypes.model.search import Search, anneal, contested, search_maxima
 from strandline.analyses.haplotypes.model.typings import Typings
 from strandline.contract.arrays import FloatArray
@@ -30,7 +33,7 @@ def maximise(
 
     def searched(candidates: Candidates, frequencies: FloatArray) -> Search:
         chains = 2 if mode == "windows" else 4
-        return search_maxima(candidates, frequencies, seed, chains) if search else Search(frequencies, (), False)
+        return search_maxima(candidates, frequencies, seed, chains) if search else Search(frequencies, ())
 
     frequencies = climb(candidates, frequencies).frequencies
     if mode == "exact":
@@ -46,7 +49,10 @@ def maximise(
     found = searched(candidates, frequencies)
     report_progress("Converging")
     most = int(np.clip(_VAGUE_PAIRS // max(completer.vague_rows, 1), 32, 4096))
+    before = candidates.haplotypes
     candidates, frequencies = completer.complete(candidates, found.frequencies, keep=keep, most=most)
+    if found.rival is not None:
+        found = replace(found, rival=carried_over(found.rival, before, candidates.haplotypes) + FLOOR)
     summed = ~distinct.typed & (candidates.sizes >= most)[:, None]
     summed[list(distinct.known_phase)] = False
     if not summed.any():

@@ -23,6 +23,12 @@ def number_rows(matrix: IntArray) -> tuple[IntArray, IntArray]:
     return numbers, firsts[: _number_rows(words, slots, numbers, firsts)]
 
 
+def carried_over(values: FloatArray, known: IntArray, wanted: IntArray) -> FloatArray:
+    """From a value for each of the distinct rows of `known`, one for each row of `wanted`: 0 for a new one."""
+    numbers = number_rows(np.concatenate([known, wanted]))[0][len(known) :]
+    return np.append(values, 0.0).take(numbers, mode="clip")
+
+
 @kernel
 def _number_rows(words: IntArray, slots: IntArray, numbers: IntArray, firsts: IntArray) -> int:
     count, mask = 0, len(slots) - 1

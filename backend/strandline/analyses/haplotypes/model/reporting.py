@@ -6,11 +6,13 @@ import numpy as np
 
 from strandline.analyses.haplotypes.model.candidates import Candidates
 from strandline.analyses.haplotypes.model.em import Solution
-from strandline.analyses.haplotypes.model.fit import Consensus, Fit, Mode
-from strandline.analyses.haplotypes.model.numbering import members_of, number_rows
+from strandline.analyses.haplotypes.model.fit import Consensus, Fit, Mode, Phasing
+from strandline.analyses.haplotypes.model.numbering import carried_over, members_of, number_rows
+from strandline.analyses.haplotypes.model.sampler import Sampled
 from strandline.analyses.haplotypes.model.search import Search
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
+LEAST_LISTED = 1e-5
 _LEAST_POSTERIOR = 1e-6
 _BOOTSTRAP_PAIRS = 30_000
 
@@ -47,9 +49,29 @@ def reported(
         pairs=pairs.take(members, axis=0),
         posteriors=posteriors[by_posterior][members],
         chains=search.chains,
-        solutions_disagree=search.solutions_disagree,
+        solutions_disagree=search.rival is not None,
         alternatives=_alternatives(candidates, solution.frequencies, marked),
     )
+
+
+def with_sampled(fit: Fit, sampled: Sampled, row_numbers: IntArray) -> Fit:
+    likely = sampled.candidates.likeliest(sampled.posteriors, 1) | (sampled.posteriors >= LEAST_LISTED)
+    listed, _ = sampled.candidates.only(likely)
+    counted = [carried_over(values, sampled.candidates.haplotypes, fit.haplotypes) for values in sampled[2:]]
+    return replace(
+        fit,
+        phasing=phasing_of(listed, listed.normalised(sampled.posteriors[likely]), row_numbers),
+        counted=np.array(counted),
+    )
+
+
+def phasing_of(candidates: Candidates, posteriors: FloatArray, row_numbers: IntArray) -> Phasing:
+    """Ties keep their order. `row_numbers` gives each of the user's rows its row among the candidates, or -1."""
+    by_posterior = np.argsort(candidates.rows - posteriors / 2, kind="stable")
+    groups = np.where(row_numbers < 0, len(candidates.weights), row_numbers)
+    offsets, members = members_of(np.append(candidates.offsets, candidates.offsets[-1]), groups)
+    members = by_posterior[members]
+    return Phasing(candidates.haplotypes, offsets, candidates.pairs.take(members, axis=0), posteriors[members])
 
 
 def _alternatives(candidates: Candidates, frequencies: FloatArray, likely: BoolArray) -> Candidates | None:

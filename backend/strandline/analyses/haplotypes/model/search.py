@@ -24,7 +24,8 @@ _LARGE = 3000
 class Search:
     frequencies: FloatArray
     chains: tuple[float, ...]
-    solutions_disagree: bool
+    rival: FloatArray | None = None
+    """Frequencies that are as likely, yet differ by more than `DISAGREEMENT`."""
 
 
 def search_maxima(candidates: Candidates, frequencies: FloatArray, seed: int, chains: int) -> Search:
@@ -36,15 +37,16 @@ def search_maxima(candidates: Candidates, frequencies: FloatArray, seed: int, ch
     work = partial(_chain, contest, start, 5 if large else 20)
     ends = list(map_chunks(work, seeds, stage="Searching for the highest likelihood"))
     best = max((chain[0] for chain in ends), key=lambda solution: solution.log_likelihood)
-    disagree = any(
-        rival.log_likelihood > best.log_likelihood - EQUALLY_LIKELY
-        and np.abs(rival.frequencies - best.frequencies).max() > DISAGREEMENT
+    rivals = [
+        rival
         for chain in ends
         for rival in chain
-    )
-    found = np.full(len(frequencies), FLOOR)
-    found[numbers] = best.frequencies
-    return Search(found, tuple(chain[0].log_likelihood for chain in ends), disagree)
+        if rival.log_likelihood > best.log_likelihood - EQUALLY_LIKELY
+        and np.abs(rival.frequencies - best.frequencies).max() > DISAGREEMENT
+    ]
+    found = np.full((1 + bool(rivals), len(frequencies)), FLOOR)
+    found[:, numbers] = [solution.frequencies for solution in (best, *rivals[:1])]
+    return Search(found[0], tuple(chain[0].log_likelihood for chain in ends), found[1] if rivals else None)
 
 
 def contested(candidates: Candidates, frequencies: FloatArray) -> tuple[Candidates, IntArray]:

@@ -57,7 +57,8 @@ class Typings:
     observed: IntArray
     """Shape (rows, loci), int32: the number of each row's observation at each locus."""
     weights: FloatArray
-    """Shape (rows,), float64, positive."""
+    """Shape (rows,), float64, positive. Somebody with one chromosome is half a person with two alike: the square root
+    of that likelihood, the sum of f over the haplotypes that they allow, is theirs."""
     known_phase: Mapping[int, tuple[KnownPhase, ...]] = field(default_factory=dict)
     """For some rows, further limits on their pairs, over sets of loci that do not overlap."""
 

@@ -20,12 +20,32 @@ _BLURRED = 1.4
 
 
 def uncertainty(fit: Fit, seed: int = 1) -> Uncertainty:
-    """From the observed information; but by bootstrap if the typings hide much and the fit is small enough."""
+    """From the observed information; but by bootstrap if the typings hide much and the fit is small enough.
+
+    Both take the maximum for the truth, at which rare haplotypes have been absorbed by common ones. So where the fit
+    has `counted` copies, each interval also takes in the one around those.
+    """
     inflation = _inflation(fit)
     blurred = fit.frequencies[~(inflation < _BLURRED)].sum()
+    copies = 2 * fit.people
     if fit.alternatives and blurred > 0.25:
-        return bootstrap(fit, fit.alternatives, seed)
-    return _from_information(fit.frequencies, inflation, 2 * fit.people)
+        found = bootstrap(fit, fit.alternatives, seed)
+    else:
+        found = _from_information(fit.frequencies, inflation, copies)
+    if fit.counted is None:
+        return found
+    mean, variance = fit.counted
+    sampled, discounted = (
+        _from_information(counted.clip(0, copies) / copies, 1 + variance / np.maximum(mean, 1e-9), copies)
+        # Where most haplotypes are seen once, the ones that are seen were lucky, by nearly a copy (Good 1953).
+        for counted in (mean, mean - mean[mean < 1.5].sum() / np.minimum(mean, 1).sum())
+    )
+    return Uncertainty(
+        np.maximum(found.standard_errors, sampled.standard_errors),
+        np.minimum(found.lower, discounted.lower),
+        np.maximum(found.upper, sampled.upper),
+        found.method,
+    )
 
 
 def _from_information(frequencies: FloatArray, inflation: FloatArray, copies: float) -> Uncertainty:

@@ -52,7 +52,7 @@ def interpret(calls: GenotypeCalls, naming: Naming, rules: GenotypeOptions) -> I
         notations = () if marker.alleles else _notations(locus, gaps.alleles)
         meaning |= dict.fromkeys(gaps.untyped, ()) | dict.fromkeys(gaps.nulls, (marker.null or NULL,))
         meanings[marker.name] = meaning
-        missing_seen |= gaps.untyped & {name for call in locus.calls for pair in call for copy in pair for name in copy}
+        missing_seen |= gaps.untyped
         null_seen |= gaps.nulls
         renamed = [tuple((_renamed(a, meaning), _renamed(b, meaning)) for a, b in call) for call in locus.calls]
         loci.append(LocusCalls(marker, renamed, locus.codes, notations))

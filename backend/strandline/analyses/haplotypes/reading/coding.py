@@ -39,12 +39,15 @@ def code_typings(calls: GenotypeCalls, *, copy_number_known: bool = False) -> Ty
         loci.append(locus)
         columns.append(observations[written.codes])
         numberings[locus.name] = at, numbers
-    known_phase = {}
+    known_phase, coded = {}, {}
     for row, blocks in calls.phases.items():
-        coded = [_known_phase(block, numberings, loci, copy_number_known, calls, row) for block in blocks]
-        if kept := tuple(block for block in coded if len(block.loci) > 1):
+        for block in blocks:
+            if block not in coded:
+                coded[block] = _known_phase(block, numberings, loci, copy_number_known, calls, row)
+        if kept := tuple(coded[block] for block in blocks if len(coded[block].loci) > 1):
             known_phase[row] = kept
-    return Typings(tuple(loci), np.ascontiguousarray(np.array(columns, dtype=np.int32).T), calls.counts, known_phase)
+    weights = calls.counts if calls.haploid is None else np.where(calls.haploid, calls.counts / 2, calls.counts)
+    return Typings(tuple(loci), np.ascontiguousarray(np.array(columns, dtype=np.int32).T), weights, known_phase)
 
 
 def _alleles(locus: LocusCalls, source: str) -> tuple[tuple[str, ...], Numbers]:

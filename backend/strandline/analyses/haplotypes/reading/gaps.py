@@ -1,6 +1,5 @@
 """What it means where a typing names no allele: not typed, a gene that is absent, or a homozygote."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import (
     GenotypeCalls,
     LocusCalls,
 )
-from strandline.analyses.haplotypes.reading.genotypes.choice import locus_key
+from strandline.analyses.haplotypes.reading.genotypes.choice import is_optional, locus_key, may_be_absent
 from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
@@ -28,13 +27,12 @@ BASES = frozenset("ACGT")
 # A spreadsheet takes 00:00 for midnight, and writes it 0:00.
 _SURE_NULL = frozenset({"00:00", "0:00", "nnnn", "drbx*nnnn", "hla-drbx*nnnn"})
 _NULL_TOKENS = _SURE_NULL | {"null", "absent"}
-_OFTEN_ABSENT = re.compile(r"drb[345]+|kir.*")
-_ALWAYS_PRESENT = re.compile(r"kir(?![23]d)|kir(?:3dl[23]|2dl4|3dp1)")
 _PADDED_ZEROS = frozenset({"0.0", "00", "000"})
-_BLANKS = frozenset({"", "-"})
-_EMPTY = _BLANKS | _PADDED_ZEROS | {"--", "---", ".", "0", "0000", "na", "n/a", "#n/a", "<na>", "nan"}
+_EMPTY = _PADDED_ZEROS | {"", "-", "--", "---", ".", "0", "0000", "na", "n/a", "#n/a", "<na>", "nan"}
 """An empty cell as people and programs write it. Unlike ``?`` or ``not typed``, these do not say why it is empty."""
 _DECISIVE_LOG_ODDS = 3
+_MOST_FAILURES, _FEW_PEOPLE = 0.2, 10
+"""Typing seldom fails in a larger share of the people who are typed elsewhere, unless these are few."""
 
 
 @dataclass(frozen=True)
@@ -147,9 +145,9 @@ def _null_allele(calls: GenotypeCalls, locus: LocusCalls, tokens: set[str], decl
     if locus.marker.null or locus_key(name) in (declared or ()):
         return locus.marker.null or NULL
     if not tokens:
-        return None
+        return NULL if hla_names.gene_of(name) in (*hla_names.SECOND_DRB, "DRB345") else None
     # Databases write NULL for "no value", so that word alone settles it only at genes known to be optional.
-    if declared is None and (_OFTEN_ABSENT.fullmatch(locus_key(name)) or {t.lower() for t in tokens} & _SURE_NULL):
+    if declared is None and (may_be_absent(name) or {t.lower() for t in tokens} & _SURE_NULL):
         notify("null-locus", f"{name} has {listing(sorted(tokens))}, so it was analysed as a locus with a null allele.")
         return NULL
     token = min(tokens)
@@ -166,14 +164,7 @@ def _null_allele(calls: GenotypeCalls, locus: LocusCalls, tokens: set[str], decl
 
 def _with_absent_genes(calls: GenotypeCalls, found: list[Gaps], rules: GenotypeOptions) -> list[Gaps]:
     """Most people lack DRB3, DRB4 or DRB5, and most laboratories then leave its cells empty."""
-    empty = {
-        at: tokens
-        for at, gaps in enumerate(found)
-        if (tokens := {name for name in gaps.untyped if name.lower() in _EMPTY - rules.missing_tokens})
-        and gaps.alleles
-        and not (gaps.locus.marker.presence or gaps.locus.marker.alleles)
-        and (_is_optional(gaps.locus.marker.name) or (gaps.locus.marker.null and rules.empty_cells == "absent"))
-    }
+    empty = {at: tokens for at, gaps in enumerate(found) if (tokens := _maybe_absent(gaps, found, rules))}
     if rules.empty_cells == "auto" and (unclear := [at for at in empty if not found[at].nulls]):
         raise calls.error(
             found[unclear[0]].locus,
@@ -198,8 +189,17 @@ def _with_absent_genes(calls: GenotypeCalls, found: list[Gaps], rules: GenotypeO
     ]
 
 
-def _is_optional(name: str) -> bool:
-    return bool(_OFTEN_ABSENT.fullmatch(locus_key(name))) and not _ALWAYS_PRESENT.match(locus_key(name))
+def _maybe_absent(gaps: Gaps, found: list[Gaps], rules: GenotypeOptions) -> set[str]:
+    """The tokens that may mean an absent gene. HLA-HD writes "Not typed" for one, which shows in how often it does."""
+    if not gaps.alleles or gaps.locus.marker.presence or gaps.locus.marker.alleles:
+        return set()
+    if not (is_optional(gaps.locus.marker.name) or (gaps.locus.marker.null and rules.empty_cells == "absent")):
+        return set()
+    tokens = {name for name in gaps.untyped if name.lower() not in rules.missing_tokens}
+    typed = np.any([_rows_typed(other) for other in found], axis=0)
+    failed = np.count_nonzero(typed & ~_rows_typed(gaps))
+    habit = not gaps.nulls and failed > max(_FEW_PEOPLE, _MOST_FAILURES * typed.sum())
+    return {name for name in tokens if habit or name.lower() in _EMPTY}
 
 
 def _rows_typed(gaps: Gaps) -> BoolArray:
@@ -224,7 +224,7 @@ def _as_absent(gaps: Gaps, tokens: set[str], typed: BoolArray | bool, copy_numbe
 
 def _check_lone_alleles(calls: GenotypeCalls, found: list[Gaps]) -> None:
     """Some laboratories leave a homozygote's second cell empty, and not every typist keeps to the habit."""
-    with_blanks = [gaps for gaps in found if gaps.untyped & _BLANKS]
+    with_blanks = [gaps for gaps in found if _blanks(gaps)]
     lone = [_lone_alleles(gaps, 1) for gaps in with_blanks]
     if not (count := sum(lone)):
         return
@@ -232,7 +232,7 @@ def _check_lone_alleles(calls: GenotypeCalls, found: list[Gaps]) -> None:
     one_sided = count > 1 and count > 4 * sum(_lone_alleles(gaps, 0) for gaps in with_blanks)
     if one_sided and _log_odds_of_failure(with_blanks, lone) < _DECISIVE_LOG_ODDS:
         raise InputError(
-            f"{counted(count, 'typing')} have one allele and an empty cell. "
+            f"{counted(count, 'typing')} have one allele and an empty cell or a mark for one. "
             "Is such a person homozygous, or is the second allele unknown?",
             code="ambiguous-lone-allele",
             source=calls.source,
@@ -245,8 +245,12 @@ def _check_lone_alleles(calls: GenotypeCalls, found: list[Gaps]) -> None:
     notify("lone-alleles", f"{message} {hint}", count=count, level="warning")
 
 
+def _blanks(gaps: Gaps) -> set[Copy]:
+    return {(token,) for token in gaps.untyped if token.lower() in _EMPTY}
+
+
 def _lone_alleles(gaps: Gaps, blank_side: int) -> int:
-    blanks = {(token,) for token in gaps.untyped & _BLANKS}
+    blanks = _blanks(gaps)
     return _rows_where(
         gaps.locus, lambda *pair: pair[blank_side] in blanks and _names_allele(gaps, pair[1 - blank_side])
     )
@@ -273,6 +277,6 @@ def _homozygote_deficit(gaps: Gaps, lone: int) -> tuple[float, float, float]:
 
 
 def _with_homozygotes(gaps: Gaps) -> Gaps:
-    blanks = {(token,) for token in gaps.untyped & _BLANKS}
+    blanks = {(token,) for token in gaps.untyped}
     written = [tuple((b if a in blanks else a, a if b in blanks else b) for a, b in call) for call in gaps.locus.calls]
     return replace(gaps, locus=replace(gaps.locus, calls=written))

@@ -155,8 +155,10 @@ def _classes(locus: str, names: set[str], tables: Nomenclature, resolution: str)
     possible, likely, unknown = {}, {}, []
     for name in filter(hla_names.is_hla, names):
         gene, bare = tables.gene(gene_of(locus, name)), name.rpartition("*")[2]
-        if not (alleles := gene.alleles(name) or gene.alleles(hla_names.cut(name, 9))):
+        if not (alleles := gene.alleles(name)):
             unknown.append(name)
+            # A name of another release most likely belongs where the other alleles of its protein do.
+            alleles = gene.alleles(hla_names.cut(name, 9)) or gene.alleles(hla_names.cut(name, 2))
         classes = {_prefix(name) + gene.class_of(allele, resolution) for allele in alleles or {hla_names.cut(bare, 9)}}
         grouped = set(filter(group_letter, classes))
         own = hla_names.cut(name, int(resolution) if resolution.isdigit() else 9)
@@ -170,7 +172,7 @@ def _classes(locus: str, names: set[str], tables: Nomenclature, resolution: str)
     changed = sum(new != (name,) for name, new in meaning.items())
     notify("one-notation", f"The names at {locus} were brought to {target}.", count=changed)
     if unknown:
-        message = f"The HLA tables lack {listing(sorted(unknown))} at {locus}; each was taken to be in no group."
+        message = f"The HLA tables lack {listing(sorted(unknown))} at {locus}; each was put with its first two fields."
         notify("unknown-hla-names", message, count=len(unknown), level="warning")
     return meaning
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from strandline.analyses.haplotypes.reading.genotypes.headings import POPULATION_NAMES
 from strandline.contract.errors import listing
-from strandline.inputs.sheet_table import SheetTable, filtered_columns
+from strandline.inputs.sheet_table import SheetTable
 
 _NEARLY_POPULATION = (
     "populations", "population code", "population name", "superpopulation", "super pop", "subpopulation", "ethnicity",
@@ -12,13 +12,16 @@ _NEARLY_POPULATION = (
 )  # fmt: skip
 
 
-def population_column(sheet: SheetTable, keep: Sequence[str], *, expected: bool) -> str | None:
-    """A sheet is `expected` to give populations unless it gives traits. Even so, ``sex`` or ``age`` is none."""
+def population_column(sheet: SheetTable, busy: Sequence[str], *, expected: bool) -> str | None:
+    """A sheet is `expected` to give populations unless it gives traits. Even so, ``sex`` or ``age`` is none.
+
+    The `busy` columns have another job.
+    """
     table = sheet.table
     if (column := sheet.role("population", None, POPULATION_NAMES)) is not None:
         return table.header[column]
     likely = table.matches(*_NEARLY_POPULATION)
-    spent = {sheet.id_column} | set(table.matches(*filtered_columns(keep))).difference(likely)
+    spent = {sheet.id_column} | set(table.matches(*busy)).difference(likely)
     others = [at for at in range(len(table.header)) if at not in spent and len(table.arrow(at).unique()) > 1]
     if not expected or not others:
         return None

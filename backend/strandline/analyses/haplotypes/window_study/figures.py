@@ -7,7 +7,17 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.contract.parameters import option
-from strandline.results.plotting import LEGEND_ABOVE, NO_GRID, RED, SEQUENTIAL, canvas, heading
+from strandline.results.plotting import (
+    LEGEND_ABOVE,
+    NO_GRID,
+    RED,
+    SEQUENTIAL,
+    canvas,
+    cell_numbers,
+    heading,
+    link_rows,
+    titled,
+)
 from strandline.results.result import Result
 from strandline.results.views import figure
 
@@ -15,6 +25,7 @@ Measure = Annotated[Literal["rank error", "frequency distance"], option("How to 
 Stage = Annotated[Literal["join alone", "re-estimated"], option("After the windows are joined, or at the end.")]
 
 _WIDTH, _OVERLAP, _TIME = "Window width (loci)", "Overlap (loci)", "Time (ms)"
+_NONE_GOOD = "No setting is good enough to recommend"
 _LABELLED_WIDTHS = 12
 """With more widths than this, cells are too small for their numbers."""
 
@@ -28,7 +39,7 @@ def _time_column(stage: str) -> str:
 
 
 def _number_format(measure: str) -> str:
-    return ",d" if measure == "rank error" else ".3f"
+    return ",.0f" if measure == "rank error" else ".3f"
 
 
 def _grid(surface: pd.DataFrame, column: str, scale: float = 1) -> dict[str, Any]:
@@ -58,23 +69,22 @@ def _heat_maps(surface: pd.DataFrame, columns: list[str], name: str, number_form
         xaxis2=across | {"domain": [0.52, 1], "anchor": "y"},
         coloraxis=_colours(name, surface[columns].to_numpy().max() * scale),
         height=460,
-        margin={"t": 40},
     )
-    advice = surface[surface.recommended].iloc[0]
-    text = f"%{{z:{number_format}}}" if surface.width.nunique() <= _LABELLED_WIDTHS else None
+    advice = surface[surface.recommended]
+    rows = _grid(surface.assign(row=surface.index), "row")["z"]
     for column, axis, title in zip(columns, ("x", "x2"), ("Join alone", "Re-estimated"), strict=True):
         cells = {"xaxis": axis, "coloraxis": "coloraxis", "xgap": 1, "ygap": 1, "hoverongaps": False, "name": title}
-        labels = {"texttemplate": text, "hovertemplate": _hover(name, number_format)}
-        drawn.add_heatmap(**_grid(surface, column, scale), **cells, **labels)
-        box = {
-            "x0": advice.width - 0.5,
-            "x1": advice.width + 0.5,
-            "y0": advice.overlap - 0.5,
-            "y1": advice.overlap + 0.5,
-        }
-        drawn.add_shape(type="rect", xref=axis, yref="y", line={"color": RED, "width": 3}, **box)
-        drawn.add_annotation(heading(f"<b>{title}</b>", xref=f"{axis} domain", x=0.5, xanchor="center"))
-    return drawn
+        grid, links = _grid(surface, column, scale), link_rows("surface", np.nan_to_num(rows, nan=-1))
+        drawn.add_heatmap(**grid, **cells, **links, hovertemplate=_hover(name, number_format))
+        for width, overlap in zip(advice.width, advice.overlap, strict=True):
+            box = {"x0": width - 0.5, "x1": width + 0.5, "y0": overlap - 0.5, "y1": overlap + 0.5}
+            drawn.add_shape(type="rect", xref=axis, yref="y", line={"color": RED, "width": 3}, **box)
+        notes = [heading(f"<b>{title}</b>", xref=f"{axis} domain", x=0.5, xanchor="center")]
+        if surface.width.nunique() <= _LABELLED_WIDTHS:
+            numbers = cell_numbers(grid["z"], number_format, (0, drawn.layout.coloraxis.cmax))
+            notes += [note | {"x": grid["x"][note["x"]], "y": grid["y"][note["y"]], "xref": axis} for note in numbers]
+        drawn.layout.annotations += tuple(notes)
+    return drawn if len(advice) else titled(drawn, _NONE_GOOD)
 
 
 def _relief(surface: pd.DataFrame, column: str, name: str, number_format: str, scale: float = 1) -> go.Figure:
@@ -96,6 +106,8 @@ def _relief(surface: pd.DataFrame, column: str, name: str, number_format: str, s
     marker = {"size": 2.5, "color": heights, "showscale": False, **colours}
     points = {"mode": "markers", "hovertemplate": hover}
     drawn.add_scatter3d(x=x, y=y, z=heights, name="Setting", marker=marker, showlegend=False, **points)
+    if not advice.any():
+        return titled(drawn, _NONE_GOOD)
     chosen = {"name": "Recommended", "marker": {"size": 6, "color": RED}, "showlegend": True}
     return drawn.add_scatter3d(x=x[advice], y=y[advice], z=heights[advice], **chosen, **points)
 
@@ -108,7 +120,11 @@ def _time_numbers(result: Result, *, stage: str) -> pd.DataFrame:
     return result.table("surface", ["width", "overlap", _time_column(stage), "recommended"])
 
 
-@figure("Error of each setting", wide=True)
+def _map_numbers(result: Result, **_: str) -> pd.DataFrame:
+    return result.table("surface")
+
+
+@figure("Error of each setting", wide=True, numbers=_map_numbers)
 def error_map(result: Result, *, measure: Measure = "rank error") -> go.Figure:
     """How far each setting is from the reference fit. Rank error adds up the places that haplotypes moved in the
     ranking; frequency distance is the share of chromosomes with the wrong haplotype. Joining windows alone errs where
@@ -117,7 +133,7 @@ def error_map(result: Result, *, measure: Measure = "rank error") -> go.Figure:
     return _heat_maps(result.table("surface"), columns, measure.capitalize(), _number_format(measure))
 
 
-@figure("Error surface", numbers=_error_numbers)
+@figure("Error surface", numbers=_error_numbers, summary=True)
 def error_surface(result: Result, *, measure: Measure = "rank error", stage: Stage = "join alone") -> go.Figure:
     """The error over width and overlap. Drag to turn it."""
     return _relief(
@@ -125,13 +141,13 @@ def error_surface(result: Result, *, measure: Measure = "rank error", stage: Sta
     )
 
 
-@figure("Time surface", numbers=_time_numbers)
+@figure("Time surface", numbers=_time_numbers, summary=True)
 def time_surface(result: Result, *, stage: Stage = "join alone") -> go.Figure:
     """Processor time over width and overlap. More overlap means more windows."""
     return _relief(result.table("surface"), _time_column(stage), _TIME, ",.1f", 1000)
 
 
-@figure("Time of each setting", wide=True)
+@figure("Time of each setting", wide=True, numbers=_map_numbers)
 def time_map(result: Result) -> go.Figure:
     """Processor time on the machine that ran the study; on the right, re-estimation is included. The outlined cell is
     recommended."""

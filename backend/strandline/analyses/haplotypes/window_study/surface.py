@@ -2,13 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.model.beam import count_pairs
 from strandline.analyses.haplotypes.model.estimate import estimate, informative_rows
+from strandline.analyses.haplotypes.model.fit import Mode
 from strandline.analyses.haplotypes.model.join import join_windows
 from strandline.analyses.haplotypes.model.maximum import maximise
 from strandline.analyses.haplotypes.model.shortlist import shortlisted
@@ -17,6 +17,8 @@ from strandline.analyses.haplotypes.window_study.errors import Frequencies, dist
 from strandline.contract.parallel import map_chunks, use_threads
 from strandline.contract.progress import listen_to_progress, report_progress
 
+GOOD_DISTANCE = 0.05
+"""A good setting gives at most this share of the chromosomes another haplotype than the reference does."""
 _EXACT_PAIRS = 2_000_000
 _ENOUGH_SECONDS = 0.05
 """A setting is not repeated once it has run this long: the clock's noise no longer matters."""
@@ -25,8 +27,8 @@ _ENOUGH_SECONDS = 0.05
 @dataclass(frozen=True)
 class WindowStudy:
     surface: pd.DataFrame
-    reference: Literal["exact", "beam", "windows"]
-    """Where the reference comes from: the exact fit, or else the likeliest of the beam's and the windowed ones."""
+    reference: Mode
+    """Exact or beam. It is never one of the trials, which would then be scored against itself."""
     log_likelihood: float
     ranked: int
     people: float
@@ -54,10 +56,7 @@ def measure_surface(typings: Typings, *, max_width: int, repeats: int, seed: int
             return _trial(distinct, narrowed, setting, repeats, seed)
 
     trials = list(map_chunks(quietly, settings, stage="Trying each width and overlap"))
-    source, highest, reference = fit.mode, fit.log_likelihood, Frequencies.present(fit.haplotypes, fit.frequencies)
-    best = max(trials, key=lambda trial: trial.log_likelihood)
-    if source != "exact" and best.log_likelihood > highest + 1e-6:
-        source, highest, reference = "windows", best.log_likelihood, best.final
+    reference = Frequencies.present(fit.haplotypes, fit.frequencies)
     rows = [
         {
             "width": width,
@@ -74,16 +73,19 @@ def measure_surface(typings: Typings, *, max_width: int, repeats: int, seed: int
         for (width, overlap), trial in zip(settings, trials, strict=True)
     ]
     surface = pd.DataFrame(rows)
-    surface["recommended"] = surface.index == recommended(surface, copies / 2, exact=source == "exact")
-    return WindowStudy(surface, source, highest, len(reference.ranked(copies)), copies / 2)
+    surface["recommended"] = surface.index == recommended(surface, copies / 2, exact=fit.mode == "exact")
+    return WindowStudy(surface, fit.mode, fit.log_likelihood, len(reference.ranked(copies)), copies / 2)
 
 
-def recommended(surface: pd.DataFrame, people: float, *, exact: bool) -> int:
+def recommended(surface: pd.DataFrame, people: float, *, exact: bool) -> int | None:
     """The row that phases the fewest loci, among those that end well and whose join alone is nearly the best.
 
+    None if no setting ends near the reference.
     Work is counted, not timed, so that the same data always get the same advice.
     """
-    good = surface[surface.log_likelihood >= surface.log_likelihood.max() - 0.001 * people]
+    if (near := surface[surface.distance <= GOOD_DISTANCE]).empty:
+        return None
+    good = near[near.log_likelihood >= near.log_likelihood.max() - 0.001 * people]
     if exact and (good.rank_error == 0).any():
         good = good[good.rank_error == 0]
     good = good[good.join_distance <= good.join_distance.min() + 0.01]

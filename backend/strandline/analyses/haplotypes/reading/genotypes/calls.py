@@ -84,6 +84,10 @@ class GenotypeCalls:
     """The rows of people with one copy of the chromosome, if there are any. Their typings name its allele twice."""
     files: TextArray | None = None
     """Each row's file, where every person has their own."""
+    id_column: int | None = None
+    """The one of `columns` that names the people."""
+    cut_short: bool = False
+    """Only the start of the table was read."""
 
     def of_rows(self, rows: IntArray) -> "GenotypeCalls":
         """Some rows, with only the typings that occur in them."""

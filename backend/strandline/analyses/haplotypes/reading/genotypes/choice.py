@@ -10,6 +10,7 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import Marker
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import name_key
+from strandline.formats.vcf import Region
 from strandline.genome.sequences import chromosome_key
 
 MAX_LOCI = 2_000
@@ -17,12 +18,30 @@ MAX_LOCI = 2_000
 Payload = TypeVar("Payload")
 
 _NUMBERS = re.compile(r"([0-9]{1,9})(?:\s*[-–]\s*([0-9]{1,9}))?")
-_REGION = re.compile(r"(.+?)(?::([0-9]{1,15})(?:(?:-|–|\.\.)([0-9]{1,15})?)?)?")
+_OFTEN_ABSENT = re.compile(r"drb[345]+|kir.*")
+_ALWAYS_PRESENT = re.compile(r"kir(?![23]d)|kir(?:3dl[23]|2dl4|3dp1)")
+_POSITIONS_ONLY = re.compile(r"[\d, ]+(?:-|–|\.\.)[\d, ]+")
+_WHOLE_CHROMOSOMES = " To phase whole chromosomes, use haplotype-phase."
 
 
 def locus_key(name: str) -> str:
     """Equal for ``HLA-A``, ``A`` and ``a``."""
     return name_key(re.sub(r"(?i)^hla[-_ .]", "", name))
+
+
+def may_be_absent(name: str) -> bool:
+    return bool(_OFTEN_ABSENT.fullmatch(locus_key(name)))
+
+
+def is_optional(name: str) -> bool:
+    """Whether many chromosomes lack the gene. KIR's framework genes are absent only rarely."""
+    return may_be_absent(name) and not _ALWAYS_PRESENT.match(locus_key(name))
+
+
+def sex_chromosome(name: str | None, *, plink: bool = False) -> str | None:
+    """X, Y or MT for a chromosome of which somebody may have one copy. PLINK numbers them 23, 24 and 26."""
+    key = chromosome_key(name or "")
+    return key if key in ("X", "Y", "MT") else {"23": "X", "24": "Y", "26": "MT"}.get(key) if plink else None
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,13 @@ class LocusChoice:
     region: str | None = None
     never: Sequence[str] = ()
     """Columns of a table that have another role, whatever they hold."""
+
+    @property
+    def stretch(self) -> Region | None:
+        """The region. Positions alone have "" for their chromosome, and suit a file with just one."""
+        if self.region and _POSITIONS_ONLY.fullmatch(self.region):
+            return replace(Region.parse(f"any:{self.region}"), chromosome="")
+        return Region.parse(self.region) if self.region else None
 
     def names(self, name: str) -> bool:
         return locus_key(name) in map(locus_key, self.loci)
@@ -80,29 +106,24 @@ class LocusChoice:
         return _distinctly_named([seen[at] for at in dict.fromkeys(chosen)]), available
 
     def _in_region(self, offered: Iterable[tuple[Marker, Payload]], source: str) -> Iterable[tuple[Marker, Payload]]:
-        if not self.region:
+        if (region := self.stretch) is None:
             yield from offered
             return
-        parts = _REGION.fullmatch(re.sub(r"[,\s]", "", self.region) or "?")
-        assert parts is not None
-        # As in bcftools, chr:100 is one position and chr:100- runs to the end.
-        start = int(parts[2] or 0)
-        end = int(parts[3]) if parts[3] else start if parts[2] and parts[0][-1].isdigit() else 10**15
         extents: dict[str, tuple[int, int]] = {}
-        wanted, found = chromosome_key(parts[1]), False
+        found = False
         for marker, payload in offered:
             if marker.position is None:
                 break
-            chromosome = marker.chromosome or parts[1]
+            chromosome = marker.chromosome or region.chromosome
             low, high = extents.get(chromosome, (marker.position, marker.position))
             extents[chromosome] = min(low, marker.position), max(high, marker.position)
-            if start <= marker.position <= end and chromosome_key(chromosome) == wanted:
+            if region.start <= marker.position <= region.end and (not region.chromosome or region.is_on(chromosome)):
                 found = True
                 yield marker, payload
         if not found:
             covered = listing(f"{name}:{low}-{high}" for name, (low, high) in extents.items())
             raise InputError(
-                f"No locus lies in {clipped(self.region)!r}.",
+                f"No locus lies in {clipped(self.region or '')!r}.",
                 code="empty-region",
                 source=source,
                 hint=f"The file covers {covered}." if covered else "This file gives no positions; choose loci by name.",
@@ -122,7 +143,8 @@ def _check_extent(first: Marker, latest: Marker, count: int, source: str) -> Non
             "but a haplotype lies on one.",
             code="choose-region",
             source=source,
-            hint=f"Choose a region, such as {first.chromosome}:{first.position}-{(first.position or 0) + 100_000}.",
+            hint=f"Choose a region, such as {first.chromosome}:{first.position}-{(first.position or 0) + 100_000}."
+            + _WHOLE_CHROMOSOMES,
             field="region",
         )
     if count > MAX_LOCI:
@@ -132,7 +154,9 @@ def _check_extent(first: Marker, latest: Marker, count: int, source: str) -> Non
             f"There are more than {MAX_LOCI:,} loci here, which is the limit for one run.",
             code="choose-region",
             source=source,
-            hint=f"Choose a region, such as {example}." if placed else "Choose a region of loci, such as 1-100.",
+            hint=f"Choose a region, such as {example}.{_WHOLE_CHROMOSOMES}"
+            if placed
+            else "Choose a region of loci, such as 1-100.",
             field="region" if placed else "loci",
         )
 
@@ -146,7 +170,7 @@ def _by_position(loci: list[tuple[Marker, Payload]], source: str) -> list[tuple[
 
 
 def _distinctly_named(loci: list[tuple[Marker, Payload]]) -> list[tuple[Marker, Payload]]:
-    """The records of a split multiallelic site share one name."""
+    """Records at one position may share a name."""
     taken: set[str] = set()
     renamed = []
     for marker, payload in loci:

@@ -11,6 +11,7 @@ from strandline.analyses.haplotypes.reading.genotypes.choice import LocusChoice
 from strandline.analyses.haplotypes.reading.genotypes.contents import HLA_NAME, KIR, SNP, Contents, whole
 from strandline.analyses.haplotypes.reading.genotypes.headings import HLA_GENE, MARKER, NEVER_LOCI, SIDE
 from strandline.analyses.haplotypes.reading.genotypes.pairs import find_pairs
+from strandline.analyses.haplotypes.reading.hla_names import MHC_ORDER, gene_of
 from strandline.contract.errors import clipped, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.autocorrected import RETYPE, is_date_or_time
@@ -32,6 +33,9 @@ class LocusColumns:
 
 def find_loci(table: TextTable, choice: LocusChoice, coding: Coding, missing: frozenset[str]) -> list[LocusColumns]:
     """Every locus of a table that has rows, in the order of its columns."""
+    # PyPGx's other columns list the candidates that its genotype was chosen from.
+    if {"Genotype", "Haplotype1", "Haplotype2"} <= set(table.header):
+        return [LocusColumns("Genotype", "genotype", (table.header.index("Genotype"),))]
     contents = Contents(table, MISSING_TOKENS | missing)
     taken = set(table.matches(*filter(None, choice.never)))
     loci = [LocusColumns(name, "pair", both) for name, both in find_pairs(table, contents) if taken.isdisjoint(both)]
@@ -108,16 +112,17 @@ def _check_damage(table: TextTable, contents: Contents, unused: list[int]) -> No
 
 
 def _check_measurements(table: TextTable, contents: Contents, loci: list[LocusColumns]) -> None:
-    """``x_1 x_2`` in whole numbers may be repeat lengths, or something measured twice."""
+    """Among several loci, ``x_1 x_2`` in whole numbers may be repeat lengths, or something measured twice."""
     number = re.compile(r"-?\d+(?:[.,]\d+)?").fullmatch
     pairs = [locus for locus in loci if locus.style == "pair"]
     numeric = [locus for locus in pairs if all(contents.share(column, number) > 0.9 for column in locus.columns)]
-    named = re.compile(rf"[ACGT-]|{HLA_NAME.pattern}").fullmatch
-    beside_names = len(pairs) < len(loci) or any(contents.share(locus.columns[0], named) == 1 for locus in pairs)
+    codes = len(numeric) == len(loci) and all(
+        contents.values[column].keys() <= set("01234") for locus in numeric for column in locus.columns
+    )
     doubtful = {
         locus.name
         for locus in numeric
-        if (beside_names and not MARKER.match(locus.name)) or _unlike_alleles(contents, locus)
+        if not (len(loci) == 1 or codes or _is_marker(locus.name)) or _unlike_alleles(contents, locus)
     }
     if doubtful:
         names = [locus.name for locus in sorted(loci, key=lambda locus: min(locus.columns))]
@@ -129,6 +134,10 @@ def _check_measurements(table: TextTable, contents: Contents, loci: list[LocusCo
             field="loci",
             choices=names[:200],
         )
+
+
+def _is_marker(name: str) -> bool:
+    return bool(MARKER.fullmatch(name)) or gene_of(name) in MHC_ORDER
 
 
 def _unlike_alleles(contents: Contents, locus: LocusColumns) -> bool:

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from strandline.analyses.haplotypes.reading.genotypes.calls import MISSING_TOKENS, NULL, Call, Copy, PhaseCall
+from strandline.analyses.haplotypes.reading.hla_names import SECOND_DRB
 from strandline.contract.errors import clipped
-
-OPTIONAL_GENES = frozenset({"DRB3", "DRB4", "DRB5"})
-"""A chromosome has at most one of these, so a string that does not list one says that it is absent."""
 
 
 class GlStringError(ValueError):
@@ -50,7 +48,7 @@ def _block(text: str, default_locus: str | None) -> GlTyping:
     loci = tuple(dict.fromkeys(locus for pair in genotypes for haplotype in pair for locus in haplotype))
 
     def copies(haplotype: dict[str, Copy]) -> tuple[Copy, ...]:
-        return tuple(haplotype.get(locus, (NULL,) if locus in OPTIONAL_GENES else ()) for locus in loci)
+        return tuple(haplotype.get(locus, (NULL,) if locus in SECOND_DRB else ()) for locus in loci)
 
     options = tuple((copies(first), copies(second)) for first, second in genotypes)
     calls = {locus: tuple((first[at], second[at]) for first, second in options) for at, locus in enumerate(loci)}

@@ -9,6 +9,7 @@ ID_NAMES = (
     "donor id", "person id", "participant id", "sample name", "name",
 )  # fmt: skip
 COUNT_NAMES = ("count", "counts", "n", "freq")
+LOCUS_NAMES = ("locus", "marker", "gene", "snp", "snp name", "snp id", "rsid", "assay", "assay name")
 POPULATION_NAMES = ("population", "pop", "populat")
 
 NEVER_PAIRS = {
@@ -29,7 +30,7 @@ SIDE = re.compile(
 """A locus and which of its columns this is. The A of ``HLA-A`` is neither "allele" nor "first"."""
 HLA_GENE = re.compile(r"(?i)hla|(?:[abc]|cw|d[rqp][ab]?)(?:[\W\d_]|[ab]?$)")
 MARKER = re.compile(
-    r"(?i).*\d|hla|kir|mic[ab]|(?:[a-ce-g]|cw|d[mopqr][ab]?)$|snp|locus|marker|gene|str|msat"
-    r"|fga|vwa|tpox|penta|amel|vntr|.*repeat"
+    r"(?i)(?:hla|kir|rs\d|d[\dxy]+s\d).*|[a-g]|(?:locus|marker|snp|str|ssr|msat|gene|[lm])[\W_]*\d*"
+    r"|fga|vwa|tpox|th01|csf1po|se33|penta.?[de]|amel[a-z]*"
 )
-"""How the name of a locus whose alleles are numbers may start."""
+"""With the MHC's genes, the documented names of loci whose alleles are plain numbers."""

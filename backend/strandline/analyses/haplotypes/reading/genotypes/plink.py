@@ -1,5 +1,6 @@
-"""PLINK and LINKAGE files: ped with map or Haploview's info, and bed with bim and fam."""
+"""PLINK and LINKAGE files: ped with map or Haploview's info, bed with bim and fam, and HATK's hped."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.reading.genotypes.calls import (
+    UNTYPED,
     Copy,
     GenotypeCalls,
     LocusCalls,
@@ -18,19 +20,22 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import (
     paired_calls,
 )
 from strandline.analyses.haplotypes.reading.genotypes.choice import LocusChoice
+from strandline.analyses.haplotypes.reading.genotypes.split_sites import join_split_sites
+from strandline.analyses.haplotypes.reading.hla_names import chromosome_order, gene_of
 from strandline.contract.arrays import TextArray
-from strandline.contract.errors import InputError, clipped, counted
+from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import made_table
 from strandline.formats.text import read_lines
 
 _PEDIGREE = ["family", "person", "father", "mother", "sex", "trait"]
+_HPED_GENES = ("A", "B", "C", "DPA1", "DPB1", "DQA1", "DQB1", "DRB1")
 
 Fields = tuple[int, list[str]]
 
 
-def read_ped(ped: Source, legend: Source | None, choice: LocusChoice, *, founders_only: bool) -> GenotypeCalls:
+def read_ped(ped: Source, legend: Source | None, choice: LocusChoice) -> GenotypeCalls:
     """`legend` is the map or info file."""
     first = next(_fields(ped), (1, []))[1]
     if legend is None:
@@ -48,10 +53,10 @@ def read_ped(ped: Source, legend: Source | None, choice: LocusChoice, *, founder
         alleles.append([written[2 * at + copy] for _, at in chosen for copy in (0, 1)])
     cells = np.array(alleles, dtype=object).reshape(len(pedigree), 2 * len(chosen))
     loci = [paired_calls(marker, cells[:, 2 * k], cells[:, 2 * k + 1], _copy) for k, (marker, _) in enumerate(chosen)]
-    return _with_pedigree(ped, "PLINK ped", pedigree, loci, available, founders_only)
+    return _with_pedigree(ped, "PLINK ped", pedigree, loci, available)
 
 
-def read_bed(bed: Source, bim: Source, fam: Source, choice: LocusChoice, *, founders_only: bool) -> GenotypeCalls:
+def read_bed(bed: Source, bim: Source, fam: Source, choice: LocusChoice) -> GenotypeCalls:
     chosen, available = choice.take(
         ((marker, at) for at, marker in enumerate(read_markers(bim))), bim.name, named_by_number=False
     )
@@ -62,7 +67,37 @@ def read_bed(bed: Source, bim: Source, fam: Source, choice: LocusChoice, *, foun
         locus_calls(marker, dosages[:, k], partial(dosage_call, other=marker.alleles[0], counted=marker.alleles[1]))
         for k, (marker, _) in enumerate(chosen)
     ]
-    return replace(_with_pedigree(bed, "PLINK bed", pedigree, loci, available, founders_only), lines=None)
+    loci = join_split_sites([_without_placeholder(locus) for locus in loci])
+    return replace(_with_pedigree(bed, "PLINK bed", pedigree, loci, available), lines=None)
+
+
+def _without_placeholder(locus: LocusCalls) -> LocusCalls:
+    """Where PLINK saw fewer than two alleles, it writes 0 or a dot for the others."""
+    alleles = tuple(name for name in locus.marker.alleles if name not in ("0", "."))
+    calls = [tuple((a, b) if {*a, *b} <= {*alleles} else UNTYPED[0] for a, b in call) for call in locus.calls]
+    return LocusCalls(replace(locus.marker, alleles=alleles), calls, locus.codes)
+
+
+def read_hped(hped: Source, choice: LocusChoice) -> GenotypeCalls:
+    """Six columns of pedigree, then two for each of eight genes, or of those that a header names."""
+    rows = list(_fields(hped))
+    headed = bool(rows) and rows[0][1][0].upper() == "FID"
+    genes = [re.sub(r"[._]?1$", "", name) for name in rows.pop(0)[1][6::2]] if headed else list(_HPED_GENES)
+    for line, fields in rows:
+        if len(fields) != 6 + 2 * len(genes):
+            raise _wrong_width(hped, line, fields, f"6 and two for each of {listing(genes, 12)}")
+        for gene, name in zip(np.repeat(genes, 2), fields[6:], strict=True):
+            if gene_of(gene, name) != gene_of(gene):
+                message, hint = (
+                    f"{clipped(name)!r} stands in a column of {gene}.",
+                    f"The order is {listing(genes, 12)}.",
+                )
+                raise InputError(message, code="bad-genotype", source=hped.name, line=line, hint=hint)
+    cells = np.array([fields[6:] for _, fields in rows], dtype=object).reshape(len(rows), len(genes), 2)
+    typed = [at for at in chromosome_order(genes) if (cells[:, at] != "0").any()]
+    chosen, available = choice.take(((Marker(genes[at]), at) for at in typed), hped.name)
+    loci = [paired_calls(marker, cells[:, at, 0], cells[:, at, 1], _listed) for marker, at in chosen]
+    return _with_pedigree(hped, "HATK hped", [(line, fields[:6]) for line, fields in rows], loci, available)
 
 
 def ped_rows(ped: Source, loci: int) -> Iterator[tuple[int, list[str], list[str]]]:
@@ -107,6 +142,10 @@ def opened_bed(bed: Source, bim: Source, people: int) -> Any:
     return open_bed(bed.path, iid_count=people, sid_count=sites, num_threads=1)
 
 
+def _listed(text: str) -> Copy:
+    return tuple(text.split("/"))
+
+
 def _copy(allele: str) -> Copy:
     return () if allele == "0" else (allele,)
 
@@ -149,23 +188,27 @@ def _wrong_width(source: Source, line: int, fields: list[str], expected: str) ->
 
 
 def _with_pedigree(
-    source: Source, form: str, pedigree: list[Fields], loci: list[LocusCalls], available: list[str], founders_only: bool
+    source: Source, form: str, pedigree: list[Fields], loci: list[LocusCalls], available: list[str]
 ) -> GenotypeCalls:
     frame = pd.DataFrame([fields for _, fields in pedigree], columns=_PEDIGREE, dtype=object)
     lines = np.array([line for line, _ in pedigree], dtype=np.int64)
     trait = frame.trait.where(~frame.trait.isin(["-9", "NA"]), "")
     if trait.isin(["", "0", "1", "2"]).all():
         trait = trait.map({"": "", "0": "", "1": "control", "2": "case"})
-    sex = frame.sex.map({"1": "male", "2": "female"})
-    columns = made_table(pd.DataFrame({"family": frame.family, "sex": sex, "trait": trait}), source.name, lines)
-    calls = GenotypeCalls(source.name, form, people_of(pedigree), loci, available, np.ones(len(frame)), lines, columns)
-    founders = np.flatnonzero((frame.father == "0") & (frame.mother == "0"))
-    if not founders_only or len(founders) == len(frame):
-        return calls
-    notify(
-        "founders-only",
-        f"Used the {counted(len(founders), 'founder')} and left out {len(frame) - len(founders):,} people with a "
-        "listed parent, since the method takes people to be unrelated.",
-        count=len(frame) - len(founders),
+    people = people_of(pedigree)
+    # A parent's name holds within the family.
+    names = dict(zip(zip(frame.family, frame.person, strict=True), people, strict=True))
+    prefixed = len(frame) and people[0] != frame.person[0]
+    parents = {
+        side: [
+            names.get((family, name), f"{family}_{name}" if prefixed and name != "0" else name)
+            for family, name in zip(frame.family, frame[side], strict=True)
+        ]
+        for side in ("father", "mother")
+    }
+    about = {"family": frame.family, "sex": frame.sex.map({"1": "male", "2": "female"}), "trait": trait, **parents}
+    columns = made_table(pd.DataFrame(about), source.name, lines)
+    missing = ["0"] * any(not copy for locus in loci for call in locus.calls for copy in call[0])
+    return GenotypeCalls(
+        source.name, form, people, loci, available, np.ones(len(frame)), lines, columns, missing_tokens=missing
     )
-    return calls.of_rows(founders)

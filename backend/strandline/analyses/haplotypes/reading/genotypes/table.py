@@ -24,16 +24,19 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import (
 from strandline.analyses.haplotypes.reading.genotypes.choice import LocusChoice, locus_key
 from strandline.analyses.haplotypes.reading.genotypes.columns import Coding, LocusColumns, find_loci
 from strandline.analyses.haplotypes.reading.genotypes.contents import ABSENT, GENOTYPE, HLA_NAME, PRESENT, whole
-from strandline.analyses.haplotypes.reading.genotypes.gl_string import OPTIONAL_GENES, GlStringError, parse_gl_string
+from strandline.analyses.haplotypes.reading.genotypes.gl_string import GlStringError, parse_gl_string
 from strandline.analyses.haplotypes.reading.genotypes.headings import COUNT_NAMES, ID_NAMES, POPULATION_NAMES
+from strandline.analyses.haplotypes.reading.genotypes.long_table import widened
 from strandline.analyses.haplotypes.reading.genotypes.shape import check_shape, without_subheader
+from strandline.analyses.haplotypes.reading.hla_names import SECOND_DRB, chromosome_order
 from strandline.contract.arrays import FloatArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
 from strandline.formats.tables.autocorrected import DATE
-from strandline.formats.tables.table import TextTable, name_key, read_table
+from strandline.formats.tables.table import TextTable, made_table, name_key, read_table
+from strandline.formats.text import read_lines
 
 MAX_COUNT = 10**9
 _MOST_RISING_COUNTS = 30
@@ -54,9 +57,37 @@ def read_genotype_table(
     table = read_table(source, skip_lines=skip_lines, max_rows=max_rows)
     if not len(table):
         raise table.error("The table has a header but no people.", code="no-people", hint="Check the export.")
-    table = without_subheader(table)
-    found = find_loci(table, choice, coding, missing)
-    check_shape(table, found)
+    cut_short, table = len(table) == max_rows, without_subheader(table)
+    if long := widened(table):
+        table, found = long
+    else:
+        found = find_loci(table, choice, coding, missing)
+        check_shape(table, found)
+    return replace(table_calls(table, found, choice, missing=missing, null_loci=null_loci), cut_short=cut_short)
+
+
+def read_glsc(source: Source, choice: LocusChoice, *, null_loci: frozenset[str] = frozenset()) -> GenotypeCalls:
+    """Hapl-o-Mat's GLSC: no header, and on each line a name and a GL string for each locus, in any order."""
+    rows = {number: fields for number, line in enumerate(read_lines(source), 1) if (fields := line.split())}
+    frame = pd.DataFrame([(name, "^".join(typings)) for name, *typings in rows.values()], columns=["id", "GL"])
+    table = made_table(frame, source.name, np.array(list(rows)))
+    calls = table_calls(table, [LocusColumns("GL", "gl", (1,))], choice, null_loci=null_loci)
+    order = range(len(calls.loci)) if choice.loci else chromosome_order([locus.marker.name for locus in calls.loci])
+    return replace(calls, format="Hapl-o-Mat GLSC", loci=[calls.loci[at] for at in order])
+
+
+def table_calls(
+    table: TextTable,
+    found: list[LocusColumns],
+    choice: LocusChoice,
+    *,
+    missing: frozenset[str] = frozenset(),
+    null_loci: frozenset[str] = frozenset(),
+) -> GenotypeCalls:
+    """The chosen loci of a table in which they have been `found`."""
+    # Where absence is written 0, a dash is no result.
+    genes = [locus.columns[0] for locus in found if locus.style == "presence"]
+    missing |= {"-"} if genes and "0" in table.arrow(genes).unique().to_pylist() else set()
     offered: list[tuple[Marker, LocusColumns | LocusCalls]] = []
     phases: defaultdict[int, list[PhaseCall]] = defaultdict(list)
     for locus in found:
@@ -82,7 +113,9 @@ def read_genotype_table(
     if unused := [name for column, name in enumerate(rest.header) if name and column not in roles]:
         notify("other-columns", f"These columns are not loci: {listing(unused, 12)}.", count=len(unused))
     form = f"table ({table.dialect})"
-    return GenotypeCalls(table.source, form, people, loci, available, _counts(rest), table.lines, rest, dict(phases))
+    return GenotypeCalls(
+        table.source, form, people, loci, available, _counts(rest), table.lines, rest, dict(phases), id_column=id_column
+    )
 
 
 def _check_loci(table: TextTable, markers: list[Marker]) -> None:
@@ -148,7 +181,8 @@ def _read_locus(table: TextTable, locus: LocusColumns, marker: Marker, missing: 
             f"{clipped(text)!r} at {locus.name} is not {expected}.",
             code="bad-genotype",
             row=int(np.argmax((numbers == texts.index(text)).any(axis=1))),
-            hint="Correct it, or leave the cell empty. If a spreadsheet made it a date, format the column as text.",
+            hint="Correct it, or add it to missing if it means not typed. If a spreadsheet made it a date, format the "
+            "column as text.",
         )
 
     def copy(text: str) -> Copy:
@@ -223,7 +257,7 @@ def _gl_column(
     loci = []
     names = dict.fromkeys(name for typing in typings for name in typing.calls)
     for name in names:
-        optional = len(names) > 1 and (name in OPTIONAL_GENES or locus_key(name) in null_loci)
+        optional = len(names) > 1 and (name in SECOND_DRB or locus_key(name) in null_loci)
         unlisted: Call = (((NULL,), (NULL,)),) if optional else UNTYPED
         written = [typing.calls.get(name, unlisted if typing.calls else UNTYPED) for typing in typings]
         distinct = locus_calls(Marker(name, null=NULL if optional else None), written, lambda call: call)

@@ -7,13 +7,15 @@ from scipy import optimize, special, stats
 
 import strandline
 from strandline import InputError
-from strandline.analyses.haplotypes.association.glm import PossiblePairs
+from strandline.analyses.haplotypes.association.possible_pairs import PossiblePairs
 from strandline.analyses.haplotypes.association.regression import regress
-from strandline.analyses.haplotypes.association.score import NullModel, score_tests
+from strandline.analyses.haplotypes.association.score import NullModel, joint_score_test
+from strandline.analyses.haplotypes.association.single_terms import TermScores
 from strandline.analyses.haplotypes.examples import trait_example
 from strandline.analyses.haplotypes.model.estimate import estimate
 from strandline.analyses.haplotypes.reading.coding import code_typings
 from strandline.analyses.haplotypes.simulate import draw_people
+from strandline.stats.design import DesignMatrix
 from tests.analyses.haplotypes.cohorts import calls_of
 from tests.support import codes
 
@@ -38,17 +40,22 @@ def trait(rng, copies, effect, binary):
     return (rng.random(PEOPLE) < special.expit(linear)) * 1.0 if binary else rng.normal(linear), covariates
 
 
+def as_design(covariates):
+    return DesignMatrix(covariates, ["intercept", "x"], np.eye(2), 2)
+
+
 def common(fit):
     return np.where(np.arange(len(fit.frequencies)) < 6, np.arange(len(fit.frequencies)), -1)
 
 
 def p_values(fit, possible, second, y, covariates, binary, seed):
     null = NullModel.of(y, covariates, binary=binary)
-    scores = score_tests(possible, common(fit), null, effect="additive", permutations=39, seed=seed)
+    joint = joint_score_test(possible, common(fit), null, effect="additive", permutations=39, seed=seed)
+    each = TermScores(possible, common(fit), "additive", null, None).tests(1.0)[1]
     terms = np.where(np.arange(len(fit.frequencies)) == second, 0, -1)
-    wald = regress(possible, fit.frequencies, terms, y, covariates, binary=binary, effect="additive").p[-1]
-    permuted = scores.permutation_p, scores.permutation_score_p[second], scores.permutation_largest_p
-    return scores.p, scores.score_p[second], *permuted, wald
+    wald = regress(possible, fit.frequencies, terms, y, as_design(covariates), binary=binary, effect="additive").p[-1]
+    permuted = joint.permutation_p, joint.each_permutation_p[second], joint.largest_score_p
+    return stats.chi2.sf(joint.statistic, joint.df), each[second], *permuted, wald
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -72,7 +79,7 @@ def test_regression_is_the_maximum_of_the_likelihood_with_its_curvature(binary):
     kept = (possible.pairs < 6).all(axis=1)
     possible = PossiblePairs(possible.person[kept], possible.pairs[kept], possible.posteriors[kept])
     terms = np.where(np.arange(6) == second, 0, -1)
-    found = regress(possible, fit.frequencies[:6], terms, y, covariates, binary=binary, effect="additive")
+    found = regress(possible, fit.frequencies[:6], terms, y, as_design(covariates), binary=binary, effect="additive")
 
     def minus_log_likelihood(values):
         f = special.softmax([0, *values[3:8]])

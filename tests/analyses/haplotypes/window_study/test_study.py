@@ -9,7 +9,7 @@ from strandline.analyses.haplotypes.window_study.errors import Frequencies, dist
 from strandline.contract.errors import InputError
 from strandline.running.run import preview
 from tests.oracles import haplotypes as oracle
-from tests.support import codes
+from tests.support import codes, real_data
 
 pytestmark = pytest.mark.xdist_group("haplotype-fits")
 
@@ -44,14 +44,15 @@ def test_the_advice_is_the_least_work_among_the_good_settings():
     columns = ["width", "windows", "log_likelihood", "rank_error", "join_distance"]
     unlikely, misranked, badly_joined = (2, 2, -60, 0, 0.0), (2, 3, -50, 4, 0.0), (2, 4, -50, 0, 0.1)
     rows = [unlikely, misranked, badly_joined, (5, 3, -50, 0, 0.02), (3, 4, -50, 0, 0.025)]
-    assert surface.recommended(pd.DataFrame(rows, columns=columns), 100, exact=True) == 4
+    assert surface.recommended(pd.DataFrame(rows, columns=columns).assign(distance=0.01), 100, exact=True) == 4
+    assert surface.recommended(pd.DataFrame(rows, columns=columns).assign(distance=0.06), 100, exact=True) is None
 
 
-def test_without_an_exact_fit_the_likeliest_is_the_reference_and_the_user_is_told(snps, monkeypatch):
+def test_without_an_exact_fit_the_beam_is_the_reference_and_the_user_is_told(snps, monkeypatch):
     monkeypatch.setattr(surface, "_EXACT_PAIRS", 0)
     study = strandline.haplotype_windows(snps, max_width=2, repeats=1)
     assert {"no-exact-reference", "widths-limited"} <= codes(study)
-    assert study.summary["log_likelihood"] >= study.surface.log_likelihood.max() - 1e-6
+    assert study.summary["log_likelihood"] == strandline.haplotypes(snps, mode="beam").summary["log_likelihood"]
     assert all(study.figure(name).data for name in study.figures)
 
 
@@ -63,3 +64,11 @@ def test_unfit_numbers_of_loci_are_refused_in_the_form_and_in_a_run(tmp_path, lo
         strandline.haplotype_windows(path)
     with pytest.raises(InputError, match=code):
         preview(catalog.find("haplotype-windows"), {"genotypes": [path]}, {})
+
+
+def test_no_setting_is_recommended_where_none_is_good():
+    study = strandline.haplotype_windows(real_data("haplotypes", "hla_demo.tab"), max_width=2, repeats=1)
+    assert (study.summary["recommended_width"], study.summary["reference"]) == (None, "beam")
+    assert study.surface.distance.min() > 0.3
+    assert "no-good-setting" in codes(study)
+    assert all(study.figure(name).layout.title.text.startswith("No setting") for name in study.figures)

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, special, stats
 
 import strandline
 from strandline.analyses.haplotypes.examples import snp_example
@@ -14,7 +14,9 @@ from strandline.analyses.haplotypes.linkage.pairs import analyse_pairs
 from strandline.analyses.haplotypes.linkage.two_locus import coded, exceedances
 from strandline.analyses.haplotypes.model.measures import disequilibrium
 from strandline.analyses.haplotypes.reading.coding import code_typings
+from strandline.analyses.haplotypes.reading.cohort import Population
 from tests.analyses.haplotypes.cohorts import calls_of
+from tests.support import codes, fault_data
 
 pytestmark = pytest.mark.xdist_group("haplotype-results")
 
@@ -107,7 +109,7 @@ def test_permutation_test_holds_its_level_and_finds_linkage():
     def p(alleles):
         typings = code_typings(calls_of(alleles))
         seen = [np.ascontiguousarray(column) for column in typings.observed.T]
-        return (1 + exceedances(*map(coded, typings.loci), *seen, 39, int(rng.integers(2**31)))) / 40
+        return (1 + exceedances(*map(coded, typings.loci), *seen, 60, 39, int(rng.integers(2**31)))) / 40
 
     samples = [independent_loci(rng, 60, [0.5, 0.3, 0.15, 0.05], [0.6, 0.3, 0.1]) for _ in range(SIMULATIONS)]
     assert 0.02 < np.mean([p(alleles) <= 0.05 for alleles in samples]) <= 0.07
@@ -119,7 +121,10 @@ def test_chi_square_test_of_snps_holds_its_level_and_finds_linkage():
     rng = np.random.default_rng(4)
     alleles = independent_loci(rng, 200, *([1 - f, f] for f in rng.uniform(0.1, 0.5, 60)))
     alleles[:, :, 1] = alleles[:, :, 0]
-    pairs = analyse_pairs(code_typings(calls_of(alleles)), None, None, 1)
+    calls = calls_of(alleles)
+    pairs = analyse_pairs(
+        Population(None, calls.people, code_typings(calls), calls.counts, calls.counts < 0, None), None, None, 1
+    )
     assert set(pairs.test) == {"chi-square"}
     assert pairs.p[0] < 1e-20
     assert 0.02 < np.mean(pairs.p[1:] <= 0.05) <= 0.07
@@ -139,3 +144,47 @@ def test_triangle_of_many_loci_is_drawn_in_blocks_that_link_to_their_strongest_p
     assert cells.z.shape == (110, 110)
     assert list(result.linkage.loc[cells.customdata[105, 1], ["locus_a", "locus_b"]]) == ["rs3", "rs211"]
     assert result.figure("linkage_triangle", start="rs200", span=5).data[0].z.shape == (5, 5)
+
+
+def test_men_are_left_out_of_hardy_weinberg_and_count_once_in_linkage():
+    files = [fault_data("haplotypes", f"x_males.{suffix}") for suffix in ("ped", "map")]
+    result = strandline.haplotype_linkage(files)
+    assert list(result.hardy_weinberg.people) == [100] * 3
+    assert result.hardy_weinberg.p.min() > 0.3
+    both = result.allele_linkage.query("locus_a == 'rs1' and locus_b == 'rs2' and allele_a == allele_b == 'G'")
+    assert 300 * both.frequency.item() == pytest.approx(55, abs=0.01)
+    assert list(result.linkage.people) == [200] * 3
+
+
+def test_ambiguous_heterozygotes_are_no_departure():
+    result = strandline.haplotype_linkage(fault_data("haplotypes", "hwe_ambiguous_heterozygotes.tsv"), permutations=0)
+    assert (result.hardy_weinberg.people[0], result.hardy_weinberg.p[0] > 0.3) == (2000, True)
+    assert "not-hardy-weinberg" not in codes(result)
+
+
+@pytest.mark.parametrize("homozygotes", [3, 40])
+def test_the_inbreeding_test_is_the_ratio_that_a_general_optimiser_finds(homozygotes):
+    typings = {
+        "a+a": homozygotes,
+        "b+b": homozygotes,
+        "c+c": 5,
+        "a+b": 40,
+        "a+c": 20,
+        "b+c": 12,
+        "a+b/c": 9,
+        "a+a|b+c": 7,
+    }
+    written = ["".join(f"G*0{'abc'.index(sign) + 1}" if sign in "abc" else sign for sign in text) for text in typings]
+    (row,) = strandline.haplotype_linkage(
+        pd.DataFrame({"GL": written, "count": typings.values()})
+    ).hardy_weinberg.itertuples()
+
+    def deviance(values):
+        p = special.softmax([0, *values[:2]])
+        table = np.outer(p, p) * np.where(np.eye(3), np.exp(values[2:].sum()), 1)
+        (aa, ab, ac), (_, bb, bc), (_, _, cc) = table / table.sum() * (2 - np.eye(3))
+        return -2 * np.log([aa, bb, cc, ab, ac, bc, ab + ac, aa + bc]) @ list(typings.values())
+
+    expected = optimize.minimize(deviance, np.zeros(2)).fun - optimize.minimize(deviance, np.zeros(3)).fun
+    assert (row.chi_square, row.df) == (pytest.approx(expected, abs=1e-4), 1)
+    assert (row.observed_heterozygosity < row.expected_heterozygosity) == (homozygotes == 40)
