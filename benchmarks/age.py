@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -12,7 +13,8 @@ from benchmarks.analyses import Run, analysed, memory_under, tenfold
 from benchmarks.measure import Cost, Row, warm
 from benchmarks.served import slowest_figure
 from strandline.analyses.age import simulate
-from strandline.analyses.age.reading.site_names import POSITION_BITS, positions_of, site_names
+from strandline.analyses.age.reading.site_names import site_names
+from strandline.genome.positions import position_of, sequence_of
 
 REFERENCE_SITES = 750_000
 GENOME_CPGS = 6_000_000
@@ -60,22 +62,35 @@ def _each(cost: Cost, count: int) -> Cost:
     return Cost(cost.cpu / count, cost.wall / count)
 
 
+def _fitted() -> strandline.Result:
+    """A reference on the same sites as the table, for the weighted estimator."""
+    rng = np.random.default_rng(1)
+    genome = simulate.simulate_methylome(GENOME_CPGS, rng)
+    kept = genome.cluster % (GENOME_CPGS // REFERENCE_SITES) == 0
+    part = simulate.Methylome(genome.keys[kept], genome.cluster[kept], genome.slope[kept], genome.intercept[kept])
+    levels = simulate.simulate_bulk(part, simulate.BULK_AGES[::2], rng)
+    bulk = pd.DataFrame(levels, index=site_names(part.keys, simulate.CHROMOSOMES).to_pylist()).add_prefix("s")
+    sheet = pd.DataFrame({"sample": bulk.columns, "age_months": simulate.BULK_AGES[::2]})
+    return strandline.age_reference(bulk, sheet, validation=False)
+
+
 def cell(scratch: Path) -> Iterator[Row]:
     table, distinct = _write_study(scratch)
-    reference = strandline.age_reference(table, unit="months")
-    fifty = _repeated(distinct, 50)
-    results = []
-    ours = _each(warm(lambda: results.append(strandline.age(fifty, reference, threads=1))), 50)
+    fifty, results = _repeated(distinct, 50), []
     floor = _each(warm(lambda: _parse(distinct * 3)), 3 * DISTINCT_CELLS)
-    error = np.abs(results[0].cells.age[:DISTINCT_CELLS] - AGES).mean()
-    yield Row(
-        f"Age per cell of {CELL_ROWS:,} gzipped rows, {REFERENCE_SITES:,}-site reference, warm; a run of 50, all told",
-        ours,
-        "parsing floor",
-        floor,
-        f"{ours.cpu / floor.cpu:.2f} times the floor; mean error {error:.1f} months",
-        {"at most 1.5 times": ours.cpu <= 1.5 * floor.cpu},
-    )
+    for reference in (_fitted(), strandline.age_reference(table, unit="months")):
+        ours = _each(warm(lambda given=reference: results.append(strandline.age(fifty, given, threads=1))), 50)
+        cells = results[-1].cells
+        error = np.abs(cells.age[:DISTINCT_CELLS] - AGES).mean()
+        yield Row(
+            f"{cells.estimator[0].title()} age per cell of {CELL_ROWS:,} gzipped rows, {REFERENCE_SITES:,}-site "
+            "reference, warm; a run of 50, all told",
+            ours,
+            "parsing floor",
+            floor,
+            f"{ours.cpu / floor.cpu:.2f} times the floor; mean error {error:.1f} months",
+            {"at most 1.5 times": ours.cpu <= 1.5 * floor.cpu},
+        )
 
 
 def thousand(scratch: Path) -> Iterator[Row]:
@@ -97,8 +112,8 @@ def report(scratch: Path) -> Iterator[Row]:
         for part in np.array_split((keys[:, None] + np.array([0, 1])).ravel(), 12):
             call, word = part // 2 % 2, pa.array(["+", "-", "CG", "CGA"]).take
             fields = [
-                pa.array(simulate.CHROMOSOMES).take(part >> POSITION_BITS),
-                positions_of(part),
+                pa.array(simulate.CHROMOSOMES).take(sequence_of(part)),
+                position_of(part),
                 word(np.arange(len(part)) % 2),
             ]
             rows = pa.table(

@@ -166,7 +166,7 @@ def sample_file(place, slot, understood, **other_inputs):
         sample_file("modality#what-you-need", "psi", {"events": 2, "cells": 3}),
         sample_file("tss#what-you-need", "design", {"tracks": 2, "enriched": 1, "control": 0}, tracks=TRACKS),
         sample_file("tss-classify#what-you-need", "sites", {"sites": 2}, annotation={"genes.gtf": GENE.format("gene")}),
-        sample_file("age-reference#what-you-need", "bulk", {"samples": 2, "ages": "2 to 20 months"}),
+        sample_file("age-reference#what-you-need", "bulk", {"samples": 3, "ages": "2 to 20 months"}),
         sample_file(
             "age#sheet-optional",
             "samples",

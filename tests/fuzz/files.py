@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.age.reading.methylation import pooled, stream_calls
+from strandline.analyses.age.model.calls import pooled
+from strandline.analyses.age.reading.methylation import stream_calls
 from strandline.analyses.age.reading.methylation_dialects import recognise
-from strandline.analyses.age.reading.site_names import Chromosomes
 from strandline.analyses.haplotypes.inputs import HlaTables, NmdpCodes
 from strandline.analyses.haplotypes.reading.hla_proteins import read_alignment
 from strandline.analyses.splicing.inputs import Counting
@@ -36,9 +36,11 @@ from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.formats import archives
 from strandline.formats.alignments import read_header
+from strandline.formats.chain import read_chain
 from strandline.formats.fasta import read_pieces
 from strandline.formats.gff import read_features
 from strandline.genome.positions import pack
+from strandline.genome.sequences import Sequences
 from tests.analyses.haplotypes.typer_files import TYPERS
 from tests.fuzz.tables import TABLES, joined, rows_of, workbook
 from tests.support import CASES, read_typings
@@ -83,7 +85,7 @@ def junctions(read):
 
 
 def methylation(source):
-    return (dialect := recognise(source)) and pooled(stream_calls(source, dialect, Chromosomes()))
+    return (dialect := recognise(source)) and pooled(stream_calls(source, dialect, Sequences()))
 
 
 BINS = Bins.tiling({"chr1": 2000}, 100)
@@ -176,6 +178,7 @@ SAMPLES = {
         f"methylation {path.name}": Sample({path.name: path.read_bytes()}, methylation)
         for path in sorted((CASES / "age" / "dialects").iterdir())
     },
+    "chain": Sample({"a.chain": b"chain 9 1 999 + 0 230 1 999 - 10 245 1\n100 10 15\n120\n\n"}, read_chain),
     "workbook": Sample({"a.xlsx": zipped(PARTS)}, TABLES["psi_long"].read),
     "sheet": Sample({SHEET: PARTS[SHEET]}, TABLES["psi_long"].read, lambda files: {"a.xlsx": zipped(PARTS | files)}),
     "rMATS": Sample({"SE.MATS.JC.txt": (CASES / "modality" / "SE.MATS.JC.txt").read_bytes()}, TABLES["psi_long"].read),

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import openpyxl
 
-from strandline.analyses.age.analysis import Bulk
-from strandline.analyses.age.model.settings import SheetColumns
+from strandline.analyses.age.inputs import Bulk, ColumnOptions, GroupOptions
 from strandline.analyses.age.reading.bulk import head_of, read_matrix
-from strandline.analyses.age.reading.scage import read_reference_table
+from strandline.analyses.age.reading.reference_tables import read_curve_table, read_lines_table
 from strandline.analyses.age.reading.sheets import describe_cells
+from strandline.analyses.age.reading.site_names import site_names
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads, TrendOptions
 from strandline.analyses.distributions.reading.psi_matrix import read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
@@ -32,6 +32,7 @@ from strandline.analyses.strandseq.reading.track import read_track
 from strandline.analyses.tss.reading.design import entries_of, libraries_of
 from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.formats.bed import read_bed
+from strandline.formats.tables.table import read_head
 from strandline.inputs.groups import Groups
 from strandline.inputs.sheet import Sheet, SheetOptions
 from tests.support import cohort_of, written
@@ -319,17 +320,17 @@ def site_bed(source):
 @table("cell group animal age\nc1 liver m1 4.5\nc2 liver m2 26\nc3 bone~marrow m1 4.5\nc4 bone~marrow m3 _")
 def cell_sheet(source):
     files = [beside(source, f"c{number}.cov", "") for number in range(1, 5)]
-    cells = describe_cells(files, Sheet((source,)), SheetColumns(), "months").cells
+    cells = describe_cells(files, Sheet((source,)), ColumnOptions(), GroupOptions(), "months").cells
     return cells.astype(object).where(cells.notna(), None).to_dict("list")
 
 
 def bulk_matrix(source, sheet=None):
     bulk = Bulk((source,))
-    read = read_matrix(bulk, head_of(bulk), sheet and Sheet((sheet,)), SheetColumns(), "months")
-    sites = [(read.chromosomes[key >> 32], int(key) % 2**32) for key in read.keys]
+    read = read_matrix(bulk, head_of(bulk), sheet and Sheet((sheet,)), ColumnOptions(), "months")
+    sites = site_names(read.bulk.keys, read.chromosomes).to_pylist()
     return {
         (name, age): dict(zip(sites, levels, strict=True))
-        for name, age, levels in zip(read.samples.names, read.samples.ages, plain(read.levels.T), strict=True)
+        for name, age, levels in zip(read.samples.names, read.samples.ages, plain(read.bulk.levels.T), strict=True)
     }
 
 
@@ -376,8 +377,22 @@ def bulk_ages(source):
     """
 )
 def age_reference(source):
-    read = read_reference_table(source)
+    read = read_lines_table(source, read_head(source))
     return [read.chromosomes, read.keys.tolist(), {name: plain(values) for name, values in read.numbers.items()}]
+
+
+@table(
+    """
+    site 1 2 10 50
+    chr1_100200 0.1 0.125 0.25 0.5
+    chr1_100900 0.9 0.875 0.75 0.625
+    chr2_85324737 0.5 0.5 0.375 0.25
+    """,
+    names=range(1, 5),
+)
+def age_curves(source):
+    read = read_curve_table(source, read_head(source))
+    return [read.chromosomes, read.keys.tolist(), plain(read.ages), plain(read.levels)]
 
 
 @table(

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+import numpy as np
 from scipy import optimize
 
 
@@ -54,3 +55,30 @@ def shared_calls(rows, reference, *, both_strands, discard_mixed):
         for site, (yes, no) in reads.items()
         if site in reference and yes != no and not (discard_mixed and yes and no)
     }
+
+
+def halved_clock(keys, levels, reads, times):
+    """Level, slope, site scatter and block scatter, with every slope halved where the product shrinks it."""
+
+    def line(values, weights, expected):
+        used = weights > 0
+        slope, start = np.polyfit(times[used], values[used], 1, w=np.sqrt(weights[used]))
+        squares = weights[used] @ (values[used] - start - slope * times[used]) ** 2
+        return slope, 0.02 * (squares + 4 * expected) / (used.sum() + 2)
+
+    rows = []
+    for block in np.split(np.arange(len(keys)), np.flatnonzero(np.diff(keys) > 150) + 1):
+        weights = np.where(np.isnan(levels[block] + times), 0, 1 / (1 / reads[block] + 0.02))
+        means = np.average(np.nan_to_num(levels[block]), axis=1, weights=weights)
+        variances = means.clip(0.02, 0.98) * (1 - means.clip(0.02, 0.98))
+        scores = (np.nan_to_num(levels[block]) - means[:, None]) / np.sqrt(variances)[:, None]
+        say = variances[:, None] * (weights > 0)
+        block_mean = (say * scores).sum(axis=0) / np.maximum(say.sum(axis=0), 1e-300)
+        shared = 0.25 + 0.75 * (variances @ variances) / variances.sum() ** 2
+        block_slope, block_scatter = line(block_mean, variances @ weights / variances.sum(), shared)
+        for score, weight, mean, variance in zip(scores, weights, means, variances, strict=True):
+            departure, scatter = line(score - block_mean, weight, 1 - shared)
+            slope = (block_slope + departure) / 2 * math.sqrt(variance)
+            level = mean - slope * np.average(np.nan_to_num(times), weights=weight)
+            rows.append((min(max(level, 0), 1), slope, scatter, block_scatter))
+    return np.transpose(rows)

@@ -9,17 +9,18 @@ import pyarrow as pa
 import pytest
 
 import strandline
-from strandline.analyses.age.analysis import AgeReference
 from strandline.analyses.age.cells.dating import scan_file
 from strandline.analyses.age.cells.stored import evidence_of
+from strandline.analyses.age.inputs import AgeReference, ReferenceOptions
 from strandline.analyses.age.model.estimators import estimate, grid_curve
 from strandline.analyses.age.model.likelihood import Evidence, grid_ages
-from strandline.analyses.age.model.settings import Reading, Stated
+from strandline.analyses.age.model.settings import Matching
 from strandline.analyses.age.reading.methylation_dialects import BISMARK
 from strandline.analyses.age.reading.reference import load_reference
 from strandline.analyses.age.simulate import write_rows
 from strandline.contract.inputs import Source
-from tests.support import codes, real_data
+from tests.controls.age import blood
+from tests.support import codes, fault_data, real_data
 
 pytestmark = pytest.mark.xdist_group("age-real")
 
@@ -46,7 +47,9 @@ def robust():
 
 @pytest.fixture(scope="module")
 def liver():
-    return load_reference(AgeReference((Source.of(data("liver_reference_subset.tsv")),)), Stated("months"))
+    return load_reference(
+        AgeReference((Source.of(data("liver_reference_subset.tsv")),)), ReferenceOptions(unit="months")
+    )
 
 
 @pytest.mark.parametrize("settings", [{"estimator": "grid"}, {"scage": True}])
@@ -126,7 +129,7 @@ def test_whole_cells(liver):
     assert list(cells.sites_used) == [425, 296, 433]
     wanted = [[25.936, 23.393, 28.835], [1.399, -1.679, 6.093], [6.695, 1.755, 12.611]]
     np.testing.assert_allclose(cells[["age", "lower", "upper"]], wanted, rtol=0, atol=0.01)
-    hits = scan_file(Source.of(data(COVERAGE_FILE)), BISMARK, liver, Reading()).hits
+    hits = scan_file(Source.of(data(COVERAGE_FILE)), BISMARK, liver, Matching()).hits
     assert [hits[distance] for distance in (-1, 0, 1, 1000)] == [13, 176, 146, 3]
     (unmerged,) = liver_ages(data(COVERAGE_FILE), merge_strands=False).cells.itertuples()
     assert (unmerged.sites_used, unmerged.age) == (173, pytest.approx(3.339, abs=0.01))
@@ -161,17 +164,51 @@ def test_blood_reference_and_its_validation():
     best = sites.loc["chr16_28596375", ["PearsonR", "Coef", "Intercept", "N"]]
     assert best.tolist() == pytest.approx([-0.740848, -0.0213053, 1.065089, 49], abs=1e-6)
     assert result.details["reference"]["strands"] == "cytosine"
-    assert result.summary["validation_error"] == pytest.approx(4.2, abs=0.4)
-    assert result.summary["validation_r"] == pytest.approx(0.71, abs=0.06)
-    assert result.summary["validation_slope"] == pytest.approx(0.45, abs=0.08)
     assert result.summary["median_age_error"] == pytest.approx(5.80, abs=0.01)
-    assert "weak-reference" in codes(result)
+    scores = result.accuracy
+    assert (scores.mean_absolute_error[:2] <= [2.7, 3.4]).all()
+    assert (scores.mean_absolute_error < scores.robust_error).all()
+    assert (result.summary["validation_slope"] >= 0.75, scores.coverage.min() >= 0.9) == (True, True)
+    assert "weak-reference" not in codes(result)
+
+
+@pytest.mark.slow
+def test_five_folds_with_everything_fitted_inside_them(tmp_path):
+    for cell, most in (({}, 2.7), ({"share": 1}, 3.4), ({"share": 0.3}, 4.3)):
+        cells = pd.concat(blood.dated_fold(tmp_path, fold, **cell) for fold in range(5))
+        assert cells.index.nunique() == cells.age.count() == 50
+        assert (cells.age - cells.known_age).abs().mean() <= most
+        assert np.polyfit(cells.known_age, cells.age, 1)[0] >= 0.75
+        assert cells.known_age.between(cells.lower, cells.upper).mean() >= 0.9
+        assert cell or (cells.upper - cells.lower).mean() <= 16
+
+
+def test_the_weighted_estimator_on_real_cells_from_simulated_bulk():
+    lines, ages = pd.read_csv(data("liver_reference_subset.tsv"), sep="\t", index_col=0), np.repeat([2.0, 10, 20], 10)
+    levels = (np.outer(lines.Coef, ages) + lines[["Intercept"]].to_numpy()).clip(0.005, 0.995)
+    bulk = pd.DataFrame(np.random.default_rng(1).binomial(30, levels) / 30, index=lines.index).add_prefix("s")
+    reference = strandline.age_reference(bulk, pd.DataFrame({"sample": bulk.columns, "age_months": ages}))
+    result = strandline.age(data("selected"), reference, data("Gravina_meta.tsv"), selection="all", group_by="Age(num)")
+    assert result.accuracy.mean_absolute_error[:2].tolist() == pytest.approx([5.1, 4.0], abs=0.1)
+    assert result.comparisons.corrected_lower[0] > 0
+
+
+def test_every_format_gives_the_same_age():
+    cells = liver_ages([path for path in fault_data("age").iterdir() if path.suffix != ".md"]).cells
+    assert cells.dialect.nunique() == len(cells) == 10
+    assert cells.age.tolist() == pytest.approx([4.57] * 10, abs=0.005)
+    assert set(cells.sites_used) == {139}
+
+
+def test_published_curves_peak_where_a_direct_sum_does():
+    cells = strandline.age(data("cells"), data("more/scepiage_liver.tsv.gz"), unit="weeks", merge_strands=False).cells
+    assert list(zip(cells.age, cells.sites_used, strict=True)) == [(129, 53), (17, 45), (14, 54)]
 
 
 def test_reference_from_files():
     result = strandline.age_reference(data("bulk_cov"), data("blood_samples.csv"), unit="months")
     assert (result.summary["sites"], result.summary["samples"]) == (7355, 6)
-    assert strandline.age(data("bulk_cov"), result).cells.age.notna().all()
+    assert strandline.age(data("bulk_cov"), result, estimator="robust").cells.age.notna().all()
 
 
 @pytest.mark.parametrize("age", [0, 12, 26])
@@ -180,7 +217,7 @@ def test_simulated_cells_on_the_liver_lines(liver, age):
     found = []
     for _ in range(500):
         sites = np.sort(rng.choice(len(liver.keys), 500, replace=False))
-        slope, intercept = liver.slope[sites], liver.intercept[sites]
+        slope, intercept = liver.lines.slope[sites], liver.lines.intercept[sites]
         calls = rng.random(500) < np.clip(slope * age + intercept, 0.005, 0.995)
         found.append(estimate(Evidence(slope, intercept, calls), "robust", (-20.0, 60.0), liver.keys[sites]))
     found = pd.DataFrame(found)

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from strandline.analyses.age.model.regression import fit_lines, p_values
-from strandline.analyses.age.reading.site_names import POSITION_BITS, Keys, positions_of, site_names
+from strandline.analyses.age.reading.site_names import site_names
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.declaration import Example
+from strandline.genome.positions import Keys, pack, position_of, sequence_of
 
 CHROMOSOMES = [f"chr{number}" for number in range(1, 20)]
 BULK_AGES = np.repeat([2.0, 6, 10, 14, 18, 22, 26, 30], 4)
@@ -46,7 +47,7 @@ def simulate_methylome(sites: int, rng: np.random.Generator) -> Methylome:
     clusters = sites // _CPGS_PER_CLUSTER
     slots = _CHROMOSOME_LENGTH // 400
     chromosome, slot = np.divmod(np.sort(rng.choice(len(CHROMOSOMES) * slots, clusters, replace=False)), slots)
-    starts = (chromosome << POSITION_BITS) + 3_000_000 + slot * 400 + rng.integers(0, 150, clusters)
+    starts = pack(chromosome, 3_000_000 + slot * 400 + rng.integers(0, 150, clusters))
     keys = (starts[:, None] + rng.integers(2, 60, (clusters, _CPGS_PER_CLUSTER)).cumsum(axis=1)).ravel()
     cluster = np.repeat(np.arange(clusters), _CPGS_PER_CLUSTER)
     ageing = (rng.random(clusters) < _AGEING_SHARE)[cluster]
@@ -74,7 +75,7 @@ def simulate_cell(methylome: Methylome, age: float, coverage: float, rng: np.ran
     chance = np.where(together, rng.random(clusters)[methylome.cluster], rng.random(len(covered)))
     methylated = (chance < methylome.levels(age))[covered].astype(int)
     keys = (methylome.keys + rng.integers(2, size=clusters)[methylome.cluster])[covered]
-    chromosomes, positions = pa.array(CHROMOSOMES).take(keys >> POSITION_BITS), positions_of(keys)
+    chromosomes, positions = pa.array(CHROMOSOMES).take(sequence_of(keys)), position_of(keys)
     return pa.table([chromosomes, positions, positions, 100 * methylated, methylated, 1 - methylated], list("123456"))
 
 
@@ -102,7 +103,7 @@ def write_bulk(folder: Path, keys: Keys, levels: FloatArray) -> dict[str, list[P
     columns = {name: pa.array(sample.round(4), from_pandas=True) for name, sample in zip(names, levels.T, strict=True)}
     matrix = pa.table({"site": site_names(keys, CHROMOSOMES), **columns})
     sheet = folder / "bulk_samples.csv"
-    pd.DataFrame({"sample": names, "age": BULK_AGES}).to_csv(sheet, index=False)
+    pd.DataFrame({"sample": names, "age_months": BULK_AGES}).to_csv(sheet, index=False)
     return {"bulk": [write_rows(folder / "bulk_livers.tsv.gz", matrix, header=True)], "samples": [sheet]}
 
 
@@ -132,7 +133,7 @@ def write_age_example(folder: Path) -> Example:
                 coverage = 0.0004 if cell == "O3-5" else rng.uniform(0.2, 0.6)
                 calls = simulate_cell(methylome, own + rng.normal(0, 1), coverage, rng)
                 files.append(write_rows(folder / "cells" / f"{cell}.bismark.cov.gz", calls))
-                rows.append({"cell": cell, "group": group, "animal": animal, "age": known})
+                rows.append({"cell": cell, "group": group, "animal": animal, "age_months": known})
     pd.DataFrame(rows).to_csv(folder / "cells.csv", index=False)
     return Example(
         {"cells": files, "reference": [reference], "samples": [folder / "cells.csv"]},

@@ -1,29 +1,33 @@
-"""What each column of the two results means."""
+"""What each column of an `age` result means."""
 
-Descriptions = dict[str, str | tuple[str, str]]
+from strandline.analyses.age.presenting import Descriptions
 
 CELLS: Descriptions = {
     "cell": "The cell's name in the sheet, or else from its file.",
     "age": "The most likely epigenetic age. Empty if the cell got none.",
-    "lower": "Lower end of the interval: 95% for the sampling of CpGs (nominally 84% for grid), not for calendar age.",
+    "lower": "Lower end of the 95% interval (nominally 84% for scAge's grid).",
     "upper": "Upper end of the interval.",
+    "interval": ("Interval covers", "The sampling of reads only, or also the reference's error on held-out animals."),
     "status": "ok, at_lower_bound or at_upper_bound; or why there is no age.",
     "sites_used": "Sites that went into the age.",
     "warnings": "few_sites (under 100), poor_fit (fit gain under 0.05), extrapolated (outside the training ages).",
     "group": "The cell's group in the sheet.",
     "animal": "The animal or donor that the cell came from.",
     "known_age": "The age in the sheet, in the reference's unit.",
+    "reads_lower": "Lower end of the interval that covers only the sampling of reads. It is not one for calendar age.",
+    "reads_upper": "Upper end of that interval.",
+    "weighted_age": "The age by the weighted estimator, from every shared site.",
     "robust_age": "The age by the robust estimator.",
     "strict_age": "The most likely age within the feasible interval. Empty if there is no such interval.",
     "observed_age": "The most likely age among those at which every observed call has a positive probability.",
-    "grid_age": "The age by scAge's grid search.",
+    "grid_age": "The best of a grid of ages: scAge's, or those of a table of curves.",
     "strict_status": "Whether the strict age is inside the feasible interval (ok) or on its edge.",
     "feasible_lower": "The lowest age at which the line of every site used lies between 0 and 1.",
     "feasible_upper": "The highest such age. Below the lowest, it means that no age is feasible.",
     "cpgs_covered": ("CpGs covered", "Positions in the whole file with a call. The two strands count separately."),
     "mean_methylation": "The share of those calls that are methylated.",
     "sites_shared": "Sites of the reference with a call, before selection.",
-    "design_effect": "The factor in variance by which neighbouring CpGs widened the robust interval.",
+    "design_effect": "How many times neighbouring CpGs raised the variance of the robust age, or of that from curves.",
     "fit_gain": "Log-likelihood per site gained over one level for all sites. Near or below 0, the age means little.",
     "fit_residual": "Mean call minus mean predicted methylation at the sites used.",
     "unit": "The unit of all ages.",
@@ -46,10 +50,16 @@ _HOLM = "Adjusted by Holm's method for the number of pairs."
 COMPARISONS: Descriptions = {
     "group_a": ("Group A", "The first group."),
     "group_b": ("Group B", "The second group."),
+    "difference": "Mean age of B minus A, by animal if those are named, and allowing for any covariates.",
+    "difference_lower": "Lower end of its 95% interval.",
+    "difference_upper": "Upper end of its 95% interval.",
+    "corrected_difference": "The difference over the validation's slope: the size to report.",
+    "corrected_lower": "Lower end of its 95% interval, which includes the slope's error.",
+    "corrected_upper": "Upper end of that interval.",
     "animals_a": ("Animals in A", "Animals with a dated cell in the first group."),
     "animals_b": ("Animals in B", "Animals with a dated cell in the second group."),
-    "animal_difference": ("Difference of animals", "Mean of B's animal means minus mean of A's."),
-    "p_animals": ("P, animals", "Welch's t test on animal means: the one to report. Needs two animals in each group."),
+    "animal_difference": ("Difference of animals", "Mean of B's animal means minus mean of A's, without adjustment."),
+    "p_animals": ("P, animals", "Welch's t test on animal means, allowing for any covariates: the one to report."),
     "p_animals_holm": ("P, animals (Holm)", _HOLM),
     "p_paired": ("P, paired", "Paired t test on the animals that have cells in both groups."),
     "p_paired_holm": ("P, paired (Holm)", _HOLM),
@@ -57,17 +67,8 @@ COMPARISONS: Descriptions = {
     "cells_b": ("Cells in B", "Cells with an age in the second group."),
     "median_difference": "Median of B minus A over all pairs of cells.",
     "u": ("U", "Mann-Whitney statistic: the pairs of cells in which B's is the older."),
-    "p_cells": ("P, cells", "Two-sided Mann-Whitney test. It takes cells as independent, which one animal's are not."),
+    "p_cells": ("P, cells", "Mann-Whitney test, or Welch's with covariates. It takes cells as independent."),
     "p_cells_holm": ("P, cells (Holm)", _HOLM),
-}
-ACCURACY: Descriptions = {
-    "estimator": "The estimator.",
-    "cells": "Cells with both a known and an estimated age.",
-    "mean_absolute_error": "Mean distance between estimated and known age.",
-    "median_absolute_error": "Median distance between estimated and known age.",
-    "bias": "Mean of estimated minus known age.",
-    "r": ("r", "Pearson's correlation of estimated with known age."),
-    "slope": "Slope of estimated on known age. Below 1, ages are pulled towards the middle.",
 }
 LINES: Descriptions = {
     "site": "Chromosome and 1-based position.",
@@ -79,32 +80,6 @@ CALLS: Descriptions = {
     "cell": "The cell.",
     "lines": "The sites used, as rows of the table lines, from 0.",
     "methylated": "The call at each of them.",
-}
-REFERENCE: Descriptions = {
-    "ChrPos": ("Site", "Chromosome and 1-based position of the cytosine."),
-    "PearsonR": ("r", "Pearson's correlation of methylation with age."),
-    "PearsonP": ("P", "Two-sided P of the correlation, not adjusted."),
-    "Coef": ("Slope", "Change in methylation (0 to 1) per unit of age."),
-    "Intercept": "Methylation at age 0.",
-    "N": ("Samples", "Samples with a level at this site."),
-}
-SAMPLES: Descriptions = {
-    "sample": "The bulk sample.",
-    "known_age": "Its age.",
-    "sites": "Sites of the reference at which it has a level.",
-    "mean_methylation": "Its mean level at those sites.",
-}
-VALIDATION: Descriptions = {
-    "sample": "The held-out bulk sample.",
-    "known_age": "Its age.",
-    "fold": "The fifth of the samples with which it was held out.",
-    "draw": "Which of the cells simulated from it this is.",
-    "age": "The simulated cell's robust age, from a reference fitted without its fold.",
-    "lower": "Lower end of the 95% interval.",
-    "upper": "Upper end of the 95% interval.",
-    "sites_used": "Sites that went into the age.",
-}
-LEVELS: Descriptions = {
-    "row": "The site's row of the table reference, from 0.",
-    "levels": "Methylation in each sample, in the order of the table samples. NaN is missing.",
+    "ages": "Ages at which the weighted estimator, or a table of curves, was evaluated.",
+    "log_likelihood": "The log-likelihood at each of them.",
 }

@@ -1,12 +1,13 @@
 """What figures and exports read back from an `age` result."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.age.model.likelihood import Evidence, grid_ages, log_likelihood
-from strandline.analyses.age.model.settings import ESTIMATORS, Range
+from strandline.analyses.age.model.settings import ESTIMATORS, LINE_ESTIMATORS, Estimator, Range
 from strandline.contract.parameters import pick
 from strandline.results.plotting import chosen
 from strandline.results.result import Result
@@ -16,9 +17,12 @@ Cell = Annotated[str | None, pick("The cell.", table="cells", column="cell")]
 _CURVE_POINTS = 400
 
 
-def age_title(result: Result, what: str = "Epigenetic age") -> str:
-    unit = result.details["reference"]["unit"]
-    return f"{what} ({unit})" if unit else what
+def estimators_of(result: Result) -> list[Estimator]:
+    return [name for name in ESTIMATORS if f"{name}_age" in result.tables["cells"].column_names]
+
+
+def has_curves(result: Result) -> bool:
+    return bool(result.tables["lines"].rows or result.summary["cells_with_age"])
 
 
 def cell_row(result: Result, cell: str | None) -> pd.Series:
@@ -34,10 +38,20 @@ def evidence_of(result: Result, cell: str) -> Evidence:
     return Evidence(lines["slope"].to_numpy(), lines["intercept"].to_numpy(), methylated)
 
 
-def curves(evidence: Evidence, row: pd.Series, search: Range, window: Range | None = None) -> pd.DataFrame:
-    """Each estimator's log-likelihood over its ages, or those in a `window`. Each curve passes through its peak."""
+def curves(result: Result, row: pd.Series, window: Range | None = None) -> pd.DataFrame:
+    """Each estimator's log-likelihood over its ages, or those near a `window`. Each curve passes through its peak."""
     frames = []
-    for estimator in ESTIMATORS:
+    if "ages" in result.tables["calls"].column_names:
+        (stored,) = result.arrow("calls", ["ages", "log_likelihood"], {"cell": row.cell}).to_pylist()
+        name = estimators_of(result)[0]
+        frames += [pd.DataFrame({"estimator": name, "age": stored.pop("ages"), **stored})] if stored["ages"] else []
+    if pd.notna(row.get("robust_age", np.nan)):
+        frames += _of_lines(evidence_of(result, row.cell), row, result.details["reference"]["search_range"], window)
+    return pd.concat(frames or [pd.DataFrame(columns=["estimator", "age", "log_likelihood"])], ignore_index=True)
+
+
+def _of_lines(evidence: Evidence, row: pd.Series, search: Range, window: Range | None) -> Iterator[pd.DataFrame]:
+    for estimator in LINE_ESTIMATORS:
         low, high = evidence.domain(estimator, search)
         if window:
             low, high = max(low, window[0]), min(high, window[1])
@@ -49,5 +63,4 @@ def curves(evidence: Evidence, row: pd.Series, search: Range, window: Range | No
         else:
             ages = np.union1d(np.linspace(low, high, _CURVE_POINTS), [peak])
         height = log_likelihood(evidence, estimator, ages)
-        frames.append(pd.DataFrame({"estimator": estimator, "age": ages.round(9), "log_likelihood": height}))
-    return pd.concat(frames, ignore_index=True)
+        yield pd.DataFrame({"estimator": estimator, "age": ages.round(9), "log_likelihood": height})

@@ -7,21 +7,26 @@ import pandas as pd
 import plotly.graph_objects as go
 import pyarrow.compute as pc
 
-from strandline.analyses.age.cells.stored import age_title
-from strandline.analyses.age.drawing import diagonal, dodged
+from strandline.analyses.age.model.age_scale import AgeScale
+from strandline.analyses.age.presenting import age_title, diagonal, dodged
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parameters import pick
 from strandline.results.plotting import (
     BLUE,
+    DECORATION,
     FAINT,
+    GREEN,
     LEGEND_ABOVE,
     ORANGE,
+    add_key,
     canvas,
+    chosen,
     error_bars,
     label,
     labels,
     link_rows,
     showing,
+    titled,
 )
 from strandline.results.result import Result
 from strandline.results.views import figure
@@ -29,18 +34,23 @@ from strandline.results.views import figure
 Site = Annotated[
     str | None, pick("By default, the site most correlated with age.", table="reference", column="ChrPos", title="Site")
 ]
+Depth = Annotated[str | None, pick("How deeply the samples were read.", table="accuracy", column="depth")]
 
 _SHOWN_SITES = 1000
 
 
-@figure(
-    "Validation", when=lambda result: "validation" in result.tables, numbers=lambda result: result.table("validation")
-)
-def validation(result: Result) -> go.Figure:
-    """Cells simulated from held-out samples, with their 95% intervals, fanned out sideways where there is room. A fit
-    flatter than the diagonal means that the reference pulls ages towards the middle.
-    """
+def _draws(result: Result, *, depth: Depth = None) -> pd.DataFrame:
+    """Indexed by their rows in the table. A result of method version 1 has cells of one depth only."""
     draws = result.table("validation")
+    return draws[draws.depth == chosen(depth, draws.depth.unique().tolist(), "depth")] if "depth" in draws else draws
+
+
+@figure("Validation", when=lambda result: "validation" in result.tables, numbers=_draws)
+def validation(result: Result, *, depth: Depth = None) -> go.Figure:
+    """Each sample, dated by a reference that was fitted without its animal, with its 95% interval. Samples of one age
+    are fanned out sideways. A fit flatter than the diagonal means that the reference pulls ages towards the middle.
+    """
+    draws = _draws(result, depth=depth)
     drawn = canvas(x=age_title(result, "Age of the sample"), y=age_title(result, "Estimated age"), legend=LEGEND_ABOVE)
     diagonal(drawn, draws.known_age.to_numpy(), "Equal ages")
     drawn.add_scatter(
@@ -49,23 +59,23 @@ def validation(result: Result) -> go.Figure:
         error_y=error_bars(draws.age, draws.lower, draws.upper, FAINT),
         mode="markers",
         marker={"color": BLUE, "size": 6, "opacity": 0.8},
-        name="Simulated cells",
+        name="Held out",
         hovertext=labels(draws["sample"]),
         hovertemplate="%{hovertext}<br>Estimated %{y:.1f}<extra></extra>",
         **link_rows("validation", draws.index),
     )
-    if isinstance(slope := result.summary["validation_slope"], float):
-        ends = np.array([draws.known_age.min(), draws.known_age.max()])
-        fitted = draws.age.mean() + slope * (ends - draws.known_age.mean())
-        drawn.add_scatter(
-            x=ends, y=fitted, mode="lines", line_color=ORANGE, name=f"Fit, slope {slope:.2f}", hoverinfo="skip"
-        )
-    return drawn
+    if np.ptp(ends := np.array([draws.known_age.min(), draws.known_age.max()])):
+        slope, start = np.polyfit(draws.known_age, draws.age, 1)
+        name = f"Fit, slope {slope:.2f}"
+        drawn.add_scatter(x=ends, y=start + slope * ends, mode="lines", line_color=ORANGE, name=name, **DECORATION)
+    if "depth" not in draws:
+        return drawn
+    return showing(titled(drawn, f"Held-out samples, {draws.depth.iloc[0]}"), depth=draws.depth.iloc[0])
 
 
-@figure("Correlations with age")
+@figure("Correlations with age", summary=True)
 def correlations(result: Result) -> go.Figure:
-    """Most CpGs do not follow age. A cell is dated from the two tails."""
+    """Most CpGs do not follow age. Those in the two tails carry what is known about it."""
     counts, edges = np.histogram(
         result.arrow("reference", ["PearsonR"])["PearsonR"].to_numpy().clip(-1, 1), 50, (-1, 1)
     )
@@ -89,24 +99,30 @@ def best_sites(result: Result) -> go.Figure:
     drawn = canvas(
         x={"title": f"Change in methylation per {unit}", "tickformat": ".2~%"}, y="Correlation with age (|r|)"
     )
-    return drawn.add_scatter(
+    drawn.add_scatter(
         x=best.Coef.to_numpy(),
         y=best.PearsonR.abs().to_numpy(),
         mode="markers",
         marker={"color": np.where(best.Coef > 0, ORANGE, BLUE), "size": 6, "opacity": 0.7},
         hovertext=labels(map(_place, names.to_pylist())),
         hovertemplate="%{hovertext}<br>|r| %{y:.3f}<extra></extra>",
+        showlegend=False,
         **link_rows("reference", best.index),
     )
+    if len(best) < len(numbers):
+        titled(drawn, f"The best {len(best):,} of {len(numbers):,} sites")
+    return add_key(drawn, {"Lose methylation": BLUE, "Gain methylation": ORANGE}, symbol="circle")
 
 
 # The control is named after scAge's column, so that choosing a row of the table sets it.
 @figure("One site's line")
 def site_line(result: Result, *, ChrPos: Site = None) -> go.Figure:  # noqa: N803
-    """Methylation of the bulk samples at one site, and the line through them. An imported table has the line only."""
+    """Methylation of the bulk samples at one site, with the plain line through them and the shrunken fit that the
+    weighted estimator uses. An imported table has the line only.
+    """
     row, site = _site(result, ChrPos)
     about = result.details["reference"]
-    y = {"title": f"Methylation at {label(_place(site.ChrPos), 40)}", "range": [-0.03, 1.03], "tickformat": ".0%"}
+    y = {"title": "Methylation", "range": [-0.03, 1.03], "tickformat": ".0%"}
     drawn = canvas(x=age_title(result, "Age"), y=y, legend=LEGEND_ABOVE, showlegend=True)
     if "levels" in result.tables:
         samples = result.table("samples")
@@ -118,11 +134,16 @@ def site_line(result: Result, *, ChrPos: Site = None) -> go.Figure:  # noqa: N80
             name="Samples",
             hovertext=labels(samples["sample"]),
             hovertemplate="%{hovertext}<br>%{y:.1%}<extra></extra>",
+            **link_rows("samples", samples.index),
         )
     ends = np.array(about["training_ages"] or about["search_range"])
     name = f"Line, r = {site.PearsonR:.2f}"
     drawn.add_scatter(x=ends, y=site.Coef * ends + site.Intercept, mode="lines", line_color=ORANGE, name=name)
-    return showing(drawn, ChrPos=site.ChrPos)
+    if "Level" in site:
+        scale, ages = AgeScale(about["age_scale"], (ends[0], ends[1])), np.linspace(ends[0], ends[1], 40)
+        fitted = site.Level + site.ShrunkenSlope * (scale.time(ages) - scale.middle)
+        drawn.add_scatter(x=ages, y=fitted, mode="lines", line={"color": GREEN, "dash": "dash"}, name="Shrunken fit")
+    return showing(titled(drawn, label(_place(site.ChrPos), 60)), ChrPos=site.ChrPos)
 
 
 def _place(site: str) -> str:
@@ -131,7 +152,8 @@ def _place(site: str) -> str:
 
 
 def _site(result: Result, name: str | None) -> tuple[int, pd.Series]:
-    sites = result.arrow("reference", ["ChrPos", "PearsonR", "Coef", "Intercept"])
+    wanted = ("ChrPos", "PearsonR", "Coef", "Intercept", "Level", "ShrunkenSlope")
+    sites = result.arrow("reference", [name for name in wanted if name in result.tables["reference"].column_names])
     row = int(
         np.abs(sites["PearsonR"].to_numpy()).argmax() if name is None else pc.index(sites["ChrPos"], name).as_py()
     )

@@ -1,13 +1,16 @@
 """Estimated ages against known ages, and between groups of cells."""
 
 import math
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtr
 
+from strandline.analyses.age.model.age_scale import AgeScale
+from strandline.analyses.age.model.calibration import Calibration
+from strandline.analyses.age.model.contrasts import Contrast, contrast, paired_p
 from strandline.contract.arrays import FloatArray
 from strandline.stats.adjust import holm
 
@@ -50,38 +53,64 @@ def describe_groups(cells: pd.DataFrame, order: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def compare_groups(cells: pd.DataFrame, order: list[str]) -> pd.DataFrame:
-    """One row for each pair of these groups, which all have cells with an age. Differences are b minus a."""
-    members = dict(iter(cells.dropna(subset="age").groupby("group")))
-    ages = {group: np.sort(members[group].age) for group in order}
-    means = {group: members[group].groupby("animal").age.mean() for group in order if "animal" in cells}
-    pairs = pd.DataFrame(
-        {"group_a": a, "group_b": b}
-        | (_between_animals(means[a], means[b]) if means else {})
-        | _between_cells(ages[a], ages[b])
-        for a, b in combinations(order, 2)
-    )
-    if means and pairs.p_paired.isna().all():
+def compare_groups(
+    cells: pd.DataFrame, order: list[str], covariates: pd.DataFrame, scale: AgeScale, calibration: Calibration | None
+) -> pd.DataFrame:
+    """One row for each pair of these groups. Differences are b minus a.
+
+    `cells` has the columns group, age and perhaps animal, and `covariates` has the same rows. Ages are tested in clock
+    time, in which a thinly read cell is noisier but no older.
+    """
+    terms = pd.get_dummies(covariates).to_numpy(float) if covariates.shape[1] else np.empty((len(cells), 0))
+    terms = (terms - terms.mean(axis=0)) / np.maximum(terms.std(axis=0), np.finfo(float).tiny)
+    ages, group = cells.age.to_numpy(), pd.Index(order).get_indexer(pd.Index(cells.group))
+    times, animal = scale.time(ages), pd.factorize(cells.animal)[0] if "animal" in cells else None
+
+    def compare(a: int, b: int) -> dict[str, Any]:
+        rows = np.flatnonzero((group == a) | (group == b))
+        in_b, middle = group[rows] == b, (times[group == a].mean() + times[group == b].mean()) / 2
+        by_cell = _between_cells(np.sort(ages[rows[~in_b]]), np.sort(ages[rows[in_b]]))
+        if animal is None or terms.shape[1]:
+            leading = contrast(times[rows], in_b, rows, terms[rows])
+            by_cell |= {"p_cells": leading.p} if terms.shape[1] else {}
+        by_animal: dict[str, Any] = {}
+        if animal is not None:
+            rows, in_b = rows[animal[rows] >= 0], in_b[animal[rows] >= 0]
+            means = [pd.Series(ages[side]).groupby(animal[side]).mean() for side in (rows[~in_b], rows[in_b])]
+            is_testable = min(map(len, means)) > 0
+            leading = contrast(times[rows], in_b, animal[rows], terms[rows]) if is_testable else Contrast(math.nan)
+            by_animal = {
+                "animals_a": len(means[0]),
+                "animals_b": len(means[1]),
+                "animal_difference": means[1].mean() - means[0].mean(),
+                "p_animals": leading.p,
+                "p_paired": paired_p(times[rows], in_b, animal[rows], terms[rows]),
+            }
+        return (
+            {"group_a": order[a], "group_b": order[b]}
+            | _sizes(leading, middle, scale, calibration)
+            | by_animal
+            | by_cell
+        )
+
+    pairs = pd.DataFrame(compare(a, b) for a, b in combinations(range(len(order)), 2))
+    if animal is not None and pairs.p_paired.isna().all():
         pairs = pairs.drop(columns="p_paired")
     for name in [name for name in pairs.columns if name.startswith("p_")]:
         pairs.insert(list(pairs).index(name) + 1, f"{name}_holm", holm(pairs[name].to_numpy()))
     return pairs
 
 
-def _between_animals(a: "pd.Series[float]", b: "pd.Series[float]") -> dict[str, Any]:
-    found = {"animals_a": len(a), "animals_b": len(b), "animal_difference": b.mean() - a.mean()}
-    found |= {"p_animals": math.nan, "p_paired": math.nan}
-    variances = np.array([a.var() / max(len(a), 1), b.var() / max(len(b), 1)])
-    if variances.sum() > 0:
-        freedom = variances.sum() ** 2 / (variances**2 / [len(a) - 1, len(b) - 1]).sum()
-        found["p_animals"] = _t_test(b.mean() - a.mean(), variances.sum(), freedom)
-    if (within := (b - a).dropna()).var() > 0:
-        found["p_paired"] = _t_test(within.mean(), within.var() / len(within), len(within) - 1)
-    return found
-
-
-def _t_test(difference: float, variance: float, freedom: float) -> float:
-    return float(2 * stdtr(freedom, -abs(difference) / math.sqrt(variance)))
+def _sizes(found: Contrast, middle: float, scale: AgeScale, calibration: Calibration | None) -> dict[str, float]:
+    """A contrast in clock time, as a difference in age between groups that lie on both sides of `middle`."""
+    half = abs(found.difference) / 2 or 1e-6
+    stretch = float(np.diff(scale.age([middle - half, middle + half]))[0]) / (2 * half)
+    difference, margin = found.difference * stretch, found.margin * stretch
+    sizes = {"difference": difference, "difference_lower": difference - margin, "difference_upper": difference + margin}
+    if calibration:
+        names = ("corrected_difference", "corrected_lower", "corrected_upper")
+        sizes |= dict(zip(names, calibration.corrected(difference, margin), strict=True))
+    return sizes
 
 
 def _between_cells(a: FloatArray, b: FloatArray) -> dict[str, Any]:
@@ -115,16 +144,13 @@ def median_difference(a: FloatArray, b: FloatArray) -> float:
     return (ranked((pairs - 1) // 2) + ranked(pairs // 2)) / 2
 
 
-def welch_anova(cells: pd.DataFrame) -> float:
-    """P for any difference between the groups' animal means; NaN unless each group has animals that differ."""
-    groups = cells.dropna(subset="age").groupby(["group", "animal"]).age.mean().groupby("group")
-    size, mean, variance = (np.asarray(values) for values in (groups.size(), groups.mean(), groups.var()))
-    if len(size) < 2 or not (variance > 0).all():
+def welch_anova(groups: Sequence["pd.Series[float]"]) -> float:
+    """P for any difference between the groups' means; NaN unless each has values that differ."""
+    from scipy.stats import f_oneway
+
+    if len(groups) < 2 or not all(group.std() > 1e-9 * group.abs().max() for group in groups):
         return math.nan
-    count, weight = len(size), size / variance
-    between = weight @ (mean - np.average(mean, weights=weight)) ** 2 / (count - 1)
-    imbalance = ((1 - weight / weight.sum()) ** 2 / (size - 1)).sum() / (count**2 - 1)
-    return float(fdtrc(count - 1, 1 / (3 * imbalance), between / (1 + 2 * (count - 2) * imbalance)))
+    return float(f_oneway(*groups, equal_var=False).pvalue)
 
 
 def kruskal_wallis(cells: pd.DataFrame) -> float:

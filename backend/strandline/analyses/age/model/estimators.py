@@ -1,31 +1,31 @@
-"""The most likely age of one cell under each estimator, its interval, and how well the cell fits."""
+"""The most likely age of one cell from scAge's lines (Trapp et al. 2021), its interval, and how well the cell fits.
+
+The kernels take each call's probability as `slope` * age + `intercept`. Its logarithm is flat above `cap`, and follows
+its tangent below `floor`.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from strandline.analyses.age.model.likelihood import GRID_REPLACEMENT, ROBUST_FLOOR, Evidence, grid_ages
+from strandline.analyses.age.model.calls import design_effect
+from strandline.analyses.age.model.likelihood import (
+    DROP_95,
+    GRID_REPLACEMENT,
+    ROBUST_FLOOR,
+    Estimate,
+    Evidence,
+    grid_ages,
+)
 from strandline.analyses.age.model.settings import Estimator, Range
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
-DROP_95 = 1.92073
-"""Half the 95th percentile of chi-squared with one degree of freedom."""
 GRID_DROP = 1.0
-BLOCK_GAP = 150
-"""CpGs this close often lie on one read and move together."""
 
 _HALVINGS = 46
 _PLAIN_FLOOR = 1e-12
 _CLIP = 0.01
-
-
-class Estimate(NamedTuple):
-    status: str
-    age: float = math.nan
-    lower: float = math.nan
-    upper: float = math.nan
 
 
 def estimate(evidence: Evidence, estimator: Estimator, search: Range, keys: IntArray) -> Estimate:
@@ -37,29 +37,29 @@ def estimate(evidence: Evidence, estimator: Estimator, search: Range, keys: IntA
         return Estimate("empty_interval")
     lines = (*evidence.sloping, *((ROBUST_FLOOR, 1.0) if estimator == "robust" else (_PLAIN_FLOOR, math.inf)))
     age = _peak(*lines, low, high)
-    drop = DROP_95 * (design_effect(evidence, keys, age) if estimator == "robust" else 1)
+    drop = DROP_95 * (robust_design_effect(evidence, keys, age) if estimator == "robust" else 1)
     status = "at_lower_bound" if age == low else "at_upper_bound" if age == high else "ok"
     return Estimate(status, age, _descend(*lines, age, low, drop), _descend(*lines, age, high, drop))
 
 
-def design_effect(evidence: Evidence, keys: IntArray, age: float) -> float:
-    """How many times more the score varies than if neighbouring CpGs were independent; at least 1."""
+def robust_design_effect(evidence: Evidence, keys: IntArray, age: float) -> float:
     slope, intercept = evidence.folded
     chance = slope * age + intercept
-    score = np.where(chance >= 1 - 1e-7, 0, slope / np.maximum(chance, ROBUST_FLOOR))
-    if not (independent := score @ score):
-        return 1.0
-    blocks = np.add.reduceat(score, np.flatnonzero(np.diff(keys, prepend=keys[0] - BLOCK_GAP - 1) > BLOCK_GAP))
-    return max(1.0, float(blocks @ blocks / independent))
+    return design_effect(np.where(chance >= 1 - 1e-7, 0, slope / np.maximum(chance, ROBUST_FLOOR)), keys)
 
 
-def goodness_of_fit(evidence: Evidence, age: float) -> tuple[float, float]:
-    """Log-likelihood gained per site over one level for all sites, and mean call minus mean prediction."""
-    predicted = (evidence.slope * age + evidence.intercept).clip(_CLIP, 1 - _CLIP)
-    mean = float(evidence.methylated.mean())
-    level = min(max(mean, _CLIP), 1 - _CLIP)
-    fitted = np.log(np.where(evidence.methylated, predicted, 1 - predicted)).mean()
-    return float(fitted - mean * math.log(level) - (1 - mean) * math.log(1 - level)), mean - float(predicted.mean())
+def fit_gain(predicted: FloatArray, seen: FloatArray | BoolArray) -> float:
+    """Log-likelihood gained per site by the `predicted` levels, over one level for all sites."""
+
+    def log_likelihood(level: FloatArray) -> float:
+        level = level.clip(_CLIP, 1 - _CLIP)
+        return float(np.mean(seen * np.log(level) + (1 - seen) * np.log(1 - level)))
+
+    return log_likelihood(predicted) - log_likelihood(seen.mean(keepdims=True))
+
+
+def fit_residual(predicted: FloatArray, seen: FloatArray | BoolArray) -> float:
+    return float(seen.mean() - predicted.clip(_CLIP, 1 - _CLIP).mean())
 
 
 def _on_grid(evidence: Evidence, search: Range) -> Estimate:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,22 @@ from strandline.analyses.age.model.settings import Estimator, Range
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.parallel import spans
 
+DROP_95 = 1.92073
+"""Half the 95th percentile of chi-squared with one degree of freedom."""
 ROBUST_FLOOR = 0.01
 """Below this probability the robust log-likelihood continues along its tangent."""
 GRID_REPLACEMENT = 0.001
 _MOST_GRID_STEPS = 4000
 _BLOCK_VALUES = 1 << 15
+
+
+class Estimate(NamedTuple):
+    """An age, with the interval that covers the sampling of reads."""
+
+    status: str
+    age: float = math.nan
+    lower: float = math.nan
+    upper: float = math.nan
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from strandline.analyses.age.model.settings import Reading, Strands
-from strandline.analyses.age.reading.methylation import Calls, pooled
-from strandline.analyses.age.reading.site_names import POSITION_BITS, Keys
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.analyses.age.model.calls import Calls, pooled
+from strandline.analyses.age.model.settings import Matching, Strands
+from strandline.contract.arrays import FloatArray
 from strandline.contract.kernels import kernel
+from strandline.genome.positions import SEQUENCE_SHIFT, Keys
 
 FAR = 1000
 """Matches at this distance from the reference's sites are chance."""
@@ -40,30 +40,29 @@ class Scan:
         near = {distance + 1: blocks for distance, blocks in self.near.items()}
         return Scan(self.rows, self.calls, self.methylated_calls, hits, near)
 
-    def shared_calls(self, *, both_strands: bool, discard_mixed: bool) -> tuple[IntArray, BoolArray]:
-        """The reference's sites at which the cell has a call, in order, and whether each is methylated."""
-        sites, methylated, unmethylated = pooled(self.near[0] + (self.near[1] if both_strands else []))
-        called = (methylated == 0) | (unmethylated == 0) if discard_mixed else methylated != unmethylated
-        return sites[called], (methylated > unmethylated)[called]
+    def shared_reads(self, *, both_strands: bool, discard_mixed: bool) -> Calls:
+        """The cell's reads at the reference's sites, in order. Their keys are indices into the reference."""
+        reads = pooled(self.near[0] + (self.near[1] if both_strands else []))
+        return reads.where((reads.methylated == 0) | (reads.unmethylated == 0)) if discard_mixed else reads
 
 
-def scan(blocks: Iterable[Calls], sites: Keys, reading: Reading) -> Scan:
+def scan(blocks: Iterable[Calls], sites: Keys, matching: Matching) -> Scan:
     """Go once through a cell's calls, beside the reference's sorted `sites`."""
     found = Scan()
     latest = np.empty(0, dtype=np.int64)
     for block in blocks:
         if not len(block.keys):
             continue
-        if (unseen := (int(block.keys.max()) >> POSITION_BITS) + 1 - len(latest)) > 0:
+        if (unseen := (int(block.keys.max()) >> SEQUENCE_SHIFT) + 1 - len(latest)) > 0:
             latest = np.append(latest, np.full(unseen, -1))
-        calls, methylated_calls = _count_calls(*block, latest, reading.discard_mixed)
+        calls, methylated_calls = _count_calls(*block, latest, matching.discard_mixed)
         if calls < 0:
             raise OutOfOrderError
         found.rows += len(block.keys)
         found.calls += calls
         found.methylated_calls += methylated_calls
         for least, most in ((FAR - 1, FAR), (-2, 2)):
-            row, site, distances = _neighbours(block.keys, sites, reading.offset, least, most)
+            row, site, distances = _neighbours(block.keys, sites, matching.offset, least, most)
             for distance in range(least, most + 1):
                 at = np.flatnonzero(distances == distance)
                 found.hits[distance] += len(at)
@@ -103,7 +102,7 @@ def _count_calls(
     """Calls and methylated calls; -1 if a key is not past the `latest` one of its chromosome."""
     calls = methylated_calls = 0
     for row in range(len(keys)):
-        chromosome = keys[row] >> POSITION_BITS
+        chromosome = keys[row] >> SEQUENCE_SHIFT
         if keys[row] <= latest[chromosome]:
             return -1, -1
         latest[chromosome] = keys[row]
@@ -121,8 +120,8 @@ def _neighbours(keys: Keys, sites: Keys, offset: int, least: int, most: int) -> 
     count, at, chromosome = 0, 0, -1
     for row in range(len(keys)):
         key = keys[row] + offset
-        if keys[row] >> POSITION_BITS != chromosome:
-            chromosome, at, past = keys[row] >> POSITION_BITS, 0, len(sites)
+        if keys[row] >> SEQUENCE_SHIFT != chromosome:
+            chromosome, at, past = keys[row] >> SEQUENCE_SHIFT, 0, len(sites)
             while at < past:
                 middle = (at + past) // 2
                 at, past = (middle + 1, past) if sites[middle] < key - most else (at, middle)

@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Estimator = Literal["robust", "strict", "observed", "grid"]
+Estimator = Literal["weighted", "robust", "strict", "observed", "grid"]
 SelectionRule = Literal["percentile", "number", "cutoff", "all"]
+ScaleName = Literal["linear", "sqrt", "log"]
 Strands = Literal["cpg", "cytosine"]
 Unit = Literal["days", "weeks", "months", "years", "passages"]
 Range = tuple[float, float]
 
 ESTIMATORS: tuple[Estimator, ...] = get_args(Estimator)
+LINE_ESTIMATORS = ESTIMATORS[1:]
+"""Those that work from scAge's lines, with one call at each selected site."""
+SCALES: tuple[ScaleName, ...] = get_args(ScaleName)
 UNITS: tuple[Unit, ...] = get_args(Unit)
 USUAL_SELECTION_VALUE: dict[SelectionRule, float] = {"percentile": 1, "number": 100, "cutoff": 0.7, "all": 0}
 
@@ -36,33 +40,10 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How a cell's reads become one call for each site of the reference."""
+class Matching:
+    """How a cell's reads are laid on the sites of the reference."""
 
     merge_strands: bool = True
     discard_mixed: bool = False
     offset: int = 0
     mouse_autosomes_only: bool = False
-
-
-@dataclass(frozen=True)
-class SheetColumns:
-    """The user's choice of columns and rows in a sheet; None leaves a column to be found by its name."""
-
-    id: str | None = None
-    age: str | None = None
-    group: str | None = None
-    animal: str | None = None
-    keep: list[str] | None = None
-
-
-@dataclass(frozen=True)
-class Stated:
-    """What the user says about a reference."""
-
-    unit: Unit | None = None
-    training_ages: list[float] | None = None
-    search_range: list[float] | None = None
-    strands: Strands | None = None
-    genome_build: str | None = None
-    tissue: str | None = None

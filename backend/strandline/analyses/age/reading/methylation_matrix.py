@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.analyses.age.reading.site_names import Chromosomes, Keys, parse_site_names, positions_of
+from strandline.analyses.age.reading.site_names import parse_site_names
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
@@ -18,12 +18,15 @@ from strandline.contract.notices import notify
 from strandline.formats.tables.matrix import NumberBlock, column_contents, number_blocks
 from strandline.formats.tables.scales import look_like_fractions
 from strandline.formats.tables.table import TextTable, stream_table
+from strandline.formats.tables.words import CHROMOSOME_HEADINGS, TOTALS
+from strandline.genome.positions import Keys, position_of
+from strandline.genome.sequences import Sequences
 
 # A short number must follow what looks like a chromosome, or a column such as batch_2 would be taken for a site.
 _SITE = r"(?i)^((chr|scaffold|contig)\S*|\d+[a-z]?|[xyzwm]|mt|[ivx]+|\S+\.\d)[_:]\d+$|^\S+[_:]\d{5,}$"
 _SURE_SITE = r"(?i)^((chr|scaffold|contig)\S*[_:]\d+|(\d+|[xy]|\S+\.\d)[_:]\d{5,})$"
-_SUMMARIES = ("total", "grand total", "sum", "mean", "average", "median")
-_ABOUT_SITES = ("chr", "chrom", "chromosome", "pos", "position", "start", "end", "strand")
+_SUMMARIES = TOTALS | {"median"}
+_ABOUT_SITES = (*CHROMOSOME_HEADINGS, "pos", "position", "start", "end", "strand")
 _MOST_LABELS = 20
 
 
@@ -37,6 +40,8 @@ class LevelMatrix:
     """One row per sample, with every column that is not a site."""
     whole: bool
     """False if only the start of the file was read."""
+    has_every_sample: bool
+    """The header names them."""
 
 
 class _Read(NamedTuple):
@@ -67,7 +72,7 @@ def read_level_matrix(source: Source | pd.DataFrame, head: TextTable, *, start_o
     else:
         read = _site_columns(source, head, header, most)
     read = _without_summaries(read)
-    chromosomes = Chromosomes()
+    chromosomes = Sequences()
     keys = parse_site_names(read.names, chromosomes)
     for wrong, fault, code in (
         (keys < 0, "lies past the end of any chromosome", "bad-site"),
@@ -79,7 +84,7 @@ def read_level_matrix(source: Source | pd.DataFrame, head: TextTable, *, start_o
     if others := [name for name in read.samples.header[1:] if name and not name.lower().startswith("age")]:
         notify("not-sites", f"{head.source}: not read as sites: {listing(others)}.", count=len(others))
     _as_fractions(read.levels, head.source)
-    return LevelMatrix(chromosomes.names, keys, read.levels, read.samples, read.whole)
+    return LevelMatrix(chromosomes.names, keys, read.levels, read.samples, read.whole, has_every_sample=down > across)
 
 
 def _without_summaries(read: _Read) -> _Read:
@@ -101,9 +106,9 @@ def _are_sites(names: pa.Array) -> BoolArray:
 def _likeness_to_sites(names: pa.Array) -> tuple[bool, int]:
     """Samples may be named like sites (liver_20190304, 12_3), but not after a chromosome and far along it."""
     sites = names[:1000].filter(_are_sites(names[:1000]))
-    keys = parse_site_names(sites, Chromosomes())
+    keys = parse_site_names(sites, Sequences())
     sure = np.asarray(pc.match_substring_regex(sites, _SURE_SITE), dtype=bool)
-    return bool(sure.any()), int(positions_of(keys[keys >= 0]).max(initial=-1))
+    return bool(sure.any()), int(position_of(keys[keys >= 0]).max(initial=-1))
 
 
 def _site_columns(source: Source | pd.DataFrame, head: TextTable, header: pa.Array, most: int | None) -> _Read:

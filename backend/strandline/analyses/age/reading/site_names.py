@@ -1,7 +1,6 @@
-"""Genomic sites packed into one integer each, and their names, such as ``chr9_85324737``."""
+"""The names of sites, such as ``chr9_85324737``. Positions count from 1."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -10,47 +9,21 @@ from numpy.typing import NDArray
 
 from strandline.contract.arrays import IntArray
 from strandline.contract.kernels import kernel
-from strandline.genome.sequences import chromosome_key
+from strandline.genome.positions import Keys, pack, position_of, sequence_of
+from strandline.genome.sequences import Sequences
 
-POSITION_BITS = 32
 MAX_POSITION = 4_000_000_000
 """Leaves room below 2**32, so that a site moved by a few kilobases stays on its chromosome."""
-
-Keys = NDArray[np.int64]
-"""Sites as ``chromosome number << 32 | position``, where the position is 1-based."""
 
 _UNDERSCORE, _COLON, _ZERO, _NINE = b"_:09"
 
 
-class Chromosomes:
-    """Numbers chromosomes as they are met. ``chr1`` and ``1`` share a number and keep the first spelling."""
-
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        self.names: list[str] = []
-        self._numbers: dict[str, int] = {}
-        for name in names:
-            self.number(name)
-
-    def number(self, name: str) -> int:
-        name = name.strip()
-        number = self._numbers.setdefault(chromosome_key(name), len(self.names))
-        if number == len(self.names):
-            self.names.append(name)
-        return number
-
-    def origins(self, names: Iterable[str]) -> Keys:
-        """The key of position 0 on each of these chromosomes."""
-        return np.array([self.number(name) for name in names], dtype=np.int64) << POSITION_BITS
-
-    def origins_of_column(self, column: pa.DictionaryArray) -> Keys:
-        return self.origins(column.dictionary.to_pylist()).take(np.asarray(column.indices))
+def origins(column: pa.DictionaryArray, chromosomes: Sequences) -> Keys:
+    """The key of position 0 on each row's chromosome. Chromosomes are numbered as they are met."""
+    return pack(chromosomes.number(column.dictionary.to_pylist(), add=True), 0).take(np.asarray(column.indices))
 
 
-def positions_of(keys: Keys) -> Keys:
-    return keys & ((1 << POSITION_BITS) - 1)
-
-
-def parse_site_names(names: pa.Array, chromosomes: Chromosomes) -> Keys:
+def parse_site_names(names: pa.Array, chromosomes: Sequences) -> Keys:
     """Keys of names like ``chr9_85324737`` or ``9:85324737``; negative for any other text."""
     if not len(names):
         return np.empty(0, dtype=np.int64)
@@ -59,10 +32,9 @@ def parse_site_names(names: pa.Array, chromosomes: Chromosomes) -> Keys:
     ends = np.frombuffer(offsets, dtype=np.int64)[names.offset : names.offset + len(names) + 1]
     positions, run_rows, run_ends, run_text = _split(ends.copy(), np.frombuffer(text or b"", dtype=np.uint8).copy())
     runs = pa.LargeStringArray.from_buffers(len(run_rows), pa.py_buffer(run_ends), pa.py_buffer(run_text))
-    origins = chromosomes.origins_of_column(runs.dictionary_encode())
     first = run_rows[0] if len(run_rows) else len(names)
     # A bad name's position is -1, which has every bit set already.
-    positions[first:] |= np.repeat(origins, np.diff(run_rows, append=len(names)))
+    positions[first:] |= np.repeat(origins(runs.dictionary_encode(), chromosomes), np.diff(run_rows, append=len(names)))
     return positions
 
 
@@ -99,5 +71,5 @@ def _split(ends: IntArray, text: NDArray[np.uint8]) -> tuple[Keys, IntArray, Int
 def site_names(keys: Keys, chromosomes: list[str]) -> pa.Array:
     """Names as scAge matches them: numbered and sex chromosomes get the prefix ``chr``."""
     spelled = [f"chr{name}" if re.fullmatch(r"\d+|[XYM]|MT", name) else name for name in chromosomes]
-    prefixes = pa.array(spelled, pa.string()).take(keys >> POSITION_BITS)
-    return pc.binary_join_element_wise(prefixes, pa.array(positions_of(keys)).cast(pa.string()), "_")
+    prefixes = pa.array(spelled, pa.string()).take(sequence_of(keys))
+    return pc.binary_join_element_wise(prefixes, pa.array(position_of(keys)).cast(pa.string()), "_")

@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from strandline.analyses.age.model import comparisons
-from strandline.analyses.age.model.estimators import DROP_95, design_effect, estimate, goodness_of_fit, grid_curve
-from strandline.analyses.age.model.likelihood import Evidence, grid_ages, log_likelihood
+from strandline.analyses.age.model.age_scale import AgeScale
+from strandline.analyses.age.model.calls import Calls, pooled
+from strandline.analyses.age.model.estimators import estimate, fit_gain, grid_curve, robust_design_effect
+from strandline.analyses.age.model.likelihood import DROP_95, Evidence, grid_ages, log_likelihood
 from strandline.analyses.age.model.matching import coordinate_error, scan
 from strandline.analyses.age.model.regression import fit_lines, p_values
 from strandline.analyses.age.model.selection import select
-from strandline.analyses.age.model.settings import ESTIMATORS, Reading, Selection
-from strandline.analyses.age.reading.methylation import Calls, pooled
+from strandline.analyses.age.model.settings import LINE_ESTIMATORS, Matching, Selection
+from strandline.genome.positions import pack, sequence_of
 from tests.oracles import age as oracle
 
 SEARCH = (-20.0, 60.0)
@@ -49,7 +51,7 @@ def test_exact_estimators_reach_the_maximum_and_their_intervals_the_drop(estimat
             assert drop == pytest.approx(DROP_95, abs=1e-6) or (bound == pytest.approx(end) and drop < DROP_95)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("estimator", LINE_ESTIMATORS)
 def test_curves_equal_their_definitions(estimator):
     evidence, sites = random_cell(1, sites=25)
     low, high = evidence.domain(estimator, SEARCH)
@@ -69,7 +71,7 @@ def test_the_grid_is_scages_for_mice_and_never_coarse():
         assert 400 <= len(grid_ages(search)) <= 4001
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("estimator", LINE_ESTIMATORS)
 def test_flat_lines_change_nothing(estimator):
     evidence, _ = random_cell(1, sites=25)
     padded = Evidence(
@@ -83,8 +85,8 @@ def test_copies_of_a_site_within_one_read_add_no_certainty():
     evidence, _ = random_cell(3, sites=200)
     copies = Evidence(*(np.repeat(values, 3) for values in (evidence.slope, evidence.intercept, evidence.methylated)))
     keys = (apart(evidence)[:, None] + [0, 150, 300]).ravel()
-    assert design_effect(copies, keys, 10.0) == pytest.approx(3)
-    assert design_effect(copies, np.arange(600) * 151, 10.0) == 1
+    assert robust_design_effect(copies, keys, 10.0) == pytest.approx(3)
+    assert robust_design_effect(copies, np.arange(600) * 151, 10.0) == 1
     assert estimate(copies, "robust", SEARCH, keys)[1:] == pytest.approx(
         estimate(evidence, "robust", SEARCH, apart(evidence))[1:]
     )
@@ -93,7 +95,8 @@ def test_copies_of_a_site_within_one_read_add_no_certainty():
 def test_coin_flips_fit_poorly():
     evidence, _ = random_cell(4, sites=500)
     noise = Evidence(evidence.slope, evidence.intercept, np.random.default_rng(0).random(500) < 0.5)
-    gains = [goodness_of_fit(cell, estimate(cell, "robust", SEARCH, apart(cell)).age)[0] for cell in (noise, evidence)]
+    ages = [(cell, estimate(cell, "robust", SEARCH, apart(cell)).age) for cell in (noise, evidence)]
+    gains = [fit_gain(cell.slope * age + cell.intercept, cell.methylated) for cell, age in ages]
     assert gains[0] < 0 < 0.05 < gains[1]
 
 
@@ -121,15 +124,15 @@ def test_matching_equals_a_dictionary_lookup(seed, both_strands, discard_mixed, 
     rows = np.column_stack(
         [rng.integers(4, size=90), rng.integers(1, 60, 90), rng.integers(1, 3, 90), rng.integers(3, size=90)]
     )
-    calls = pooled([Calls(rows[:, 0] << 32 | rows[:, 1], rows[:, 2] * 1.0, rows[:, 3] * 1.0)])
+    calls = pooled([Calls(pack(rows[:, 0], rows[:, 1]), rows[:, 2] * 1.0, rows[:, 3] * 1.0)])
     # Chromosomes in another order than the reference's, cut into blocks anywhere.
-    order = np.argsort(-(calls.keys >> 32), kind="stable")
+    order = np.argsort(-sequence_of(calls.keys), kind="stable")
     blocks = [calls.where(part) for part in np.array_split(order, rng.integers(1, 6))]
-    found = scan(blocks, np.array([number << 32 | at for number, at in reference]), Reading(offset=offset))
-    sites, methylated = found.shared_calls(both_strands=both_strands, discard_mixed=discard_mixed)
+    found = scan(blocks, pack(*np.transpose(reference)), Matching(offset=offset))
+    reads = found.shared_reads(both_strands=both_strands, discard_mixed=discard_mixed)
     moved = (rows + np.array([0, offset, 0, 0])).tolist()
     wanted = oracle.shared_calls(moved, reference, both_strands=both_strands, discard_mixed=discard_mixed)
-    assert {reference[site]: call for site, call in zip(sites, methylated, strict=True)} == wanted
+    assert {reference[site]: yes > no for site, yes, no in zip(*reads, strict=True) if yes != no} == wanted
     covered = {(number, at) for number, at, _, _ in moved}
     for distance in range(-2, 3):
         assert found.hits[distance] == sum((number, at + distance) in covered for number, at in reference)
@@ -175,7 +178,7 @@ def test_comparisons_equal_scipys():
     rng = np.random.default_rng(5)
     cells = pd.DataFrame({"group": np.repeat(list("abc"), 12), "animal": list("wxyz") * 9, "age": rng.normal(size=36)})
     cells.loc[cells.group == "c", "age"] += 2
-    pairs = comparisons.compare_groups(cells, list("abc"))
+    pairs = comparisons.compare_groups(cells, list("abc"), cells[[]], AgeScale(), None)
     for pair in pairs.itertuples():
         a, b = (cells[cells.group == group] for group in (pair.group_a, pair.group_b))
         means = [group.groupby("animal").age.mean() for group in (a, b)]
@@ -183,19 +186,6 @@ def test_comparisons_equal_scipys():
         assert pair.p_paired == pytest.approx(stats.ttest_rel(*means).pvalue)
         assert pair.u == sum(later > earlier for later in b.age for earlier in a.age)
     assert pairs.p_cells_holm.min() == pytest.approx(3 * pairs.p_cells.min())
-
-
-def test_welchs_anova_equals_scipys():
-    rng = np.random.default_rng(7)
-    cells = pd.DataFrame(
-        {"group": list("aaabbbbcccccc") * 2, "animal": list(range(13)) * 2, "age": rng.normal(size=26)}
-    )
-    means = [group.groupby("animal").age.mean() for _, group in cells.groupby("group")]
-    assert comparisons.welch_anova(cells) == pytest.approx(stats.f_oneway(*means, equal_var=False).pvalue)
-
-
-def test_holm():
-    np.testing.assert_allclose(comparisons.holm(np.array([0.04, np.nan, 0.01, 0.03])), [0.06, np.nan, 0.03, 0.06])
 
 
 @pytest.mark.parametrize("size", [1001, 1100])

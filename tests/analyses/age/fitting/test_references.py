@@ -8,7 +8,8 @@ import strandline
 from strandline import catalog
 from strandline.analyses.age import simulate
 from strandline.contract.errors import InputError
-from strandline.running.run import preview
+from strandline.formats.tables import columns
+from strandline.running.run import preview, run
 from tests.support import CASES, codes, written
 
 pytestmark = pytest.mark.xdist_group("age-references")
@@ -29,7 +30,7 @@ def assert_known_lines(result):
 def test_each_site_uses_its_own_samples():
     result = strandline.age_reference(BULK, unit="months")
     assert_known_lines(result)
-    assert {"samples-without-age", "sites-sparse", "sites-constant", "not-validated"} == codes(result)
+    assert {"samples-without-age", "sites-sparse", "sites-constant", "not-validated", "age-unit"} == codes(result)
     assert "m7" not in set(result.samples["sample"])
 
 
@@ -81,7 +82,11 @@ def test_files_give_levels_where_they_are_deep_enough(tmp_path, zero_based):
         written(tmp_path, "".join(rows), f"bulk/{sample}_R1.cov")
     inputs = {"bulk": tmp_path / "bulk", "samples": matrix()[["Age"]]}
     assert_known_lines(strandline.age_reference(**inputs, unit="months"))
-    assert preview(catalog.find("age-reference"), inputs, {}).tables[0].rows[0][:3] == ["m1", "2", "bulk/m1_R1.cov"]
+    assert preview(catalog.find("age-reference"), inputs, {"unit": "months"}).tables[0].rows[0][:3] == [
+        "m1",
+        "2",
+        "bulk/m1_R1.cov",
+    ]
     with pytest.raises(InputError, match="missing-input"):
         strandline.age_reference(tmp_path / "bulk")
 
@@ -126,7 +131,7 @@ def study(tmp_path_factory):
 
 def test_a_reference_dates_simulated_cells(study):
     reference, cells = study
-    found = strandline.age(cells, reference, min_sites=600).cells
+    found = strandline.age(cells, reference).cells
     error = found.age - np.arange(4, 28)
     assert abs(error.mean()) < 1
     assert error.abs().mean() < 2
@@ -137,7 +142,7 @@ def test_a_reference_dates_simulated_cells(study):
 def test_the_written_table_is_scages_and_gives_the_same_ages(study, tmp_path):
     reference, cells = study
     folder = reference.save(tmp_path / "reference", readable=True)
-    assert (folder / "reference.tsv").read_text().startswith("ChrPos\tPearsonR\tPearsonP\tCoef\tIntercept\tN\nchr1_")
+    assert (folder / "reference.tsv").read_text().startswith("ChrPos\tPearsonR\tPearsonP\tCoef\tIntercept\tN\t")
     stated = {"unit": "months", "training_ages": [2, 30]}
     imported = strandline.age_reference(folder / "reference.tsv", **stated)
     assert [name for name in imported.figures if imported.figure(name).data] == [
@@ -145,9 +150,12 @@ def test_the_written_table_is_scages_and_gives_the_same_ages(study, tmp_path):
         "best_sites",
         "site_line",
     ]
-    wanted = strandline.age(cells[:2], folder).cells
-    for other in (folder / "reference.tsv", imported):
-        pd.testing.assert_frame_equal(strandline.age(cells[:2], other, **stated).cells, wanted, check_exact=True)
+    same = ["age", "reads_lower", "reads_upper", "strict_age", "observed_age", "grid_age"]
+    wanted = strandline.age(cells[:2], folder, estimator="robust").cells[same]
+    for other in (imported, folder / "reference.tsv"):
+        result = strandline.age(cells[:2], other, **stated)
+        pd.testing.assert_frame_equal(result.cells[same], wanted, check_exact=True)
+    assert "table-only" in codes(result)
 
 
 def test_a_unit_that_contradicts_the_reference_is_refused(study):
@@ -165,9 +173,36 @@ def test_validation_finds_no_skill_in_noise():
     rng = np.random.default_rng(8)
     noise = pd.DataFrame(rng.random((20, 3000)), columns=[f"chr1_{at * 999 + 9}" for at in range(3000)])
     result = strandline.age_reference(noise.assign(Age=np.arange(20.0) + 2), unit="months")
-    assert abs(result.summary["validation_r"]) < 0.4
+    assert result.manifest.headlines[0].label == "This reference cannot date anything"
     assert "weak-reference" in codes(result)
     assert result.validation.groupby("fold")["sample"].nunique().tolist() == [4] * 5
+    cell = CASES / "age" / "dialects" / "bismark.cov"
+    with pytest.raises(InputError, match="reference-cannot-date"):
+        preview(catalog.find("age"), {"cells": cell, "reference": result}, {})
+    assert "weak-reference" in codes(strandline.age(cell, result, estimator="robust"))
+
+
+def test_samples_of_one_animal_are_held_out_together():
+    """Each mouse is in the table twice. Held out apart, one copy would date the other."""
+    rng = np.random.default_rng(9)
+    mice = pd.DataFrame(rng.random((10, 900)), columns=[f"chr1_{at * 999 + 9}" for at in range(900)])
+    twice = pd.concat([mice.assign(age_months=np.arange(10.0), mouse=list("abcdefghij"))] * 2, ignore_index=True)
+    twice.insert(0, "sample", [f"s{at}" for at in range(20)])
+    result = strandline.age_reference(twice)
+    assert (result.validation.groupby("animal").fold.nunique() == 1).all()
+    assert "problem" in result.summary
+    assert "problem" not in strandline.age_reference(twice, animal_column="none").summary
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_missing_unit_and_a_foreign_sheet_are_asked_about_before_the_run(tmp_path, monkeypatch, transposed):
+    monkeypatch.setattr(columns, "BLOCK_BYTES", 8)
+    bulk = written(tmp_path, (matrix().T if transposed else matrix()).to_csv())
+    foreign = pd.DataFrame({"sample": list("xyz"), "age": [1, 2, 3]})
+    for inputs, code in (({}, "unit-needed"), ({"samples": foreign}, "sheet-matches-nothing")):
+        for ask in (preview, run):
+            with pytest.raises(InputError, match=code):
+                ask(catalog.find("age-reference"), {"bulk": bulk, **inputs}, {})
 
 
 def test_a_column_of_units_is_followed_row_by_row():

@@ -59,7 +59,7 @@ def test_groups_are_compared_by_animal(ages):
 
 
 def test_animals_that_are_numbered_within_groups_get_a_warning(ages):
-    assert "animals-in-several-groups" in codes(ages(SHEET.assign(animal=[1, 1, 2, 1, 2, 2])))
+    assert "animals-in-several-groups" in codes(ages(SHEET.assign(animal=[1, 1, 2, 2, 1, 2])))
     assert "animals-in-several-groups" not in codes(ages(SHEET))
 
 
@@ -67,6 +67,28 @@ def test_cells_alone_are_tested_with_a_warning(ages):
     result = ages(SHEET.drop(columns="animal"))
     assert {"no-animals", "cells-not-in-sheet"} <= codes(result)
     assert result.summary["p_cells"] == pytest.approx(0.1)
+
+
+def test_a_column_that_may_name_the_animals_is_asked_about(ages):
+    sheet = SHEET.drop(columns="animal").assign(rat=list("pppqqr"))
+    with pytest.raises(InputError, match="choose-column") as caught:
+        ages(sheet)
+    assert caught.value.choices == ["rat", "none"]
+    assert ages(sheet, animal_column="rat").comparisons.animals_b[0] == 2
+    assert "p_cells" in ages(sheet, animal_column="none").summary
+
+
+def test_batches_and_named_columns_are_allowed_for(ages):
+    """The cells are 5, 10, 15 | 25, 30, 35, so within a batch the groups are 17.5 apart."""
+    sheet = SHEET.assign(animal=list("pqrstu"), batch=list("xxyxyy"), sex=list("ffmfmm"))
+    for result in (ages(sheet), ages(sheet.drop(columns="batch"), adjust_for="sex")):
+        (pair,) = result.comparisons.itertuples()
+        assert (pair.animal_difference, pair.difference) == pytest.approx((20, 17.5))
+        assert "adjusted for" in result.manifest.methods
+    assert ages(sheet, adjust_for="none").comparisons.difference[0] == pytest.approx(20)
+    with pytest.raises(InputError, match="confounded"):
+        ages(sheet.assign(batch=sheet.group))
+    assert "replicates" not in codes(ages(SHEET.assign(plate=SHEET.animal)))
 
 
 def test_one_animal_in_a_group_gives_no_p(ages):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import strandline
-from strandline.analyses.age.model.settings import ESTIMATORS
+from strandline.analyses.age.model.settings import LINE_ESTIMATORS
 from strandline.contract.errors import InputError
 from strandline.formats.tables import columns
 from strandline.running import provenance
@@ -18,7 +18,7 @@ from tests.support import CASES, codes, strandline_command, written
 AGE = CASES / "age"
 REFERENCE = AGE / "reference.tsv"
 CELL = AGE / "dialects" / "bismark.cov"
-ALL_AGES = [f"{name}_age" for name in ESTIMATORS]
+ALL_AGES = [f"{name}_age" for name in LINE_ESTIMATORS]
 
 
 def ages(cells, reference=REFERENCE, **settings):
