@@ -178,6 +178,14 @@ SAMPLES = {
         f"methylation {path.name}": Sample({path.name: path.read_bytes()}, methylation)
         for path in sorted((CASES / "age" / "dialects").iterdir())
     },
+    **{
+        f"methylation {name}": Sample({name: rows}, methylation)
+        for name, rows in {
+            "modkit": b"1\t9\t10\tm\t4\t+\t9\t10\t255,0,0\t4 50.00 2 1 1 0 0 0 0\n" * 2,
+            "five columns": b"1\t9\t10\t1\t4\n1\t19\t20\t0.5\t4\n",
+            "methylKit": b"chrBase\tchr\tbase\tstrand\tcoverage\tfreqC\tfreqT\n1.9\t1\t9\tF\t4\t75.00\t25.00\n",
+        }.items()
+    },
     "chain": Sample({"a.chain": b"chain 9 1 999 + 0 230 1 999 - 10 245 1\n100 10 15\n120\n\n"}, read_chain),
     "workbook": Sample({"a.xlsx": zipped(PARTS)}, TABLES["psi_long"].read),
     "sheet": Sample({SHEET: PARTS[SHEET]}, TABLES["psi_long"].read, lambda files: {"a.xlsx": zipped(PARTS | files)}),
