@@ -19,6 +19,8 @@ _FOLDERS: dict[str, str] = {
     "splicing-trends": "distributions",
     "modality-simulation": "distributions",
     "tss": "tss",
+    "tss-changes": "tss",
+    "tss-strains": "tss",
     "tss-classify": "tss",
     "tss-simulation": "tss",
     "age-reference": "age",

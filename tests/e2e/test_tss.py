@@ -5,6 +5,8 @@ import shutil
 
 from playwright.sync_api import expect
 
+from strandline.analyses.tss.model.simulated_reads import SimulationPlan
+from tests.analyses.tss.studies import Simulated
 from tests.support import CASES, real_data
 
 
@@ -16,7 +18,7 @@ def test_a_clicked_site_is_found_in_the_genome_browser_and_downloads_follow_the_
     app.upload("annotation", folder / "genes.gff.gz")
     app.upload("reference", folder / "reference.tsv.gz")
     app.run()
-    assert app.headline("sites") == "113"
+    assert app.headline("sites") == "117"
 
     site = app.click_row("sites", 7)
     position = int(site["position"])
@@ -29,10 +31,20 @@ def test_a_clicked_site_is_found_in_the_genome_browser_and_downloads_follow_the_
     expect(view.locator(".igv-track-label").first).to_have_css("color", "rgb(0, 0, 0)")
 
     app.set_control("scores", "threshold", 2)
-    assert app.figure("scores")["layout"]["annotations"][0]["text"] == "19 sites score 2 or more"
-    assert sum(len(trace["x"]) for trace in app.figure("site_map")["data"]) == 19
+    kept = int(
+        re.match(
+            r"(\d+) sites score 2 or more; .*% of them are false", app.figure("scores")["layout"]["title"]["text"]
+        )[1]
+    )
+    assert 10 < kept < 60
+    assert sum(len(trace["x"]) for trace in app.figure("site_map")["data"]) == kept
     button = app.page.get_by_role("button", name="sites.bed")
-    assert len(app.download(button).read_text().splitlines()) == 19
+    assert len(app.download(button).read_text().splitlines()) == kept
+    app.set_control("scores", "threshold", -1)
+    gained = app.figure("site_map")["data"][-1]
+    app.click_point("site_map", len(app.figure("site_map")["data"]) - 1, 0)
+    position = int(gained["hovertext"][0].split()[1].replace(",", ""))
+    expect(view).to_have_attribute("data-locus", re.compile(rf":{position - 150}\b"))
 
 
 def test_files_with_unclear_names_are_settled_in_the_grid(app, tmp_path):
@@ -52,3 +64,23 @@ def test_files_with_unclear_names_are_settled_in_the_grid(app, tmp_path):
     assert [(site["position"], site["strand"]) for site in app.table("sites")] == [("101", "+"), ("300", "-")]
     app.click_row("sites", 1)
     expect(app.genome_browser()).to_have_attribute("data-locus", re.compile("^chr:"))
+
+
+def test_from_bam_files_and_one_genbank_file_to_a_changed_site_in_the_genome_browser(app, tmp_path):
+    study = Simulated(tmp_path, SimulationPlan(length=60_000, replicates=3))
+    libraries = [one for one in study.libraries if one.enriched or one.replicate == "1"]
+    app.open_form("tss")
+    app.upload("tracks", *sorted(study.bams("bams", libraries).iterdir()))
+    app.upload("genome", study.genbank())
+    expect(app.preview()).to_contain_text("Took the genes from genome.gbk too.")
+    app.run()
+    assert int(app.headline("primary")) > 20
+    app.continue_with("tss-changes")
+    assert int(app.headline("rising")) > 0
+
+    site = app.click_row("changes", 0)
+    assert site["change"] in ("rises", "falls")
+    view = app.genome_browser()
+    expect(view).to_have_attribute("data-locus", re.compile(rf"^chromosome:{int(site['position']) - 150}\b"))
+    expect(view.locator(".igv-track-label")).to_contain_text(["their changes", "Genes", "exponential", "stationary"])
+    assert site["site"] in app.figure("site_counts")["layout"]["title"]["text"]

@@ -31,6 +31,7 @@ from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.reading import reads as cell_reads
 from strandline.analyses.strandseq.reading.count_table import read_count_table
 from strandline.analyses.strandseq.reading.snvs import read_snvs
+from strandline.analyses.tss.reading import aligned
 from strandline.analyses.tss.reading.grp import grp_columns
 from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.analyses.tss.reading.tracks import read_track
@@ -93,6 +94,7 @@ SNVS = Snvs(pd.DataFrame(), pack(0, np.arange(0, 1400, 7)), np.full((200, 2), li
 
 
 def alignments(source):
+    aligned.read_aligned(source, None, {}, aligned.Counting((1, 2), True, None, False))
     cell_reads.count_reads(read_header(source), cell_reads.Counting(BINS, 100, 10, SNVS))
     return [count_alignments(source, Counting(), tags=tags) for tags in (None, Tags("RG", "XS"))]
 

@@ -29,6 +29,7 @@ from strandline.analyses.strandseq.reading.cell_list import included
 from strandline.analyses.strandseq.reading.count_table import read_count_table
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
 from strandline.analyses.strandseq.reading.track import read_track
+from strandline.analyses.tss.reading.counts import read_count_table as read_site_counts
 from strandline.analyses.tss.reading.design import entries_of, libraries_of
 from strandline.analyses.tss.reading.site_lists import read_sites
 from strandline.formats.bed import read_bed
@@ -310,6 +311,15 @@ def listed_sites(source):
 @table("replicon position strand height\nchr 120 + 12.5\nchr 4500 - 3\npA 77 + 0.25\nchr 1250300 - 140")
 def site_list(source):
     return listed_sites(source)
+
+
+@table("replicon position strand a_rep1 b_rep1\nchr 120 + 12 0\nchr 4500 - 3 1250\npA 77 + 0 9", names=(3, 4))
+def site_counts(source):
+    read = read_site_counts(source)
+    return [
+        read.sites[["replicon", "position", "strand"]].to_numpy().tolist(),
+        read.counts(sorted(read.columns)).tolist(),
+    ]
 
 
 @table("chr 119 120 a 12.5 +\nchr 4499 4500 b 3 -\npA 76 77 c 0.25 +\nchr 1250299 1250300 d 140 -", fixed_order=True)

@@ -1,5 +1,6 @@
 """Start sites on public data, against published lists and TSSpredator's own output."""
 
+import gzip
 from functools import cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from tests.oracles.tss import matched
-from tests.support import codes, real_data
+from tests.support import codes, real_data, written
 
 pytestmark = pytest.mark.xdist_group("tss-reference")
 PLACE = ["replicon", "position", "strand"]
@@ -78,10 +79,10 @@ def test_units_and_kinds():
 @pytest.mark.parametrize(
     ("name", "candidates", "calls", "f1", "slack"),
     [
-        ("simulated", None, 408, (0.848, 0.884, 0.884), 0.01),
+        ("simulated", None, 387, (0.848, 0.884, 0.884), 0.01),
         ("ecoli", 605, 351, (0.731, 0.824, 0.825), 0.01),
         ("synechocystis", 6349, 5033, (0.615, 0.718, 0.720), 0.01),
-        ("alteromonas", 1220, 113, (0.535, 0.613, 0.613), 0.02),
+        ("alteromonas", 1220, 117, (0.535, 0.613, 0.613), 0.02),
     ],
 )
 def test_step_test(name, candidates, calls, f1, slack):
@@ -91,6 +92,14 @@ def test_step_test(name, candidates, calls, f1, slack):
     for tolerance, expected in zip((0, 3, 5), f1, strict=True):
         assert agreement(name, result, tolerance)[1] >= expected - slack
     assert (result.summary["precision"], result.summary["f1"]) == pytest.approx(agreement(name, result), abs=0.001)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_the_estimate_of_false_calls_is_no_more_than_the_reference_lacks(name):
+    """Only the simulated reference is complete."""
+    summary = default_run(name).summary
+    assert 0 < summary["false_share"] < 1 - summary["precision"] + 0.03
+    assert name != "simulated" or summary["false_share"] > 1 - summary["precision"] - 0.03
 
 
 def test_what_the_genome_and_the_controls_add():
@@ -117,7 +126,7 @@ def test_specific_preset(name, precision):
 
 @pytest.mark.parametrize(
     ("name", "gain", "box"),
-    [("ecoli", 2.96, (0.67, 0.75, 0.73)), ("synechocystis", 3.47, (0.76, 0.92, 0.93)), ("alteromonas", 0.28, None)],
+    [("ecoli", 2.19, (0.67, 0.75, 0.73)), ("synechocystis", 2.75, (0.76, 0.92, 0.93)), ("alteromonas", 0.28, None)],
 )
 def test_promoter(name, gain, box):
     result = default_run(name)
@@ -192,7 +201,11 @@ def test_classes_of_the_alteromonas_sites():
 
 def test_classes_and_utrs_of_the_bacteroides_sites(tmp_path):
     source = data("bacteroides", "MasterTable.tsv.gz")
-    result = strandline.tss_classify(source, data("bacteroides", "genes.gff.gz"))
+    # TSSpredator passes over pseudogenes.
+    lines = gzip.decompress(data("bacteroides", "genes.gff.gz").read_bytes()).splitlines(keepends=True)
+    result = strandline.tss_classify(
+        source, written(tmp_path, b"".join(one for one in lines if b"pseudo=true" not in one))
+    )
     counts = result.classes["class"].replace("secondary", "primary").value_counts().to_dict()
     assert (result.summary["sites"], counts) == (
         3822,

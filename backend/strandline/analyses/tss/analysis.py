@@ -4,9 +4,15 @@ from typing import Annotated
 
 from strandline.analyses.tss.inputs import (
     CallerOptions,
+    ChangeOptions,
     ClassOptions,
+    Genes,
+    LibrarySheet,
     Rename,
+    SiteCounts,
     SiteList,
+    StrainGenomes,
+    StrainSites,
     Tolerance,
     TrackDesign,
     TrackOptions,
@@ -15,7 +21,6 @@ from strandline.analyses.tss.inputs import (
 )
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import Seed, option
-from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.results.result import Result
 
@@ -30,26 +35,45 @@ DUGAR = Citation(
     "Campylobacter jejuni isolates. PLoS Genetics 9:e1003495.",
     "10.1371/journal.pgen.1003495",
 )
+LOVE = Citation(
+    "Love, Huber and Anders (2014). Moderated estimation of fold change and dispersion for RNA-seq data with DESeq2. "
+    "Genome Biology 15:550.",
+    "10.1186/s13059-014-0550-8",
+)
+MUZELLEC = Citation(
+    "Muzellec et al. (2023). PyDESeq2: a python package for bulk RNA-seq differential expression analysis. "
+    "Bioinformatics 39:btad547.",
+    "10.1093/bioinformatics/btad547",
+)
+LI = Citation(
+    "Li (2018). Minimap2: pairwise alignment for nucleotide sequences. Bioinformatics 34:3094–3100.",
+    "10.1093/bioinformatics/bty191",
+)
 
 
 @analysis(
-    title="Start sites from coverage",
+    title="Start sites from reads",
     area=AREA,
-    version=1,
+    version=2,
     cite=[SHARMA, DUGAR],
     example="simulate:write_study",
     figures="calling.figures:FIGURES",
     exports="calling.exports:EXPORTS",
     preview="calling.preview:preview",
+    then=["tss-changes"],
     leads=True,
 )
 def tss(
     tracks: Tracks,
     design: TrackDesign | None = None,
     genome: Annotated[
-        Genome | None, option("The genome that the reads were mapped to. With it, the run learns the promoter.")
+        Genome | None,
+        option(
+            "The genome that the reads were mapped to. With it, the run learns the promoter. "
+            "One GenBank file gives both the genome and the genes."
+        ),
     ] = None,
-    annotation: Annotated[Annotation | None, option("The genes, for classes and 5′ UTR lengths.")] = None,
+    annotation: Annotated[Genes | None, option("The genes, for classes and 5′ UTR lengths.")] = None,
     reference: Annotated[
         SiteList | None, option("Known sites, to measure precision and recall and to train the trained caller.")
     ] = None,
@@ -62,9 +86,9 @@ def tss(
 ) -> Result:
     """Where does transcription start in this bacterium or archaeon?
 
-    Calls start sites from the coverage tracks of dRNA-seq, Cappable-seq or a similar method, in any number of
-    conditions and replicates, with or without controls. Sites are classified against the genes and shown in a
-    genome browser. The threshold can be moved afterwards without a new run.
+    Calls start sites from the aligned reads or the tracks of dRNA-seq, Cappable-seq or a similar method, in any
+    number of conditions and replicates, with or without controls. The run checks that the enrichment worked and
+    estimates its share of false calls. Sites are classified against the genes and shown in a genome browser.
     """
     from strandline.analyses.tss.calling import pipeline
 
@@ -74,9 +98,68 @@ def tss(
 
 
 @analysis(
-    title="Classify start sites",
+    title="Start sites that change",
     area=AREA,
     version=1,
+    cite=[LOVE, MUZELLEC],
+    example="simulate:write_counts",
+    figures="changes.figures:FIGURES",
+    exports="changes.figures:EXPORTS",
+    preview="changes.preview:preview",
+)
+def tss_changes(
+    counts: SiteCounts,
+    libraries: LibrarySheet | None = None,
+    genome: Annotated[Genome | None, option("The genome, for promoter logos. A tss run brings its own.")] = None,
+    annotation: Annotated[Genes | None, option("The genes, for switches of site. A tss run brings its own.")] = None,
+    *,
+    options: ChangeOptions,
+    rename: Rename = None,
+) -> Result:
+    """Which start sites rise or fall between conditions, and which genes switch site?
+
+    Compares the read starts of replicate libraries with DESeq2's model, and draws the promoters of the sites that
+    rise and of those that fall. This is how a sigma factor's targets are found.
+    """
+    from strandline.analyses.tss.changes import pipeline
+
+    return pipeline.run(counts, libraries, genome, annotation, options=options, rename=rename)
+
+
+@analysis(
+    title="Start sites across strains",
+    area=AREA,
+    version=1,
+    cite=[DUGAR, LI],
+    example="simulate:write_strains",
+    figures="strains.figures:FIGURES",
+    preview="strains.preview:preview",
+)
+def tss_strains(
+    sites: StrainSites,
+    genomes: StrainGenomes,
+    *,
+    reference: Annotated[
+        str | None, option("The strain that the others are compared with. By default, every pair is compared.")
+    ] = None,
+    tolerance: Annotated[
+        int, option("Largest distance at which two strains' sites are one, in nt.", ge=0, le=20, advanced=True)
+    ] = 1,
+) -> Result:
+    """Which start sites do related strains share, and which mutations silenced the others?
+
+    Aligns the strains' genomes, finds each site detected, silent or absent in the other strains, and shows where
+    their promoters differ.
+    """
+    from strandline.analyses.tss.strains import pipeline
+
+    return pipeline.run(sites, genomes, reference=reference, tolerance=tolerance)
+
+
+@analysis(
+    title="Classify start sites",
+    area=AREA,
+    version=2,
     cite=[SHARMA, DUGAR],
     example="simulate:write_lists",
     figures="classifying.views:FIGURES",
@@ -85,7 +168,7 @@ def tss(
 )
 def tss_classify(
     sites: SiteList,
-    annotation: Annotated[Annotation, option("The genes to classify the sites against.")],
+    annotation: Annotated[Genes, option("The genes to classify the sites against.")],
     genome: Annotated[Genome | None, option("The genome, for promoter sequences and the logo.")] = None,
     reference: Annotated[SiteList | None, option("A second list of sites to compare with.")] = None,
     *,
@@ -105,7 +188,7 @@ def tss_classify(
 @analysis(
     title="Compare start-site callers",
     area=AREA,
-    version=1,
+    version=2,
     cite=[DUGAR],
     example="simulate:small_simulation",
     figures="simulation.figures:FIGURES",
@@ -122,6 +205,9 @@ def tss_simulation(
     noise: Annotated[
         float, option("Scales the reads that start within transcripts and at cleavage sites.", ge=0, le=100)
     ] = 1.0,
+    enrichment: Annotated[
+        float, option("How many times the treatment favours start sites over other 5′ ends.", ge=1, le=1000)
+    ] = 8.0,
     conditions: Annotated[int, option("Growth conditions; a site is silent in 15% of them.", ge=1, le=6)] = 2,
     replicates: Annotated[int, option("Enriched libraries in each condition.", ge=1, le=4)] = 2,
     controls: Annotated[bool, option("Give each enriched library an untreated control.")] = True,
@@ -137,5 +223,5 @@ def tss_simulation(
     from strandline.analyses.tss.model.simulated_reads import SimulationPlan
     from strandline.analyses.tss.simulation import pipeline
 
-    plan = SimulationPlan(length, depth, noise, conditions, replicates, controls, seed)
+    plan = SimulationPlan(length, depth, noise, conditions, replicates, controls, seed, enrichment)
     return pipeline.run(genome, sites, plan, tolerance)

@@ -6,6 +6,8 @@ from pydantic import BeforeValidator
 
 from strandline.contract.inputs import Input, Source
 from strandline.contract.parameters import Options, option
+from strandline.inputs.groups import AdjustFor, GroupBy
+from strandline.inputs.sheet import Sheet, SheetOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,11 +18,16 @@ STUDY_FILE = "simulated_study.zip"
 
 class Tracks(Input):
     description = (
-        "Strand-specific coverage at single-base resolution: a forward and a reverse track for each library. "
-        "Names such as heat_TEX_rep1_fwd.wig and heat_noTEX_rep1_rev.wig say what each one is."
+        "For each library, its aligned reads, or a forward and a reverse track at single-base resolution. "
+        "Names such as heat_TEX_rep1.bam and heat_noTEX_rep1_rev.wig say what each one is."
     )
-    formats = ("wiggle", "bedGraph", "bigWig", "Artemis .grp")
+    formats = ("BAM, SAM or CRAM", "wiggle", "bedGraph", "bigWig", "Artemis .grp", "positions and values")
     many = True
+
+
+class Genes(Input):
+    description = "The genes of the genome that the reads were mapped to."
+    formats = ("GenBank", "GFF3", "GTF")
 
 
 class TrackDesign(Input):
@@ -41,6 +48,32 @@ class SiteList(Input):
     formats = ("TSSpredator MasterTable", "GFF", "BED", "CSV or TSV", "Excel workbook")
     results_of = ("tss", "tss-classify")
     loadable = ("DataFrame",)
+
+
+class SiteCounts(Input):
+    description = "Read starts: the columns replicon, position and strand, and one for each library."
+    formats = ("CSV or TSV", "Excel workbook")
+    results_of = ("tss",)
+    loadable = ("DataFrame",)
+
+
+class LibrarySheet(Sheet):
+    description = (
+        "The columns library and condition, and perhaps batch. Not needed after tss, or for libraries named like "
+        "heat_rep1."
+    )
+
+
+class StrainSites(Input):
+    description = "A list of start sites for each strain, such as the sites.gff3 of its own run."
+    formats = SiteList.formats
+    many = True
+
+
+class StrainGenomes(Input):
+    description = "The genome of each strain. The file's name becomes the strain's."
+    formats = ("FASTA", "GenBank")
+    many = True
 
 
 class TrainedScorer(Input):
@@ -114,13 +147,42 @@ class TrackOptions(Options):
     signal: Annotated[
         Literal["coverage", "ends"] | None,
         option(
-            "Whether tracks hold read coverage or counts of 5′ ends. By default their shape decides.", advanced=True
+            "Whether tracks hold read coverage or counts of 5′ ends; by default their shape decides. For aligned "
+            "reads, which of the two to make.",
+            advanced=True,
+        ),
+    ] = None
+    numbers: Annotated[
+        Literal["replicates", "conditions"] | None,
+        option("What the numbers in file names such as WT_1 and WT_2 count.", title="Numbers in names", advanced=True),
+    ] = None
+    read: Annotated[
+        int | None,
+        option(
+            "The read of a pair that begins at the RNA's 5′ end. By default 1, or 2 if the genes show that 1 is "
+            "antisense.",
+            ge=1,
+            le=2,
+            advanced=True,
+        ),
+    ] = None
+    umi: Annotated[
+        str | None,
+        option(
+            "Count aligned reads with the same start and UMI once. Give the UMI's tag, such as RX, or name if it ends "
+            "the read's name.",
+            title="UMI",
+            pattern=r"^([A-Za-z][A-Za-z0-9]|name)$",
+            advanced=True,
         ),
     ] = None
     rename: Rename = None
     allow_binned: Annotated[bool, option("Accept tracks in bins; sites may be off by a bin.", advanced=True)] = False
     allow_antisense: Annotated[
         bool, option("Accept libraries whose reads are mostly antisense to the genes.", advanced=True)
+    ] = False
+    allow_unenriched: Annotated[
+        bool, option("Go on when the enriched libraries show no sign of enrichment.", advanced=True)
     ] = False
 
 
@@ -138,3 +200,16 @@ class ClassOptions(Options):
         ),
     ] = 100
     tolerance: Tolerance = 3
+
+
+class ChangeOptions(Options):
+    baseline: Annotated[
+        str | None, option("The condition that the others are compared with. By default, every pair is compared.")
+    ] = None
+    fdr: Annotated[
+        float,
+        option("The share of false changes to accept in each comparison.", title="False discovery rate", gt=0, le=0.5),
+    ] = 0.05
+    group_by: GroupBy = None
+    adjust_for: AdjustFor = None
+    sheet: SheetOptions

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from strandline.analyses.tss.calling.tables import false_shares
 from strandline.analyses.tss.model.comparison import ReferenceSites
 from strandline.analyses.tss.sites import figures
 from strandline.analyses.tss.sites.controls import Threshold, has_table
@@ -12,17 +13,20 @@ from strandline.analyses.tss.sites.selection import places_of, select
 from strandline.results.plotting import (
     BLUE,
     GREY,
+    LEGEND_ABOVE,
+    NO_GRID,
     ORANGE,
     SEQUENTIAL,
+    add_key,
     canvas,
     cell_numbers,
     guide,
-    heading,
     label,
     link_rows,
     link_values,
     message,
     name_axis,
+    titled,
 )
 from strandline.results.result import Result
 from strandline.results.views import figure
@@ -33,8 +37,8 @@ _MOST_LIBRARIES = 60
 
 @figure("Scores and the threshold")
 def scores(result: Result, *, threshold: Threshold = None) -> go.Figure:
-    """Candidates by score; the blue ones are called. Click a bar or move the threshold, and the figures, the genome
-    browser and the downloads follow without a new run. The tables keep to the run's own threshold."""
+    """Candidates by score, and the share of the calls that each threshold would get wrong, as the run estimates it.
+    Click a bar to try its threshold."""
     threshold = result.details["threshold"] if threshold is None else threshold
     score = result.arrow("candidates", ["score"])["score"].to_numpy()
     if not len(score):
@@ -50,9 +54,8 @@ def scores(result: Result, *, threshold: Threshold = None) -> go.Figure:
         y={"title": "Candidates (log scale)", "type": "log", "dtick": 1},
         barmode="overlay",
         bargap=0.08,
-        showlegend=False,
-        shapes=[guide(x=threshold, colour=ORANGE, dash="solid")],
-        annotations=[heading(note, x=1, xanchor="right", font={"size": 14})],
+        legend=LEGEND_ABOVE,
+        shapes=[guide(x=threshold, dash="solid")],
     )
     for name, colour, members in (("Not called", GREY, score < threshold), ("Called", BLUE, score >= threshold)):
         bins, counts = np.unique(np.floor(score[members] / _SCORE_BIN) * _SCORE_BIN, return_counts=True)
@@ -65,7 +68,21 @@ def scores(result: Result, *, threshold: Threshold = None) -> go.Figure:
             marker_color=colour,
             **link_values("threshold", bins),
         )
-    return with_slider(drawn, result, threshold)
+    if "false_share" in result.summary:
+        grid = np.arange(low, high, _SCORE_BIN)
+        *shares, share = false_shares(result.arrow("candidates", ["score", "false_chance"]), np.r_[grid, threshold])
+        note += (
+            ""
+            if np.isnan(share)
+            else f"; about {share:.0%} of them are false"
+            if share >= 0.005
+            else "; under 1% of them are false"
+        )
+        right = {"overlaying": "y", "side": "right", "range": [0, 100], "tickmode": "linear", "dtick": 25, **NO_GRID}
+        drawn.update_layout(yaxis2={"title": "Estimated false calls (%)", **right})
+        line = {"mode": "lines", "line": {"color": ORANGE}, "yaxis": "y2", "name": "False calls"}
+        drawn.add_scatter(x=grid, y=100 * np.array(shares), **line, **link_values("threshold", grid))
+    return with_slider(titled(drawn, note), result, threshold)
 
 
 def _curve_numbers(result: Result, *, threshold: Threshold = None) -> pd.DataFrame:
@@ -140,11 +157,12 @@ def library_depth(result: Result) -> go.Figure:
         ],
         hoverinfo="text",
         **link_rows("libraries", libraries.index),
+        showlegend=False,
     )
-    return drawn
+    return add_key(drawn, {"Enriched": BLUE, "Control": GREY})
 
 
-@figure("Agreement between libraries", when=lambda result: result.tables["libraries"].rows > 1)
+@figure("Agreement between libraries", when=lambda result: result.tables["libraries"].rows > 1, summary=True)
 def library_agreement(result: Result) -> go.Figure:
     """Correlation of log read starts at the called sites. Replicates should agree best; one that does not may be
     mislabelled."""
@@ -165,7 +183,7 @@ def library_agreement(result: Result) -> go.Figure:
         "colorscale": SEQUENTIAL,
         "zmin": lowest,
         "zmax": 1,
-        "colorbar": {"title": "r"},
+        "colorbar": {"title": "Correlation"},
     }
     return drawn.add_heatmap(
         z=values,

@@ -1,33 +1,37 @@
 """The `tss` analysis, from its inputs to its result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.tss.calling.tables import stored_candidates, study_tables
+from strandline.analyses.tss.calling.checks import check_enrichment, report_limits
+from strandline.analyses.tss.calling.exports import stored_read_starts
+from strandline.analyses.tss.calling.tables import false_shares, stored_candidates, study_tables
 from strandline.analyses.tss.inputs import (
     SCORER_FILE,
     CallerOptions,
     ClassOptions,
+    Genes,
     SiteList,
     TrackDesign,
     TrackOptions,
     Tracks,
     TrainedScorer,
 )
-from strandline.analyses.tss.model import predator, promoter
+from strandline.analyses.tss.model import predator
 from strandline.analyses.tss.model.callers import THRESHOLDS, Callers
 from strandline.analyses.tss.model.comparison import ReferenceSites, agreement_table, threshold_grid
+from strandline.analyses.tss.model.false_calls import false_chances
 from strandline.analyses.tss.model.merging import Pooled
 from strandline.analyses.tss.model.trained import Scorer
 from strandline.analyses.tss.reading.design import entries_of, libraries_of
-from strandline.analyses.tss.reading.genes import read_genes
-from strandline.analyses.tss.reading.libraries import Annotated, LibraryReading, Loaded, load_study
-from strandline.analyses.tss.reading.lists import on_known_replicons, read_genome
+from strandline.analyses.tss.reading.libraries import LibraryReading, Loaded, load_study
+from strandline.analyses.tss.reading.lists import on_known_replicons
+from strandline.analyses.tss.reading.organism import Organism, read_organism
 from strandline.analyses.tss.reading.scorer import read_scorer
 from strandline.analyses.tss.reading.site_lists import ListedSites
 from strandline.analyses.tss.sites.browser import coverage_tracks, genome_browser
@@ -38,18 +42,21 @@ from strandline.analyses.tss.sites.tables import (
     class_methods,
     common_details,
     common_tables,
+    report_pseudogenes,
 )
+from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
-from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
 from strandline.results.tables import Table
 
 _MOST_IN_BROWSER = 100_000
+_LOWEST_ON_SLIDER = -6.0
+_WORRYING_FALSE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def run(
     tracks: Tracks,
     design: TrackDesign | None,
     genome: Genome | None,
-    annotation: Annotation | None,
+    annotation: Genes | None,
     reference: SiteList | None,
     scorer: TrainedScorer | None,
     *,
@@ -79,17 +86,20 @@ def run(
 ) -> Result:
     _check_settings(caller, has_reference=reference is not None, has_scorer=scorer is not None)
     # The small files come first, so that a fault in one of them is reported before the tracks are read.
-    pairs = libraries_of(entries_of(tracks.files, design.sheet if design else None))
+    pairs = libraries_of(entries_of(tracks.files, design.sheet if design else None, reading.numbers))
     listed, model = listed_sites(reference) if reference else None, read_scorer(scorer) if scorer else None
-    annotated = Annotated(annotation.file.name, read_genes(annotation)) if annotation else None
-    how = LibraryReading(reading, needs_unit=caller.method != "tsspredator")
-    loaded = load_study(pairs, read_genome(genome), annotated, how)
-    study = loaded.study
+    organism = read_organism(genome, annotation)
+    if caller.method == "tsspredator":
+        organism = _without_pseudogenes(organism)
+    loaded = load_study(pairs, organism, LibraryReading(reading, caller.method))
+    study, callers = loaded.study, Callers(loaded.study)
+    check_enrichment(loaded, callers.evidence, reading)
     jobs: list[Callable[[], Any]] = [
-        lambda: _findings(loaded, listed, model, caller, rules, seed),
+        lambda: _findings(callers, loaded, listed, model, caller, rules, seed),
         lambda: coverage_tracks(study.axis, study.conditions),
+        lambda: stored_read_starts(loaded),
     ]
-    found, coverage = side_by_side(jobs)
+    found, coverage, read_starts = side_by_side(jobs)
     files, view = genome_browser(found.chosen, found.shown, study.sequences, coverage)
     if found.model:
         files[SCORER_FILE] = lambda path: path.write_text(found.model.model_dump_json(), encoding="utf-8")
@@ -98,9 +108,17 @@ def run(
         tables=found.tables,
         methods=found.methods,
         details=found.details,
-        files=files,
+        files=files | read_starts,
         genome_view=view,
     )
+
+
+def _without_pseudogenes(organism: Organism) -> Organism:
+    """As TSSpredator reads an annotation."""
+    if not (annotated := organism.annotated) or not (count := int(annotated.genes["pseudogene"].sum())):
+        return organism
+    notify("pseudogenes", f"Left out {counted(count, 'pseudogene')}, as TSSpredator does.", count=count)
+    return replace(organism, annotated=replace(annotated, genes=annotated.genes[~annotated.genes["pseudogene"]]))
 
 
 def _check_settings(settings: CallerOptions, *, has_reference: bool, has_scorer: bool) -> None:
@@ -156,31 +174,8 @@ def _call(
     return callers.step(), None
 
 
-def _report_limits(callers: Callers, settings: CallerOptions) -> None:
-    study = callers.study
-    if bare := [condition.name for condition in study.conditions if not condition.controls]:
-        which = (
-            "There is no control" if len(bare) == len(study.conditions) else f"There is no control for {listing(bare)}"
-        )
-        message = f"{which}, so RNA cleavage sites can pass for starts. With plain RNA-seq, many will."
-        notify("no-control", message, count=len(bare), level="warning")
-    if settings.method not in ("step", "trained"):
-        return
-    if not study.sequences:
-        notify("no-genome", "Without the genome no promoter was learned, which costs many sites in shallow libraries.")
-        return
-    for condition, found in zip(study.conditions, callers.evidence, strict=True):
-        if not (found.promoters and found.promoters.found):
-            why = (
-                f"the best one has a gain of {found.promoters.gain:.2f}, and 1 is needed"
-                if found.promoters
-                else f"{counted(found.seeds, 'strong site')} to learn from, and {promoter.FEWEST_SEEDS} are needed"
-            )
-            message = f"Condition “{condition.name}” shows no clear promoter motif ({why})."
-            notify("no-promoter", f"{message} Its sites were called from the reads alone.")
-
-
 def _findings(
+    callers: Callers,
     loaded: Loaded,
     listed: ListedSites | None,
     given: Scorer | None,
@@ -189,24 +184,29 @@ def _findings(
     seed: int,
 ) -> _Findings:
     study, like_predator, held_out = loaded.study, settings.method == "tsspredator", given is None
-    reference, callers = _reference(listed, loaded) if listed else None, Callers(study)
+    reference = _reference(listed, loaded) if listed else None
     pooled, model = _call(callers, settings, reference, given, seed)
-    _report_limits(callers, settings)
+    report_limits(loaded, callers.evidence, uses_evidence=settings.method in ("step", "trained"))
+    report_pseudogenes(loaded.genes)
     report_progress("Classifying the sites")
-    candidates = stored_candidates(callers, pooled, like_predator=like_predator)
     preset = THRESHOLDS[settings.preset] if settings.method in ("step", "trained") else 0.0
     threshold = preset if settings.threshold is None else settings.threshold
+    candidates = stored_candidates(
+        callers, pooled, _false_chances(callers, pooled, threshold), like_predator=like_predator
+    )
     names = [condition.name for condition in study.conditions]
-    chosen = Selection.of(candidates, threshold, study.axis, names, loaded.genes, rules)
+    chosen = Selection.of(candidates, threshold, study.axis, names, loaded.genes, rules, not like_predator)
     if not len(chosen):
         notify("no-sites", f"None of the {len(candidates):,} candidates reaches the threshold.", level="warning")
     height = "Step height" if like_predator else "Starts per million"
     tables = common_tables(chosen, candidates, reference, f"{height} in the highest condition.")
     tables += study_tables(callers, chosen, loaded.libraries)
-    summary = [Headline("sites", "Start sites", len(chosen)), *class_headlines(chosen)]
+    summary = [Headline("sites", "Start sites", len(chosen)), *_false_headline(chosen), *class_headlines(chosen)]
     if reference:
         headlines, curve = _judged(reference, pooled, chosen)
         summary += headlines
+        if "false_share" in (headline.name for headline in summary):
+            curve.insert(2, "false_share", false_shares(candidates, curve["threshold"].to_numpy()))
         tables.append(
             Table("thresholds", "Thresholds", "Agreement with the reference at each threshold.", curve, CURVE_COLUMNS)
         )
@@ -222,13 +222,35 @@ def _findings(
     return _Findings(summary, tables, methods, details, chosen, shown, model)
 
 
+def _false_chances(callers: Callers, pooled: Pooled, threshold: float) -> FloatArray:
+    """Most candidates score far too low to be worth the time."""
+    reachable = pooled.sites["score"].to_numpy() >= min(threshold, _LOWEST_ON_SLIDER)
+    chances = np.full(len(reachable), np.nan)
+    chances[reachable] = false_chances(callers.study, callers.evidence, pooled.sites["at"].to_numpy()[reachable])
+    return chances
+
+
+def _false_headline(chosen: Selection) -> list[Headline]:
+    if np.isnan(share := chosen.false_share):
+        if len(chosen):
+            message = "The share of false calls cannot be estimated. That takes 100 peaks, and a control or a promoter."
+            notify("false-calls-unknown", message)
+        return []
+    if share > _WORRYING_FALSE_SHARE:
+        message = f"About {share:.0%} of the calls are false. A higher threshold gives fewer and surer sites."
+        notify("many-false-calls", message, level="warning")
+    about = "The share of the sites that are no start sites, going by their enrichment and their promoters."
+    return [Headline("false_share", "Estimated false share", share, about)]
+
+
 def _slider(candidates: pa.Table, chosen: Selection) -> tuple[pa.Table, list[float]]:
     """The candidates that the slider can reach, and its ends."""
     score = candidates["score"].to_numpy()
     if not len(score):
         return candidates, [chosen.threshold - 1, chosen.threshold + 1]
     low = min(
-        max(-6.0, np.floor(score[-1]), *np.ceil(score[_MOST_IN_BROWSER : _MOST_IN_BROWSER + 1])), chosen.threshold
+        max(_LOWEST_ON_SLIDER, np.floor(score[-1]), *np.ceil(score[_MOST_IN_BROWSER : _MOST_IN_BROWSER + 1])),
+        chosen.threshold,
     )
     high = max(min(np.ceil(score[0]), 40), chosen.threshold, low + 1)
     return candidates.slice(0, np.count_nonzero(score >= low)), [float(low), float(high)]
@@ -261,7 +283,7 @@ def _methods(
 ) -> str:
     conditions = callers.study.conditions
     enriched, controls = (sum(len(getattr(one, kind)) for one in conditions) for kind in ("enriched", "controls"))
-    learned = any(found.promoters and found.promoters.found for found in callers.evidence)
+    learned = any(found.has_promoter for found in callers.evidence)
     limits = predator.PRESETS[settings.preset]
     terms = [
         "the excess of read starts over the 50 nt upstream (negative binomial)",
@@ -287,6 +309,8 @@ def _methods(
         f"Transcription start sites were called with Strandline from {enriched} enriched and {controls} control "
         f"libraries in {counted(len(conditions), 'condition')}.",
         f"{how}. Sites that scored at least {chosen.threshold:g} were kept.",
+        *[f"A two-group mixture of enrichment and promoter scores put the false ones at {chosen.false_share:.0%}."]
+        * (not np.isnan(chosen.false_share)),
         *[class_methods(chosen)] * (chosen.genes is not None),
         *[f"Calls were matched one to one with the reference within {chosen.rules.tolerance} nt."] * compared,
     ]

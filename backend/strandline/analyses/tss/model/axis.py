@@ -27,6 +27,8 @@ _COMPLEMENT = np.array([3, 2, 1, 0, UNKNOWN_BASE], np.uint8)
 class Axis:
     names: list[str]
     lengths: IntArray
+    circles: frozenset[str] = frozenset()
+    """The replicons that are known to be circular."""
 
     @cached_property
     def offsets(self) -> IntArray:
@@ -56,6 +58,19 @@ class Axis:
         forward = self.unstranded(at)
         replicon = np.searchsorted(self.offsets, forward, side="right") - 1
         return replicon, forward - self.offsets[replicon] + 1, forward != at
+
+    def strand_ends(self, replicon: IntArray, reverse: BoolArray) -> tuple[IntArray, IntArray]:
+        """The first and the last place of these strands."""
+        first = self.place(replicon, np.where(reverse, self.lengths[replicon], 1), reverse)
+        return first, first + self.lengths[replicon] - 1
+
+    def near_origin(self, at: IntArray, reach: int) -> tuple[IntArray, IntArray, IntArray]:
+        """The rows of `at` that lie within `reach` of a circle's origin, with the `strand_ends` of each."""
+        rows = np.arange(len(at) if self.circles else 0)
+        replicon, position, reverse = self.locate(at[rows])
+        near = np.minimum(position - 1, self.lengths[replicon] - position) < reach
+        near &= np.isin(self.names, list(self.circles))[replicon]
+        return rows[near], *self.strand_ends(replicon[near], reverse[near])
 
     def folds(self, at: IntArray) -> IntArray:
         """Five interleaved sets of 10 kb regions. Holding out a region holds out a site in every condition."""

@@ -30,18 +30,18 @@ class Callers:
         return list(map_chunks(work, self.study.conditions, stage="Weighing the candidates"))
 
     @cached_property
-    def unprocessed(self) -> list[pd.DataFrame]:
-        return [found.candidates[~step_test.is_processed(found.candidates)] for found in self.evidence]
+    def eligible(self) -> list[pd.DataFrame]:
+        return [found.eligible for found in self.evidence]
 
     @cached_property
     def normalised(self) -> list[list[predator.Replicate]]:
         return predator.normalise(self.study)
 
     def step(self) -> Pooled:
-        conditions = self.study.conditions
+        score = partial(step_test.score, conditions=len(self.study.conditions))
         scored = [
-            sites.assign(score=step_test.score(sites, replicates=len(condition.enriched), conditions=len(conditions)))
-            for condition, sites in zip(conditions, self.unprocessed, strict=True)
+            sites.assign(score=score(sites, found, replicates=len(condition.enriched)))
+            for condition, found, sites in zip(self.study.conditions, self.evidence, self.eligible, strict=True)
         ]
         return pool(self.study.axis, scored)
 
@@ -59,7 +59,7 @@ class Callers:
         return [pool(self.study.axis, conditions) for conditions in zip(*called, strict=True)]
 
     def train(self, reference: ReferenceSites, seed: int) -> tuple[Pooled, trained.Scorer]:
-        places = [sites["at"].to_numpy(np.int64) for sites in self.unprocessed]
+        places = [sites["at"].to_numpy(np.int64) for sites in self.eligible]
         known = np.concatenate([match(at, reference.at, NEAR) >= 0 for at in places])
         at = np.concatenate(places)
         usable, folds = reference.covers(at), self.study.axis.folds(at)
@@ -95,13 +95,15 @@ class Callers:
         return Pooled(pd.concat(described).sort_values("at", ignore_index=True), scores[order], places[order])
 
     def _described(self, condition: int, at: IntArray, score: FloatArray) -> pd.DataFrame:
-        sites = step_test.measure(self.study.conditions[condition], at)
+        sites = step_test.measure(self.study.axis, self.study.conditions[condition], at)
         return step_test.with_promoter(self.study, self.evidence[condition].promoters, sites).assign(score=score)
 
     def _features(self) -> FloatArray:
-        return np.concatenate(list(map(trained.features_of, self.study.conditions, self.unprocessed)))
+        return np.concatenate(
+            list(map(partial(trained.features_of, self.study.axis), self.study.conditions, self.eligible))
+        )
 
     def _pool_scores(self, log_odds: FloatArray) -> Pooled:
-        parts = np.split(log_odds, np.cumsum([len(sites) for sites in self.unprocessed])[:-1])
-        scored = [sites.assign(score=part) for sites, part in zip(self.unprocessed, parts, strict=True)]
+        parts = np.split(log_odds, np.cumsum([len(sites) for sites in self.eligible])[:-1])
+        scored = [sites.assign(score=part) for sites, part in zip(self.eligible, parts, strict=True)]
         return pool(self.study.axis, scored)

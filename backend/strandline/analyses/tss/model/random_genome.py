@@ -9,12 +9,15 @@ from strandline.contract.arrays import IntArray
 
 _LETTERS = np.frombuffer(b"ACGT", np.uint8)
 _MARGIN = 400
-# Each element: the offset of its first base, its consensus, and how often each base is forced to that.
-_BOXES = (
+Boxes = tuple[tuple[int, bytes, tuple[float, ...]], ...]
+"""Each element: the offset of its first base, its consensus, and how often each base is forced to that."""
+_BOXES: Boxes = (
     (-35, b"TTGACA", (0.45, 0.45, 0.35, 0.25, 0.25, 0.2)),
     (-15, b"TG", (0.2, 0.2)),
     (-12, b"TATAAT", (0.7, 0.85, 0.35, 0.5, 0.45, 0.88)),
 )
+HEAT_SHOCK_BOXES = ((-35, b"CTTGAA", (0.7,) * 6), (-15, b"CCCCAT", (0.75,) * 6))
+"""Those of σ32."""
 
 
 def random_genes(rng: np.random.Generator, axis: Axis) -> tuple[pd.DataFrame, IntArray]:
@@ -64,7 +67,7 @@ def random_sequences(rng: np.random.Generator, axis: Axis) -> dict[str, bytes]:
 
 
 def with_promoters(
-    rng: np.random.Generator, axis: Axis, sequences: dict[str, bytes], sites: IntArray
+    rng: np.random.Generator, axis: Axis, sequences: dict[str, bytes], sites: IntArray, boxes: Boxes = _BOXES
 ) -> dict[str, bytes]:
     codes = axis.encode(sequences)[0]
 
@@ -74,7 +77,7 @@ def with_promoters(
         codes[at], codes[axis.size - 1 - at] = bases, 3 - bases
 
     shift = rng.choice(np.arange(-2, 3), len(sites), p=[0.05, 0.25, 0.5, 0.15, 0.05])
-    for offset, consensus, chances in _BOXES:
+    for offset, consensus, chances in boxes:
         plant((sites + shift + offset)[:, None] + np.arange(len(consensus)), BASE_CODES[list(consensus)], chances)
     plant(sites, rng.choice(BASE_CODES[list(b"AAG")], len(sites)), 0.7)
     plant(sites - 1, rng.choice(BASE_CODES[list(b"CT")], len(sites)), 0.55)

@@ -60,6 +60,11 @@ class Coverage:
         """The change at each of `at`."""
         return np.diff(self.value, prepend=np.float32(0))
 
+    def mirrored(self, axis: Axis) -> "Coverage":
+        """With the forward and the reverse strand exchanged."""
+        rows = np.flatnonzero(self.value > 0)[::-1]
+        return Coverage.of_runs(axis.size - self.at[rows + 1], axis.size - self.at[rows], self.value[rows])
+
     def dense(self, start: int, stop: int) -> FloatArray:
         low, high = _index(self.at, np.array([max(start, 0), stop - 1]))
         edges = np.r_[start, self.at[low:high], stop]
@@ -132,12 +137,26 @@ class Starts:
     def reads(self) -> int:
         return int(self.count.sum())
 
-    def around(self, at: IntArray, *windows: tuple[int, int], weights: FloatArray | None = None) -> list[FloatArray]:
-        """For each window of offsets (both ends included), the starts in it; or the sum of their `weights`."""
-        running = np.r_[0, np.cumsum(self.count if weights is None else weights)]
-        edges = {edge for low, high in windows for edge in (low - 1, high)}
-        upto = {edge: running[_index(self.at, at + edge)] for edge in edges}
-        return [upto[high] - upto[low - 1] for low, high in windows]
+    def around(
+        self, axis: Axis, at: IntArray, *windows: tuple[int, int], weights: FloatArray | None = None
+    ) -> list[FloatArray]:
+        """For each window of offsets (both ends included), the starts in it; or the sum of their `weights`.
+
+        On a circle, a window goes on across the origin.
+        """
+        running: FloatArray = np.r_[0, np.cumsum(self.count if weights is None else weights)]
+
+        def upto(places: IntArray) -> FloatArray:
+            return running[_index(self.at, places)]
+
+        edges = {edge: upto(at + edge) for low, high in windows for edge in (low - 1, high)}
+        sums: list[FloatArray] = [edges[high] - edges[low - 1] for low, high in windows]
+        rows, first, last = axis.near_origin(at, int(np.abs(windows).max()))
+        for total, (low, high) in zip(sums, windows, strict=True):
+            for turned in (at[rows] + (last - first + 1), at[rows] - (last - first + 1)):
+                before, end = ((turned + edge).clip(first - 1, last) for edge in (low - 1, high))
+                total[rows] += upto(end) - upto(before)
+        return sums
 
     def __getitem__(self, at: IntArray) -> IntArray:
         if not len(self.at):

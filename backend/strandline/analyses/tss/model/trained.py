@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from strandline.analyses.tss.model.axis import FOLDS
-from strandline.analyses.tss.model.step_test import UPSTREAM
+from strandline.analyses.tss.model.axis import FOLDS, Axis
+from strandline.analyses.tss.model.steps import UPSTREAM
 from strandline.analyses.tss.model.study import NEAR, Condition
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks
@@ -68,13 +68,13 @@ class Scorer(BaseModel):
         return total
 
 
-def features_of(condition: Condition, candidates: pd.DataFrame) -> FloatArray:
+def features_of(axis: Axis, condition: Condition, candidates: pd.DataFrame) -> FloatArray:
     """Shape (candidates, FEATURES)."""
     at, starts = candidates["at"].to_numpy(), condition.starts
     evidence = candidates[list(_EVIDENCE)].fillna({"enrichment": 1, "promoter": 0})
-    cluster, *flanks = starts.around(at, *_WINDOWS.values())
+    cluster, *flanks = starts.around(axis, at, *_WINDOWS.values())
     means = [total / (high - low + 1) for total, (low, high) in zip(flanks, list(_WINDOWS.values())[1:], strict=True)]
-    (roots,) = starts.around(at, UPSTREAM, weights=np.sqrt(starts.count))
+    (roots,) = starts.around(axis, at, UPSTREAM, weights=np.sqrt(starts.count))
     return np.column_stack([evidence.to_numpy(np.float64), cluster, *means, np.round(roots / 50, 6)])
 
 

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.tss.reading.file_names import MINUS_SIGNS, propose_roles
+from strandline.analyses.tss.reading.aligned import holds_alignments
+from strandline.analyses.tss.reading.file_names import MINUS_SIGNS, Numbers, propose_roles
 from strandline.analyses.tss.reading.grp import grp_columns
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
@@ -21,9 +23,10 @@ from strandline.inputs.sheet_table import label_key
 
 MOST_TRACKS = 1000
 _AUTOMATIC = "auto"
+_STRANDS = ("forward", "reverse")
 CHOICES = {
     "library": ["enriched", "control", "ignore"],
-    "strand": ["forward", "reverse"],
+    "strand": ["forward", "reverse", "both"],
     "signal": [_AUTOMATIC, "coverage", "ends"],
 }
 _SPELLINGS = {
@@ -34,7 +37,8 @@ _SPELLINGS = {
         **dict.fromkeys(["plustex", "withtex"], "enriched"),
         **dict.fromkeys(["ignore", "skip"], "ignore"),
     },
-    "strand": {spelling: "forward" if sign == "+" else "reverse" for spelling, sign in STRANDS.items()},
+    "strand": {spelling: "forward" if sign == "+" else "reverse" for spelling, sign in STRANDS.items()}
+    | {"both": "both"},
     "signal": {"coverage": "coverage", "ends": "ends", "5'ends": "ends", "5′ends": "ends", "starts": "ends"},
 }
 _FILE_HEADERS = ("file", "file name", "track", "path")
@@ -47,7 +51,22 @@ _HEADERS = {
     "strand": ("strand", "direction", "orientation"),
     "signal": ("signal",),
 }
-_NOT_TRACKS = {".fa", ".fna", ".fasta", ".gff", ".gff3", ".gtf", ".gbk", ".md", ".csv", ".xlsx", ".log", ".pdf"}
+_NOT_TRACKS = {
+    ".fa",
+    ".fna",
+    ".fasta",
+    ".gff",
+    ".gff3",
+    ".gtf",
+    ".gb",
+    ".gbk",
+    ".gbff",
+    ".md",
+    ".csv",
+    ".xlsx",
+    ".log",
+    ".pdf",
+}
 _SHEET_HINT = (
     "Fill it in on the form's grid, or give a design sheet with the columns file, condition, library (enriched or "
     "control), replicate and strand (forward or reverse)."
@@ -56,7 +75,7 @@ _SHEET_HINT = (
 
 @dataclass(frozen=True)
 class Entry:
-    """One strand of one library. What is not known yet is empty."""
+    """One strand of one library or, for aligned reads, both. What is not known yet is empty."""
 
     source: Source
     column: str
@@ -67,6 +86,8 @@ class Entry:
     replicon: str = ""
     signal: str = ""
     unit: float | None = None
+    doubtful: bool = False
+    """Nobody has said yet whether the number in its name counts replicates or conditions."""
 
     @property
     def name(self) -> str:
@@ -75,14 +96,18 @@ class Entry:
 
 @dataclass(frozen=True)
 class Pair:
-    """The two tracks of a library."""
+    """The two tracks of a library. A file of aligned reads is both."""
 
     forward: Entry
     reverse: Entry
 
     @property
+    def is_aligned(self) -> bool:
+        return self.forward.strand == "both"
+
+    @property
     def name(self) -> str:
-        return f"{self.forward.name} and {self.reverse.name}"
+        return self.forward.name if self.is_aligned else f"{self.forward.name} and {self.reverse.name}"
 
     @property
     def unit(self) -> float | None:
@@ -93,18 +118,23 @@ class Pair:
         return self.forward.signal or self.reverse.signal
 
 
-def entries_of(files: Sequence[Source], sheet: Source | pd.DataFrame | None) -> list[Entry]:
+def entries_of(
+    files: Sequence[Source], sheet: Source | pd.DataFrame | None, numbers: Numbers | None = None
+) -> list[Entry]:
     """Every track with its role, as far as that is known."""
     own = sheet.file_name if isinstance(sheet, Source) else None
     others = [file.name for file in files if file.suffix in _NOT_TRACKS or file.file_name == own]
     if 0 < len(others) < len(files):
-        notify("not-tracks", f"Left out {listing(others)}: not coverage tracks.", count=len(others))
+        notify("not-tracks", f"Left out {listing(others)}: not tracks or aligned reads.", count=len(others))
         files = [file for file in files if file.name not in others]
-    tracks = [(file, column) for file in files[: MOST_TRACKS + 1] for column in grp_columns(file) or [""]]
+    files = files[: MOST_TRACKS + 1]
+    aligned = {file.name for file in files if holds_alignments(file)}
+    tracks = [(file, column) for file in files for column in (file.name not in aligned and grp_columns(file)) or [""]]
     if len(tracks) > MOST_TRACKS:
         hint = "Analyse fewer conditions at a time."
         raise InputError(f"The limit is {MOST_TRACKS:,} tracks.", code="too-many-tracks", field="tracks", hint=hint)
-    roles = propose_roles([f"{file.name}|{column}" if column else file.name for file, column in tracks])
+    names = [f"{file.name}|{column}" if column else file.name for file, column in tracks]
+    roles = propose_roles(names, aligned=aligned, numbers=numbers)
     proposed = [Entry(*track, **vars(role)) for track, role in zip(tracks, roles, strict=True)]
     entries = _prefer_coverage(proposed) if sheet is None else _from_sheet(read_table(sheet), proposed)
     spelling: dict[str, str] = {}
@@ -148,6 +178,11 @@ def _from_sheet(table: TextTable, proposed: list[Entry]) -> list[Entry]:
             hint = "Give the value that one read adds to the track, or leave the cell empty."
             raise table.error(f"The unit is {units[row]:g}.", code="bad-design", row=row, hint=hint)
         entry = _listed_track(table, row, file, cells.pop("column", ""), by_name)
+        if (cells.get("strand", entry.strand) == "both") != (entry.strand == "both"):
+            holds = "both strands" if entry.strand == "both" else "one strand"
+            hint = "The strand of aligned reads is both. A track's is forward or reverse."
+            raise table.error(f"{clipped(file)!r} holds {holds}.", code="bad-design", row=row, hint=hint)
+        entry = replace(entry, doubtful=entry.doubtful and not cells.keys() & {"condition", "replicate"})
         entries.append(replace(entry, unit=None if np.isnan(units[row]) else float(units[row]), **cells))  # type: ignore[arg-type]
     listed = {entry.source for entry in entries}
     if absent := list(dict.fromkeys(entry.source.name for entry in proposed if entry.source not in listed)):
@@ -204,9 +239,18 @@ def libraries_of(entries: Sequence[Entry]) -> list[Pair]:
         if unclear := [entry.name for entry in entries if not getattr(entry, key)]:
             hint = _SHEET_HINT + (" One track for both strands cannot be used." if key == "strand" else "")
             raise _question(f"{question} {listing(unclear)}? The name does not say.", f"unclear-{key}", hint)
+    if doubtful := [entry.name for entry in entries if entry.doubtful]:
+        raise InputError(
+            f"Do the numbers in {listing(doubtful)} count replicates or conditions?",
+            code="unclear-numbers",
+            field="numbers",
+            choices=get_args(Numbers),
+            hint="Set numbers to replicates or conditions, or give a design. Names with rep1 and rep2 need neither.",
+        )
     roles: defaultdict[tuple[str, str, str], defaultdict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     for entry in entries:
-        roles[entry.condition, entry.library, entry.replicate][entry.strand].append(entry)
+        for strand in _STRANDS if entry.strand == "both" else [entry.strand]:
+            roles[entry.condition, entry.library, entry.replicate][strand].append(entry)
     pairs = [_paired(role, strands) for role, strands in roles.items()]
     conditions = list(dict.fromkeys(entry.condition for entry in entries))
     enriched = [pair.forward for pair in pairs if pair.forward.library == "enriched"]
@@ -224,10 +268,11 @@ def libraries_of(entries: Sequence[Entry]) -> list[Pair]:
 
 def _paired(role: tuple[str, str, str], strands: Mapping[str, list[Entry]]) -> Pair:
     library = f"{role[1]} replicate {clipped(role[2])} of the condition {clipped(role[0])}"
-    for strand in CHOICES["strand"]:
+    for strand in _STRANDS:
         if len(strands[strand]) > 1:
             names = listing(entry.name for entry in strands[strand])
-            raise _question(f"{names} are each the {strand} strand of {library}.", "repeated-role", _SHEET_HINT)
+            part = "" if strands[strand][0].strand == "both" else f"the {strand} strand of "
+            raise _question(f"{names} are each {part}{library}.", "repeated-role", _SHEET_HINT)
     if not all(strands.values()):
         (present,) = strands["forward"] + strands["reverse"]
         other = "reverse" if strands["forward"] else "forward"

@@ -2,10 +2,12 @@
 
 import os
 import re
+import string
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Literal
 
 DEFAULT_CONDITION = "all"
 MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑⁻", "-"))
@@ -20,11 +22,22 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _ENZYME = r"(?:tex|tap|rpph)"
-_SUFFIX = re.compile(r"(?i)(\.(wig|wiggle|bedgraph|bdg|bg|bigwig|bw|grp|txt|tsv|bed|gz|bgz|bz2|xz|zst))+(?=$|\|)")
-_NOISE = _words(
-    r"div_by_[\d.e+]+_multi_by_[\d.e+]+|(?<=_)S\d+(?=_L00\d)|L00\d(?:_R[12]_00\d)?|cov|coverage|sorted|trimmed|"
-    r"normali[sz]ed|norm|bam|strand|tss|starts|(?<![\d])[cr]pm"
+_SUFFIX = re.compile(
+    r"(?i)(\.(wig|wiggle|bedgraph|bdg|bg|bigwig|bw|grp|gr|txt|tsv|bed|bam|sam|cram|gz|bgz|bz2|xz|zst))+(?=$|\|)"
 )
+_ACCESSION = re.compile(r"(?<![^/])GSM\d+_")
+_NOISE = re.compile(
+    r"(?<![A-Za-z])(?i:div_by_[\d.e+]+_multi_by_[\d.e+]+|(?<=_)S\d+(?=_L00\d)|L00\d(?:_R[12]_00\d)?|cov|coverage|"
+    r"sorted|trimmed|normali[sz]ed|norm|bam|strand|tss|starts|(?<![\d])[cr]pm|alignments_final)(?![A-Za-z])|"
+    r"Aligned(?:\.sortedByCoord)?\.out"
+)
+_GENE_NAME = re.compile(
+    r"(?<![A-Za-z])(?![a-z]*RppH(?<!dRppH)(?<!deltaRppH)|[Rr]ep[A-H](?![A-Za-z]))"
+    r"(?:[A-Za-z]+[a-z]{2}[A-Z]|(?:d|[Dd]elta)[A-Z][a-z]{2})(?![A-Za-z\d])|(?<=[Δ∆])[A-Za-z]+"
+)
+"""A word spelled as bacterial genes are (norM, dCovR, tapA, Δtex). No other word is looked for inside it."""
+_HIDE = {letter: 0xF0000 + letter for letter in map(ord, string.ascii_letters)}
+_SHOW = {hidden: letter for letter, hidden in _HIDE.items()}
 _STRAND_WORD = _words(r"(?P<forward>forward|fwd|fw|watson)|(?P<reverse>reverse|rev|rv|crick)")
 _STRAND_HINT = _words(r"(?P<forward>plus|pos|positive|for|top|f)|(?P<reverse>minus|neg|negative|bottom|r(?!\d))")
 _STRAND_SIGN = re.compile(r"(?:(?P<forward>\+)|(?P<reverse>-))(?=[)\]\0_. ]*$)")
@@ -42,7 +55,12 @@ _ASSENT = _words(r"yes|with|plus|p|pos|positive|treated")
 _ENRICHED = _words(r"enriched|enrichment|enr|cappable(?:[-_ ]?seq)?|drna(?:[-_ ]?seq)?")
 _CONTROL = _words(r"control|ctrl|ctl|untreated|mock|input")
 _REPLICATE = _words(r"(?:bio)?(?:replicate|repl|rep|br)[-_ .]?(?P<label>\d+|[a-h]|i{1,3})|r(?P<number>\d{1,2})(?!\d)")
-_NUMBERED = re.compile(r"(?i)(?!(?:.*_)?(?:cond|condition|day|d|t|tp|time|od|h|strain|sample)_\d$)(?:(.*)_)?([1-9])")
+_LETTERED = _words(r"rep[a-h]")
+_NUMBERED = re.compile(r"(?:(.*)_)?([1-9])")
+_SERIES = re.compile(r"(?i)(?:.*_)?(?:cond|condition|day|d|t|tp|time|od|h|hour|strain|sample)")
+"""After these words a number is proposed to count conditions. The user settles it."""
+
+Numbers = Literal["replicates", "conditions"]
 
 
 @dataclass(frozen=True)
@@ -52,20 +70,35 @@ class Role:
     """``enriched``, ``control`` or empty."""
     replicate: str
     strand: str
-    """``forward``, ``reverse`` or empty."""
+    """``forward``, ``reverse``, ``both`` or empty."""
+    doubtful: bool = False
+    """The name ends in a number that may count replicates or conditions, and this role is only a proposal."""
 
 
-def propose_roles(names: Sequence[str]) -> list[Role]:
-    """A role for each name; the names of a study explain each other. A .grp column follows its file after a ``|``."""
+def propose_roles(names: Sequence[str], *, aligned: Collection[str] = (), numbers: Numbers | None = None) -> list[Role]:
+    """A role for each name; the names of a study explain each other. A .grp column follows its file after a ``|``.
+
+    The `aligned` names are of files that hold both strands. `numbers` is what a bare last number counts, if known.
+    """
     shared = os.path.commonpath([PurePosixPath(name.lstrip("/")).parent for name in names])
-    stems = [_SUFFIX.sub("", name.lstrip("/").removeprefix(shared)) for name in names]
-    stems = _with_plain_signs([_NOISE.sub(_CUT, stem.translate(MINUS_SIGNS)) for stem in stems])
+    stems = [_ACCESSION.sub("", _SUFFIX.sub("", name.lstrip("/").removeprefix(shared))) for name in names]
+    stems = [_GENE_NAME.sub(lambda word: word[0].translate(_HIDE), stem.translate(MINUS_SIGNS)) for stem in stems]
+    stems = _with_plain_signs([_NOISE.sub(_CUT, stem) for stem in stems])
+
+    def stranded(*, sure: bool) -> list[tuple[str, str]]:
+        pairs = zip(names, stems, strict=True)
+        return [("both", stem) if name in aligned else _strand(stem, sure=sure) for name, stem in pairs]
+
     # "TEX_minus" is a library or a strand. It is a strand only if the controls go by another name.
-    named_controls = any(_library(_strand(stem, sure=True)[1], signed=False)[0] == "control" for stem in stems)
-    strands, stems = map(list, zip(*(_strand(stem, sure=named_controls) for stem in stems), strict=True))
+    named_controls = any(_library(stem, signed=False)[0] == "control" for _, stem in stranded(sure=True))
+    strands, stems = map(list, zip(*stranded(sure=named_controls), strict=True))
     signed = any(re.search(rf"(?i)\+{_ENZYME}|{_ENZYME}\+", stem) for stem in stems)
     libraries, stems = map(list, zip(*(_library(stem, signed=signed) for stem in stems), strict=True))
-    roles = _numbered(_doubted([_role(*parts) for parts in zip(stems, libraries, strands, strict=True)]))
+    # repA is also a gene. Letters label replicates only where every name has one, and they differ.
+    labels = {found[0].casefold() if (found := _LETTERED.search(stem)) else "" for stem in stems}
+    if "" in labels or len(labels) < 2:
+        stems = [_LETTERED.sub(lambda word: word[0].translate(_HIDE), stem) for stem in stems]
+    roles = _numbered(_doubted([_role(*parts) for parts in zip(stems, libraries, strands, strict=True)]), numbers)
     if not any(libraries) and len({role.condition.casefold() for role in roles}) == 1:
         return [replace(role, library="enriched") for role in roles]
     return roles
@@ -128,7 +161,7 @@ def _role(stem: str, library: str, strand: str) -> Role:
     for part in re.split(r"[/|]", stem):
         own = [word.strip("-.") for word in re.split(r"[\0_ ()\[\]]+", part)]
         words += [word for word in own if word and word not in words]
-    return Role("_".join(words), library, replicate, strand)
+    return Role("_".join(words).translate(_SHOW), library, replicate, strand)
 
 
 def _doubted(roles: list[Role]) -> list[Role]:
@@ -143,15 +176,19 @@ def _doubted(roles: list[Role]) -> list[Role]:
     return [replace(role, library="") if role.condition in denied - controlled else role for role in roles]
 
 
-def _numbered(roles: list[Role]) -> list[Role]:
-    """WT_1 and WT_2 are replicates if they count up from 1; day_1 and day_2 are conditions."""
+def _numbered(roles: list[Role], numbers: Numbers | None) -> list[Role]:
+    """Numbers that count up from 1 may be replicates (WT_1, WT_2) or conditions (hour_1, hour_2)."""
     found = [None if role.replicate else _NUMBERED.fullmatch(role.condition) for role in roles]
-    numbers: defaultdict[str, set[int]] = defaultdict(set)
+    series: defaultdict[str, set[int]] = defaultdict(set)
     for numbered in filter(None, found):
-        numbers[numbered[1] or ""].add(int(numbered[2]))
+        series[numbered[1] or ""].add(int(numbered[2]))
     settled = []
     for role, match in zip(roles, found, strict=True):
-        if match and max(numbers[match[1] or ""]) == len(numbers[match[1] or ""]):
-            role = replace(role, condition=match[1] or "", replicate=match[2])
+        if match:
+            stem, seen = match[1] or "", series[match[1] or ""]
+            counts_up = max(seen) == len(seen)
+            role = replace(role, doubtful=counts_up and len(seen) > 1 and not numbers)
+            if numbers == "replicates" or (counts_up and not numbers and not _SERIES.fullmatch(stem)):
+                role = replace(role, condition=stem, replicate=match[2])
         settled.append(replace(role, condition=role.condition or DEFAULT_CONDITION, replicate=role.replicate or "1"))
     return settled

@@ -1,6 +1,6 @@
 """From files to a study: read and check the tracks, find each library's unit, and lay all on one axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +8,15 @@ import pandas as pd
 
 from strandline.analyses.tss.inputs import TrackOptions
 from strandline.analyses.tss.model import units
+from strandline.analyses.tss.model.abundant import without_abundant
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.signals import Coverage
 from strandline.analyses.tss.model.study import Condition, Library, StartSiteStudy
 from strandline.analyses.tss.reading import track_checks
+from strandline.analyses.tss.reading.aligned import AlignedReads, Counting, check_aligned, read_aligned
 from strandline.analyses.tss.reading.design import Entry, Pair
-from strandline.analyses.tss.reading.genes import across_origin, on_replicons
+from strandline.analyses.tss.reading.genes import Annotated, on_replicons, with_circles
+from strandline.analyses.tss.reading.organism import Organism
 from strandline.analyses.tss.reading.replicon_names import RepliconNames, parse_renames
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError, listing
@@ -31,18 +34,17 @@ class LibraryReading:
     """How to take the tracks."""
 
     options: TrackOptions
-    needs_unit: bool = True
+    method: str = "step"
     start_only: bool = False
 
     @property
     def renames(self) -> dict[str, str]:
         return parse_renames(self.options.rename)
 
-
-@dataclass(frozen=True)
-class Annotated:
-    source: str
-    genes: pd.DataFrame
+    def signal_of_aligned(self, pair: Pair) -> units.Signal:
+        """Two of the callers are rules about coverage."""
+        usual = "coverage" if self.method in ("three-step", "tsspredator") else "ends"
+        return "ends" if (pair.signal or self.options.signal or usual) == "ends" else "coverage"
 
 
 @dataclass(frozen=True)
@@ -54,30 +56,40 @@ class Loaded:
     """What was found about each library, in the order of the study."""
 
 
-def load_study(
-    pairs: Sequence[Pair], sequences: dict[str, bytes], annotated: Annotated | None, how: LibraryReading
-) -> Loaded:
-    pairs = _without_repeated_controls(pairs)
-    lengths = {name: len(bases) for name, bases in sequences.items()}
-    read = list(map_files(read_pair, pairs, (lengths, how), stage="Reading the tracks"))
-    axis = _axis(read, sequences, annotated, how)
+@dataclass(frozen=True)
+class _Read:
+    tracks: list[CoverageTrack]
+    """Forward and reverse."""
+    aligned: list[AlignedReads]
+    """For aligned reads: the read that `tracks` is of, and then its mate if that was counted too."""
+
+
+def load_study(pairs: Sequence[Pair], organism: Organism, how: LibraryReading) -> Loaded:
+    pairs, sequences, annotated = _without_repeated_controls(pairs), organism.sequences, organism.annotated
+    shared = organism.lengths, annotated is not None, how
+    read = list(map_files(read_pair, pairs, shared, stage="Reading the libraries"))
+    axis = _axis([one.tracks for one in read], sequences, annotated, how)
     names = RepliconNames(axis.names, "the genome" if sequences else "the tracks", how.renames)
     genes = None
     if annotated:
-        genes = across_origin(on_replicons(annotated.genes, names, annotated.source), lengths)
+        genes = on_replicons(annotated, names, organism.lengths)
+        axis = with_circles(axis, genes)
 
     def prepare(number: int) -> tuple[Library, dict[str, object]]:
-        pair, tracks = pairs[number], read[number]
-        read[number] = []
-        library, origin = library_of(pair, laid_out(axis, names, *tracks), how)
-        sense = np.nan
-        if genes is not None:
+        pair, own = pairs[number], read[number]
+        read[number] = _Read([], [])
+        if pair.is_aligned:
+            library, found = _aligned_library(pair, own.aligned, axis, names, genes, how)
+        else:
+            library, origin = library_of(pair, axis, laid_out(axis, names, *own.tracks), how)
             sense, voters = track_checks.sense_share(library.starts, genes, axis)
-            track_checks.check_orientation(pair, sense, voters, allow=how.options.allow_antisense)
+            if track_checks.is_antisense(sense, voters):
+                track_checks.report_antisense(pair, sense, voters, allow=how.options.allow_antisense)
+            found = {"unit_from": origin, "sense": sense}
         role = {key: getattr(pair.forward, key) for key in ("condition", "library", "replicate")}
-        found = {"signal": library.signal, "unit": library.unit, "unit_from": origin, "starts": library.starts.reads}
-        files = {entry.strand: entry.name.rpartition("/")[2] for entry in (pair.forward, pair.reverse)}
-        return library, role | found | {"sense": sense, **files}
+        counts = {"signal": library.signal, "unit": library.unit, "unit_from": "", "starts": library.starts.reads}
+        files = {strand: getattr(pair, strand).name.rpartition("/")[2] for strand in ("forward", "reverse")}
+        return library, role | counts | found | files
 
     libraries, rows = zip(*map_chunks(prepare, range(len(pairs)), stage="Counting read starts"), strict=True)
     table = pd.DataFrame(rows)
@@ -85,11 +97,44 @@ def load_study(
     conditions = [
         Condition(
             str(name),
-            *([libraries[row] for row in own.index[own["library"] == kind]] for kind in ("enriched", "control")),
+            [libraries[row] for row in own.index[own["library"] == "enriched"]],
+            [libraries[row] for row in own.index[own["library"] == "control"]],
         )
         for name, own in table.groupby("condition", sort=False)
     ]
-    return Loaded(StartSiteStudy(axis, conditions, sequences), names, genes, table)
+    study = without_abundant(StartSiteStudy(axis, conditions, sequences), genes)
+    counted = [condition.depth(library.starts) for condition in study.conditions for library in condition.libraries]
+    table.insert(table.columns.tolist().index("starts") + 1, "left_out", 1 - np.array(counted) / table["starts"])
+    return Loaded(study, names, genes, table)
+
+
+def _aligned_library(
+    pair: Pair,
+    reads: Sequence[AlignedReads],
+    axis: Axis,
+    names: RepliconNames,
+    genes: pd.DataFrame | None,
+    how: LibraryReading,
+) -> tuple[Library, dict[str, object]]:
+    """From the first read that the genes do not show to be antisense."""
+    for one in reads:
+        tracks = [_named_like_the_others(track, axis.names, how) for track in one.tracks]
+        signal = how.signal_of_aligned(pair)
+        library = Library.of(axis, pair.forward.replicate, signal, 1.0, laid_out(axis, names, *tracks))
+        sense, voters = track_checks.sense_share(library.starts, genes, axis)
+        if not track_checks.is_antisense(sense, voters):
+            break
+    else:
+        track_checks.report_antisense(pair, sense, voters, allow=how.options.allow_antisense, paired=one.is_paired)
+    if one is not reads[0]:
+        notify(
+            "second-read", f"In {pair.name} read 1 is antisense to the genes, so the 5′ ends of read 2 were counted."
+        )
+    check_aligned(pair.name, one)
+    if not library.starts.reads:
+        hint = "Check the file, or leave this library out."
+        raise InputError("No position has even half a read.", code="empty-library", source=pair.name, hint=hint)
+    return library, {"unit_from": "reads", "sense": sense, "read": one.read, "clipped": one.clipped}
 
 
 def _without_repeated_controls(pairs: Sequence[Pair]) -> list[Pair]:
@@ -100,9 +145,15 @@ def _without_repeated_controls(pairs: Sequence[Pair]) -> list[Pair]:
     return list(distinct.values())
 
 
-def read_pair(pair: Pair, shared: tuple[dict[str, int], LibraryReading]) -> list[CoverageTrack]:
-    lengths, how = shared
+def read_pair(pair: Pair, shared: tuple[dict[str, int], bool, LibraryReading]) -> _Read:
+    lengths, has_genes, how = shared
     genome = RepliconNames(lengths, "the genome", how.renames) if lengths else None
+    if pair.is_aligned:
+        options = how.options
+        reads = (options.read,) if options.read else (1, 2) if has_genes and not options.allow_antisense else (1,)
+        counting = Counting(reads, how.signal_of_aligned(pair) == "coverage", options.umi, how.start_only)
+        aligned = read_aligned(pair.forward.source, genome, lengths, counting)
+        return _Read(list(aligned[0].tracks), aligned)
 
     def read(entry: Entry) -> CoverageTrack:
         track = read_track(entry.source, entry.column, start_only=how.start_only)
@@ -115,7 +166,7 @@ def read_pair(pair: Pair, shared: tuple[dict[str, int], LibraryReading]) -> list
 
     tracks = [read(pair.forward), read(pair.reverse)]
     track_checks.check_stranded(pair, *tracks)
-    return tracks
+    return _Read(tracks, [])
 
 
 def _check_ends(track: CoverageTrack, lengths: dict[str, int]) -> None:
@@ -177,8 +228,8 @@ def _check_copies(pairs: Sequence[Pair], libraries: Sequence[Library]) -> None:
             notify("copied-library", f"{first} and {name} hold the same reads. Is one a copy?", level="warning")
 
 
-def _named_like_the_others(track: CoverageTrack, lengths: dict[str, int], how: LibraryReading) -> CoverageTrack:
-    known = RepliconNames(filter(None, lengths), "the other tracks", how.renames).match_any(track.names, track.source)
+def _named_like_the_others(track: CoverageTrack, others: Iterable[str], how: LibraryReading) -> CoverageTrack:
+    known = RepliconNames(filter(None, others), "the other tracks", how.renames).match_any(track.names, track.source)
     return replace(track, names=[known.get(name, name) for name in track.names])
 
 
@@ -199,7 +250,7 @@ def laid_out(axis: Axis, names: RepliconNames, forward: CoverageTrack, reverse: 
     return Coverage.of_runs(*map(np.concatenate, zip(*runs, strict=True)))
 
 
-def library_of(pair: Pair, track: Coverage, how: LibraryReading) -> tuple[Library, str]:
+def library_of(pair: Pair, axis: Axis, track: Coverage, how: LibraryReading) -> tuple[Library, str]:
     """The library in reads, and where its unit came from: given, recovered or assumed."""
     signal: units.Signal = (
         "ends" if (pair.signal or how.options.signal or units.signal_kind(track)) == "ends" else "coverage"
@@ -211,7 +262,7 @@ def library_of(pair: Pair, track: Coverage, how: LibraryReading) -> tuple[Librar
         unit, origin = _assumed_unit(pair, track, how), "assumed"
     elif origin == "recovered" and unit != 1:
         notify("scaled-library", f"{pair.name} are scaled: a value of {unit:g} stands for one read.")
-    library = Library(pair.forward.replicate, signal, unit, units.in_reads(track, unit))
+    library = Library.of(axis, pair.forward.replicate, signal, unit, units.in_reads(track, unit))
     if (highest := float(track.value.max()) / unit) > _MOST_READS or not library.starts.reads:
         raise InputError(
             f"With a unit of {unit:g}, the highest value of {pair.name} would be {highest:.3g} reads.",
@@ -228,7 +279,7 @@ def _assumed_unit(pair: Pair, track: Coverage, how: LibraryReading) -> float:
             message = f"{pair.name} hold whole numbers from {smallest:g} up, taken as reads. If scaled, give the unit."
             notify("unit-assumed", message, level="warning" if len(track.at) > 200 else "info")
         return 1.0
-    if how.needs_unit:
+    if how.method != "tsspredator":
         raise InputError(
             f"What is one read worth in {pair.name}? The values are neither whole numbers nor multiples of one step.",
             code="unknown-unit",

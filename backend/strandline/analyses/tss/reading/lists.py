@@ -1,4 +1,4 @@
-"""Read a genome, and lay lists of sites on its replicons."""
+"""Lay lists of sites on the replicons of a genome."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,18 +12,7 @@ from strandline.analyses.tss.reading.site_lists import ListedSites
 from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.coverage import MOST_BASES, check_size
-from strandline.inputs.genome import Genome
-
-
-def read_genome(genome: Genome | None) -> dict[str, bytes]:
-    if genome is None:
-        return {}
-    sequences = {name: bases for name, bases in genome.read(most_bases=MOST_BASES).items() if bases}
-    if not sequences:
-        raise InputError("The genome has no bases.", code="empty-file", source=genome.file.name, hint="Check the file.")
-    check_size(genome.file.name, [len(bases) for bases in sequences.values()])
-    return sequences
+from strandline.formats.coverage import check_size
 
 
 def axis_around(places: Sequence[pd.DataFrame], lengths: Mapping[str, int], source: str) -> Axis:

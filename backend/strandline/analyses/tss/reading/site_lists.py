@@ -20,11 +20,13 @@ from strandline.formats.tables.table import TextTable, name_key, read_table
 from strandline.formats.tables.words import CHROMOSOME_HEADINGS, STRANDS
 from strandline.formats.text import read_lines
 
+PLACE = ["replicon", "position", "strand"]
 MAX_CONDITIONS = 500
 _REPLICON = ("replicon", *CHROMOSOME_HEADINGS)
 _REPLICON_AT_A_PINCH = ("accession", "genome", "sequence id", "reference")
 _POSITION = ("position", "pos", "tss position", "tss pos", "coordinate", "tss coordinate", "tss", "location")
 _HEIGHT = ("height", "step height", "starts per million", "starts", "reads", "count", "coverage", "score")
+_CLASS = ("class", "classes", "type", "tss type", "tss class")
 _SITE_TYPES = {"tss", "transcriptionstartsite", "so0000315"}
 _GFF_LINE = re.compile(r"[^\t]+\t[^\t]*\t[^\t]*[a-zA-Z][^\t]*\t\d+\t\d+\t[^\t]*\t[-+.?]\t[.012]\t")
 
@@ -35,7 +37,10 @@ class ListedSites:
 
     source: str
     sites: pd.DataFrame
-    """replicon (empty if the file names none), position (1-based), strand and line (0 if there is none)."""
+    """replicon (empty if the file names none), position (1-based), strand and line (0 if there is none).
+
+    Where the list gives classes, also `listed_primary`.
+    """
     conditions: list[str]
     heights: FloatArray
     """Shape (sites, conditions). NaN where the list gives none."""
@@ -60,21 +65,35 @@ def read_sites(source: Source | pd.DataFrame) -> ListedSites:
     return _from_bed(table) if table.matches("chromStart") else _from_table(table)
 
 
-def _from_table(table: TextTable) -> ListedSites:
-    strand = _strands(table, table.require("strand", "tss strand", "direction", "orientation"))
+def table_places(table: TextTable) -> tuple[pd.DataFrame, set[int]]:
+    """Each row's replicon, position, strand and line, and the columns that gave them."""
+    strand = table.require("strand", "tss strand", "direction", "orientation")
+    strands = _strands(table, strand)
     if table.find(*_POSITION) is None and table.find("start") is not None:
-        position = coordinates(table, table.require("start"), lowest=0)
-        if (end := table.find("end", "stop")) is not None and np.any(coordinates(table, end, lowest=0) != position):
+        starts = coordinates(table, table.require("start"), lowest=0)
+        if (end := table.find("end", "stop")) is not None and np.any(coordinates(table, end, lowest=0) != starts):
             raise table.error(
                 "The columns start and end differ, and a table does not say whether it counts from 0 or 1.",
                 code="ambiguous-coordinates",
                 hint="Add a column 'position' with the first transcribed base, counted from 1. If this is BED, "
                 "remove the header.",
             )
-    position = coordinates(table, table.require(*_POSITION, "start"), lowest=1)
-    named, height = table.find(*_REPLICON, *_REPLICON_AT_A_PINCH), table.find(*_HEIGHT)
-    replicon = "" if named is None else table.text(named)
-    rows = pd.DataFrame({"replicon": replicon, "position": position, "strand": strand, "line": table.lines})
+    position, named = table.require(*_POSITION, "start"), table.find(*_REPLICON, *_REPLICON_AT_A_PINCH)
+    replicons, positions = "" if named is None else table.text(named), coordinates(table, position, lowest=1)
+    rows = pd.DataFrame({"replicon": replicons, "position": positions, "strand": strands, "line": table.lines})
+    return _spelled_alike(rows), {strand, position, *([] if named is None else [named])}
+
+
+def _spelled_alike(rows: pd.DataFrame) -> pd.DataFrame:
+    """A replicon that was typed in two letter cases is one replicon, under its commoner spelling."""
+    spellings = {name.casefold(): name for name in rows["replicon"].value_counts().index[::-1]}
+    return rows.assign(replicon=rows["replicon"].astype(str).str.casefold().map(spellings))
+
+
+def _from_table(table: TextTable) -> ListedSites:
+    rows, height = table_places(table)[0], table.find(*_HEIGHT)
+    if classes := table.matches(*_CLASS):
+        rows["listed_primary"] = _names_primary(pd.Series(table.text(classes[0])))
     return _distinct(table.source, rows, np.nan if height is None else table.numbers(height))
 
 
@@ -95,7 +114,9 @@ def _from_bed(table: TextTable) -> ListedSites:
 
 
 def _from_gff(source: Source) -> ListedSites:
-    rows = read_features(source, keys=("height", "score")).rename(columns={"sequence": "replicon"})
+    rows = read_features(source, keys=("height", "score", "class")).rename(columns={"sequence": "replicon"})
+    # ANNOgesic's attribute is named like the column of feature types.
+    rows["listed_primary"] = _names_primary(rows["class"] + read_features(source, keys=["type"])["type"])
     lines = dict(enumerate(islice(read_lines(source), rows["line"].max()), 1))
     sixth = pd.Series([(lines[line].split("\t")[5:] or [""])[0] for line in rows["line"]])
     given = [rows["height"], sixth, rows["score"]]
@@ -119,6 +140,10 @@ def _from_gff(source: Source) -> ListedSites:
             "This site has no strand.", code="bad-strand", source=source.name, line=min(unknown), hint=hint
         )
     return _distinct(source.name, _five_prime_ends(source.name, rows), rows["height"].to_numpy(float))
+
+
+def _names_primary(classes: "pd.Series[str]") -> "pd.Series[bool]":
+    return classes.str.contains("primary", case=False)
 
 
 def _five_prime_ends(source: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -175,12 +200,11 @@ def _distinct(
 ) -> ListedSites:
     if rows.empty:
         raise InputError("This list holds no start sites.", code="empty-file", source=source, hint="Check the export.")
-    # A replicon that was typed in two letter cases is one replicon, under its commoner spelling.
-    spellings = {name.casefold(): name for name in rows["replicon"].value_counts().index[::-1]}
-    rows = rows.assign(replicon=rows["replicon"].str.casefold().map(spellings))
-    place = ["replicon", "position", "strand"]
-    site = rows.groupby(place, sort=False).ngroup().to_numpy()
-    sites = rows.drop_duplicates(place)[[*place, "line"]].reset_index(drop=True)
+    rows = _spelled_alike(rows)
+    site = rows.groupby(PLACE, sort=False).ngroup().to_numpy()
+    sites = rows.drop_duplicates(PLACE)[[*PLACE, "line"]].reset_index(drop=True)
+    if "listed_primary" in rows and rows["listed_primary"].any():
+        sites["listed_primary"] = rows["listed_primary"].groupby(site).any()
     if conditions is None and (repeats := len(rows) - len(sites)):
         notify("repeated-sites", f"{source}: joined {counted(repeats, 'row')} that repeat a site.", count=repeats)
     conditions = conditions or ["all"]

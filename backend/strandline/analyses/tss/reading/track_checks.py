@@ -6,10 +6,14 @@ import pandas as pd
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.signals import Starts
 from strandline.analyses.tss.reading.design import Pair
+from strandline.analyses.tss.reading.genes import first_bases
 from strandline.contract.errors import InputError
 from strandline.contract.notices import notify
 from strandline.formats.coverage import CoverageTrack
 
+EXCHANGE_STRANDS = (
+    "Exchange forward and reverse in the form's grid or the design sheet; dUTP libraries often need this."
+)
 _WIDEST_USABLE_BIN = 4
 _FEWEST_BINS = 20
 _FEWEST_GENES = 10
@@ -61,15 +65,16 @@ def check_stranded(pair: Pair, forward: CoverageTrack, reverse: CoverageTrack) -
         )
 
 
-def sense_share(starts: Starts, genes: pd.DataFrame, axis: Axis) -> tuple[float, int]:
+def sense_share(starts: Starts, genes: pd.DataFrame | None, axis: Axis) -> tuple[float, int]:
     """The share of genes with more reads on their own strand than opposite, and how many genes have a say.
 
     Genes vote, so that a few huge RNAs cannot decide. A gene's leader counts, since enriched reads start there.
     """
+    if genes is None:
+        return np.nan, 0
     replicon = pd.Index(axis.names).get_indexer(pd.Index(genes["replicon"]))
     start, end = (genes[edge].to_numpy().clip(1, axis.lengths[replicon]) for edge in ("start", "end"))
-    reverse = (genes["strand"] == "-").to_numpy(bool)
-    first = axis.place(replicon, np.where(reverse, end, start), reverse) - _LEADER
+    first = first_bases(axis, genes) - _LEADER
     last = first + _LEADER + end - start
     running = np.r_[0, np.cumsum(starts.count)]
     sense, antisense = (
@@ -81,17 +86,20 @@ def sense_share(starts: Starts, genes: pd.DataFrame, axis: Axis) -> tuple[float,
     return (int(np.count_nonzero(sense > antisense)) / voters if voters else np.nan), voters
 
 
-def check_orientation(pair: Pair, share: float, voters: int, *, allow: bool) -> None:
+def is_antisense(share: float, voters: int) -> bool:
     # Three standard errors below a coin's toss, and well below it however many genes there are.
-    if voters < _FEWEST_GENES or share > min(0.4, 0.5 - 1.5 / np.sqrt(voters)):
-        return
-    found = f"The strands of {pair.name} seem swapped: {1 - share:.0%} of {voters:,} genes have mostly antisense reads."
+    return bool(voters >= _FEWEST_GENES and share <= min(0.4, 0.5 - 1.5 / np.sqrt(voters)))
+
+
+def report_antisense(pair: Pair, share: float, voters: int, *, allow: bool, paired: bool = False) -> None:
+    vote = f"{1 - share:.0%} of {voters:,} genes have mostly antisense reads"
+    found, cure = f"The strands of {pair.name} seem swapped: {vote}.", EXCHANGE_STRANDS
+    if pair.is_aligned and paired:
+        found, cure = f"In {pair.name}, {vote}.", "Count the other read of each pair: change the option read."
+    elif pair.is_aligned:
+        found = f"In {pair.name}, {vote}. A single read that is antisense does not hold the RNA's 5′ end."
+        cure = "Align both reads of each pair, if you have them."
     if not allow:
-        raise InputError(
-            found,
-            code="swapped-strands",
-            field="allow_antisense",
-            hint="Exchange forward and reverse in the form's grid or the design sheet; dUTP libraries often need "
-            "this. If the reads truly are antisense, set allow-antisense.",
-        )
+        hint = f"{cure} If the RNAs truly are antisense, set allow-antisense."
+        raise InputError(found, code="swapped-strands", field="allow_antisense", hint=hint)
     notify("swapped-strands", found, level="warning")

@@ -14,13 +14,15 @@ import pandas as pd
 
 from strandline.analyses.tss.inputs import STUDY_FILE, SiteList
 from strandline.analyses.tss.model import random_genome, three_step
+from strandline.analyses.tss.model.abundant import without_abundant
 from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.callers import THRESHOLDS, Callers
 from strandline.analyses.tss.model.comparison import ReferenceSites, agreement_table, threshold_grid
 from strandline.analyses.tss.model.merging import Pooled
 from strandline.analyses.tss.model.simulated_reads import SimulationPlan, simulate_study
 from strandline.analyses.tss.model.study import StartSiteStudy
-from strandline.analyses.tss.reading.lists import axis_around, on_known_replicons, read_genome
+from strandline.analyses.tss.reading.lists import axis_around, on_known_replicons
+from strandline.analyses.tss.reading.organism import read_genome
 from strandline.analyses.tss.reading.replicon_names import RepliconNames
 from strandline.analyses.tss.simulate import write_sites, write_tracks
 from strandline.analyses.tss.sites.selection import listed_sites, places_of
@@ -117,7 +119,7 @@ def _entrants(callers: Callers, truth: ReferenceSites, seed: int) -> list[Entran
 def run(genome: Genome | None, sites: SiteList | None, plan: SimulationPlan, tolerance: int) -> Result:
     axis, sequences, at = ground_truth(genome, sites, plan)
     report_progress("Simulating the reads")
-    study = simulate_study(axis, sequences, at, plan)
+    study = without_abundant(simulate_study(axis, sequences, at, plan), None)
     truth = ReferenceSites(axis, at, study.expressed(at), complete=True)
     jobs: list[Callable[[], Any]] = [
         partial(_entrants, Callers(study), truth, plan.seed),
@@ -169,8 +171,8 @@ def _methods(study: StartSiteStudy, truth: ReferenceSites, plan: SimulationPlan,
         f"{study.axis.lengths.sum():,} nt, in {counted(plan.conditions, 'condition')} with "
         f"{counted(plan.replicates, 'enriched library', 'enriched libraries')} each, "
         f"{'with' if plan.controls else 'without'} controls ({plan.depth:,} reads per Mb and library, noise "
-        f"{plan.noise:g}, seed {plan.seed}). Each caller's sites were matched one to one with the true sites within "
-        f"{tolerance} nt. Recall counts expressed sites. The trained "
+        f"{plan.noise:g}, enrichment {plan.enrichment:g}, seed {plan.seed}). Each caller's sites were matched one to "
+        f"one with the true sites within {tolerance} nt. Recall counts expressed sites. The trained "
         "caller learned from the true sites, and scored each 10 kb region with a model that had not seen it."
     )
 

@@ -21,35 +21,40 @@ from strandline.formats.fasta import write_fasta, write_fasta_index
 from strandline.results.manifest import GenomeView
 
 Files = dict[str, Callable[[Path], object]]
-CoverageTracks = tuple[Files, list[dict[str, Any]]]
+BrowserTracks = tuple[Files, list[dict[str, Any]]]
 
 _FORWARD, _REVERSE, _CONTROL, _GENE = "#0072B2", "#D55E00", "#555555", "#009E73"
 _FLANK = 600
 
 
 def genome_browser(
-    chosen: Selection, shown: pa.Table, sequences: Mapping[str, bytes], coverage: CoverageTracks | None = None
+    chosen: Selection, shown: pa.Table, sequences: Mapping[str, bytes], coverage: BrowserTracks | None = None
 ) -> tuple[Files, GenomeView]:
     """`shown` are the candidates that a lower threshold can bring into view."""
-    files, reference = _reference(chosen.axis, sequences)
+    files, reference = reference_files(chosen.axis, sequences)
     files["sites.gff3"] = partial(_write_sites, shown)
     tracks: list[dict[str, Any]] = [
         {"id": "sites", "name": "Start sites", "type": "annotation", "format": "gff3", "url": "sites.gff3"}
         | {"color": _FORWARD, "altColor": _REVERSE, "displayMode": "EXPANDED", "height": 60, "indexed": False}
         | ({"minScoreControl": "threshold", "minScore": chosen.threshold} if coverage else {})
     ]
-    if chosen.genes is not None:
-        files["genes.bed"] = partial(_write_genes, chosen.genes)
-        tracks.append(
-            {"name": "Genes", "type": "annotation", "format": "bed", "url": "genes.bed", "indexed": False}
-            | {"color": _GENE, "displayMode": "EXPANDED", "height": 70, "searchable": True}
-        )
+    gene_files, gene_tracks = genes_track(chosen.genes)
     bigwigs, layers = coverage or ({}, [])
-    igv = {"reference": reference, "locus": _first_view(chosen), "tracks": tracks + layers}
-    return files | bigwigs, GenomeView(igv=igv, table="sites", sequence_column="replicon", position_column="position")
+    igv = {"reference": reference, "locus": _first_view(chosen), "tracks": tracks + gene_tracks + layers}
+    return files | gene_files | bigwigs, GenomeView(
+        igv=igv, table="sites", sequence_column="replicon", position_column="position"
+    )
 
 
-def _reference(axis: Axis, sequences: Mapping[str, bytes]) -> tuple[Files, dict[str, Any]]:
+def genes_track(genes: pd.DataFrame | None) -> BrowserTracks:
+    if genes is None:
+        return {}, []
+    track = {"name": "Genes", "type": "annotation", "format": "bed", "url": "genes.bed", "indexed": False}
+    track |= {"color": _GENE, "displayMode": "EXPANDED", "height": 70, "searchable": True}
+    return {"genes.bed": partial(_write_genes, genes)}, [track]
+
+
+def reference_files(axis: Axis, sequences: Mapping[str, bytes]) -> tuple[Files, dict[str, Any]]:
     settings = {"id": "genome", "name": "Genome", "wholeGenomeView": False}
     if not sequences:
         sizes = "".join(f"{name}\t{length}\n" for name, length in lengths_of(axis).items())
@@ -67,7 +72,10 @@ def _first_view(chosen: Selection) -> str:
     """Around a site that is strong, but not so strong that it flattens its neighbours."""
     if not len(chosen):
         return f"{chosen.axis.names[0]}:1-{2 * _FLANK}"
-    site = chosen.sites.sort_values("height", kind="stable").iloc[int(0.85 * len(chosen))]
+    return locus_around(chosen.sites.sort_values("height", kind="stable").iloc[int(0.85 * len(chosen))])
+
+
+def locus_around(site: "pd.Series[Any]") -> str:
     return f"{site['replicon']}:{max(site['position'] - _FLANK, 1)}-{site['position'] + _FLANK}"
 
 
@@ -78,21 +86,19 @@ def _write_sites(shown: pa.Table, path: Path) -> None:
 
 
 def _write_genes(genes: pd.DataFrame, path: Path) -> None:
+    crossing = genes[(genes["turn"] > 0) & (genes["end"] > genes["turn"])]
+    genes = pd.concat([genes, crossing.assign(start=1, end=crossing["end"] - crossing["turn"])], ignore_index=True)
     name = genes["gene"].where(genes["symbol"].isin([""]) | (genes["symbol"] == genes["gene"]), genes["symbol"])
     intervals = genes.assign(start=(genes["start"] - 1).clip(lower=0), name=name, score=0)
     write_bed(path, intervals[["replicon", "start", "end", "name", "score", "strand"]])
 
 
-def _bigwigs(axis: Axis, libraries: Sequence[Library]) -> dict[str, bytes]:
-    """Replicates summed and scaled to a million reads, for each strand that has any. Reverse points down."""
-    if not libraries:
-        return {}
-    total = Coverage.total([library.coverage for library in libraries])
-    scale = np.float32(1e6 / sum(library.starts.reads for library in libraries))
+def bigwigs_of(axis: Axis, coverage: Coverage, scale: float = 1, *, reverse_sign: int = 1) -> dict[str, bytes]:
+    """For each strand that has any reads."""
     made = {}
-    for strand, factor in (("forward", scale), ("reverse", -scale)):
+    for strand, factor in (("forward", np.float32(scale)), ("reverse", np.float32(reverse_sign * scale))):
         parts = zip(
-            axis.names, axis.lengths.tolist(), total.by_replicon(axis, reverse=strand == "reverse"), strict=True
+            axis.names, axis.lengths.tolist(), coverage.by_replicon(axis, reverse=strand == "reverse"), strict=True
         )
         stretches = [Stretches(name, size, start, end, value * factor) for name, size, (start, end, value) in parts]
         if any(len(one.value) for one in stretches):
@@ -100,10 +106,18 @@ def _bigwigs(axis: Axis, libraries: Sequence[Library]) -> dict[str, bytes]:
     return made
 
 
-def coverage_tracks(axis: Axis, conditions: Sequence[Condition]) -> CoverageTracks:
-    """One track for each condition, with the enriched libraries drawn over the controls."""
-    groups = [libraries for condition in conditions for libraries in (condition.controls, condition.enriched)]
-    made = iter(list(map_chunks(partial(_bigwigs, axis), groups)))
+def coverage_tracks(axis: Axis, conditions: Sequence[Condition]) -> BrowserTracks:
+    """One track for each condition, with the enriched libraries drawn over the controls. Reverse points down."""
+
+    def per_million(group: tuple[Condition, list[Library]]) -> dict[str, bytes]:
+        condition, libraries = group
+        if not libraries:
+            return {}
+        depth = sum(condition.depth(library.starts) for library in libraries)
+        return bigwigs_of(axis, Coverage.total([one.coverage for one in libraries]), 1e6 / depth, reverse_sign=-1)
+
+    groups = [(one, libraries) for one in conditions for libraries in (one.controls, one.enriched)]
+    made = iter(list(map_chunks(per_million, groups)))
     files: Files = {}
     tracks = []
     for number, condition in enumerate(conditions, 1):

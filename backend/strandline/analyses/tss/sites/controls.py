@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Annotated
 
 from strandline.analyses.tss.sites.selection import GENOME_FILE
-from strandline.contract.parameters import option
+from strandline.contract.parameters import trial
 from strandline.results.result import Result
 
-Threshold = Annotated[float | None, option("The lowest score to call. By default, the run's own.", ge=-20, le=40)]
+Threshold = Annotated[float | None, trial("The lowest score to call. By default, the run's own.", ge=-20, le=40)]
 
 
 def has_genome(result: Result) -> bool:

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from strandline.analyses.tss.model.axis import Axis
+from strandline.analyses.tss.reading.site_lists import PLACE
 from strandline.analyses.tss.sites.controls import Threshold, has_genome
 from strandline.analyses.tss.sites.features import escaped_values, write_site_features
 from strandline.analyses.tss.sites.master_table import master_table
-from strandline.analyses.tss.sites.selection import PLACE, Selection, bases_around, chosen_names, lengths_of, select
+from strandline.analyses.tss.sites.selection import Selection, bases_around, chosen_names, lengths_of, select
+from strandline.contract.arrays import IntArray
 from strandline.formats.bed import write_bed
 from strandline.formats.fasta import write_fasta
 from strandline.results.result import Result
@@ -21,8 +24,8 @@ def _names(chosen: Selection) -> list[str]:
     return [f"TSS_{number}" for number in range(1, len(chosen) + 1)]
 
 
-def _promoters(result: Result, chosen: Selection) -> list[bytes]:
-    letters = np.ascontiguousarray(bases_around(result, chosen.axis, chosen.at, _PROMOTER))
+def promoter_sequences(result: Result, axis: Axis, at: IntArray) -> list[bytes]:
+    letters = np.ascontiguousarray(bases_around(result, axis, at, _PROMOTER))
     sequences: list[bytes] = letters.view(f"S{len(_PROMOTER)}").ravel().tolist()
     return sequences
 
@@ -59,14 +62,16 @@ def promoters(result: Result, path: Path, *, threshold: Threshold = None) -> Non
     chosen = select(result, threshold)
     places = zip(_names(chosen), *(chosen.sites[column].tolist() for column in PLACE), strict=True)
     names = [f"{name} {replicon}:{position}:{strand}" for name, replicon, position, strand in places]
-    write_fasta(path, dict(zip(names, _promoters(result, chosen), strict=True)))
+    write_fasta(path, dict(zip(names, promoter_sequences(result, chosen.axis, chosen.at), strict=True)))
 
 
 @export("MasterTable.tsv", "TSSpredator MasterTable")
 def master(result: Result, path: Path, *, threshold: Threshold = None) -> None:
     """TSSpredator's 34 columns, with a row for each site, class and condition."""
     chosen = select(result, threshold)
-    sequences = list(map(bytes.decode, _promoters(result, chosen))) if has_genome(result) else ["NA"] * len(chosen)
+    sequences = ["NA"] * len(chosen)
+    if has_genome(result):
+        sequences = list(map(bytes.decode, promoter_sequences(result, chosen.axis, chosen.at)))
     details = result.details
     table = master_table(chosen, sequences, details.get("replicates", []), details.get("least_ratio", 0))
     with path.open("wb") as out:

@@ -7,12 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.analyses.tss.model import classes
-from strandline.analyses.tss.model.axis import BASE_CODES
 from strandline.analyses.tss.model.comparison import match
+from strandline.analyses.tss.reading.site_lists import PLACE
 from strandline.analyses.tss.sites.controls import Threshold, has_genome, has_table
-from strandline.analyses.tss.sites.logo import information, logo_traces
+from strandline.analyses.tss.sites.logo import LOGO_OFFSETS, count_bases, draw_logo, logo_numbers
 from strandline.analyses.tss.sites.overlaps import overlap_numbers, upset
-from strandline.analyses.tss.sites.selection import PLACE, Selection, bases_around, places_of, select
+from strandline.analyses.tss.sites.selection import Selection, bases_around, places_of, select
 from strandline.contract.arrays import IntArray
 from strandline.contract.parameters import option
 from strandline.results.plotting import (
@@ -20,18 +20,19 @@ from strandline.results.plotting import (
     GREEN,
     GREY,
     LEGEND_ABOVE,
-    NO_GRID,
     ORANGE,
     PURPLE,
     SKY,
     canvas,
     count_axis,
     guide,
-    heading,
     label,
     labels,
     link_rows,
     message,
+    showing,
+    sliding,
+    titled,
 )
 from strandline.results.result import Result
 from strandline.results.views import figure
@@ -45,7 +46,6 @@ Aligned = Annotated[bool, option("Shift each promoter by up to 2 nt, so that the
 _CLASS_COLOURS = (BLUE, SKY, GREEN, ORANGE, PURPLE)
 _MOST_POINTS = 6000
 _MOST_IN_LOGO = 50_000
-_LOGO_OFFSETS = np.arange(-40, 3)
 _NO_SITES = "No site reaches this threshold."
 
 
@@ -53,9 +53,7 @@ def with_slider(drawn: go.Figure, result: Result, threshold: float) -> go.Figure
     """Tell the page the threshold that is shown and the range that is worth trying."""
     if "slider" not in result.details:
         return drawn
-    return drawn.update_layout(
-        meta={"controls": {"threshold": threshold}, "ranges": {"threshold": result.details["slider"]}}
-    )
+    return sliding(showing(drawn, threshold=threshold), threshold=result.details["slider"])
 
 
 def _map_numbers(result: Result, *, threshold: Threshold = None) -> pd.DataFrame:
@@ -77,6 +75,8 @@ def site_map(result: Result, *, threshold: Threshold = None) -> go.Figure:
     drawn = _map_canvas(result, chosen, edges, float(np.abs(y).max()))
     kind = np.zeros(len(chosen), int) if chosen.genes is None else chosen.membership.argmax(axis=1)
     row = pd.Index(places_of(axis, result.table("sites", PLACE))).get_indexer(pd.Index(chosen.at))
+    # The candidates are stored best first, and among equals in the order of the genome.
+    rank = np.argsort(np.argsort(-chosen.sites["score"].to_numpy(), kind="stable"))
     names = [name.title() for name in classes.CLASSES] if chosen.genes is not None else ["Sites"]
     shown = np.sort(np.argsort(-height, kind="stable")[:_MOST_POINTS])
     groups = [(name, _CLASS_COLOURS[number], (kind == number) & (row >= 0)) for number, name in enumerate(names)]
@@ -90,7 +90,7 @@ def site_map(result: Result, *, threshold: Threshold = None) -> go.Figure:
                 marker={"color": colour, "size": 6 if len(shown) < 1500 else 4, "opacity": 0.8},
                 hovertext=_hover(chosen, points),
                 hoverinfo="text",
-                **(link_rows("sites", row[points]) if colour != GREY else {}),
+                **(link_rows("sites", row[points]) if colour != GREY else link_rows("candidates", rank[points])),
             )
     return with_slider(drawn, result, chosen.threshold)
 
@@ -142,7 +142,7 @@ def _class_numbers(result: Result, *, threshold: Threshold = None) -> pd.DataFra
     return overlap_numbers(select(result, threshold).membership, list(classes.CLASSES))
 
 
-@figure("Overlap of classes", when=has_table("classes"), numbers=_class_numbers)
+@figure("Overlap of classes", when=has_table("classes"), summary=True, numbers=_class_numbers)
 def class_overlap(result: Result, *, threshold: Threshold = None) -> go.Figure:
     """A site can have several classes. Each bar counts the sites with exactly the classes marked below it."""
     chosen = select(result, threshold)
@@ -157,7 +157,12 @@ def _condition_numbers(result: Result, *, threshold: Threshold = None) -> pd.Dat
     return overlap_numbers(chosen.detected, chosen.conditions)
 
 
-@figure("Overlap of conditions", when=lambda result: len(result.details["conditions"]) > 1, numbers=_condition_numbers)
+@figure(
+    "Overlap of conditions",
+    when=lambda result: len(result.details["conditions"]) > 1,
+    summary=True,
+    numbers=_condition_numbers,
+)
 def condition_overlap(result: Result, *, threshold: Threshold = None) -> go.Figure:
     """Each bar counts the sites that were detected in exactly the conditions marked below it."""
     chosen = select(result, threshold)
@@ -165,9 +170,9 @@ def condition_overlap(result: Result, *, threshold: Threshold = None) -> go.Figu
     return with_slider(drawn, result, chosen.threshold)
 
 
-@figure("5′ UTR lengths", when=has_table("classes"))
+@figure("5′ UTR lengths", when=has_table("classes"), summary=True)
 def utr_lengths(result: Result, *, threshold: Threshold = None) -> go.Figure:
-    """The distance from a site to its gene. Most bacteria peak at 20 to 40 nt; up to 9 nt is leaderless."""
+    """The distance from a site to its gene's CDS. Most bacteria peak at 20 to 40 nt; up to 9 nt is leaderless."""
     chosen = select(result, threshold)
     width = 5 * max(1, chosen.rules.max_utr // 300)
     bins = chosen.rules.max_utr // width + 1
@@ -179,7 +184,7 @@ def utr_lengths(result: Result, *, threshold: Threshold = None) -> go.Figure:
         legend=LEGEND_ABOVE,
     )
     for kind in (classes.PRIMARY, classes.SECONDARY):
-        utr = chosen.links["utr"][chosen.links["kind"] == kind].to_numpy()
+        utr = chosen.links["utr"][(chosen.links["kind"] == kind) & chosen.has_utr].to_numpy()
         leaderless = np.count_nonzero(utr <= classes.LEADERLESS)
         drawn.add_bar(
             x=np.arange(bins) * width + (width - 1) / 2,
@@ -198,21 +203,19 @@ def _base_counts(result: Result, chosen: Selection, site_class: str, aligned: bo
     if site_class != "all":
         rows = rows[:0] if chosen.genes is None else rows[chosen.membership[:, classes.CLASSES.index(site_class)]]
     rows = rows[:: len(rows) // _MOST_IN_LOGO + 1]
-    offsets = _LOGO_OFFSETS
+    offsets = LOGO_OFFSETS
     if aligned and "shift" in chosen.sites:
         offsets = offsets + chosen.sites["shift"].to_numpy()[rows, None] * (offsets < -4)
-    codes = BASE_CODES[bases_around(result, chosen.axis, chosen.at[rows], offsets)]
-    return np.column_stack([np.count_nonzero(codes == code, axis=0) for code in range(4)])
+    return count_bases(bases_around(result, chosen.axis, chosen.at[rows], offsets))
 
 
 def _logo_numbers(
     result: Result, *, threshold: Threshold = None, site_class: SiteClass = "all", aligned: Aligned = False
 ) -> pd.DataFrame:
-    counts = _base_counts(result, select(result, threshold), site_class, aligned)
-    return pd.DataFrame({"offset": _LOGO_OFFSETS, **dict(zip("ACGT", counts.T, strict=True))})
+    return logo_numbers(_base_counts(result, select(result, threshold), site_class, aligned))
 
 
-@figure("Promoter logo", when=has_genome, wide=True, numbers=_logo_numbers)
+@figure("Promoter logo", when=has_genome, wide=True, summary=True, numbers=_logo_numbers)
 def promoter_logo(
     result: Result, *, threshold: Threshold = None, site_class: SiteClass = "all", aligned: Aligned = False
 ) -> go.Figure:
@@ -220,42 +223,20 @@ def promoter_logo(
     −27 in archaea. Where the caller scored promoters, the logo partly reflects that choice."""
     chosen = select(result, threshold)
     counts = _base_counts(result, chosen, site_class, aligned)
-    if not (sites := int(counts.sum(axis=1).max())):
+    if not counts.any():
         needs = (
             "Classes need an annotation."
             if chosen.genes is None and site_class != "all"
             else "There are no such sites."
         )
         return with_slider(message(needs), result, chosen.threshold)
-    shares, background = (
-        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        np.array(result.details["base_counts"]) + 1,
-    )
-    bits = information(shares, background / background.sum(), sites)
-    ticks = {"tickvals": list(range(-40, 1, 5)), "ticktext": [*(f"−{back}" for back in range(40, 0, -5)), "+1"]}
-    drawn = canvas(
-        x={
-            "title": f"Position relative to the start ({sites:,} sites)",
-            "range": [-40.6, 2.6],
-            **NO_GRID,
-        }
-        | ticks,
-        y={"title": "Information (bits)", "range": [0, max(1.08 * bits.max(), 0.25)]},
-        height=320,
-        showlegend=False,
-        hovermode="x",
-    )
+    drawn = draw_logo(counts, result.details["base_counts"])
     if aligned and ("shift" not in chosen.sites or not chosen.sites["shift"].any()):
-        drawn.add_annotation(heading("No promoter box was learned, so there is nothing to align."))
-    drawn.add_traces(logo_traces(_LOGO_OFFSETS.astype(float), shares * bits[:, None]))
-    hover = [", ".join(f"{base} {share:.0%}" for base, share in zip("ACGT", row, strict=True)) for row in shares]
-    drawn.add_scatter(
-        x=_LOGO_OFFSETS, y=bits, mode="markers", marker={"opacity": 0, "color": GREY}, hovertext=hover, hoverinfo="text"
-    )
+        titled(drawn, "No promoter box was learned, so there is nothing to align.")
     return with_slider(drawn, result, chosen.threshold)
 
 
-@figure("Offsets from the reference", when=has_table("reference"))
+@figure("Offsets from the reference", when=has_table("reference"), summary=True)
 def offsets(result: Result, *, threshold: Threshold = None) -> go.Figure:
     """How far each matched site lies downstream of its partner. A peak away from 0 means that one list is off by
     that much; equal peaks at −1 and +1 on opposite strands mean that one counts from 0."""

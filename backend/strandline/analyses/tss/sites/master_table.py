@@ -78,7 +78,9 @@ def _class_columns(chosen: Selection) -> pd.DataFrame:
     """Without an annotation each site has one row, with no class."""
     if chosen.genes is None:
         links = pd.DataFrame({"site": np.arange(len(chosen)), "gene": -1, "kind": -1, "utr": -1})
-        genes = pd.DataFrame({"gene": "NA", "product": "NA", "start": np.nan, "end": np.nan}, index=links.index)
+        genes = pd.DataFrame(
+            {"gene": "NA", "product": "NA", "start": np.nan, "end": np.nan, "turn": 0}, index=links.index
+        )
     else:
         links = chosen.links
         genes = (
@@ -86,6 +88,9 @@ def _class_columns(chosen: Selection) -> pd.DataFrame:
         )
     site, kind = links["site"].to_numpy(), links["kind"].to_numpy()
     position, forward = chosen.sites["position"].to_numpy()[site], (chosen.sites["strand"] == "+").to_numpy(bool)[site]
+    # On a circle, the site is taken on the turn that is nearest to its gene.
+    turns = ((genes["start"] + genes["end"]) / 2 - position) / genes["turn"].where(genes["turn"] > 0)
+    position = position + (turns.round() * genes["turn"]).fillna(0).to_numpy()
     inside = (position >= genes["start"]) & (position <= genes["end"])
     orientation = np.where(inside, "in gene", np.where((position > genes["end"]) == forward, "h-h", "t-t"))
     length = (genes["end"] - genes["start"] + 1).fillna(0).astype(np.int64)

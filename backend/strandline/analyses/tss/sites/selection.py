@@ -16,13 +16,12 @@ import pyarrow.compute as pc
 from strandline.analyses.tss.inputs import ClassOptions, SiteList
 from strandline.analyses.tss.model import classes
 from strandline.analyses.tss.model.axis import Axis
-from strandline.analyses.tss.reading.site_lists import ListedSites, read_sites
+from strandline.analyses.tss.reading.site_lists import PLACE, ListedSites, read_sites
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError
 from strandline.formats.fasta import reverse_complement, written_bases
 from strandline.results.result import Result
 
-PLACE = ["replicon", "position", "strand"]
 GENOME_FILE = "genome.fa"
 _EVIDENCE = ["condition", "starts", "control_starts", "step", "enrichment", "promoter", "replicates"]
 _COMPLEMENT = np.frombuffer(reverse_complement(bytes(range(256)))[::-1], np.uint8)
@@ -60,6 +59,8 @@ class Selection:
     conditions: list[str]
     genes: pd.DataFrame | None
     rules: ClassOptions
+    nearest_wins: bool
+    """See `classes.classify`."""
 
     @classmethod
     def of(cls, candidates: pa.Table, threshold: float, *context: Any) -> "Selection":
@@ -93,7 +94,19 @@ class Selection:
         """See `classes.classify`."""
         assert self.genes is not None
         reach = {"max_utr": self.rules.max_utr, "antisense_reach": self.rules.antisense_reach}
-        return classes.classify(self.sites, self.sites["height"].to_numpy(), self.genes, **reach)
+        return classes.classify(self.sites, self.genes, nearest_wins=self.nearest_wins, **reach)
+
+    @cached_property
+    def has_utr(self) -> BoolArray:
+        """For each of the `links`, whether the site leads a gene with a CDS."""
+        assert self.genes is not None
+        coding = np.append(self.genes["biotype"] == classes.CODING, False)[self.links["gene"]]
+        return np.asarray(coding & (self.links["utr"] >= 0))
+
+    @property
+    def false_share(self) -> float:
+        """The estimated share of the sites that are false; NaN if there is no estimate."""
+        return float(self.sites["false_chance"].astype(float).mean()) if "false_chance" in self.sites else np.nan
 
     @cached_property
     def membership(self) -> BoolArray:
@@ -108,28 +121,31 @@ class Selection:
         links = self.links
         genes = self.genes.reindex(links["gene"]).reset_index(drop=True)
         table = self.sites[PLACE].iloc[links["site"]].reset_index(drop=True)
-        utr = links["utr"].astype("Int64").where(links["utr"] >= 0)
+        distance = links["utr"].astype("Int64").where(links["utr"] >= 0)
         columns: dict[str, Any] = {
             "class": np.array(classes.CLASSES, object)[links["kind"]],
             "gene": genes["gene"],
-            "utr_length": utr,
-            "leaderless": utr <= classes.LEADERLESS,
+            "utr_length": distance.where(self.has_utr),
+            "leaderless": ((distance <= classes.LEADERLESS) & self.has_utr).mask(distance.isna()),
             "height": self.sites["height"].to_numpy()[links["site"]],
             "strongest_in": self._strongest_in(),
             "symbol": genes["symbol"],
             "product": genes["product"],
+            "biotype": genes["biotype"],
+            "pseudogene": genes["pseudogene"].astype("boolean"),
+            "distance": distance,
         }
         return table.assign(**columns)
 
     def _strongest_in(self) -> TextArray:
         """A gene's primary site is chosen over all conditions, so in one of them another site may lead."""
         leading = np.flatnonzero(self.links["kind"] <= classes.SECONDARY)
-        site, gene = (self.links[name].to_numpy()[leading] for name in ("site", "gene"))
+        site, gene, tie = (self.links[name].to_numpy()[leading] for name in ("site", "gene", "tie"))
         leads = np.zeros((len(self.links), len(self.conditions)), bool)
-        heights, position = self.matrix("heights"), self.sites["position"].to_numpy()
+        heights = self.matrix("heights")
         for condition in range(len(self.conditions)):
             on = np.flatnonzero(self.detected[site, condition])
-            best = classes.strongest(gene[on], heights[site[on], condition], position[site[on]])
+            best = classes.strongest(gene[on], heights[site[on], condition], tie[on])
             leads[leading[on[best]], condition] = True
         return _with_commas(chosen_names(leads, self.conditions))
 
@@ -142,7 +158,9 @@ class Selection:
     @cached_property
     def site_table(self) -> pd.DataFrame:
         has_evidence = "starts" in self.sites
-        table = self.sites[[*PLACE, *(["score"] if has_evidence else []), "height"]]
+        table = self.sites[
+            [*PLACE, *(name for name in ("score", "false_chance") if has_evidence and name in self.sites), "height"]
+        ]
         if self.genes is not None:
             table = table.assign(
                 classes=_with_commas(self.per_site("class", distinct=True)),
@@ -161,7 +179,7 @@ class Selection:
             raise InputError(
                 "The earlier result has no sites.", code="empty-file", hint="Run it with a lower threshold."
             )
-        sites = self.sites[PLACE].assign(line=0)
+        sites = self.sites.filter([*PLACE, "listed_primary"]).assign(line=0)
         return ListedSites("the earlier result", sites, self.conditions, self.matrix("heights"), self.detected)
 
 
@@ -199,10 +217,19 @@ def select(result: Result, threshold: float | None) -> Selection:
         if block["score"][-1].as_py() < threshold:
             break
     candidates = pa.Table.from_batches(blocks) if blocks else result.arrow("candidates")
-    genes = result.table("genes") if "genes" in result.tables else None
+    rules, nearest_wins = ClassOptions(**details["rules"]), details.get("nearest_wins", False)
     return Selection.of(
-        candidates, threshold, axis_of(result), details["conditions"], genes, ClassOptions(**details["rules"])
+        candidates, threshold, axis_of(result), details["conditions"], genes_of(result), rules, nearest_wins
     )
+
+
+def genes_of(result: Result) -> pd.DataFrame | None:
+    """Results of release 0.2.0 took every gene alike."""
+    if "genes" not in result.tables:
+        return None
+    genes = result.table("genes")
+    alike: dict[str, Any] = {"biotype": classes.CODING, "pseudogene": False, "leader": 0, "turn": 0}
+    return genes.assign(**{name: value for name, value in alike.items() if name not in genes})
 
 
 def listed_sites(given: SiteList) -> ListedSites:

@@ -13,6 +13,7 @@ from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.comparison import ReferenceSites, match
 from strandline.analyses.tss.sites.selection import Selection, place_columns, place_frame
 from strandline.contract.arrays import IntArray
+from strandline.contract.errors import counted
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
 from strandline.results.manifest import Headline
@@ -22,15 +23,23 @@ COLUMNS: dict[str, str | tuple[str, str]] = {
     "replicon": "The chromosome or plasmid.",
     "position": "The first transcribed base, counted from 1.",
     "strand": "+ for the forward strand and - for the reverse.",
+    "site": "The site's place, as one name.",
     "score": "The caller's ranking: higher is surer. It is not a probability.",
+    "false_chance": "The estimated chance that this is no start site. Empty without a control and without a promoter.",
     "classes": "Every class that the site has.",
     "genes": "The genes behind those classes.",
     "class": "Primary, secondary, internal, antisense or orphan.",
     "gene": "The gene's locus tag or identifier.",
     "symbol": "The gene's name.",
     "product": "What the gene encodes.",
-    "utr_length": ("5′ UTR", "Bases from a primary or secondary site to its gene's first base."),
-    "leaderless": f"The 5′ UTR is at most {classes.LEADERLESS} nt.",
+    "utr_length": ("5′ UTR", "Bases from a primary or secondary site to its gene's CDS. Empty for genes without one."),
+    "distance": "Bases from a primary or secondary site to its gene's CDS or, for other RNAs, to the gene.",
+    "biotype": "The kind of gene: protein_coding, tRNA, rRNA, ncRNA and so on.",
+    "pseudogene": "The annotation marks the gene as a pseudogene.",
+    "leader": "Bases of the gene before its CDS.",
+    "turn": "The length of the gene's replicon if that is circular, and otherwise 0.",
+    "listed_primary": "The list calls this site primary.",
+    "leaderless": f"The gene has a CDS, and the 5′ UTR is at most {classes.LEADERLESS} nt.",
     "strongest_in": "The conditions in which this is the gene's highest detected site.",
     "condition": "The condition with the best score, which the measures that follow are from.",
     "starts": "Reads that start here in the enriched libraries.",
@@ -57,6 +66,7 @@ COLUMNS: dict[str, str | tuple[str, str]] = {
 CURVE_COLUMNS: dict[str, str | tuple[str, str]] = {
     "threshold": "The lowest score that is called.",
     "calls": "Sites called.",
+    "false_share": ("Estimated false", "The share of false calls as the run estimates it, without the reference."),
     "matched": "Calls with a partner in the reference.",
     "precision": "The share of calls with a partner.",
     "recall": "The share of expressed reference sites with a partner.",
@@ -93,14 +103,22 @@ def common_tables(
         offset, listed = _paired(chosen, reference)
         sites = sites.assign(reference_offset=offset)
         tables.append(Table("reference", "Reference sites", "Which listed sites were found.", listed, columns))
-    replicons = pd.DataFrame({"replicon": chosen.axis.names, "length": chosen.axis.lengths})
     about = "Every candidate, best first, so that the threshold can be moved."
     return [
         Table("sites", "Start sites", "One row for each site.", sites, columns),
         *tables,
         Table("candidates", "Candidates", about, candidates, columns, detail=True, group_rows=20_000),
-        Table("replicons", "Replicons", "The genome's replicons.", replicons, columns, detail=True),
+        replicon_table(chosen.axis),
     ]
+
+
+def replicon_table(axis: Axis) -> Table:
+    replicons = pd.DataFrame({"replicon": axis.names, "length": axis.lengths})
+    return Table("replicons", "Replicons", "The genome's replicons.", replicons, COLUMNS, detail=True)
+
+
+def site_names(sites: pd.DataFrame) -> "pd.Series[str]":
+    return sites["replicon"] + ":" + sites["position"].astype(str) + ":" + sites["strand"]
 
 
 def _paired(chosen: Selection, reference: ReferenceSites) -> tuple["pd.Series[int]", pd.DataFrame]:
@@ -125,32 +143,46 @@ def _check_offsets(offsets: "pd.Series[int]") -> None:
         )
 
 
+def report_pseudogenes(genes: pd.DataFrame | None) -> None:
+    if genes is not None and (count := int(genes["pseudogene"].sum())):
+        message = f"Sites were also classified against {counted(count, 'pseudogene')}, marked in the table of classes."
+        notify("pseudogenes", message, count=count)
+
+
 def class_headlines(chosen: Selection) -> list[Headline]:
     if chosen.genes is None:
         return []
-    primary = chosen.links["utr"][chosen.links["kind"] == classes.PRIMARY]
+    primary = chosen.links["kind"] == classes.PRIMARY
+    utrs = chosen.links["utr"][primary & chosen.has_utr]
     return [
-        Headline("primary", "Primary sites", len(primary), "Each is the highest site of one gene."),
-        Headline("median_utr", "Median 5′ UTR (nt)", primary.median(), "Of the primary sites."),
+        Headline("primary", "Primary sites", primary.sum(), "Each is the highest site of one gene."),
+        Headline("median_utr", "Median 5′ UTR (nt)", utrs.median(), "Of the primary sites of genes with a CDS."),
     ]
 
 
-def common_details(chosen: Selection, sequences: Mapping[str, bytes], height_title: str) -> dict[str, Any]:
-    """What `select` and the figures need. Base counts are of both strands, in the order ACGT."""
+def base_counts(sequences: Mapping[str, bytes]) -> list[int]:
+    """Of both strands, in the order ACGT."""
     letters = [np.frombuffer(bases, np.uint8) for bases in sequences.values()]
     counts = np.array([sum(np.count_nonzero(bases == letter) for bases in letters) for letter in b"ACGT"])
+    return list(map(int, counts + counts[::-1]))
+
+
+def common_details(chosen: Selection, sequences: Mapping[str, bytes], height_title: str) -> dict[str, Any]:
+    """What `select` and the figures need."""
     return {
         "threshold": chosen.threshold,
         "conditions": chosen.conditions,
         "rules": asdict(chosen.rules),
+        "nearest_wins": chosen.nearest_wins,
         "height_title": height_title,
-        "base_counts": (counts + counts[::-1]).tolist(),
+        "base_counts": base_counts(sequences),
     }
 
 
 def class_methods(chosen: Selection) -> str:
     return (
-        f"Sites up to {chosen.rules.max_utr} nt upstream of a gene were classified as primary (the gene's highest) or "
-        f"secondary, those within a gene as internal, those within {chosen.rules.antisense_reach} nt of a gene on the "
-        "other strand as antisense, and all others as orphan (Sharma et al. 2010)."
+        f"Sites up to {chosen.rules.max_utr} nt upstream of a CDS or an RNA gene were classified as primary (the "
+        "gene's highest) or secondary, those within a gene as internal, those within "
+        f"{chosen.rules.antisense_reach} nt of a gene on the other strand as antisense, and all others as orphan "
+        "(Sharma et al. 2010)."
     )

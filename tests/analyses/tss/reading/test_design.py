@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pandas as pd
 import pytest
 
@@ -57,12 +59,20 @@ STUDIES = [
         "mut_2_2_TEX_fwd.wig": "mut_2 enriched 2 forward",
     },
     {"heat/heat_TEX_fwd.wig": "heat enriched 1 forward", "cold/cold_TEX_fwd.wig": "cold enriched 1 forward"},
+    {f"{gene}_TEX_fwd.wig": f"{gene} enriched 1 forward" for gene in ("norM", "dCovR", "bamA", "TssB", "dRev", "repA")},
+    {f"{gene}_control_plus.wig": f"{gene} control 1 forward" for gene in ("tapA", "rppH", "dRppH", "Δtex", "recF")},
+    {"wt_RppH_repA_f.wig": "wt enriched A forward", "wt_noRppH_repB_norm_r.wig": "wt control B reverse"},
+    {"GSM1_WT_-TEX_forward.wig": "WT control 1 forward", "GSM2_WT_+TEX_forward.gr": "WT enriched 1 forward"},
+    {"WT_TEX_plus_R2.sorted.bam": "WT enriched 2 both", "WT_TEX_minus_Aligned.out.bam": "WT control 1 both"},
 ]
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda study: next(iter(study)))
 def test_roles_from_names(study):
-    roles = [" ".join(part or "?" for part in vars(role).values()) for role in propose_roles(list(study))]
+    aligned = [name for name in study if name.endswith(".bam")]
+    roles = [
+        " ".join(part or "?" for part in astuple(role)[:4]) for role in propose_roles(list(study), aligned=aligned)
+    ]
     assert roles == list(study.values())
 
 
@@ -72,6 +82,19 @@ def files(folder, *names):
 
 def summary(pairs):
     return [(p.forward.condition, p.forward.library, p.forward.name, p.reverse.name, p.unit) for p in pairs]
+
+
+@pytest.mark.parametrize(("word", "proposed"), [("hour", ["hour_1", "hour_2"]), ("WT", ["WT", "WT"])])
+def test_a_bare_number_is_asked_about(tmp_path, word, proposed):
+    def conditions(*answer):
+        return [pair.forward.condition for pair in libraries_of(entries_of(tracks, *answer))]
+
+    tracks = files(tmp_path, *(f"{word}_{number}_TEX_{strand}.wig" for number in (1, 2) for strand in ("fwd", "rev")))
+    with pytest.raises(InputError, match=r"count replicates or conditions\?.*\[unclear-numbers\]"):
+        conditions(None)
+    assert conditions(None, "replicates") == [word, word]
+    assert conditions(None, "conditions") == [f"{word}_1", f"{word}_2"]
+    assert conditions(design_grid(entries_of(tracks, None))) == proposed
 
 
 def test_a_sheet_outranks_names_and_may_share_a_control(tmp_path):

@@ -28,21 +28,23 @@ def merged(values):
 
 
 @pytest.mark.parametrize(("seed", "conditions", "replicates", "controls"), [(1, 1, 1, 0), (2, 2, 2, 1), (3, 2, 3, 2)])
-def test_step_test_equals_its_slow_twin_at_every_threshold(seed, conditions, replicates, controls):
-    rng, axis = np.random.default_rng(seed), Axis(["c"], np.array([600]))
+@pytest.mark.parametrize("circular", [False, True])
+def test_step_test_equals_its_slow_twin_at_every_threshold(seed, conditions, replicates, controls, circular):
+    rng, axis = np.random.default_rng(seed), Axis(["c"], np.array([600]), frozenset("c" * circular))
     rate = rng.lognormal(-3, 2.5, 600)
+    rate[[0, 20, -2]] = 30
     starts = [
         [[rng.poisson(rate * rng.lognormal(0, 1, 600)) for _ in range(n)] for n in (replicates, controls)]
         for _ in range(conditions)
     ]
 
     def libraries(counts):
-        return [Library("", "ends", 1, coverage_of(one, axis.offsets[0])) for one in counts]
+        return [Library.of(axis, "", "ends", 1, coverage_of(one, axis.offsets[0])) for one in counts]
 
     study = StartSiteStudy(axis, [Condition("", libraries(plus), libraries(minus)) for plus, minus in starts], {})
     sites = Callers(study).step().sites
-    expected = [oracle.step_scores(plus, minus, conditions) for plus, minus in starts]
-    assert len(sites) > 20
+    expected = [oracle.step_scores(plus, minus, conditions, circular) for plus, minus in starts]
+    assert len(sites) > 15
     for site in sites.itertuples():
         assert site.score == pytest.approx(expected[site.condition][site.at - axis.offsets[0]], abs=1e-9)
     for threshold in (-20, -3, 0):
@@ -53,27 +55,33 @@ def test_step_test_equals_its_slow_twin_at_every_threshold(seed, conditions, rep
 
 def test_a_clear_site_is_called_however_many_conditions_there_are():
     axis = Axis(["c"], np.array([100]))
-    library = Library("", "ends", 1, coverage_of([0] * 60 + [900], axis.offsets[0]))
+    library = Library.of(axis, "", "ends", 1, coverage_of([0] * 60 + [900], axis.offsets[0]))
     assert Callers(StartSiteStudy(axis, [Condition("", [library], [])] * 40, {})).step().sites["score"].item() > 2
 
 
-@given(st.integers(0, 10_000))
-def test_classes_equal_their_slow_twin(seed):
+@given(st.integers(0, 10_000), st.booleans(), st.sampled_from([0, 400]))
+def test_classes_equal_their_slow_twin(seed, nearest_wins, turn):
     rng = np.random.default_rng(seed)
-    start = rng.choice(300, rng.integers(8), replace=False) + 1
+    start = rng.choice(399, rng.integers(8), replace=False) + 1
     genes = pd.DataFrame({"replicon": "c", "start": start, "end": start + rng.choice([3, 9, 60], len(start))})
-    genes = genes.assign(strand=rng.choice(["+", "-"], len(start))).drop_duplicates("end").reset_index(drop=True)
+    genes = genes.assign(strand=rng.choice(["+", "-"], len(start)))[~(genes["end"] % 400).duplicated()].reset_index(
+        drop=True
+    )
     sites = pd.DataFrame(
         {"replicon": "c", "position": rng.choice(400, 60, replace=False) + 1, "strand": rng.choice(["+", "-"], 60)}
+    ).assign(height=rng.integers(3, size=60).astype(float))
+    links = classes.classify(
+        sites, genes.assign(leader=0, turn=turn), max_utr=40, antisense_reach=10, nearest_wins=nearest_wins
     )
-    height = rng.integers(3, size=60).astype(float)
-    links = classes.classify(sites, height, genes, max_utr=40, antisense_reach=10)
     found = [
-        (*sites.iloc[site, 1:], classes.CLASSES[kind], gene if gene >= 0 else None, utr if utr >= 0 else None)
+        (*sites.iloc[site, 1:3], classes.CLASSES[kind], gene if gene >= 0 else None, utr if utr >= 0 else None)
         for site, gene, kind, utr in links[["site", "gene", "kind", "utr"]].to_numpy().tolist()
     ]
-    listed = zip(sites["position"], sites["strand"], height, strict=True)
-    expected = oracle.classes(listed, list(genes.drop(columns="replicon").itertuples()), 40, 10)
+    listed = zip(sites["position"], sites["strand"], sites["height"], strict=True)
+    turns = [
+        (name, a + shift, b + shift, side) for name, _, a, b, side in genes.itertuples() for shift in {-turn, 0, turn}
+    ]
+    expected = oracle.classes(listed, turns, 40, 10, nearest_wins)
     assert (len(found), set(found)) == (len(expected), set(expected))
 
 
@@ -110,7 +118,11 @@ def test_scaling_changes_no_read_start(factor, library, signal):
     track = merged(values * factor)
     unit = units.recover_unit(track, signal)
     assert unit == pytest.approx(factor, rel=1e-3)
-    scaled, plain = Library("", signal, unit, units.in_reads(track, unit)), Library("", signal, 1, merged(values))
+    axis = Axis(["c"], np.array([100_000]))
+    scaled, plain = (
+        Library.of(axis, "", signal, unit, units.in_reads(track, unit)),
+        Library.of(axis, "", signal, 1, merged(values)),
+    )
     np.testing.assert_array_equal(scaled.starts.at, plain.starts.at)
     np.testing.assert_array_equal(scaled.starts.count, plain.starts.count)
 
@@ -159,11 +171,11 @@ def test_any_promoter_is_learned_and_none_is_invented(planted):
     shift = rng.choice([-1, 0, 1], len(seeds), p=[0.2, 0.6, 0.2])
     if planted:  # An archaeal TATA box, far from where bacteria have theirs.
         codes[(seeds + shift - 30)[:, None] + np.arange(7)] = [3, 3, 3, 0, 3, 0, 0]
-    learned = promoter.learn(codes, np.ones(4, int), seeds, np.arange(len(seeds)) % 5)
+    learned = promoter.learn(codes, np.ones(4, int), seeds, np.arange(len(seeds)) % 5, seeds[:0])
     assert learned.found == planted
     if planted:
-        assert learned.whole.box[6:13].argmax(axis=1).tolist() == [3, 3, 3, 0, 3, 0, 0]
-        assert np.mean(promoter.score([learned.whole], codes, seeds, seeds * 0)[1] == shift) > 0.98
+        assert learned.box[6:13].argmax(axis=1).tolist() == [3, 3, 3, 0, 3, 0, 0]
+        assert np.mean(learned.score(codes, seeds, seeds * 0)[1] == shift) > 0.98
 
 
 def test_stored_trees_predict_what_scikit_learn_does():

@@ -94,7 +94,11 @@ def test_swapped_strands_are_refused_and_the_grid_cures_them(inputs, result):
 
 
 def test_the_preview_shows_the_grid_beside_its_question(inputs):
-    seen = preview(catalog.find("tss"), {"tracks": [Source(f"{name}.wig", inputs["tracks"][0]) for name in "ab"]}, {})
+    seen = preview(
+        catalog.find("tss"),
+        {"tracks": [Source(f"{name}.wig", path) for name, path in zip("ab", inputs["tracks"], strict=False)]},
+        {},
+    )
     assert [row[seen.tables[0].columns.index("strand")] for row in seen.tables[0].rows] == ["", ""]
     assert codes(seen) == {"unclear-strand"}
 
@@ -106,7 +110,7 @@ def test_moving_the_threshold_equals_a_new_run(inputs, result, tmp_path, thresho
     for name in result.exports:
         moved = result.export(name, tmp_path / "moved", threshold=threshold)
         assert moved.read_bytes() == rerun.export(name, tmp_path / "rerun").read_bytes(), name
-    assert f"{rerun.summary['sites']} sites" in result.figure("scores", threshold=threshold).layout.annotations[0].text
+    assert f"{rerun.summary['sites']} sites" in result.figure("scores", threshold=threshold).layout.title.text
     assert f"F1 {rerun.summary['f1']:.3f}" in result.figure("precision_recall", threshold=threshold).data[-1].name
     assert sum(len(trace.x) for trace in result.figure("site_map", threshold=threshold).data) == rerun.summary["sites"]
 
@@ -140,7 +144,7 @@ def test_the_browser_tracks_hold_the_coverage(inputs, result):
         if path.match("exponential_enriched_*_reverse.wig"):
             for name, start, end, value in stretches(path):
                 expected[start:end] -= value * (name == "plasmid")
-    reads = result.libraries["starts"][:2].sum()
+    reads = (result.libraries["starts"] * (1 - result.libraries["left_out"]))[:2].sum()
     stored = pybigtools.open(str(result.file("condition1_enriched_reverse.bw"))).values("plasmid", fillna=0)
     np.testing.assert_allclose(stored, expected * 1e6 / reads, rtol=1e-5)
 
@@ -197,7 +201,7 @@ def test_genes_come_from_cds_lines_where_there_are_no_gene_lines(tmp_path):
         [90, "primary", "a", "kinase"],
         [90, "antisense", "round", ""],
         [1090, "internal", "shifted", ""],
-        [1990, "orphan", "", ""],
+        [1990, "primary", "dead", ""],
     ]
 
 

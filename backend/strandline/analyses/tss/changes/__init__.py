@@ -1,0 +1,1 @@
+"""`tss-changes`: which sites rise and fall between conditions."""

@@ -1,0 +1,1 @@
+"""`tss-strains`: the sites of one strain in the others."""
