@@ -212,6 +212,7 @@ def event_view(result: Result, *, view: View) -> go.Figure:
     title = (
         f"{subject.cluster.introns['gene'].iloc[0]} cluster {subject.cluster.id}" if subject.cluster else subject.name
     )
+    taken["show"] = "cluster" if subject.cluster else "event"
     return showing(titled(drawn, label(title.strip())), **subject.controls, **taken)
 
 

@@ -121,7 +121,7 @@ def draw_locus(
     rows = [-_TRACK * len(tracks) - _MODEL_ROW * (row + 0.7) for row in reversed(range(len(locus.models)))]
     for track, depth, y in zip(tracks, depths, baselines, strict=True):
         for exon in _merged(locus.exons if all(j.spliced for j in locus.junctions) else locus.models[0].exons):
-            drawing.exon(axis.span(*exon), y, FAINT)
+            drawing.exon(axis.span(*exon), y, FAINT if depth is None else GREY)
         if depth is not None:
             _draw_depth(drawing, axis, depth / (len(track.samples) if mean else 1), y)
         arcs = [_Arc.of(axis, j, n, y, track_reads(j, track, mean=mean)) for n, j in enumerate(locus.junctions)]
