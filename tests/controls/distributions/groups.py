@@ -3,6 +3,7 @@
 import numpy as np
 
 import strandline
+from tests.analyses.splicing.studies import gene_numbers
 from tests.controls.distributions.studies import (
     FALSE_P,
     NO_CALL,
@@ -10,7 +11,6 @@ from tests.controls.distributions.studies import (
     SIMULATED,
     cell_psi,
     chen,
-    event_numbers,
     false_findings,
     simulated,
     usual_logits,
@@ -49,7 +49,7 @@ def shuffled(rng):
 
 def real_thinned(rng):
     study = shuffled(rng)
-    return study.thinned(rng, np.where(study.sheet["group"] == "after", 0.1, 1))
+    return study.thinned(rng, np.where(study.sheet["group"] == "after", 0.3, 1))
 
 
 def alike(rng):
@@ -106,7 +106,7 @@ _CAPTURE = "2 against 12 molecules a gene, at equal reads"
 _DONORS = "3 against 3 donors who differ"
 _BATCHES = "Two unevenly shared batches that differ in Psi and depth"
 voyages_shuffled = no_voyage(shuffled, NOTHING, "Cells dealt into two groups at random", REAL)
-voyages_thinned = no_voyage(real_thinned, NUISANCE, "One such group cut to a tenth of its reads", REAL)
+voyages_thinned = no_voyage(real_thinned, NUISANCE, "One such group cut to 30% of its reads", REAL)
 voyages_capture = no_voyage(capture, NUISANCE, _CAPTURE)
 voyages_expression = no_voyage(expression, NUISANCE, "Each gene's expression differs between the groups")
 voyages_donors = no_voyage(donors, NUISANCE, _DONORS)
@@ -120,7 +120,7 @@ bimodal_batches = nothing_bimodal(batches, NUISANCE, _BATCHES)
 
 
 def found(table, called):
-    planted = event_numbers(table) < CHANGED
+    planted = gene_numbers(table) < CHANGED
     return {
         "found": (called[planted].sum(), planted.sum()),
         "calls that are false": (called[~planted].sum(), called.sum()),

@@ -8,14 +8,13 @@ import pandas as pd
 from scipy import special
 
 import strandline
+from tests.analyses.splicing.studies import write_genes, write_sheet
 from tests.support import real_data
 
 SIMULATED = "simulated junction files"
 REAL = "real: exons in mouse cells (Chen et al. 2016), as junction files"
 FALSE_P, NO_CALL = "unchanged events with p < 0.05", "studies with a call"
-_GENE = 10_000
-_INTRONS = ((201, 1000), (1121, 2000), (201, 2000))
-_TRANSCRIPTS = {"a": ((1, 200), (1001, 1120), (2001, 2200)), "b": ((1, 200), (2001, 2200))}
+_INTRONS = ((201, 400), (551, 800), (201, 800))
 
 
 @dataclass(frozen=True)
@@ -41,25 +40,12 @@ class Study:
 
     def spliced(self, folder):
         """The result of `splicing` on this study's files. Event n lies in the gene Gn."""
-        intron, event, cell = at = np.nonzero(self.reads)
-        start, end = (np.array(_INTRONS)[intron] + _GENE * event[:, None]).T
-        names = np.array([f"cell{number}" for number in range(len(self.sheet))])
-        rows = {"sample_id": names[cell], "chrom": "chr1", "start": start, "end": end, "strand": "+"}
-        pd.DataFrame(rows | {"reads": self.reads[at]}).to_csv(folder / "reads.csv", index=False)
-        self.sheet.set_axis(pd.Index(names, name="cell")).to_csv(folder / "cells.csv")
-        exons = (
-            f'chr1\tsim\texon\t{first + _GENE * gene}\t{last + _GENE * gene}\t.\t+\t.\tgene_id "G{gene}"; '
-            f'transcript_id "G{gene}{name}"; gene_name "G{gene}";\n'
-            for gene in range(self.reads.shape[1])
-            for name, transcript in _TRANSCRIPTS.items()
-            for first, last in transcript
-        )
-        (folder / "genes.gtf").write_text("".join(exons))
-        return strandline.splicing(folder / "reads.csv", folder / "genes.gtf", groups=folder / "cells.csv", threads=1)
-
-
-def event_numbers(table):
-    return table["gene"].str.removeprefix("G").astype(int).to_numpy()
+        _, events, cells = self.reads.shape
+        ids = [f"c:{1000 * gene + start}-{1000 * gene + end}:+" for start, end in _INTRONS for gene in range(events)]
+        names = [f"cell{number}" for number in range(cells)]
+        pd.DataFrame(self.reads.reshape(-1, cells), pd.Index(ids, name="junction"), names).to_csv(folder / "reads.csv")
+        sheet = write_sheet(folder, names, **self.sheet)
+        return strandline.splicing(folder / "reads.csv", write_genes(folder, events), groups=sheet, threads=1)
 
 
 def false_findings(table):

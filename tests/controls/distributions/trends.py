@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 import strandline
+from tests.analyses.splicing.studies import gene_numbers
 from tests.controls.distributions.studies import (
     FALSE_P,
     NO_CALL,
@@ -11,7 +12,6 @@ from tests.controls.distributions.studies import (
     SIMULATED,
     cell_psi,
     chen,
-    event_numbers,
     false_findings,
     simulated,
     usual_logits,
@@ -87,7 +87,7 @@ def planted_in_real_cells(folder, seed):
     rng = np.random.default_rng(seed)
     study = shuffled(rng)
     study = with_skipping(rng, study, 0.8 * IS_CHANGED * study.sheet["pseudotime"].rank(pct=True).to_numpy())
-    calls = {way: event_numbers(table[table["called"]]) for way, table in both_ways(study, folder).items()}
+    calls = {way: gene_numbers(table[table["called"]]) for way, table in both_ways(study, folder).items()}
     every = np.concatenate(list(calls.values()))
     found = {f"found {way}": ((called < CHANGED).sum(), CHANGED) for way, called in calls.items()}
     return found | {"calls that are false": ((every >= CHANGED).sum(), len(every))}
@@ -109,6 +109,6 @@ def planted_of_known_size(folder, seed):
     logits = np.where(IS_CHANGED, special.logit(0.5 + change * (time - 0.5)), usual_logits(rng, EVENTS))
     study = simulated(rng, cell_psi(rng, logits, CELLS), **sheet)
     table = strandline.splicing_trends(study.spliced(folder), threads=1).trends
-    table = table[event_numbers(table) < CHANGED]
-    near = (table["change"] - np.abs(change[event_numbers(table), 0])).abs() < 0.1
+    table = table[gene_numbers(table) < CHANGED]
+    near = (table["change"] - np.abs(change[gene_numbers(table), 0])).abs() < 0.1
     return {"found": (table["called"].sum(), CHANGED), "changes within 0.1 of the truth": (near.sum(), CHANGED)}

@@ -58,7 +58,7 @@ Absent = Annotated[
 Features = Annotated[
     Literal["auto", "events", "introns", "exons"],
     option(
-        "What to take from a splicing result: its events, each intron's share of its cluster, or exon-level Psi. "
+        "What to take from a splicing result: its events, the introns of its clusters, or exon-level Psi. "
         "By default the events or, if it has none, the introns."
     ),
 ]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
 from strandline.contract.arrays import IntArray
+from strandline.formats.tables.table import name_key
 from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES
 from strandline.inputs.study_design import MOST_LEVELS, StudyDesign, study_design
 
@@ -18,7 +19,8 @@ def design_of(
 ) -> StudyDesign:
     """`groups` has an entry for each of the matrix's samples. What the user told `splicing` holds here too."""
     if adjust_for is None and matrix.source.earlier and matrix.grouping.own_sheet:
-        adjust_for = matrix.source.earlier.adjust_for
+        taken = {name_key(name) for name in spent if name}
+        adjust_for = [name for name in matrix.source.earlier.adjust_for or () if name_key(name) not in taken]
     return study_design(matrix.grouping.samples, groups, adjust_for, spent=spent)
 
 

@@ -109,6 +109,10 @@ def details(survey: Survey, featured_event: int) -> dict[str, Any]:
 def report_labels(survey: Survey, described: pd.DataFrame, too_shallow: int) -> None:
     least = survey.settings.min_cells
     survey.matrix.report_shallow(too_shallow)
+    source = survey.matrix.source
+    if source.withheld and source.reads and (count := source.withheld.positive) > source.reads.positive / 2:
+        message = f"The splicing run gave no Psi to {counted(count, 'value')} with few reads, which is most of them."
+        notify("too-few-reads", f"{message} To describe shallow cells, lower its min-reads.", count=count)
     thin = label_grid(survey, described) == INSUFFICIENT
     if empty := [group for group, none in zip(survey.groups, thin.all(axis=0), strict=True) if none]:
         message = f"No event was measured in {least} cells of {listing(empty)}. The min-cells option sets that limit."

@@ -16,7 +16,7 @@ from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import collect_notices, notify
 from strandline.formats.tables.table import read_table
-from strandline.inputs.groups import NO_ADJUSTMENT, Groups
+from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES, NO_ADJUSTMENT, Groups
 from strandline.inputs.samples import (
     Found,
     Grouping,
@@ -132,7 +132,7 @@ def _check(samples: Samples, origins: Sequence[JunctionFile]) -> None:
 
 
 def _may_hold_groups(sheet: SheetTable | None) -> bool:
-    """A sheet of pseudotime and coordinates alone has no groups to ask about."""
+    """A sheet of pseudotime and coordinates, perhaps with donors and batches, has no groups to ask about."""
 
     def is_measurement(column: int) -> bool:
         assert sheet
@@ -140,7 +140,8 @@ def _may_hold_groups(sheet: SheetTable | None) -> bool:
         return bool(2 * values[values % 1 > 0].nunique() > len(values))
 
     others = [at for at, name in enumerate(sheet.table.header) if name and at != sheet.id_column] if sheet else []
-    return not all(map(is_measurement, others))
+    rest = set(others).difference(sheet.table.matches(*DONOR_NAMES, *BATCH_NAMES) if sheet else ())
+    return not all(map(is_measurement, rest or others))
 
 
 def foreseen(
