@@ -88,6 +88,7 @@ def read(tmp_path, content, five_columns=None):
         "chrBase chr base strand coverage freqC freqT\n1.100 1 100 F 4 75.00 25.00\nM.7 M 7 R 2 0.00 100.00\n",
         "chr1.100\tchr1\t100\tR\t4\t75.00\t25.00\nchrM.7\tchrM\t7\tF\t2\t0.00\t100.00\n",
         "1\t89\t+\tCCG\t1\t9\n1\t94\t+\tCpGx\t0\t9\n1\t99\t+\tCpG\t0.75\t4\n1\t100\t-\tCpG\t0\t0\nM\t6\t+\tCpG\t0\t2\n",
+        "chrBase;chr;base;strand;coverage;freqC;freqT\n1.100;1;100;F;4;75,00;25,00\nM.7;M;7;R;2;0,00;100,00\n",
         "chr\tpos\tN\tX\nchr1\t100\t4\t3\nchrM\t7\t2\t0\n",
     ],
 )

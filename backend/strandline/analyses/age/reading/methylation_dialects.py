@@ -122,7 +122,7 @@ DIALECTS = (
     Dialect("allc", "chromosome position [-+] kind methylated total _", kinds="[A-Za-z]+"),
     Dialect("allc", "chromosome position [-+] kind methylated total _ _ _", kinds="[A-Za-z]+"),
     # Bisulfite cannot tell 5hmC from 5mC, and references are made with it: so all but unmodified reads count.
-    _bed("modkit bedMethyl", "kind # [-+.] # # _ total _ # unmethylated # # # # #", wanted="[mC](,CG,0)?"),
+    _bed("modkit bedMethyl", "kind # [-+.] # # _ total _ # unmethylated # # # # #", wanted="[mC](.CG.0)?"),
     _bed("ENCODE bedMethyl", "_ # [-+.] # # _ total percent"),
     _bed("ENCODE bedMethyl", "_ # [-+.] # # _ total percent kind _ _", kinds="[A-Za-z]+"),
     _bed("pb-CpG-tools", "_ kind # methylated unmethylated _", kinds=_HAPLOTYPES, wanted="(?i)total"),
@@ -189,6 +189,9 @@ def data_blocks(source: Source, dialect: Dialect) -> Iterator[TextBlock]:
             block = TextBlock(source, rest, dialect.skip_lines + 1)
         if dialect.spaces_too:
             block = replace(block, text=block.text.replace(b" ", b"\t"))
+        # Spreadsheets part columns by semicolons where the comma is the decimal mark.
+        if dialect.separator == ";":
+            block = replace(block, text=block.text.replace(b",", b"."))
         yield replace(block, text=block.text.replace(b'"', b"")) if b'"' in block.text else block
 
 

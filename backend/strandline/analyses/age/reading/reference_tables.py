@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from strandline.analyses.age.reading.site_names import parse_site_names
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.contract.errors import InputError, clipped, counted
+from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.matrix import number_blocks
@@ -102,6 +102,8 @@ def read_curve_table(source: Source | pd.DataFrame, head: TextTable) -> CurveTab
     columns, ages = _age_columns(head)
     others = np.setdiff1d(range(len(head.header)), columns).tolist()
     site = max(others, key=lambda at: np.count_nonzero(parse_site_names(head.arrow(at), Sequences()) >= 0))
+    if skipped := [head.header[at] for at in others if at != site and head.header[at]]:
+        notify("other-columns", f"{head.source}: not read as ages: {listing(skipped)}.", count=len(skipped))
     blocks = list(number_blocks(source, head, [site], columns))
     names = pa.concat_arrays([block.labels[0].cast(TEXT) for block in blocks])
     rows = _Rows(head, names, np.concatenate([block.lines for block in blocks]))
