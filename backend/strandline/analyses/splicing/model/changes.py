@@ -69,7 +69,7 @@ def contrast(values: Measures, comparison: Comparison, min_reads: int, fold: Flo
         psi = np.where((2 * shallow > reads) & (reads >= min_reads), included / reads, summed / samples)
 
     trials = values.reads if values.trials is None else values.trials
-    at = np.flatnonzero((trials > 0) & ~np.isnan(psi).any(axis=1)[values.feature])
+    at = np.flatnonzero((trials > 0) & ~np.isnan(psi.sum(axis=1))[values.feature])
     feature, sample, successes, totals = values.feature[at], values.sample[at], values.included[at], trials[at]
     if (fold != 1).any():
         # The excess is taken off the group that has it, so that no count grows.
@@ -86,7 +86,7 @@ def retention_ratios(values: Measures, comparison: Comparison) -> FloatArray:
     expected = reads * unspliced.sum(axis=1, keepdims=True) / np.maximum(reads.sum(axis=1, keepdims=True), 1)
     told = (np.minimum(expected, reads - expected) >= _LEAST_UNSPLICED).all(axis=1)
     odds = (unspliced[told] + 0.5) / (reads[told] - unspliced[told] + 0.5)
-    return odds[:, 1] / odds[:, 0]
+    return np.asarray(odds[:, 1] / odds[:, 0])
 
 
 def changes_of(comparison: Comparison, blocks: Sequence[Contrast]) -> pd.DataFrame:

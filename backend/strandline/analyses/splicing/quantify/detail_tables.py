@@ -120,7 +120,7 @@ def source_tables(sources: Sources) -> list[Table]:
     if sources.depth:
         tables.append(_coverage(index.names, sources.depth))
     if len((sheet := sources.study.columns()).columns):
-        columns = dict.fromkeys(sheet, "From the sheet; empty where the cells of a pool differ.")
+        columns = dict.fromkeys(sheet.columns, "From the sheet; empty where the cells of a pool differ.")
         tables.append(Table("sheet", "Sheet", "A row for each sample.", sheet, columns, detail=True))
     return tables
 

@@ -159,7 +159,7 @@ def _layout(result: Result, subject: _Subject, view: View) -> tuple[Locus, list[
     few = len(result.details["samples"]) <= 6 and not result.details["group_order"]
     # The mean droplet cell has a small fraction of a molecule on a junction.
     cells = result.details.get("droplets")
-    taken = {
+    taken: dict[str, str] = {
         "tracks": view.tracks or ("samples" if few else "groups"),
         "reads": view.reads or ("sum" if cells else "mean"),
     }

@@ -108,7 +108,8 @@ def _events(
         Retention.of(event_psi(matrix, events[events.retained], rules), compared) if events.retained.any() else None
     )
     features = event_psi(matrix, events, rules)
-    found = survey(features, compared, rules.min_reads, "Measuring Psi", retention and (events.retained, retention))
+    background = (events.retained, retention) if retention else None
+    found = survey(features, compared, rules.min_reads, "Measuring Psi", background)
 
     # Events that some sample measures come first, so that a table opens on them.
     order = np.argsort(found.measured == 0, kind="stable")

@@ -172,7 +172,7 @@ def _draw_depth(drawing: _Drawing, axis: Axis, depth: "pd.Series[float]", baseli
     """Each track has a scale of its own, whose top is written at its left."""
     if not (highest := depth.max()) > 0:
         return
-    x, floor = np.interp(depth.index, axis.edges, axis.pixels), baseline + _EXON
+    x, floor = np.interp(np.asarray(depth.index, float), axis.edges, axis.pixels), baseline + _EXON
     outline = zip(x, floor + _DEPTH * depth.to_numpy() / highest, strict=True)
     drawing.areas += [(x[0], floor), *outline, (x[-1], floor), (None, None)]
     drawing.text([(10, floor + _DEPTH + 5)], f"0–{_number(highest)}", GREY, "Read depth")

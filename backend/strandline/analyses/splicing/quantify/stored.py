@@ -158,7 +158,8 @@ def _entries_column(result: Result) -> str:
 
 def junction_reads(result: Result, rows: pa.Table) -> dict[tuple[int, int], IntArray]:
     """Each sample's reads, for the start and end of each of some rows of junctions or edges."""
-    samples, found = len(result.details["samples"]), {}
+    samples = len(result.details["samples"])
+    found: dict[tuple[int, int], IntArray] = {}
     for start, end, content in zip(
         *rows.select(["start", "end", _entries_column(result)]).to_pydict().values(), strict=True
     ):

@@ -75,7 +75,7 @@ def survey(
     """`retention` says which features are retained introns."""
     samples, width = len(features.matrix.samples), len(CASES) + 1
 
-    def block(values: Measures) -> tuple[FloatArray, IntArray | int, list[Contrast]]:
+    def block(values: Measures) -> tuple[np.ndarray, IntArray | int, list[Contrast]]:
         feature, psi = values.feature[values.measured], values.psi[values.measured]
         moments = np.array([np.bincount(feature, weights, values.features) for weights in (None, psi, psi**2)])
         by_sample: IntArray | int = 0

@@ -89,7 +89,7 @@ def event_locus(result: Result, event: StoredEvent) -> Locus:
     reads = junction_reads(result, around.filter(pc.field("start").isin(starts) | pc.field("end").isin(ends)))
     others = sorted(reads.keys() - own.keys(), key=lambda span: (-reads[span].sum(), span))[:MOST_OTHER_JUNCTIONS]
     roles_of = own | ({(first, last): ISOFORMS[0]} if event.type == "RI" else {}) | dict.fromkeys(others, OTHER)
-    junctions = [Junction(*span, role, _COLOURS[role], reads.get(span, none)) for span, role in roles_of.items()]
+    junctions = [Junction(a, b, role, _COLOURS[role], reads.get((a, b), none)) for (a, b), role in roles_of.items()]
 
     exons = near(result, "exons", chrom, strand, first - 1, last + 1).to_pandas(use_threads=False)
     left, right, exon_left, exon_right = (position_of(sites[0]).tolist() for sites in vars(structure).values())
@@ -120,7 +120,7 @@ def cluster_locus(result: Result, cluster: StoredCluster) -> Locus:
     )
     around = near(result, "junctions", chrom, strand, first, last)
     reads = junction_reads(result, around.filter(pc.field("start").isin(introns["start"].tolist())))
-    rank = np.argsort(-(introns["usage"] + (introns.index == cluster.chosen)), kind="stable").argsort().to_numpy()
+    rank = np.argsort(-(introns["usage"].to_numpy() + (introns.index == cluster.chosen)), kind="stable").argsort()
     shades = iter(PALETTE)
     junctions = []
     for start, end, novelty, place in zip(introns["start"], introns["end"], introns["novelty"], rank, strict=True):
@@ -235,7 +235,7 @@ def track_depths(result: Result, locus: Locus, tracks: list[Track]) -> list["pd.
         own = np.unique(lane_of[track.samples])
         if own[0] < 0 or np.isin(lane_of, own).sum() > len(track.samples):
             return None
-        found = stored.set_index("position")[[f"depth_{lane}" for lane in own]].sum(axis=1).astype(float)
+        found: pd.Series[float] = stored.set_index("position")[[f"depth_{n}" for n in own]].sum(axis=1).astype(float)
         # No depth was taken in an exon that the annotation lacks, but the reads of its junctions cover its ends.
         for start, end in locus.new_exons:
             around = np.interp([start - 1, end + 1], found.index, found) if len(found) else np.zeros(2)

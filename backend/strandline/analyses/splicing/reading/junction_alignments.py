@@ -159,7 +159,8 @@ class _Pass:
         if self.in_order and (place[0] < self.reached or (place[1:] < place[:-1]).any()):
             return False
         self.reached = place[-1]
-        barcode = cell = np.zeros(len(records), np.int64)
+        barcode: IntArray = np.zeros(len(records), np.int64)
+        cell = barcode
         if self.tags:
             records.find_tags(self.tags.cell, *filter(None, [self.tags.umi]), *_TAGS)
             barcode = records.tag_hashes(self.tags.cell)
@@ -194,7 +195,7 @@ class _Pass:
             read = records.tag_hashes(self.tags.umi)
         else:
             read = records.name_hashes() if self.counting.count == "names" else np.zeros(len(records), np.int64)
-            count = np.count_nonzero(nameless := read == 0)
+            count = int((nameless := read == 0).sum())
             self.nameless += count
             read[nameless] = np.arange(self.nameless - count + 1, self.nameless + 1) << 20 | 1
         if not self.tags:
@@ -221,7 +222,7 @@ class _Pass:
         for longest, anchor in zip(self.about[1:], anchors, strict=True):
             np.maximum.at(longest, junction, anchor)
         self.crossings += len(spliced)
-        self.duplicates += np.count_nonzero(spliced.has(Flag.DUPLICATE))
+        self.duplicates += int(spliced.has(Flag.DUPLICATE).sum())
         self._count(self.spliced, spliced, first, junction, barcode[introns.record], cell[introns.record])
 
     def _add_blocks(self, probing: Probing, records: Records, barcode: IntArray, cell: IntArray) -> None:
@@ -252,7 +253,11 @@ class _Pass:
 
         def rows(sequence: IntArray, sample: IntArray, *columns: IntArray) -> JunctionRows:
             chrom, used = pd.factorize(sequence, sort=True)
-            return JunctionRows([self.chroms[at] for at in used], chrom, *columns, samples=names, sample=number[sample])
+            start, end, strand, unique, multi, overhang = columns
+            chroms = [self.chroms[at] for at in used]
+            return JunctionRows(
+                chroms, chrom, start, end, strand, unique, multi, overhang, samples=names, sample=number[sample]
+            )
 
         strand = np.select([votes > 0, votes < 0], [PLUS, MINUS], UNTOLD)
         columns = sequence_of(first), cell, position_of(first), end, strand, unique, multi, both

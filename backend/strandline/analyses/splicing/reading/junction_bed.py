@@ -1,7 +1,6 @@
 """Junctions as BED: twelve columns, whose two blocks are the anchors beside the intron, or the intron itself in six."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -85,4 +84,5 @@ def _without_copies(parts: list[JunctionRows], source: Source) -> Iterator[Junct
         notify("copied-rows", message, count=copies.sum())
         rows = rows[~copies]
     chrom, chroms = pd.factorize(rows["chrom"])
-    yield replace(parts[0], chroms=list(chroms), chrom=chrom, **{name: rows[name].to_numpy() for name in fields})
+    start, end, strand, reads = (rows[name].to_numpy() for name in fields)
+    yield JunctionRows(list(chroms), chrom, start, end, strand, reads)

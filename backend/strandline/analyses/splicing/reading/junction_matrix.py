@@ -59,7 +59,8 @@ def sample_columns(head: TextTable) -> list[int]:
 def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None) -> Iterator[JunctionRows]:
     head = read_head(source)
     columns = sample_columns(head)
-    labels, lines, sums, parts = [], [], [], []
+    labels, lines, sums, done = [], [], [], 0
+    parts: list[tuple[IntArray, IntArray, IntArray]] = []
     for block in _blocks(source, head, columns):
         counts = np.nan_to_num(block.numbers)
         if len(wrong := np.argwhere((counts < 0) | (counts % 1 > 0) | (counts > MAX_VALUE // 2))):
@@ -70,9 +71,10 @@ def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None
             hint = "Give raw read counts, not normalised ones."
             raise InputError(message, code="bad-junction", source=source.name, line=block.lines[row], hint=hint)
         row, sample = np.nonzero(counts)
-        parts.append((row + sum(map(len, lines)), sample.astype(np.int32), counts[row, sample].astype(np.int32)))
+        parts.append((row + done, sample.astype(np.int32), counts[row, sample].astype(np.int32)))
         labels.append(block.labels[0].cast(pa.string()))
         lines.append(block.lines)
+        done += len(counts)
         sums.append(counts @ np.sqrt(np.arange(2, len(columns) + 2)))
     ids, line_of = pa.concat_arrays(labels), np.concatenate(lines)
 
@@ -90,11 +92,11 @@ def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None
     )
     junctions = _as_introns(junctions, is_annotated, "clu_" in ids[0].as_py(), source).checked(error)
     wanted = ~_copies(junctions, np.concatenate(sums), error, source)
-    for row, sample, reads in parts:
-        kept = wanted[row]
-        place = {name: getattr(junctions, name)[row[kept]] for name in ("chrom", "start", "end", "strand")}
-        names = [head.header[at] for at in columns]
-        yield replace(junctions, **place, unique=reads[kept], samples=names, sample=sample[kept])
+    names = [head.header[at] for at in columns]
+    for rows, samples, reads in parts:
+        kept = wanted[rows]
+        place = {name: getattr(junctions, name)[rows[kept]] for name in ("chrom", "start", "end", "strand")}
+        yield replace(junctions, **place, unique=reads[kept], samples=names, sample=samples[kept])
 
 
 def _blocks(source: Source, head: TextTable, columns: list[int]) -> Iterator[NumberBlock]:

@@ -31,8 +31,8 @@ def distrusted(left: IntArray, right: IntArray) -> IntArray:
     """
     plus, minus = strand_of(left) == PLUS, strand_of(left) == MINUS
     ends = on_strand(left[minus], PLUS), on_strand(right[minus], PLUS)
-    twice = np.count_nonzero(Intervals(left[plus], right[plus]).find(*ends) >= 0)
-    introns = np.count_nonzero(plus | minus) - twice
+    twice = int((Intervals(left[plus], right[plus]).find(*ends) >= 0).sum())
+    introns = int((plus | minus).sum()) - twice
     if not twice or twice < _TWICE_SHARE * introns:
         return left
     message = (

@@ -125,7 +125,7 @@ def _check(samples: Samples, origins: Sequence[JunctionFile]) -> None:
         return
     rows = samples.source_rows
     if len(repeats := np.flatnonzero(pd.Index(rows).duplicated() & (rows >= 0))):
-        first, second, *_ = (origins[at].source.name for at in np.flatnonzero(rows == rows[repeats[0]]))
+        first, second, *_ = (origins[int(at)].source.name for at in np.flatnonzero(rows == rows[repeats[0]]))
         raise repeated_sample(sheet.ids[rows[repeats[0]]], first, second)
     if not samples.names:
         raise sheet.table.error("The sheet leaves no sample to analyse.", code="no-samples", hint="Check its rows.")
