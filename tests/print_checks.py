@@ -66,6 +66,8 @@ def wanted_texts(figure):
     for trace in (trace for trace in figure.data if trace.visible in (None, True)):
         if trace.type.startswith("scatter") and "text" in (trace.mode or ""):
             texts += list(np.ravel(trace.text))
+        if trace.type == "heatmap" and trace.texttemplate == "%{text}" and (layout.meta or {}).get("labelled"):
+            texts += list(np.ravel(trace.text))
         scale = trace.marker if "marker" in trace and "showscale" in trace.marker else trace
         if "showscale" in scale and (scale.showscale or (scale.showscale is None and trace.type == "heatmap")):
             texts += [scale.colorbar.title.text]

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from strandline import catalog
+from tests.server.harness import ok
 from tests.support import ROOT, program, unavailable
 
 pytestmark = pytest.mark.xdist_group("interface")
@@ -59,6 +60,21 @@ def test_the_manual_is_in_the_app_and_each_form_links_to_its_page(app):
     expect(link).to_have_attribute("href", "/manual/analyses/haplotypes")
     page.goto("/no/such/page")
     expect(page.get_by_text("There is no such page")).to_be_visible()
+
+
+def test_a_narrow_window_hides_no_button_and_no_page_of_the_manual(newcomer):
+    app, page = newcomer, newcomer.page
+    page.set_viewport_size({"width": 390, "height": 800})
+    ok(app.person.delete(f"/files/{app.person.upload('a_file_with_a_long_name_' * 3)['id']}"))
+    app.person.upload("kept")
+    for link, button in (("Files", "Actions for kept"), ("Trash", "Restore")):
+        app.press(link, "link")
+        expect(page.locator("tbody").get_by_role("button", name=button)).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    app.press("Manual", "link")
+    app.press("Contents")
+    page.get_by_label("Manual pages").get_by_role("link", name="Error and notice codes").click()
+    expect(page.get_by_role("heading", name="Error and notice codes")).to_be_in_viewport()
 
 
 def test_the_checks_of_every_browser_test_can_fail(newcomer):

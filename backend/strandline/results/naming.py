@@ -7,7 +7,7 @@ Where an identifier is unfit to read (`event`, `haplotype`), each table that has
 from collections import Counter
 from collections.abc import Iterable
 
-from strandline.results.result import Result
+from strandline.results.folder import ResultFolder
 
 
 def name_column(column: str) -> str:
@@ -27,7 +27,7 @@ def told_apart(names: Iterable[str]) -> list[str]:
     return unique
 
 
-def stored_names(result: Result, table: str, column: str, values: Iterable[str]) -> dict[str, str]:
+def stored_names(result: ResultFolder, table: str, column: str, values: Iterable[str]) -> dict[str, str]:
     """The names of those of `values` that have one. A result of release 0.2.0 has none."""
     if name_column(column) not in result.tables[table].column_names:
         return {}

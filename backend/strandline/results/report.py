@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from strandline.results.folder import ResultFolder
+from strandline.results.naming import name_column
 from strandline.results.views import Figure
 
 REPORT_ROWS = 15
@@ -20,7 +21,7 @@ def render_report(result: ResultFolder) -> str:
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     # Plotly's JSON writer escapes angle brackets, so no label can close the script element.
     drawings = [(view, result.figure(name)) for name, view in result.figures.items()]
-    figures = [(view.title, _caption(view), _choices(view, drawn), drawn) for view, drawn in drawings]
+    figures = [(view.title, _caption(view), _choices(result, view, drawn), drawn) for view, drawn in drawings]
     tables = [(entry, _first_rows(result, name)) for name, entry in result.tables.items() if not entry.detail]
     return template.render(manifest=result.manifest, figures=figures, tables=tables, plotly=get_plotlyjs())
 
@@ -30,10 +31,11 @@ def _caption(view: Figure) -> str:
     return _CLICK.sub("", view.description)
 
 
-def _choices(view: Figure, drawn: go.Figure) -> dict[str, object]:
+def _choices(result: ResultFolder, view: Figure, drawn: go.Figure) -> dict[str, object]:
     """What the figure chose to show, by each control's title. It names an identifier's thing better itself."""
     shown = (drawn.layout.meta or {}).get("controls", {})
-    plain = [control for control in view.controls if not (control.pick and control.pick.about)]
+    named = {column for entry in result.tables.values() for column in entry.column_names}
+    plain = [c for c in view.controls if not (c.pick and (c.pick.about or name_column(c.pick.column) in named))]
     return {control.title: shown[control.name] for control in plain if control.name in shown}
 
 

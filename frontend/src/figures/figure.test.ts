@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseFigure } from "./figure";
-import { rings } from "./links";
+import { rings, withClickableLines } from "./links";
 import { rectanglesByColour } from "./rectangles";
 
 const packed = (array) => Buffer.from(array.buffer).toString("base64");
@@ -25,6 +25,21 @@ test("only the chosen marker gets a ring, on its own axes", () => {
   ];
   const chosen = ({ table }) => (table === "events" ? "9" : "1");
   expect(rings({ data, layout: {} }, chosen)).toMatchObject([{ xanchor: 2, yanchor: 4, xref: "x", yref: "y2" }]);
+});
+
+test("a heat map's chosen cell gets a ring, unless its value fills a column", () => {
+  const map = (customdata) => ({ data: [{ type: "heatmap", customdata, meta: { table: "pairs" } }], layout: {} });
+  expect(rings(map([Int32Array.of(4, 5), Int32Array.of(6, 7)]), () => "6")).toMatchObject([{ xanchor: 0, yanchor: 1 }]);
+  expect(rings(map([Int32Array.of(6, 5), Int32Array.of(6, 7)]), () => "6")).toEqual([]);
+});
+
+test("a line takes clicks between two points of one row, and nowhere else", () => {
+  const line = { type: "scatter", mode: "lines", meta: { table: "voyages" }, customdata: [3, 3, -1, 8, 9] };
+  const data = [{ ...line, x: [0, 1, Number.NaN, 0, 1], y: [0, 1, Number.NaN, 1, 0] }];
+  const [, unseen] = withClickableLines({ data, layout: {} }).data;
+  expect(new Set(unseen.customdata)).toEqual(new Set([3]));
+  expect(unseen.y).toEqual(unseen.x);
+  expect(unseen.x.some((x) => Math.abs(x - 0.5) < 0.01)).toBe(true);
 });
 
 test("rectangles cover every coloured pixel once, and no other", () => {

@@ -22,7 +22,8 @@ export function gridFromTsv(text: string): Grid {
 
 /** A row is known by its first cell, which cannot be edited, and a column by its name. */
 export function withEdits({ columns, rows }: Grid, edited: Grid): Grid {
-  const byKey = Map.groupBy(edited.rows, ([key]) => key);
+  const byKey = new Map<string | undefined, string[][]>();
+  for (const row of edited.rows) byKey.set(row[0], [...(byKey.get(row[0]) ?? []), row]);
   const places = columns.map((name) => edited.columns.indexOf(name));
   const merged = rows.map((cells) => {
     // Two files may have one name.

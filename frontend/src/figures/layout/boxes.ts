@@ -1,13 +1,15 @@
 /** Where a drawn figure's texts are, in its own pixels. */
 
-/** The corners of a rectangle that may be turned. */
-export type Box = DOMPoint[];
-
 export interface Bounds {
   left: number;
   right: number;
   top: number;
   bottom: number;
+}
+
+/** A rectangle that may be turned. */
+export interface Box extends Bounds {
+  corners: DOMPoint[];
 }
 
 export interface Label {
@@ -32,26 +34,34 @@ export function labelsIn(part: Element, selector: string): Label[] {
       const { x, y, width, height } = line.getBBox();
       const [left, right, top, bottom] = [x - SIDE, x + width + SIDE, y + ABOVE * height, y + (1 - BELOW) * height];
       const at = (across: number, down: number) => new DOMPoint(across, down).matrixTransform(matrix);
-      return width ? [[at(left, top), at(right, top), at(right, bottom), at(left, bottom)]] : [];
+      return width ? [boxOf([at(left, top), at(right, top), at(right, bottom), at(left, bottom)])] : [];
     });
     const size = Number.parseFloat(node.style.fontSize) * Math.hypot(matrix.a, matrix.b);
     return boxes.length && size ? [{ node, boxes, size }] : [];
   });
 }
 
+export function boxOf(corners: DOMPoint[]): Box {
+  const [xs, ys] = [corners.map(({ x }) => x), corners.map(({ y }) => y)];
+  return { corners, left: Math.min(...xs), right: Math.max(...xs), top: Math.min(...ys), bottom: Math.max(...ys) };
+}
+
 export function boundsOf(boxes: Box[]): Bounds {
-  const [xs, ys] = [boxes.flat().map(({ x }) => x), boxes.flat().map(({ y }) => y)];
-  return { left: Math.min(...xs), right: Math.max(...xs), top: Math.min(...ys), bottom: Math.max(...ys) };
+  return boxOf(boxes.flatMap(({ corners }) => corners));
+}
+
+export function areWithin(one: Bounds, other: Bounds, reach = 0): boolean {
+  const across = Math.max(one.left - other.right, other.left - one.right);
+  return Math.max(across, one.top - other.bottom, other.top - one.bottom) < reach;
 }
 
 /** Two rectangles are apart if their shadows along one of their sides are. */
 export function meet(one: Box, other: Box): boolean {
-  const parts = ([from, to]: Box) => {
+  const parts = ([from, to]: DOMPoint[]) => {
     if (!from || !to) return false;
-    const length = Math.hypot(to.x - from.x, to.y - from.y);
-    const shadow = (box: Box) => box.map(({ x, y }) => (x * (to.x - from.x) + y * (to.y - from.y)) / length);
+    const shadow = ({ corners }: Box) => corners.map(({ x, y }) => x * (to.x - from.x) + y * (to.y - from.y));
     const [first, second] = [shadow(one), shadow(other)];
     return Math.min(...first) >= Math.max(...second) || Math.min(...second) >= Math.max(...first);
   };
-  return !(parts(one) || parts(one.slice(1)) || parts(other) || parts(other.slice(1)));
+  return areWithin(one, other) && ![one, other].some(({ corners }) => parts(corners) || parts(corners.slice(1)));
 }

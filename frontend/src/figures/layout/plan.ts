@@ -51,7 +51,7 @@ export function planned(figure: Figure, frame: Frame, room?: Room, earlier: Chan
     ...unclipped(figure),
     ...ticks.changes,
     ...colourBarChanges(figure, frame, room, wrap),
-    ...(room && { ...axisTitles(figure, frame, room, wrap), ...notes(figure, frame, room, wrap) }),
+    ...(room && { ...axisTitles(figure, frame, room, height, wrap), ...notes(figure, frame, room, wrap) }),
   };
 }
 
@@ -63,6 +63,15 @@ function axesOf({ layout }: Figure, room: Room) {
 
 function isSquare(figure: Figure, room: Room): boolean {
   return axesOf(figure, room).some(({ axis }) => axis.scaleanchor);
+}
+
+/** Each axis that cannot be made longer, at the shorter of its two lengths. Labels that fit that also fit the other. */
+export function tighter(figure: Figure, room: Room, before: Room): Room {
+  const axes = Object.entries(room.axes).map(([key, axis]) => {
+    const earlier = key[0] === "x" || isSquare(figure, room) ? before.axes[key] : undefined;
+    return [key, earlier && earlier.length < axis.length ? earlier : axis];
+  });
+  return { ...room, axes: Object.fromEntries(axes) };
 }
 
 /** The plot keeps the height that its figure asked for, whatever the words around it take. */
@@ -135,19 +144,16 @@ function colourBarChanges(figure: Figure, frame: Frame, room: Room | undefined, 
   return Object.fromEntries(colourBars(figure).flatMap(([path, bar]) => turned(path, bar)));
 }
 
-/** A title may be longer than its axis, unless there is another beside it. */
-function axisTitles(figure: Figure, frame: Frame, room: Room, wrap: Wrap): Changes {
+/** A horizontal title may be longer than its axis, unless there is another beside it. */
+function axisTitles(figure: Figure, frame: Frame, room: Room, height: number, wrap: Wrap): Changes {
+  const growth = isSquare(figure, room) ? 1 : 1 + (height - room.height) / room.plot.height;
   const titled = axesOf(figure, room).filter(({ axis }) => axis.title?.text);
   return Object.fromEntries(
     titled.flatMap(({ key, start, length, axis: { title } }) => {
       const middle = start + length / 2;
-      const whole = 2 * Math.min(middle, (key[0] === "x" ? frame.width : room.height) - middle) - EDGE;
       const beside = titled.some((other) => other.key[0] === key[0] && other.start !== start);
-      const text = wrap(
-        title?.text ?? "",
-        Math.min(whole, length + (beside || key[0] === "y" ? EDGE : 60)),
-        title?.font?.size,
-      );
+      const across = Math.min(2 * Math.min(middle, frame.width - middle) - EDGE, length + (beside ? EDGE : 60));
+      const text = wrap(title?.text ?? "", key[0] === "x" ? across : growth * length + EDGE, title?.font?.size);
       return text === title?.text ? [] : [[`layout.${key}.title.text`, text]];
     }),
   );

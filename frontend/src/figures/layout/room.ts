@@ -1,6 +1,6 @@
 /** What a drawing shows of the room that its parts have. Only this module reads Plotly's computed layout. */
 
-import { boundsOf, labelsIn } from "./boxes";
+import { labelsIn } from "./boxes";
 import type { Ticks } from "./ticks";
 
 export interface AxisRoom {
@@ -55,7 +55,7 @@ export function roomOf(plot: HTMLElement): Room {
       height: legend.height,
       bottom: Math.round(legend.bottom - plot.getBoundingClientRect().top),
     },
-    overhang: Math.round(Math.max(0, top - boundsOf(labels).top)),
+    overhang: Math.round(Math.max(0, ...labels.map((box) => top - box.top))),
   };
 }
 

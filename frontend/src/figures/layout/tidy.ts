@@ -1,6 +1,6 @@
 /** The last step of a layout, on the drawing itself: labels that still meet are made smaller, moved or left out. */
 
-import { type Box, boundsOf, type Label, labelsIn, meet, SIDE } from "./boxes";
+import { areWithin, type Box, boundsOf, boxOf, type Label, labelsIn, meet, SIDE } from "./boxes";
 import { isNumber } from "./words";
 
 export interface Sheet {
@@ -24,7 +24,10 @@ function moves(reach: number): { x: number; y: number }[] {
     .sort((one, other) => Math.hypot(one.x, one.y) - Math.hypot(other.x, other.y));
 }
 
-const [NEAR, FAR] = [moves(0.75), moves(2.5)];
+const FURTHEST = 2.5;
+const [NEAR, FAR] = [moves(0.75), moves(FURTHEST)];
+/** Trying to move more labels than this apart would stall the page. */
+const MOST_MOVED = 150;
 
 /** Gives how many labels that say something of their own are left out, or still overlap. */
 export function tidy(plot: HTMLElement, sheet: Sheet): number {
@@ -41,13 +44,15 @@ export function tidy(plot: HTMLElement, sheet: Sheet): number {
     const others = [...taken];
     return labels.map((label) => {
       const factor = Math.min(1, Math.max(scale, sheet.smallest / label.size));
-      const { left, right, top, bottom } = boundsOf(label.boxes);
+      const bounds = boundsOf(label.boxes);
+      const { left, right, top, bottom } = bounds;
+      const near = others.filter((other) => areWithin(bounds, other, FURTHEST * label.size));
       for (const { x, y } of tried) {
         const change = new DOMMatrix()
           .translate(x * label.size, y * label.size)
           .scale(factor, factor, 1, (left + right) / 2, (top + bottom) / 2);
-        const boxes = label.boxes.map((box) => box.map((corner) => corner.matrixTransform(change)));
-        if (!isFree(boxes, others)) continue;
+        const boxes = label.boxes.map(({ corners }) => boxOf(corners.map((corner) => corner.matrixTransform(change))));
+        if (!isFree(boxes, near)) continue;
         others.push(...boxes);
         return { label, place: { change, boxes } };
       }
@@ -85,13 +90,20 @@ export function tidy(plot: HTMLElement, sheet: Sheet): number {
   const isName = ({ node }: Label) => !isNumber(node.dataset.unformatted ?? "");
   const namesFirst = labelsIn(plot, TICKS).sort((one, other) => Number(isName(other)) - Number(isName(one)));
   const ticks = settle(arranged(namesFirst, 1, STAY));
-  const stuck = needed.flatMap((labels) => settle(whole(labels, NEAR) ?? arranged(labels, 0, FAR)));
+  const stuck = needed.flatMap((labels) =>
+    settle(
+      labels.length > MOST_MOVED
+        ? (whole(labels, STAY) ?? arranged(labels, 0, STAY))
+        : (whole(labels, NEAR) ?? arranged(labels, 0, FAR)),
+    ),
+  );
   const spare = [
     ...settle((legible && whole(cellNumbers, STAY)) || cellNumbers.map((label) => ({ label }))),
     ...settle(arranged(optional, 1, STAY)),
   ];
   for (const { node } of [...ticks, ...spare]) node.style.visibility = "hidden";
-  return stuck.length + ticks.filter(isName).length;
+  const inCells = spare.filter(({ node }) => node.closest(".heatmap-label"));
+  return stuck.length + [...ticks, ...inCells].filter(isName).length;
 }
 
 const changed = new WeakMap<Element, { before: string; after: string }>();
