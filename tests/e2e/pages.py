@@ -138,7 +138,8 @@ class App:
         """Give files, or one folder, to an input, and wait for them to arrive."""
         field = self._input(name)
         chooser = field.locator("[data-folder]" if Path(paths[0]).is_dir() else "[data-files]")
-        with self.page.expect_request(re.compile("/uploads")):
+        # A file that the project already has is looked up, and not sent again.
+        with self.page.expect_request(re.compile("/uploads|/files")):
             chooser.set_input_files(list(paths))
         expect(field.locator("[data-uploading]")).to_have_count(0, timeout=RUN_PATIENCE)
         expect(field.locator("[data-source]").first).to_be_visible()
