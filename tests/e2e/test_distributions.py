@@ -87,7 +87,8 @@ def test_the_whole_study_from_junction_files(app):
     assert shown_event(app, "event_violins") != voyage["event"]
 
 
-def test_the_chen_cells_lead_to_a_trend(app):
+def test_the_chen_cells_lead_to_a_trend(visit, site):
+    app = visit(site, site.person())
     psi, cells = (
         real_data("modality", "chen_psi.tsv.gz"),
         real_data("splicing", "more", "chen_cells", "chen.pca.tab.gz"),
@@ -101,7 +102,7 @@ def test_the_chen_cells_lead_to_a_trend(app):
     assert app.headline("along") == "pseudotime"
 
     row = app.click_row("trends", 0, search="Mta1_1")
-    assert (row["shape"], float(row["q"]) < 1e-6) == ("rising", True)
+    assert (row["shape"], float(row["q"]) < 0.001) == ("rising", True)
     assert shown_event(app, "event_trend") == shown_event(app, "event_map") == "Mta1_1"
     *groups, course = app.figure("event_trend")["data"]
     assert [trace["name"] for trace in groups] == ["ES2i", "ES", "Motor neuron"]

@@ -79,21 +79,21 @@ def simulated(rng, psi, molecules=12, per_molecule=3, **sheet):
 
 
 @cache
-def _chen():
+def _chen(alternative):
     psi, reads = (
         pd.read_csv(real_data("modality", f"chen_{name}.tsv.gz"), sep="\t", index_col=0) for name in ("psi", "reads")
     )
     sheet = pd.read_csv(real_data("splicing", "more", "chen_cells", "chen.pca.tab.gz"), sep="\t", index_col=0)
     cells = psi.columns.intersection(sheet.index)
-    telling = psi.mean(axis=1).between(0.1, 0.9) & (reads.mean(axis=1) >= 3)
+    telling = (psi.mean(axis=1).between(0.1, 0.9) == alternative) & (reads.mean(axis=1) >= 3)
     psi, reads = psi.loc[telling, cells].fillna(0).to_numpy(), reads.loc[telling, cells].to_numpy(int)
     included = (2 * psi / (1 + psi) * reads).round().astype(int)
     return included, reads - included, sheet.loc[cells].reset_index(drop=True)
 
 
-def chen(rng, events):
-    """Some exons that are alternative and expressed. The table adds up the two junctions that show inclusion."""
-    included, skipped, sheet = _chen()
+def chen(rng, events, alternative=True):
+    """Some expressed exons with both isoforms common, or else one rare. The table adds up the inclusion junctions."""
+    included, skipped, sheet = _chen(alternative)
     chosen = rng.choice(len(included), events, replace=False)
     entering = rng.binomial(included[chosen], 0.5)
     return Study(np.array([entering, included[chosen] - entering, skipped[chosen]]), sheet)

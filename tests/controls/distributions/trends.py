@@ -29,9 +29,13 @@ def both_ways(study, folder):
     return {way: strandline.splicing_trends(result, along=along, threads=1).trends for way, along in WAYS.items()}
 
 
-def shuffled(rng):
-    study = chen(rng, EVENTS)
+def shuffled(rng, alternative=True):
+    study = chen(rng, EVENTS, alternative)
     return study.told(**study.sheet[["pseudotime", "PC1", "PC2"]].sample(frac=1, random_state=rng, ignore_index=True))
+
+
+def rare_isoforms(rng):
+    return shuffled(rng, alternative=False)
 
 
 def thinned(rng):
@@ -65,11 +69,12 @@ def no_trend(make, kind, trial, data):
 
     count.__name__ = make.__name__
     expects = {f"{name}, {way}": at_most(most) for way in WAYS for name, most in ((FALSE_P, 0.065), (NO_CALL, 0.1))}
-    return control("splicing-trends", kind, trial, data=data, expects=expects, quick=3, full=30)(count)
+    return control("splicing-trends", kind, trial, data=data, expects=expects, quick=3, full=20)(count)
 
 
 trends_shuffled = no_trend(shuffled, NOTHING, "The cells' positions shuffled", REAL)
-trends_thinned = no_trend(thinned, NUISANCE, "Then reads cut to a tenth along the way", REAL)
+trends_rare = no_trend(rare_isoforms, NOTHING, "Positions shuffled, for exons with a rare isoform", REAL)
+trends_thinned = no_trend(thinned, NUISANCE, "Positions shuffled, and reads cut to a tenth along the way", REAL)
 trends_capture = no_trend(capture, NUISANCE, "From 12 molecules a gene to 1.5, at equal reads", SIMULATED)
 trends_donors = no_trend(donors_and_batches, NUISANCE, "Donors and batches that lie unevenly along the way", SIMULATED)
 

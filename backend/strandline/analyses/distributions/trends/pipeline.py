@@ -179,7 +179,7 @@ def _details(matrix: PsiMatrix, positions: Positions, plan: Plan, trends: pd.Dat
 
 def _methods(matrix: PsiMatrix, positions: Positions, plan: Plan, options: TrendOptions) -> str:
     along, described = listing(positions.along.chosen, 10), plan.described
-    small = f" below {plan.trusted_p:g}" * (plan.trusted_p < 1)
+    small = f" below {plan.trusted_p:g}, or for a rare isoform," * (plan.trusted_p < 1)
     if positions.on_map:
         sizes = listing(str(len(trend.terms)) for trend in plan.trends)
         terms = f"the regions of the map ({along}), cut by k-means into {sizes} regions,"

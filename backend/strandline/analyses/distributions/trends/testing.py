@@ -21,6 +21,8 @@ from strandline.stats.proportions import Evidence, Model, Proportions, p_values,
 
 TRUSTED_P = 0.005
 """Down to here the model's p-value holds on real cells with their reads. Below, a few odd cells can mislead it."""
+_TRUSTED_CELLS = 20
+"""It holds only if the rarer isoform's shares add up to this many cells: under 10, one null in eight has p < 0.05."""
 _FEWEST_UNITS = 4
 _MOST_ZONES, _CELLS_PER_ZONE = 10, 30
 _COURSE_RHO = 0.02
@@ -41,9 +43,10 @@ class Trend:
     model: Model
 
     def weigh(self, counts: Proportions, trusted_p: float) -> Evidence:
-        """A p-value below `trusted_p` also needs the test that assumes no distribution."""
+        """A p-value below `trusted_p`, and any of a rare isoform, also needs the test that assumes no distribution."""
         evidence = weigh(counts.pooled(self.replicate), self.model)
-        return replace(evidence, least_p=np.minimum(evidence.least_p, trusted_p))
+        common = evidence.scatter.minor.sum(axis=1) >= _TRUSTED_CELLS
+        return replace(evidence, least_p=np.minimum(evidence.least_p, np.where(common, trusted_p, 1)))
 
     def course(self, cells: Proportions, *, ordered: bool) -> FloatArray:
         """Shape (events, places): the fitted Psi, averaged over donors and batches; NaN where too few cells show it."""
