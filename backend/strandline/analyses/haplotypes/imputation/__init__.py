@@ -1,0 +1,1 @@
+"""`haplotype-imputation`: likely genotypes, matches and coverage, from known frequencies."""

@@ -1,0 +1,147 @@
+"""Impute the patients and their candidate donors together, then match them and draw the coverage curve."""
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.haplotypes.imputation import donor_search, tables
+from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
+from strandline.analyses.haplotypes.imputation.study import ImputationStudy, read_study
+from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
+from strandline.analyses.haplotypes.model.numbering import number_rows
+from strandline.analyses.haplotypes.model.registry.coverage import DONORS, coverage
+from strandline.analyses.haplotypes.model.registry.imputing import Observation, impute
+from strandline.analyses.haplotypes.model.registry.panel import DISCOUNT, Panel, make_panel, table_alone
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.errors import counted, listing
+from strandline.contract.notices import notify
+from strandline.results.manifest import Headline
+from strandline.results.result import Result
+from strandline.version import __version__
+
+_MOSTLY = 0.5
+_SMALL_TABLE_NOVELTY = 0.05
+
+
+def run(
+    files: CohortFiles,
+    frequencies: KnownFrequencies,
+    donors: Genotypes | None,
+    options: ImputationOptions,
+    reading: GenotypeOptions,
+    seed: int,
+) -> Result:
+    study = read_study(files, frequencies, donors, options, reading)
+    notify("research-only", "These probabilities are for research. Do not choose a donor or a treatment by them.")
+    haplotypes, shares = _distinct_haplotypes(study)
+    # The table's curves come before any typing adds its alleles, so that they depend on the table alone.
+    curves = _coverage(study, haplotypes, shares, seed)
+
+    patients = len(study.patients.population)
+    groups, chosen = [(study.patients, np.arange(patients))], []
+    if study.donors:
+        chosen = list(donor_search.candidates(study.patients.typings, study.donors.typings, options.best_donors))
+        groups.append((study.donors, np.unique(np.concatenate(chosen))))
+    observations: dict[Observation, int] = {}
+    typings = np.concatenate(
+        [np.column_stack([people.typings.observe(rows, observations), people.population[rows]]) for people, rows in groups]
+    )
+    row_of, firsts = number_rows(typings)
+    count = len(study.table.populations)
+    priors = np.vstack([np.eye(count), np.full(count, 1 / count)])[typings[firsts, -1]]
+    panel = _panel(study, haplotypes, shares)
+    depth = donor_search.DEPTH if study.donors else 2 * options.ranks
+    imputed = impute(panel, list(observations), typings[firsts, :-1], priors, max(depth, options.ranks))
+
+    people = tables.people_frame(study, imputed, row_of[:patients], options.ranks)
+    found = tables.imputation_tables(study, imputed, row_of[:patients], people, options.ranks)
+    matches = None
+    if study.donors:
+        searches = [
+            (int(row_of[patient]), own, row_of[patients + np.searchsorted(groups[1][1], own)])
+            for patient, own in enumerate(chosen)
+        ]
+        matches = donor_search.best_matches(imputed, searches, _null(study, panel), study.table.loci, options.best_donors)
+        found.insert(1, tables.matches_table(matches, study.patients, study.donors, study.table.loci))
+    _caution(people, panel)
+    return Result.create(
+        summary=_summary(study, people, matches, panel),
+        tables=[*found, tables.coverage_table(curves)],
+        methods=_methods(study, panel),
+        details={"loci": study.table.loci, "populations": [name for name in study.table.populations if name]},
+    )
+
+
+def _distinct_haplotypes(study: ImputationStudy) -> tuple[IntArray, FloatArray]:
+    """The haplotypes, and their frequencies in each population."""
+    written = np.column_stack([locus.column for locus in study.loci])
+    numbers, firsts = number_rows(written)
+    shares = np.zeros((len(firsts), len(study.table.populations)))
+    np.add.at(shares, (numbers, study.table.population_of), study.table.frequencies)
+    return written[firsts], shares
+
+
+def _panel(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray) -> Panel:
+    return make_panel(haplotypes, shares, study.table.chromosomes, [locus.alleles() for locus in study.loci])
+
+
+def _null(study: ImputationStudy, panel: Panel) -> BoolArray:
+    return np.array([np.pad(locus.null(), (0, panel.keys.shape[1] - len(locus.numbers))) for locus in study.loci])
+
+
+def _coverage(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, seed: int) -> pd.DataFrame:
+    panel, rng = _panel(study, haplotypes, shares), np.random.default_rng(seed)
+    alone = table_alone(panel, shares, haplotypes)
+    curves = pd.concat(
+        pd.DataFrame({"population": name, "donors": DONORS, "coverage": coverage(alone, at, rng), "adjusted_coverage": coverage(panel, at, rng)})
+        for at, name in enumerate(study.table.populations)
+    )
+    return curves if any(study.table.populations) else curves.drop(columns="population")
+
+
+def _caution(people: pd.DataFrame, panel: Panel) -> None:
+    if panel.novelty.max() > _SMALL_TABLE_NOVELTY:
+        message = (
+            f"Up to {panel.novelty.max():.0%} of a population's chromosomes are expected to be missing from the table. "
+            "The probabilities allow for that. Coverage by the table alone does not: read the adjusted coverage."
+        )
+        notify("incomplete-table", message)
+    if len(diffuse := people.person[people.probability.isna()]):
+        message = f"So little was typed of {listing(diffuse)} that no genotype is likely enough to list."
+        notify("nothing-to-impute", message, count=len(diffuse), level="warning")
+
+
+def _summary(study: ImputationStudy, people: pd.DataFrame, matches: pd.DataFrame | None, panel: Panel) -> list[Headline]:
+    summary = [
+        Headline("people", "People", len(people)),
+        Headline("loci", "Loci", len(study.loci)),
+        Headline("haplotypes", "Haplotypes in the table", len(panel.haplotypes)),
+        Headline(
+            "expected_right",
+            "Expected to be right",
+            people.probability.fillna(0).mean(),
+            "The share of people whose likeliest genotype should be right at every allele.",
+        ),
+    ]
+    if study.donors and matches is not None:
+        served = matches.person[matches.p_match > _MOSTLY].nunique()
+        summary += [
+            Headline("donors", "Donors", len(study.donors.population)),
+            Headline("people_with_match", "With a likely match", served, "Some donor matches in full, more likely than not."),
+        ]
+    return summary
+
+
+def _methods(study: ImputationStudy, panel: Panel) -> str:
+    table, loci = study.table, study.table.loci
+    of = f" in {counted(len(table.populations), 'population')}" if len(table.populations) > 1 else ""
+    matching = (
+        f" Match probabilities at {2 * len(loci)} alleles were summed over the {donor_search.DEPTH} likeliest genotypes "
+        "of each patient and donor; a locus with a null allele counted as homozygous."
+    )
+    return (
+        f"Genotypes at {listing(loci, 11)} were imputed for {counted(len(study.patients.population), 'person', 'people')} "
+        f"with Strandline {__version__}, from the frequencies of {len(panel.haplotypes):,} haplotypes{of}, assuming "
+        f"Hardy-Weinberg proportions. {study.patients.cohort.naming_sentence}To allow for haplotypes that the table "
+        f"lacks, each listed one was discounted by {DISCOUNT} copies, and the remaining "
+        f"{panel.novelty.mean():.1%} of chromosomes were modelled by a Markov chain along the loci."
+    ) + (matching if study.donors else "")

@@ -1,0 +1,82 @@
+"""Read the frequencies and the typings, and put them in the same terms."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
+from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
+from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort
+from strandline.analyses.haplotypes.reading.frequency_table import FrequencyTable, read_frequency_table
+from strandline.analyses.haplotypes.reading.genotypes.headings import POPULATION_NAMES
+from strandline.analyses.haplotypes.reading.known_alleles import KnownLocus, KnownTypings
+from strandline.contract.arrays import IntArray
+from strandline.contract.errors import InputError, listing
+from strandline.contract.notices import notify
+from strandline.formats.tables.table import name_key
+
+MOST_COMPARISONS = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class People:
+    cohort: Cohort
+    typings: KnownTypings
+    population: IntArray
+    """Each one's population among the table's; -1 if that is not known."""
+
+
+@dataclass(frozen=True)
+class ImputationStudy:
+    table: FrequencyTable
+    loci: list[KnownLocus]
+    patients: People
+    donors: People | None
+
+
+def read_study(
+    files: CohortFiles,
+    frequencies: KnownFrequencies,
+    donors: Genotypes | None,
+    options: ImputationOptions,
+    reading: GenotypeOptions,
+    max_rows: int | None = None,
+) -> ImputationStudy:
+    def cohort_of(genotypes: Genotypes) -> Cohort:
+        own = replace(files, genotypes=genotypes)
+        return read_cohort(own, reading, max_rows=max_rows, as_written=True, with_children=True)
+
+    def people_of(cohort: Cohort) -> People:
+        typings = KnownTypings(cohort.calls, loci, table.source, copy_number_known=reading.copy_number_known)
+        return People(cohort, typings, _populations(cohort, table))
+
+    first = cohort_of(files.genotypes)
+    typed = [locus.marker.name for locus in first.calls.loci]
+    table = read_frequency_table(frequencies, typed, loci=options.frequency_loci, people=options.sample_size)
+    loci = [KnownLocus(name, table.haplotypes[:, at], first.hla, reading.resolution) for at, name in enumerate(table.loci)]
+    study = ImputationStudy(table, loci, people_of(first), people_of(cohort_of(donors)) if donors else None)
+    if study.donors and len(first.calls.people) * len(study.donors.population) > MOST_COMPARISONS:
+        raise InputError(
+            f"Patients times donors are more than the limit of {MOST_COMPARISONS:,}.",
+            code="too-many-matches",
+            hint="Search for fewer patients in one run.",
+            field="donors",
+        )
+    return study
+
+
+def _populations(cohort: Cohort, table: FrequencyTable) -> IntArray:
+    if len(table.populations) == 1:
+        return np.zeros(len(cohort.calls.people), np.int32)
+    labels = cohort.text(POPULATION_NAMES)
+    codes, names = pd.factorize(np.full(len(cohort.calls.people), "", object) if labels is None else labels)
+    known = {name_key(name): at for at, name in enumerate(table.populations)}
+    numbers = np.array([known.get(name_key(name), -1) for name in names], np.int32)[codes]
+    if unknown := np.count_nonzero(numbers < 0):
+        message = (
+            f"{unknown:,} people of {cohort.calls.source} have no column population that names one of "
+            f"{listing(table.populations)}. Before their typing was seen, each of these was taken to be as likely."
+        )
+        notify("population-unknown", message, count=int(unknown))
+    return numbers

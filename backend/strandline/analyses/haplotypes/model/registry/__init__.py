@@ -1,0 +1,1 @@
+"""What a registry does with known haplotype frequencies: likely genotypes, matches and coverage."""

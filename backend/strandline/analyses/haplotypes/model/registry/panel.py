@@ -1,0 +1,133 @@
+"""The frequency of any haplotype, also of one that a table lacks.
+
+A table from a sample overstates its rare haplotypes and misses many. As in the absolute discounting of Ney, Essen and
+Kneser (1994), each listed haplotype gives up part of one copy. What they give up, and what the table leaves
+unexplained, is shared among all possible haplotypes by a chain along the loci, in which each allele depends on the one
+before.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from strandline.contract.arrays import FloatArray, IntArray
+
+DISCOUNT = 0.8
+"""The part of a copy that each haplotype gives up."""
+BACK_OFF = 2.0
+"""An allele's own links count as much as its group's once it is on this many haplotypes; and a group's likewise."""
+
+
+@dataclass(frozen=True)
+class Alleles:
+    """Of one locus. The first `listed` are the table's; the others stand for alleles that it lacks."""
+
+    listed: int
+    groups: IntArray
+    """For each, a number shared by related alleles: in HLA, those with the same first field."""
+    breadth: FloatArray
+    """For each one that is not listed, its part of the chance that an allele is new."""
+
+
+class Panel(NamedTuple):
+    """In population p, a haplotype h has the frequency ``weights[h, p] + novelty[p] * chain(h)``."""
+
+    haplotypes: IntArray
+    """Shape (haplotypes, loci), int16, in the order of their digests."""
+    digests: IntArray
+    weights: FloatArray
+    """Shape (haplotypes, populations)."""
+    novelty: FloatArray
+    links: FloatArray
+    """Shape (loci, alleles, alleles): the chance of each allele, given the one at the locus before, or 0 at the first."""
+    keys: IntArray
+    """Shape (loci, alleles), random. Their sum is the digest of a haplotype, or of a genotype whatever its phase."""
+
+
+def make_panel(haplotypes: IntArray, frequencies: FloatArray, chromosomes: FloatArray, loci: Sequence[Alleles]) -> Panel:
+    """`frequencies` has the shape (haplotypes, populations), and `chromosomes` gives each population's sample size."""
+    seen = np.minimum(frequencies * chromosomes, 1)
+    weights = frequencies - DISCOUNT * seen / chromosomes
+    most = 1 + max(len(alleles.groups) for alleles in loci)  # The last place is no allele, so that -1 can stand for none.
+    keys = np.array([np.random.default_rng(at).integers(2**64, size=most, dtype=np.uint64) for at in range(len(loci))])
+    # New haplotypes resemble the rare ones, so the chain counts each haplotype once, however common it is.
+    kinds, links = np.minimum(seen.sum(axis=1), 1), np.zeros((len(loci), most, most), np.float32)
+    for at, alleles in enumerate(loci):
+        before = (haplotypes[:, at - 1], loci[at - 1].groups) if at else None
+        found = _links(haplotypes[:, at], alleles, kinds, before)
+        links[at, : len(found), : found.shape[1]] = found
+    digests = keys[np.arange(len(loci)), haplotypes].sum(axis=1)
+    order = np.argsort(digests)
+    return Panel(haplotypes[order], digests[order], weights[order], 1 - weights.sum(axis=0), links, keys)
+
+
+def _links(column: IntArray, alleles: Alleles, kinds: FloatArray, before: tuple[IntArray, IntArray] | None) -> FloatArray:
+    """Shape (alleles before, alleles). Few counts lean on those of the allele's group, and these on the whole table's."""
+    counts = np.bincount(column, kinds, alleles.listed)
+    # Good and Turing: an allele is new about as often as it is on one haplotype alone.
+    new = (np.count_nonzero(counts < 1.5) + 0.5) / (counts.sum() + 1)
+    overall = np.concatenate([(1 - new) * counts / counts.sum(), new * alleles.breadth])
+    if before is None:
+        return overall[None]
+    earlier, groups = before
+    together = np.zeros((len(groups), len(overall)))
+    np.add.at(together, (earlier, column), kinds)
+    by_group = np.zeros((groups.max() + 1, len(overall)))
+    np.add.at(by_group, groups, together)
+    # A new allele is about as likely to follow as its listed relatives are.
+    related = alleles.groups[: alleles.listed, None] == alleles.groups[alleles.listed :]
+    of_group = (by_group + BACK_OFF * overall) / (by_group.sum(axis=1, keepdims=True) + BACK_OFF)
+    found = (together + BACK_OFF * of_group[groups]) / (together.sum(axis=1, keepdims=True) + BACK_OFF)
+    listed = found[:, : alleles.listed] / found[:, : alleles.listed].sum(axis=1, keepdims=True)
+    usual = counts / counts.sum() @ related
+    affinity = np.divide(listed @ related, usual, out=np.ones((len(groups), len(usual))), where=usual > 0)
+    return np.hstack([(1 - new) * listed, new * alleles.breadth * affinity])
+
+
+def table_alone(panel: Panel, frequencies: FloatArray, haplotypes: IntArray) -> Panel:
+    """The frequencies that `panel` was made from, taken as the whole truth."""
+    order = np.argsort(panel.keys[np.arange(haplotypes.shape[1]), haplotypes].sum(axis=1))
+    return panel._replace(weights=frequencies[order], novelty=np.zeros_like(panel.novelty))
+
+
+def phases_of(genotypes: IntArray, phases: IntArray) -> IntArray:
+    """Genotypes, shape (..., 2, loci), with the alleles of locus l exchanged where bit l of the phase is set."""
+    turned = (phases[..., None, None] >> np.arange(genotypes.shape[-1])) & 1
+    return np.where(turned, genotypes[..., ::-1, :], genotypes)
+
+
+def phase_frequencies(panel: Panel, genotypes: IntArray, priors: FloatArray) -> FloatArray:
+    """The share of people with each genotype in each of its phases, in Hardy-Weinberg proportions.
+
+    Parameters
+    ----------
+    genotypes
+        Shape (genotypes, 2, loci).
+    priors
+        Shape (genotypes, populations): the chance that the person is of each population.
+
+    Returns
+    -------
+    Shape (genotypes, 2 ** loci), by the numbers of `phases_of`. A phase that repeats an earlier one has 0.
+    """
+    count, _, loci = genotypes.shape
+    digests, chain = np.zeros((count, 1), np.uint64), np.ones((count, 1, 1), np.float32)
+    for at in range(loci):
+        alleles = genotypes[:, :, at]
+        digests = (panel.keys[at, alleles][:, :, None] + digests[:, None]).reshape(count, -1)
+        if panel.novelty.any():
+            earlier = genotypes[:, None, :, at - 1] if at else np.zeros((count, 1, 1), np.int16)
+            chain = (panel.links[at, earlier, alleles[:, :, None]][..., None] * chain[:, None]).reshape(count, 2, -1)
+    heterozygous = (genotypes[:, 0] != genotypes[:, 1]) @ (1 << np.arange(loci))
+    first = heterozygous & -heterozygous
+    rows, phases = np.nonzero((np.arange(2**loci) & ~(heterozygous ^ first)[:, None]) == 0)
+    pairs = priors[rows] * (1 + (heterozygous[rows, None] > 0))
+    for side in (phases, phases ^ (2**loci - 1)):
+        places = np.searchsorted(panel.digests, wanted := digests[rows, side]).clip(max=len(panel.digests) - 1)
+        novel = chain.reshape(count, -1)[rows, side, None] * panel.novelty if panel.novelty.any() else 0
+        pairs *= panel.weights[places] * (panel.digests[places] == wanted)[:, None] + novel
+    found = np.zeros((count, 2**loci))
+    found[rows, phases] = pairs.sum(axis=1)
+    return found
