@@ -12,6 +12,7 @@ _FOLDERS: dict[str, str] = {
     "haplotype-linkage": "haplotypes",
     "haplotype-association": "haplotypes",
     "haplotype-windows": "haplotypes",
+    "haplotype-imputation": "haplotypes",
     "haplotype-phase": "haplotypes",
     "splicing": "splicing",
     "modality": "distributions",

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from strandline.analyses.haplotypes import inputs
+from strandline.analyses.haplotypes.imputation.declaration import haplotype_imputation as haplotype_imputation
 from strandline.analyses.haplotypes.inputs import (
     AREA,
     AssociationOptions,

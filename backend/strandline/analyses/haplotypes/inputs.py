@@ -43,6 +43,13 @@ class PermittedHaplotypes(Input):
     loadable = ("DataFrame",)
 
 
+class KnownFrequencies(Input):
+    description = "Haplotype frequencies of the people's population: a published table, or a run of haplotypes."
+    formats = ("table of haplotype (alleles joined by ~) and frequency, or with one column per locus",)
+    results_of = ("haplotypes",)
+    loadable = ("DataFrame",)
+
+
 class HlaTables(Input):
     description = (
         "The tables of IPD-IMGT/HLA that say what G and P groups, antigens and old names stand for, and its protein "

@@ -10,7 +10,9 @@ from strandline.results.result import Result
 
 
 class ImputationOptions(Options):
-    ranks: Annotated[int, option("The most genotypes, and pairs of haplotypes, to list for a person.", ge=1, le=100)] = 10
+    ranks: Annotated[
+        int, option("The most genotypes, and pairs of haplotypes, to list for a person.", ge=1, le=100)
+    ] = 10
     best_donors: Annotated[int, option("The most donors to list for a patient.", ge=1, le=100_000)] = 100
     frequency_loci: Annotated[
         list[str] | None,
@@ -18,7 +20,9 @@ class ImputationOptions(Options):
     ] = None
     sample_size: Annotated[
         int | None,
-        option("The people from whom the frequencies were estimated. Default: as the table shows.", ge=1, advanced=True),
+        option(
+            "The people from whom the frequencies were estimated. Default: as the table shows.", ge=1, advanced=True
+        ),
     ] = None
 
 

@@ -24,7 +24,10 @@ def write_example(folder: Path) -> Example:
     founders = np.column_stack([rng.integers(len(alleles), size=80) for alleles in names])
     people = recombined(rng, draw_people(rng, founders, 1 / np.arange(2, 82), 3_520), np.array([0, 0.1, 0.01, 0.05]))
     sample, patients, donors = np.split(people, [500, 520])
-    written = [[f"{locus}*{names[at][allele]}" for at, (locus, allele) in enumerate(zip(_HLA, row, strict=True))] for row in sample.reshape(-1, 4)]
+    written = [
+        [f"{locus}*{names[at][allele]}" for at, (locus, allele) in enumerate(zip(_HLA, row, strict=True))]
+        for row in sample.reshape(-1, 4)
+    ]
     counts = pd.Series(map("~".join, written), name="haplotype").value_counts().reset_index()
     counts.assign(frequency=counts["count"] / 1_000).to_csv(folder / "frequencies.tsv", sep="\t", index=False)
 
@@ -39,5 +42,8 @@ def write_example(folder: Path) -> Example:
         return folder / name
 
     write("truth.tsv", "P", patients, 0)
-    typings = {"genotypes": [write("patients.tsv", "P", patients, 1)], "donors": [write("donors.tsv", "D", donors, 0.6)]}
+    typings = {
+        "genotypes": [write("patients.tsv", "P", patients, 1)],
+        "donors": [write("donors.tsv", "D", donors, 0.6)],
+    }
     return Example({**typings, "frequencies": [folder / "frequencies.tsv"]})

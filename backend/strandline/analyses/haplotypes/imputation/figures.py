@@ -41,10 +41,14 @@ def likely_genotypes(result: Result, *, person: Person = None) -> go.Figure:
         return plot.showing(plot.message("Too little was typed for any genotype to be likely."), person=person)
     loci = result.details["loci"]
     genotypes = [[[row[f"{locus}_{side}"] for side in (1, 2)] for locus in loci] for _, row in rows.iterrows()]
-    whole = ["; ".join(f"{locus} {a} + {b}" for locus, (a, b) in zip(loci, genotype, strict=True)) for genotype in genotypes]
+    whole = [
+        "; ".join(f"{locus} {a} + {b}" for locus, (a, b) in zip(loci, genotype, strict=True)) for genotype in genotypes
+    ]
     names = [_other_alleles(loci, genotype, genotypes[0]) or "The likeliest" for genotype in genotypes]
     drawn = plot.canvas(
-        x={"title": "Probability", **_SHARE}, y=plot.name_axis("Genotype", names, top_down=True), height=170 + 22 * len(rows)
+        x={"title": "Probability", **_SHARE},
+        y=plot.name_axis("Genotype", names, top_down=True),
+        height=170 + 22 * len(rows),
     )
     drawn.add_bar(
         x=rows.probability,
@@ -104,8 +108,12 @@ def best_donors(result: Result, *, person: Person = None) -> go.Figure:
 def certainty(result: Result) -> go.Figure:
     """People by the probability of their likeliest genotype."""
     counts, edges = np.histogram(result.table("people", ["probability"]).probability.fillna(0), 20, (0, 1))
-    drawn = plot.canvas(x={"title": "Probability of the likeliest genotype", **_SHARE}, y=plot.count_axis("People", counts.max()))
-    return drawn.add_bar(x=edges[:-1] + 0.025, y=counts, marker_color=plot.BLUE, hovertemplate="%{y:,} people<extra></extra>")
+    drawn = plot.canvas(
+        x={"title": "Probability of the likeliest genotype", **_SHARE}, y=plot.count_axis("People", counts.max())
+    )
+    return drawn.add_bar(
+        x=edges[:-1] + 0.025, y=counts, marker_color=plot.BLUE, hovertemplate="%{y:,} people<extra></extra>"
+    )
 
 
 @figure("Coverage of a registry")

@@ -43,7 +43,10 @@ def run(
         groups.append((study.donors, np.unique(np.concatenate(chosen))))
     observations: dict[Observation, int] = {}
     typings = np.concatenate(
-        [np.column_stack([people.typings.observe(rows, observations), people.population[rows]]) for people, rows in groups]
+        [
+            np.column_stack([people.typings.observe(rows, observations), people.population[rows]])
+            for people, rows in groups
+        ]
     )
     row_of, firsts = number_rows(typings)
     count = len(study.table.populations)
@@ -60,7 +63,9 @@ def run(
             (int(row_of[patient]), own, row_of[patients + np.searchsorted(groups[1][1], own)])
             for patient, own in enumerate(chosen)
         ]
-        matches = donor_search.best_matches(imputed, searches, _null(study, panel), study.table.loci, options.best_donors)
+        matches = donor_search.best_matches(
+            imputed, searches, _null(study, panel), study.table.loci, options.best_donors
+        )
         found.insert(1, tables.matches_table(matches, study.patients, study.donors, study.table.loci))
     _caution(people, panel)
     return Result.create(
@@ -92,7 +97,14 @@ def _coverage(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, 
     panel, rng = _panel(study, haplotypes, shares), np.random.default_rng(seed)
     alone = table_alone(panel, shares, haplotypes)
     curves = pd.concat(
-        pd.DataFrame({"population": name, "donors": DONORS, "coverage": coverage(alone, at, rng), "adjusted_coverage": coverage(panel, at, rng)})
+        pd.DataFrame(
+            {
+                "population": name,
+                "donors": DONORS,
+                "coverage": coverage(alone, at, rng),
+                "adjusted_coverage": coverage(panel, at, rng),
+            }
+        )
         for at, name in enumerate(study.table.populations)
     )
     return curves if any(study.table.populations) else curves.drop(columns="population")
@@ -110,7 +122,9 @@ def _caution(people: pd.DataFrame, panel: Panel) -> None:
         notify("nothing-to-impute", message, count=len(diffuse), level="warning")
 
 
-def _summary(study: ImputationStudy, people: pd.DataFrame, matches: pd.DataFrame | None, panel: Panel) -> list[Headline]:
+def _summary(
+    study: ImputationStudy, people: pd.DataFrame, matches: pd.DataFrame | None, panel: Panel
+) -> list[Headline]:
     summary = [
         Headline("people", "People", len(people)),
         Headline("loci", "Loci", len(study.loci)),
@@ -126,7 +140,9 @@ def _summary(study: ImputationStudy, people: pd.DataFrame, matches: pd.DataFrame
         served = matches.person[matches.p_match > _MOSTLY].nunique()
         summary += [
             Headline("donors", "Donors", len(study.donors.population)),
-            Headline("people_with_match", "With a likely match", served, "Some donor matches in full, more likely than not."),
+            Headline(
+                "people_with_match", "With a likely match", served, "Some donor matches in full, more likely than not."
+            ),
         ]
     return summary
 

@@ -4,7 +4,14 @@ import pandas as pd
 
 from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
 from strandline.analyses.haplotypes.imputation.study import read_study
-from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, HlaTables, KnownFrequencies, NmdpCodes
+from strandline.analyses.haplotypes.inputs import (
+    CohortFiles,
+    GenotypeOptions,
+    Genotypes,
+    HlaTables,
+    KnownFrequencies,
+    NmdpCodes,
+)
 from strandline.analyses.haplotypes.preview import PREVIEW_ROWS, cohort_preview
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable

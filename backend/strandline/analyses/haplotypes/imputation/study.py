@@ -54,7 +54,9 @@ def read_study(
     first = cohort_of(files.genotypes)
     typed = [locus.marker.name for locus in first.calls.loci]
     table = read_frequency_table(frequencies, typed, loci=options.frequency_loci, people=options.sample_size)
-    loci = [KnownLocus(name, table.haplotypes[:, at], first.hla, reading.resolution) for at, name in enumerate(table.loci)]
+    loci = [
+        KnownLocus(name, table.haplotypes[:, at], first.hla, reading.resolution) for at, name in enumerate(table.loci)
+    ]
     study = ImputationStudy(table, loci, people_of(first), people_of(cohort_of(donors)) if donors else None)
     if study.donors and len(first.calls.people) * len(study.donors.population) > MOST_COMPARISONS:
         raise InputError(

@@ -53,13 +53,19 @@ def imputation_tables(
         for columns, found in ranked(imputed.probabilities, imputed.genotypes):
             yield pa.table(
                 columns
-                | {f"{locus}_{side + 1}": alleles[at].take(found[:, side, at]) for at, locus in enumerate(loci) for side in (0, 1)}
+                | {
+                    f"{locus}_{side + 1}": alleles[at].take(found[:, side, at])
+                    for at, locus in enumerate(loci)
+                    for side in (0, 1)
+                }
             )
 
     def pairs() -> Iterator[pa.Table]:
         for columns, found in ranked(imputed.pair_probabilities, imputed.pairs):
             sides = ([known.take(found[:, side, at]) for at, known in enumerate(alleles)] for side in (0, 1))
-            yield pa.table(columns | {f"haplotype_{n}": pc.binary_join_element_wise(*side, "~") for n, side in enumerate(sides, 1)})
+            yield pa.table(
+                columns | {f"haplotype_{n}": pc.binary_join_element_wise(*side, "~") for n, side in enumerate(sides, 1)}
+            )
 
     def carried() -> Iterator[pa.Table]:
         offsets = np.searchsorted(imputed.carried[:, 0], np.arange(len(imputed.novel) + 1))
@@ -67,7 +73,9 @@ def imputation_tables(
         for span in spans(len(rows), _PEOPLE_AT_ONCE):
             own, entries = members_of(offsets, rows[span])
             person = np.repeat(np.arange(len(own) - 1), np.diff(own))
-            entries = entries[np.lexsort((-imputed.carried_probabilities[entries], imputed.carried[entries, 1], person))]
+            entries = entries[
+                np.lexsort((-imputed.carried_probabilities[entries], imputed.carried[entries, 1], person))
+            ]
             _, locus, allele = imputed.carried[entries].T
             yield pa.table(
                 {
@@ -78,7 +86,11 @@ def imputation_tables(
                 }
             )
 
-    sides = {f"{locus}_{side}": (f"{locus} {side}", f"An allele of {locus}. {_UNLISTED}") for locus in loci for side in (1, 2)}
+    sides = {
+        f"{locus}_{side}": (f"{locus} {side}", f"An allele of {locus}. {_UNLISTED}")
+        for locus in loci
+        for side in (1, 2)
+    }
     return [
         Table(
             "imputed",
@@ -105,7 +117,12 @@ def imputation_tables(
             "Alleles",
             f"The alleles that each person has with a probability of at least {LEAST_CARRIED:.0%}.",
             carried(),
-            {**_PERSON, "locus": "The gene.", "allele": _UNLISTED, "probability": "That the person has it, once or twice."},
+            {
+                **_PERSON,
+                "locus": "The gene.",
+                "allele": _UNLISTED,
+                "probability": "That the person has it, once or twice.",
+            },
         ),
         Table(
             "people",
@@ -129,7 +146,9 @@ def matches_table(matches: pd.DataFrame, patients: People, donors: People, loci:
         "matches",
         "Matches",
         "Each patient's best donors: by the chance of no mismatch, then of at most one, and so on.",
-        matches.assign(person=patients.cohort.calls.people[matches.person], donor=donors.cohort.calls.people[matches.donor]),
+        matches.assign(
+            person=patients.cohort.calls.people[matches.person], donor=donors.cohort.calls.people[matches.donor]
+        ),
         {
             **_PERSON,
             "rank": "1 for the best donor.",
@@ -138,7 +157,10 @@ def matches_table(matches: pd.DataFrame, patients: People, donors: People, loci:
             "p_one_mismatch": ("One mismatch", "The probability that exactly one allele differs."),
             "p_two_mismatches": ("Two mismatches", "The probability that exactly two alleles differ."),
             "expected_mismatches": "The mean number of alleles that differ.",
-            **{f"p_match_{locus}": (f"{locus} match", f"The probability that both alleles of {locus} match.") for locus in loci},
+            **{
+                f"p_match_{locus}": (f"{locus} match", f"The probability that both alleles of {locus} match.")
+                for locus in loci
+            },
         },
     )
 
@@ -152,7 +174,13 @@ def coverage_table(curves: pd.DataFrame) -> Table:
         {
             "population": "Of the patients and the donors.",
             "donors": "The size of the registry.",
-            "coverage": ("By the table alone", "As if no other haplotype existed. From a small sample, this is too high."),
-            "adjusted_coverage": ("Adjusted", "Allowing for the haplotypes that the table lacks. This is the one to plan by."),
+            "coverage": (
+                "By the table alone",
+                "As if no other haplotype existed. From a small sample, this is too high.",
+            ),
+            "adjusted_coverage": (
+                "Adjusted",
+                "Allowing for the haplotypes that the table lacks. This is the one to plan by.",
+            ),
         },
     )

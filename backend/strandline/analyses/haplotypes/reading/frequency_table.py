@@ -78,13 +78,21 @@ def read_frequency_table(
     order = chromosome_order(names)
     haplotypes = np.column_stack([_plain(alleles[rows, at], names[at]) for at in order])
     return FrequencyTable(
-        table.source, [names[at] for at in order], haplotypes, population_of, frequencies, [*populations], np.array(sizes, float)
+        table.source,
+        [names[at] for at in order],
+        haplotypes,
+        population_of,
+        frequencies,
+        [*populations],
+        np.array(sizes, float),
     )
 
 
 def _of_result(result: Result) -> TextTable:
     wanted = ("population", "haplotype", "frequency", "copies")
-    return read_table(result.table("frequencies", [c for c in result.tables["frequencies"].column_names if c in wanted]))
+    return read_table(
+        result.table("frequencies", [c for c in result.tables["frequencies"].column_names if c in wanted])
+    )
 
 
 def _with_header(table: TextTable) -> TextTable:
@@ -97,13 +105,17 @@ def _alleles(table: TextTable, typed_loci: Sequence[str], loci: Sequence[str] | 
     if (column := table.find("haplotype", "haplotypes", "haplo", "hap")) is None:
         genes = {*MHC_ORDER, *map(gene_of, loci or typed_loci)}
         if not (columns := [at for at, name in enumerate(table.header) if gene_of(name) in genes]):
-            raise table.error(f"None of {listing(table.header, 8)} holds haplotypes.", code="bad-frequencies", hint=_FORMS)
+            raise table.error(
+                f"None of {listing(table.header, 8)} holds haplotypes.", code="bad-frequencies", hint=_FORMS
+            )
         names, alleles = [re.sub(r"(?i)^hla[-_ .]", "", table.header[at]) for at in columns], table.text(columns)
     else:
         split = pd.Series(table.text(column)).str.split(r"\s*~\s*", regex=True)
         if len(odd := np.flatnonzero(split.str.len() != len(split[0]))):
             message = f"This haplotype has {counted(len(split[odd[0]]), 'allele')}, but the first has {len(split[0])}."
-            raise table.error(message, code="bad-frequencies", row=int(odd[0]), hint="Give every haplotype all the loci.")
+            raise table.error(
+                message, code="bad-frequencies", row=int(odd[0]), hint="Give every haplotype all the loci."
+            )
         alleles = np.array(split.tolist(), object)
         names = _locus_names(table, alleles, typed_loci, loci)
     for name in pd.unique(alleles.ravel()):
@@ -114,7 +126,9 @@ def _alleles(table: TextTable, typed_loci: Sequence[str], loci: Sequence[str] | 
     return names, alleles
 
 
-def _locus_names(table: TextTable, alleles: TextArray, typed_loci: Sequence[str], loci: Sequence[str] | None) -> list[str]:
+def _locus_names(
+    table: TextTable, alleles: TextArray, typed_loci: Sequence[str], loci: Sequence[str] | None
+) -> list[str]:
     genes = [{gene_of("", name) for name in set(column) if not _is_null(name)} for column in alleles.T]
     own = [min(found) if len(found) == 1 else "DRB345" if found and found <= {*SECOND_DRB} else "" for found in genes]
     if not loci and all(own) and len(set(own)) == len(own):
@@ -156,7 +170,10 @@ def _frequencies(table: TextTable) -> tuple[IntArray, TextArray, FloatArray, Flo
     wide = {at: found[1] for at, name in enumerate(table.header) if (found := _OF_POPULATION.fullmatch(name))}
     if frequency is None and count is None and wide:
         values = np.nan_to_num(table.numbers(list(wide), hundred_percent=1))
-        labels, rows = np.repeat(np.array([*wide.values()], object), len(table)), np.tile(np.arange(len(table)), len(wide))
+        labels, rows = (
+            np.repeat(np.array([*wide.values()], object), len(table)),
+            np.tile(np.arange(len(table)), len(wide)),
+        )
         values, counts = values.T.ravel(), np.full(values.size, np.nan)
     else:
         rows = np.arange(len(table))
@@ -178,7 +195,9 @@ def _as_shares(table: TextTable, frequencies: FloatArray, population_of: IntArra
         # A sum of 2 or 3 may as well be several tables in one.
         if not 5 < sums.min() <= sums.max() <= 100 * _ROUNDING:
             message = f"The frequencies sum to {sums.max():g}, but they should sum to at most 1, or 100 in percent."
-            raise table.error(message, code="bad-frequencies", hint="Call a column of counts count, and name any populations.")
+            raise table.error(
+                message, code="bad-frequencies", hint="Call a column of counts count, and name any populations."
+            )
         notify("frequencies-in-percent", f"The frequencies of {table.source} were read as percentages.")
         frequencies, sums = frequencies / 100, sums / 100
     return np.asarray(frequencies / np.maximum(sums, 1)[population_of])
@@ -189,11 +208,17 @@ def _sample_size(frequencies: FloatArray, counts: FloatArray, population: str, s
     if (counts > 0).all():
         return max(2.0, float(counts.sum() / frequencies.sum()))
     values, ties = np.unique(np.round(np.log(frequencies), 2), return_counts=True)
-    if ties.max() >= _SEEN_ONCE and ties.max() < len(frequencies) and values[ties.argmax()] <= np.median(np.log(frequencies)) + 0.01:
+    if (
+        ties.max() >= _SEEN_ONCE
+        and ties.max() < len(frequencies)
+        and values[ties.argmax()] <= np.median(np.log(frequencies)) + 0.01
+    ):
         size = 1 / np.median(frequencies[np.round(np.log(frequencies), 2) == values[ties.argmax()]])
         reason = f"{ties.max():,} haplotypes have the frequency of one copy in such a sample"
     else:
         size, reason = max(_LARGE_SAMPLE, 1 / np.quantile(frequencies, 0.1)), "nothing shows that it is a small one"
-    message = f"{source} has no counts. {population or 'It'} was taken to come from {size / 2:,.0f} people, since {reason}."
+    message = (
+        f"{source} has no counts. {population or 'It'} was taken to come from {size / 2:,.0f} people, since {reason}."
+    )
     notify("sample-size-assumed", f"{message} If you know the number, give sample-size.")
     return float(size)

@@ -13,7 +13,13 @@ from strandline.analyses.haplotypes.reading.coding import MAX_ALLELES
 from strandline.analyses.haplotypes.reading.frequency_table import plain_allele
 from strandline.analyses.haplotypes.reading.genotypes.calls import NULL, UNTYPED, Call, Copy, GenotypeCalls, LocusCalls
 from strandline.analyses.haplotypes.reading.hla_notation import WrittenLocus, names_meant, one_notation
-from strandline.analyses.haplotypes.reading.hla_tables import G_TABLE, P_TABLE, SEROLOGY_TABLE, Nomenclature, needs_table
+from strandline.analyses.haplotypes.reading.hla_tables import (
+    G_TABLE,
+    P_TABLE,
+    SEROLOGY_TABLE,
+    Nomenclature,
+    needs_table,
+)
 from strandline.contract.arrays import BoolArray, IntArray, TextArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
@@ -62,7 +68,13 @@ class KnownLocus:
         if members and not is_vague:
             return frozenset(members)
         # 44:XX may also be a 44 that the table lacks.
-        own = f"{_group(name)}:XX" if is_vague else name if hla_names.group_letter(name) else hla_names.cut(name, self._fields)
+        own = (
+            f"{_group(name)}:XX"
+            if is_vague
+            else name
+            if hla_names.group_letter(name)
+            else hla_names.cut(name, self._fields)
+        )
         self._breadth[own] = (len(members) + 1) / (len(self._listed) + 1)
         return frozenset([*members, own])
 
@@ -86,7 +98,9 @@ class KnownLocus:
                 field="frequencies",
             )
         if lacking:
-            message = f"{table} lacks {examples} at {self.name} of {calls.source}. They were linked as their relatives are."
+            message = (
+                f"{table} lacks {examples} at {self.name} of {calls.source}. They were linked as their relatives are."
+            )
             notify("alleles-not-in-table", message, count=count)
 
     def _check_notation(self, calls: GenotypeCalls, locus: LocusCalls, names: Sequence[str], table: str) -> None:
@@ -96,8 +110,14 @@ class KnownLocus:
             return
         problem = f"{self.name} is written as {{}} here, and as {listing(self._listed, 2)} in {table}."
         for name in names:
-            if hla_names.is_hla(name) and ours - {""} != theirs and (letter := hla_names.group_letter(name) or min(theirs, default="")):
-                raise calls.error(locus, name, **needs_table(problem.format(name), P_TABLE if letter == "P" else G_TABLE))
+            if (
+                hla_names.is_hla(name)
+                and ours - {""} != theirs
+                and (letter := hla_names.group_letter(name) or min(theirs, default=""))
+            ):
+                raise calls.error(
+                    locus, name, **needs_table(problem.format(name), P_TABLE if letter == "P" else G_TABLE)
+                )
             if hla_names.notation(name) == hla_names.ANTIGENS and self.meant((name,)).isdisjoint(self._listed):
                 otherwise = f" If it means any allele of a group, write {name}:XX."
                 raise calls.error(locus, name, **needs_table(problem.format(name), SEROLOGY_TABLE, otherwise=otherwise))
@@ -124,7 +144,12 @@ class KnownLocus:
         return Alleles(len(self._listed), groups, np.array(breadth))
 
     def null(self) -> BoolArray:
-        return np.array([allele == NULL or (hla_names.is_hla(allele) and allele.endswith("N")) for allele in self.numbers])
+        return np.array([is_null(allele) for allele in self.numbers])
+
+
+def is_null(allele: str) -> bool:
+    """Whether it makes no protein."""
+    return allele == NULL or (hla_names.is_hla(allele) and allele.endswith("N"))
 
 
 def _group(allele: str) -> str:
@@ -134,7 +159,9 @@ def _group(allele: str) -> str:
 class KnownTypings:
     """People's typings at the loci of a frequency table."""
 
-    def __init__(self, calls: GenotypeCalls, loci: Sequence[KnownLocus], table: str, *, copy_number_known: bool) -> None:
+    def __init__(
+        self, calls: GenotypeCalls, loci: Sequence[KnownLocus], table: str, *, copy_number_known: bool
+    ) -> None:
         self.calls, self.known, self._copy_number_known = calls, loci, copy_number_known
         typed = {hla_names.gene_of(locus.marker.name): locus for locus in calls.loci}
         self.loci = [typed.pop(hla_names.gene_of(locus.name), None) for locus in loci]

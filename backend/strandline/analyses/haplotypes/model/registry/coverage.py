@@ -21,13 +21,18 @@ def coverage(panel: Panel, population: int, rng: np.random.Generator) -> FloatAr
         shares = np.full(_PATIENTS, (own.weights.sum() + own.novelty[0]) ** 2 / _PATIENTS)
     else:
         pairs = listed[np.column_stack(np.triu_indices(len(listed)))]
-        patients, shares = own.haplotypes[pairs], own.weights[pairs, 0].prod(axis=1) * (1 + (pairs[:, 0] != pairs[:, 1]))
+        patients, shares = (
+            own.haplotypes[pairs],
+            own.weights[pairs, 0].prod(axis=1) * (1 + (pairs[:, 0] != pairs[:, 1])),
+        )
 
     def matched(span: slice) -> FloatArray:
         frequencies = phase_frequencies(own, patients[span], np.ones((span.stop - span.start, 1))).sum(axis=1)
         return np.asarray(shares[span] @ -np.expm1(np.outer(np.log1p(-frequencies.clip(max=1 - 1e-12)), DONORS)))
 
-    return np.asarray(sum(map_chunks(matched, spans(len(patients), 1 + (_PHASES_AT_ONCE >> patients.shape[2]))))).clip(0, 1)
+    return np.asarray(sum(map_chunks(matched, spans(len(patients), 1 + (_PHASES_AT_ONCE >> patients.shape[2]))))).clip(
+        0, 1
+    )
 
 
 def _drawn(panel: Panel, count: int, rng: np.random.Generator) -> IntArray:

@@ -46,11 +46,15 @@ class Panel(NamedTuple):
     """Shape (loci, alleles), random. Their sum is the digest of a haplotype, or of a genotype whatever its phase."""
 
 
-def make_panel(haplotypes: IntArray, frequencies: FloatArray, chromosomes: FloatArray, loci: Sequence[Alleles]) -> Panel:
+def make_panel(
+    haplotypes: IntArray, frequencies: FloatArray, chromosomes: FloatArray, loci: Sequence[Alleles]
+) -> Panel:
     """`frequencies` has the shape (haplotypes, populations), and `chromosomes` gives each population's sample size."""
     seen = np.minimum(frequencies * chromosomes, 1)
     weights = frequencies - DISCOUNT * seen / chromosomes
-    most = 1 + max(len(alleles.groups) for alleles in loci)  # The last place is no allele, so that -1 can stand for none.
+    most = 1 + max(
+        len(alleles.groups) for alleles in loci
+    )  # The last place is no allele, so that -1 can stand for none.
     keys = np.array([np.random.default_rng(at).integers(2**64, size=most, dtype=np.uint64) for at in range(len(loci))])
     # New haplotypes resemble the rare ones, so the chain counts each haplotype once, however common it is.
     kinds, links = np.minimum(seen.sum(axis=1), 1), np.zeros((len(loci), most, most), np.float32)
@@ -63,7 +67,9 @@ def make_panel(haplotypes: IntArray, frequencies: FloatArray, chromosomes: Float
     return Panel(haplotypes[order], digests[order], weights[order], 1 - weights.sum(axis=0), links, keys)
 
 
-def _links(column: IntArray, alleles: Alleles, kinds: FloatArray, before: tuple[IntArray, IntArray] | None) -> FloatArray:
+def _links(
+    column: IntArray, alleles: Alleles, kinds: FloatArray, before: tuple[IntArray, IntArray] | None
+) -> FloatArray:
     """Shape (alleles before, alleles). Few counts lean on those of the allele's group, and these on the whole table's."""
     counts = np.bincount(column, kinds, alleles.listed)
     # Good and Turing: an allele is new about as often as it is on one haplotype alone.

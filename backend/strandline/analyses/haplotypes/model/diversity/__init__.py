@@ -1,0 +1,1 @@
+"""Alleles within and between populations, one locus at a time."""

@@ -1,0 +1,1 @@
+"""`haplotype-populations`: allele frequencies, Fst and a test of neutrality."""
