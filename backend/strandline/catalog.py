@@ -13,6 +13,7 @@ _FOLDERS: dict[str, str] = {
     "haplotype-association": "haplotypes",
     "haplotype-windows": "haplotypes",
     "haplotype-imputation": "haplotypes",
+    "haplotype-populations": "haplotypes",
     "haplotype-phase": "haplotypes",
     "splicing": "splicing",
     "modality": "distributions",

@@ -16,6 +16,7 @@ from strandline.analyses.haplotypes.inputs import (
     TraitOptions,
 )
 from strandline.analyses.haplotypes.phase.declaration import haplotype_phase as haplotype_phase
+from strandline.analyses.haplotypes.populations.declaration import haplotype_populations as haplotype_populations
 from strandline.contract.declaration import Citation, analysis
 from strandline.contract.parameters import Seed, option
 from strandline.inputs.sheet import Sheet

@@ -4,6 +4,14 @@ import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
 
+HLA_ALLELES = {
+    "A": "01:01 02:01 02:05 03:01 11:01 24:02 24:03 29:02 30:01 30:02 68:01 68:02",
+    "C": "03:03 03:04 04:01 05:01 06:02 07:01 07:02 08:02 12:03 16:01",
+    "B": "07:02 08:01 14:01 14:02 15:01 15:03 35:01 35:03 40:01 40:02 44:02 44:03 51:01 57:01",
+    "DRB1": "01:01 01:02 03:01 04:01 04:04 07:01 11:01 11:04 13:01 13:02 15:01",
+}
+"""Names for examples, with several in a group."""
+
 
 def draw_people(rng: np.random.Generator, haplotypes: IntArray, frequencies: FloatArray, people: int) -> IntArray:
     """Shape (people, 2, loci): two independent draws each, which is Hardy-Weinberg equilibrium."""

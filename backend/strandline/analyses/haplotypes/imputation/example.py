@@ -1,31 +1,24 @@
-"""Simulated patients, donors and frequencies. Allele names follow HLA's nomenclature, but every frequency is made up."""
+"""Simulated patients, donors and frequencies. Every frequency is made up."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.simulate import draw_people, recombined
+from strandline.analyses.haplotypes.simulate import HLA_ALLELES, draw_people, recombined
 from strandline.contract.arrays import IntArray
 from strandline.contract.declaration import Example
-
-_HLA = {
-    "A": "01:01 02:01 02:05 03:01 11:01 24:02 24:03 29:02 30:01 30:02 68:01 68:02",
-    "C": "03:03 03:04 04:01 05:01 06:02 07:01 07:02 08:02 12:03 16:01",
-    "B": "07:02 08:01 14:01 14:02 15:01 15:03 35:01 35:03 40:01 40:02 44:02 44:03 51:01 57:01",
-    "DRB1": "01:01 01:02 03:01 04:01 04:04 07:01 11:01 11:04 13:01 13:02 15:01",
-}
 
 
 def write_example(folder: Path) -> Example:
     """Patients and most donors are typed at one field and not at C. `truth.tsv` has the patients' whole typings."""
     rng = np.random.default_rng(21)
-    names = [np.array(alleles.split(), dtype=object) for alleles in _HLA.values()]
+    names = [np.array(alleles.split(), dtype=object) for alleles in HLA_ALLELES.values()]
     founders = np.column_stack([rng.integers(len(alleles), size=80) for alleles in names])
     people = recombined(rng, draw_people(rng, founders, 1 / np.arange(2, 82), 3_520), np.array([0, 0.1, 0.01, 0.05]))
     sample, patients, donors = np.split(people, [500, 520])
     written = [
-        [f"{locus}*{names[at][allele]}" for at, (locus, allele) in enumerate(zip(_HLA, row, strict=True))]
+        [f"{locus}*{names[at][allele]}" for at, (locus, allele) in enumerate(zip(HLA_ALLELES, row, strict=True))]
         for row in sample.reshape(-1, 4)
     ]
     counts = pd.Series(map("~".join, written), name="haplotype").value_counts().reset_index()
@@ -33,7 +26,7 @@ def write_example(folder: Path) -> Example:
 
     def write(name: str, letter: str, chromosomes: IntArray, vague_share: float) -> Path:
         vague, columns = rng.random(len(chromosomes)) < vague_share, {}
-        for at, locus in enumerate(_HLA):
+        for at, locus in enumerate(HLA_ALLELES):
             coarse = np.array(["NA" if locus == "C" else allele[:3] + "XX" for allele in names[at]], object)
             for side, alleles in enumerate(np.sort(chromosomes[:, :, at], axis=1).T, 1):
                 columns[f"{locus}_{side}"] = np.where(vague, coarse[alleles], names[at][alleles])

@@ -19,7 +19,10 @@ from strandline.results.result import Result
             "38:1358-1370.",
             "10.1111/j.1558-5646.1984.tb05657.x",
         ),
-        Citation("Watterson GA (1978). The homozygosity test of neutrality. Genetics 88:405-417.", "10.1093/genetics/88.2.405"),
+        Citation(
+            "Watterson GA (1978). The homozygosity test of neutrality. Genetics 88:405-417.",
+            "10.1093/genetics/88.2.405",
+        ),
         Citation(
             "Saitou N, Nei M (1987). The neighbor-joining method: a new method for reconstructing phylogenetic trees. "
             "Mol Biol Evol 4:406-425.",

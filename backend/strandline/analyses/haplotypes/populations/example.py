@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.examples import HLA_ALLELES
+from strandline.analyses.haplotypes.simulate import HLA_ALLELES
 from strandline.contract.declaration import Example
 
 _REGIONS = (("North coast", "North hills", "North plain"), ("South coast", "South hills"), ("Island",))
@@ -24,6 +24,8 @@ def write_example(folder: Path) -> Example:
             own = rng.dirichlet(regional * (1 / _WITHIN_REGIONS - 1), len(region))
             drawn += [rng.choice(alleles, (_PEOPLE, 2), p=frequencies) for frequencies in own]
         columns[f"{locus}_1"], columns[f"{locus}_2"] = np.sort(np.concatenate(drawn), axis=1).T
-    table = pd.DataFrame({"population": np.repeat([name for region in _REGIONS for name in region], _PEOPLE), **columns})
+    table = pd.DataFrame(
+        {"population": np.repeat([name for region in _REGIONS for name in region], _PEOPLE), **columns}
+    )
     table.rename("P{:03}".format).to_csv(folder / "typings.tsv", sep="\t", index_label="id")
     return Example({"genotypes": [folder / "typings.tsv"]})

@@ -47,7 +47,10 @@ def allele_grid(result: Result, *, locus: LocusControl = None) -> go.Figure:
     locus, common = str(rows.locus.iloc[0]), rows.groupby("allele", sort=False).frequency.sum()
     alleles = common.nlargest(MOST_ALLELES).index
     rows = rows[rows.allele.isin(alleles)]
-    at, shape = (alleles.get_indexer(pd.Index(rows.allele)), pd.Index(names).get_indexer(pd.Index(rows.population))), (len(alleles), len(names))
+    at, shape = (
+        (alleles.get_indexer(pd.Index(rows.allele)), pd.Index(names).get_indexer(pd.Index(rows.population))),
+        (len(alleles), len(names)),
+    )
     z, linked, words = np.full(shape, np.nan), np.full(shape, -1), np.full(shape, "", object)
     z[at], linked[at] = rows.frequency, rows.index
     words[at] = [f"{row.allele} in {row.population}: {row.frequency:.1%}" for row in rows.itertuples()]
@@ -61,7 +64,9 @@ def allele_grid(result: Result, *, locus: LocusControl = None) -> go.Figure:
     return plot.showing(plot.titled(drawn, plot.label(locus, 40) + cut), locus=locus)
 
 
-@figure("Fst between populations", when=lambda result: "fst" in result.tables, numbers=lambda result: result.table("fst"))
+@figure(
+    "Fst between populations", when=lambda result: "fst" in result.tables, numbers=lambda result: result.table("fst")
+)
 def fst_matrix(result: Result) -> go.Figure:
     """Fst between each two populations, over all loci. A cross marks two that differ no more than by chance."""
     rows, names = result.table("fst"), pd.Index(result.details["populations"])
@@ -69,7 +74,9 @@ def fst_matrix(result: Result) -> go.Figure:
     shape = (len(names) - 1,) * 2
     z, linked, words = np.full(shape, np.nan), np.full(shape, -1), np.full(shape, "", object)
     z[at], linked[at] = rows.theta, rows.index
-    words[at] = [f"{row.population_a} and {row.population_b}: Fst {row.theta:.4f}, q = {row.q:.2g}" for row in rows.itertuples()]
+    words[at] = [
+        f"{row.population_a} and {row.population_b}: Fst {row.theta:.4f}, q = {row.q:.2g}" for row in rows.itertuples()
+    ]
     drawn = plot.canvas(
         x=plot.name_axis("Population", list(names[:-1]), most=20, ticks=30),
         y=plot.name_axis("Population", list(names[1:]), top_down=True, most=20),
@@ -81,7 +88,9 @@ def fst_matrix(result: Result) -> go.Figure:
     drawn.update_traces(zmax=max(0.01, rows.theta.max()))
     alike = (rows.q >= 0.05).to_numpy()
     marker = {"symbol": "x", "color": "#BBBBBB", "size": 9 if len(names) <= _FEW_POPULATIONS else 4}
-    return drawn.add_scatter(x=at[1][alike], y=at[0][alike], mode="markers", name="q ≥ 0.05", marker=marker, **plot.DECORATION)
+    return drawn.add_scatter(
+        x=at[1][alike], y=at[0][alike], mode="markers", name="q ≥ 0.05", marker=marker, **plot.DECORATION
+    )
 
 
 @figure("Map of populations", when=has_map, numbers=lambda result: result.table("populations"))
@@ -92,7 +101,8 @@ def population_map(result: Result) -> go.Figure:
         x={"title": f"Coordinate 1 ({first:.0%} of the variance)"},
         y={"title": f"Coordinate 2 ({second:.0%})", "scaleanchor": "x"},
         annotations=[
-            {"x": row.axis_1, "y": row.axis_2, "text": plot.label(row.population, 20), "showarrow": False, "yshift": 12} | plot.OPTIONAL
+            {"x": row.axis_1, "y": row.axis_2, "text": plot.label(row.population, 20), "showarrow": False, "yshift": 12}
+            | plot.OPTIONAL
             for row in rows[:60].itertuples()
         ],
     )
@@ -108,14 +118,20 @@ def population_map(result: Result) -> go.Figure:
     return cautioned(drawn, result)
 
 
-@figure("Evenness of alleles", when=lambda result: "too_even" in result.summary, numbers=lambda result: result.table("neutrality"))
+@figure(
+    "Evenness of alleles",
+    when=lambda result: "too_even" in result.summary,
+    numbers=lambda result: result.table("neutrality"),
+)
 def evenness(result: Result) -> go.Figure:
     """Each point is one locus in one population. Below the line, its alleles are more even than neutral drift would
     leave them, as under balancing selection or after a bottleneck.
     """
     rows = result.table("neutrality").dropna(subset="p")
     place, loci = pd.factorize(rows.locus)
-    rows = rows.assign(x=place + 0.25 * plot.spread(len(result.details["populations"]))[rows.groupby("locus").cumcount()])
+    rows = rows.assign(
+        x=place + 0.25 * plot.spread(len(result.details["populations"]))[rows.groupby("locus").cumcount()]
+    )
     drawn = plot.canvas(
         x=plot.name_axis("Locus", list(loci), most=20, ticks=25),
         y={"title": "Homozygosity less expected (SD)", "zeroline": False},

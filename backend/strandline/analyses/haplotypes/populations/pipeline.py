@@ -51,7 +51,9 @@ def _survey(cohort: Cohort, permutations: int) -> Survey:
         notify("unassigned-left-out", f"“{UNASSIGNED}” is not a population, and was left out here.", count=left_out)
         cohort = cohort.of_rows(np.flatnonzero(cohort.labels != UNASSIGNED))
     everybody = cohort.population(None)
-    labels, names = pd.factorize(np.full(len(everybody.people), EVERYBODY, object) if cohort.labels is None else cohort.labels)
+    labels, names = pd.factorize(
+        np.full(len(everybody.people), EVERYBODY, object) if cohort.labels is None else cohort.labels
+    )
     typings = everybody.counts.sum() * len(everybody.typings.loci)
     if typings > MOST_TYPINGS:
         message = f"People times loci are {typings:,.0f}; the limit is {MOST_TYPINGS:,}."
@@ -60,9 +62,13 @@ def _survey(cohort: Cohort, permutations: int) -> Survey:
         message = f"People times loci times other populations times permutations pass the limit of {MOST_SHUFFLED:,}."
         raise InputError(message, code="too-many-permutations", hint="Ask for fewer.", field="permutations")
     rows = np.repeat(np.arange(len(labels)), everybody.counts.astype(np.int64))
-    survey = Survey(everybody.typings.loci, everybody.typings.observed[rows], everybody.haploid[rows], labels[rows], [*names])
+    survey = Survey(
+        everybody.typings.loci, everybody.typings.observed[rows], everybody.haploid[rows], labels[rows], [*names]
+    )
     if len(names) == 1:
-        notify("one-population", "There is one population, so there is no Fst. To compare, name a column with population.")
+        notify(
+            "one-population", "There is one population, so there is no Fst. To compare, name a column with population."
+        )
     elif vague := [locus.name for at, locus in enumerate(survey.loci) if survey.ambiguous(at).any()]:
         message = f"Some typings at {listing(vague)} are ambiguous. Fst leaves out any difference that they hide."
         notify("ambiguous-typings", message, count=len(vague))
@@ -81,7 +87,9 @@ def _summary(survey: Survey, overall: Differentiation | None, neutrality: pd.Dat
             Headline("p", "p", overall.p, "The share of shuffles of people between populations that reach this Fst."),
         ]
     if tested := int(neutrality.p.notna().sum()):
-        about = f"Of {tested:,} tests of a locus in a population, those with alleles more even than by drift (q < 0.05)."
+        about = (
+            f"Of {tested:,} tests of a locus in a population, those with alleles more even than by drift (q < 0.05)."
+        )
         summary.append(Headline("too_even", "Too even for drift", int((neutrality.q < 0.05).sum()), about))
     return summary
 

@@ -40,7 +40,10 @@ _LOWER_TAIL = {"p": ("p", "The share of neutral samples with an F as low as this
 
 
 def population_tables(
-    survey: Survey, frequencies: pd.DataFrame, compared: Mapping[tuple[int, ...], Differentiation], neutrality: pd.DataFrame
+    survey: Survey,
+    frequencies: pd.DataFrame,
+    compared: Mapping[tuple[int, ...], Differentiation],
+    neutrality: pd.DataFrame,
 ) -> tuple[list[Table], dict[str, Any]]:
     """With the details that the figures need."""
     names, loci = np.array(survey.names, object), [locus.name for locus in survey.loci]
@@ -58,7 +61,13 @@ def population_tables(
         )
         fst = fst.assign(theta=[found.theta for found in pairs.values()], p=[found.p for found in pairs.values()])
         between = [
-            Table("fst", "Fst", "Between each two populations, over all loci.", fst.assign(q=q_values(fst.p.to_numpy())), _COLUMNS),
+            Table(
+                "fst",
+                "Fst",
+                "Between each two populations, over all loci.",
+                fst.assign(q=q_values(fst.p.to_numpy())),
+                _COLUMNS,
+            ),
             Table("fst_by_locus", "Fst by locus", "Between each two populations, at each locus.", each, _COLUMNS),
         ]
         by_locus["theta"] = compared[tuple(range(len(names)))].by_locus

@@ -50,7 +50,8 @@ def population_tree(result: Result) -> go.Figure:
     ]
     drawn = plot.canvas(
         x={"title": "Fst along the branches", "zeroline": False},
-        y=plot.name_axis("Population", [names[leaf] for leaf in below[-1]], top_down=True, ticks=80) | {"side": "right"},
+        y=plot.name_axis("Population", [names[leaf] for leaf in below[-1]], top_down=True, ticks=80)
+        | {"side": "right"},
         height=170 + 20 * min(len(names), 80),
         showlegend=False,
     )

@@ -35,7 +35,10 @@ def count_genes(locus: Locus, people: FloatArray, start: FloatArray | None = Non
     for _ in range(_MOST_STEPS if sizes.max() > 1 else 1):
         chances = _pair_chances(pairs, frequencies)
         expected = chances * (people[seen] / totals(owner, chances))[owner]
-        earlier, frequencies = frequencies, totals(pairs.ravel(), np.repeat(expected, 2), alleles) / (2 * expected.sum())
+        earlier, frequencies = (
+            frequencies,
+            totals(pairs.ravel(), np.repeat(expected, 2), alleles) / (2 * expected.sum()),
+        )
         if np.abs(frequencies - earlier).max() < _SETTLED:
             break
     # For each observation and allele, the pairs that have it at least once, and those that have it twice.

@@ -36,7 +36,9 @@ class _Dosages:
             sizes.append(len(present))
         every, self.loci = np.concatenate(alleles), len(sizes)
         self.locus_of = np.repeat(np.arange(self.loci), sizes)
-        self.copies = sparse.csr_array((np.ones(len(every), np.float32), (every, np.concatenate(carriers))), (sum(sizes), people))
+        self.copies = sparse.csr_array(
+            (np.ones(len(every), np.float32), (every, np.concatenate(carriers))), (sum(sizes), people)
+        )
         self.heterozygotes = totals(every, np.concatenate(heterozygous), sum(sizes))[:, None]
 
     def components(self, labels: IntArray, populations: int) -> tuple[FloatArray, FloatArray]:
