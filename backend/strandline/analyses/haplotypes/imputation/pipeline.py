@@ -10,7 +10,7 @@ from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, 
 from strandline.analyses.haplotypes.model.numbering import number_rows
 from strandline.analyses.haplotypes.model.registry.coverage import DONORS, coverage
 from strandline.analyses.haplotypes.model.registry.imputing import Observation, impute
-from strandline.analyses.haplotypes.model.registry.panel import DISCOUNT, Panel, make_panel, table_alone
+from strandline.analyses.haplotypes.model.registry.panel import DISCOUNT, DRIFT_POWER, Panel, make_panel, table_alone
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
@@ -67,7 +67,7 @@ def run(
             imputed, searches, _null(study, panel), study.table.loci, options.best_donors
         )
         found.insert(1, tables.matches_table(matches, study.patients, study.donors, study.table.loci))
-    _caution(people, panel)
+    _caution(people)
     return Result.create(
         summary=_summary(study, people, matches, panel),
         tables=[*found, tables.coverage_table(curves)],
@@ -85,8 +85,8 @@ def _distinct_haplotypes(study: ImputationStudy) -> tuple[IntArray, FloatArray]:
     return written[firsts], shares
 
 
-def _panel(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray) -> Panel:
-    return make_panel(haplotypes, shares, study.table.chromosomes, [locus.alleles() for locus in study.loci])
+def _panel(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, power: float = DRIFT_POWER) -> Panel:
+    return make_panel(haplotypes, shares, study.table.chromosomes, [locus.alleles() for locus in study.loci], power)
 
 
 def _null(study: ImputationStudy, panel: Panel) -> BoolArray:
@@ -94,8 +94,14 @@ def _null(study: ImputationStudy, panel: Panel) -> BoolArray:
 
 
 def _coverage(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, seed: int) -> pd.DataFrame:
-    panel, rng = _panel(study, haplotypes, shares), np.random.default_rng(seed)
+    panel, rng = _panel(study, haplotypes, shares, power=0), np.random.default_rng(seed)
     alone = table_alone(panel, shares, haplotypes)
+    if panel.novelty.max() > _SMALL_TABLE_NOVELTY:
+        message = (
+            f"Up to {panel.novelty.max():.0%} of a population's chromosomes are expected to be missing from the table. "
+            "The probabilities allow for that. Coverage by the table alone does not: read the adjusted coverage."
+        )
+        notify("incomplete-table", message)
     curves = pd.concat(
         pd.DataFrame(
             {
@@ -110,13 +116,7 @@ def _coverage(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, 
     return curves if any(study.table.populations) else curves.drop(columns="population")
 
 
-def _caution(people: pd.DataFrame, panel: Panel) -> None:
-    if panel.novelty.max() > _SMALL_TABLE_NOVELTY:
-        message = (
-            f"Up to {panel.novelty.max():.0%} of a population's chromosomes are expected to be missing from the table. "
-            "The probabilities allow for that. Coverage by the table alone does not: read the adjusted coverage."
-        )
-        notify("incomplete-table", message)
+def _caution(people: pd.DataFrame) -> None:
     if len(diffuse := people.person[people.probability.isna()]):
         message = f"So little was typed of {listing(diffuse)} that no genotype is likely enough to list."
         notify("nothing-to-impute", message, count=len(diffuse), level="warning")
@@ -151,13 +151,14 @@ def _methods(study: ImputationStudy, panel: Panel) -> str:
     table, loci = study.table, study.table.loci
     of = f" in {counted(len(table.populations), 'population')}" if len(table.populations) > 1 else ""
     matching = (
-        f" Match probabilities at {2 * len(loci)} alleles were summed over the {donor_search.DEPTH} likeliest genotypes "
-        "of each patient and donor; a locus with a null allele counted as homozygous."
+        f" Match probabilities at {2 * len(loci)} alleles were summed over the {donor_search.DEPTH} likeliest "
+        "genotypes of each patient and donor; a locus with a null allele counted as homozygous."
     )
+    people = counted(len(study.patients.population), "person", "people")
     return (
-        f"Genotypes at {listing(loci, 11)} were imputed for {counted(len(study.patients.population), 'person', 'people')} "
-        f"with Strandline {__version__}, from the frequencies of {len(panel.haplotypes):,} haplotypes{of}, assuming "
-        f"Hardy-Weinberg proportions. {study.patients.cohort.naming_sentence}To allow for haplotypes that the table "
-        f"lacks, each listed one was discounted by {DISCOUNT} copies, and the remaining "
-        f"{panel.novelty.mean():.1%} of chromosomes were modelled by a Markov chain along the loci."
+        f"Genotypes at {listing(loci, 11)} were imputed for {people} with Strandline {__version__}, from the "
+        f"frequencies of {len(panel.haplotypes):,} haplotypes{of}, assuming Hardy-Weinberg proportions. "
+        f"{study.patients.cohort.naming_sentence}To allow for sampling and drift, a haplotype with n copies was "
+        f"discounted by {DISCOUNT} n^{DRIFT_POWER}, and the remaining {panel.novelty.mean():.1%} of chromosomes were "
+        "modelled by a Markov chain along the loci."
     ) + (matching if study.donors else "")

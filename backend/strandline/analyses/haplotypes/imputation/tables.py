@@ -133,7 +133,7 @@ def imputation_tables(
                 **_PERSON,
                 "probability": "Of the likeliest genotype. Empty if too little was typed.",
                 "listed_probability": "Of all the genotypes that are listed for the person.",
-                "beyond_table": "The part of the probability that rests on modelled haplotypes, not on the table's own.",
+                "beyond_table": "The part of the probability that rests on modelled haplotypes, not on listed ones.",
                 "likeliest_population": "The one given for the person, or else the one whose frequencies fit best.",
                 "population_probability": "Of that population, among the table's.",
             },

@@ -97,12 +97,12 @@ def _summary(survey: Survey, overall: Differentiation | None, neutrality: pd.Dat
 def _methods(cohort: Cohort, survey: Survey, permutations: int, seed: int) -> str:
     tested = f", and tested by {permutations:,} permutations of people between populations" if permutations else ""
     fst = (
-        f"Fst was estimated as Weir and Cockerham's theta, a ratio of sums over alleles and loci{tested}. With negative "
-        "values set to 0, it gave principal coordinates and a neighbour-joining tree. "
+        f"Fst was estimated as Weir and Cockerham's theta, a ratio of sums over alleles and loci{tested}. With "
+        "negative values set to 0, it gave principal coordinates and a neighbour-joining tree. "
     )
     return (
-        f"Allele frequencies at {listing((locus.name for locus in survey.loci), 12)} were estimated by gene counting in "
-        f"{counted(len(survey.labels), 'person', 'people')} of {counted(len(survey.names), 'population')}, with "
+        f"Allele frequencies at {listing((locus.name for locus in survey.loci), 12)} were estimated by gene counting "
+        f"in {counted(len(survey.labels), 'person', 'people')} of {counted(len(survey.names), 'population')}, with "
         f"Strandline {__version__} (seed {seed}). {cohort.naming_sentence}{fst if len(survey.names) > 1 else ''}"
         f"Loci with three or more alleles were tested for neutrality by the lower tail of the Ewens-Watterson "
         f"homozygosity in {SAMPLES:,} simulated samples. q-values follow Benjamini and Hochberg."

@@ -20,7 +20,7 @@ _COLUMNS: dict[str, str | tuple[str, str]] = {
     "locus": "The gene or marker.",
     "allele": "As the typings name it.",
     "alleles": "The different alleles seen.",
-    "frequency": "The share of typed chromosomes that carry it. Ambiguous typings are shared out by maximum likelihood.",
+    "frequency": "The share of typed chromosomes that carry it, with ambiguous typings shared out by likelihood.",
     "lower": ("Lower 95%", "Lower end of the 95% interval, from the copies that are beyond doubt."),
     "upper": ("Upper 95%", "Upper end of the 95% interval, from all copies that could be this allele."),
     "copies": "The expected number of chromosomes that carry it.",

@@ -25,7 +25,7 @@ _ROUNDING = 1.02
 """Rounded frequencies may sum to this much."""
 _SEEN_ONCE = 10
 """So many haplotypes with one low frequency show what a single copy amounts to."""
-_LARGE_SAMPLE = 10_000
+_LARGE_SAMPLE = 100_000
 _FORMS = "Give the columns haplotype (alleles joined by ~) and frequency, or a column for each locus and frequency."
 
 

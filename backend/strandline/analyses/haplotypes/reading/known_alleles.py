@@ -92,7 +92,8 @@ class KnownLocus:
             raise calls.error(
                 locus,
                 lacking[0][0],
-                f"Most typings of {self.name}, such as {examples}, are not in {table}, which has {listing(self._listed, 3)}.",
+                f"Most typings of {self.name}, such as {examples}, are not in {table}, which has "
+                f"{listing(self._listed, 3)}.",
                 code="frequencies-do-not-fit",
                 hint="Check the order of the table's loci, and that both files write alleles alike.",
                 field="frequencies",

@@ -1,4 +1,4 @@
-"""The homozygosity test of Ewens (1972) and Watterson (1978): are the alleles more even than drift alone leaves them?"""
+"""The homozygosity test of Ewens (1972) and Watterson (1978): are alleles more even than drift leaves them?"""
 
 import numpy as np
 

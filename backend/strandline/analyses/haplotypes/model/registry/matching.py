@@ -54,7 +54,8 @@ def _compare(
     for donor in range(len(donors)):
         for theirs in range(donors.shape[1]):
             for ours in range(len(patient)):
-                if not (chance := of_donors[donor, theirs] * of_patient[ours]):
+                chance = of_donors[donor, theirs] * of_patient[ours]
+                if chance == 0:
                     break
                 differing = 0
                 for locus in range(patient.shape[2]):

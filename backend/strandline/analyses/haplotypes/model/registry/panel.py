@@ -1,7 +1,7 @@
 """The frequency of any haplotype, also of one that a table lacks.
 
 A table from a sample overstates its rare haplotypes and misses many. As in the absolute discounting of Ney, Essen and
-Kneser (1994), each listed haplotype gives up part of one copy. What they give up, and what the table leaves
+Kneser (1994), each listed haplotype gives up part of its copies. What they give up, and what the table leaves
 unexplained, is shared among all possible haplotypes by a chain along the loci, in which each allele depends on the one
 before.
 """
@@ -14,10 +14,11 @@ import numpy as np
 
 from strandline.contract.arrays import FloatArray, IntArray
 
-DISCOUNT = 0.8
-"""The part of a copy that each haplotype gives up."""
-BACK_OFF = 2.0
-"""An allele's own links count as much as its group's once it is on this many haplotypes; and a group's likewise."""
+# Calibrated on HLA typings of ten populations of the 1000 Genomes Project, each imputed from its neighbours' table.
+DISCOUNT, DRIFT_POWER = 0.95, 0.7
+"""A haplotype seen n times gives up DISCOUNT x n ** DRIFT_POWER copies, since no table is of just the people typed."""
+BACK_OFF, GROUP_BACK_OFF = 4, 20
+"""An allele's links count as much as its group's once it is on so many haplotypes; and a group's as the table's."""
 
 
 @dataclass(frozen=True)
@@ -41,23 +42,30 @@ class Panel(NamedTuple):
     """Shape (haplotypes, populations)."""
     novelty: FloatArray
     links: FloatArray
-    """Shape (loci, alleles, alleles): the chance of each allele, given the one at the locus before, or 0 at the first."""
+    """Shape (loci, alleles, alleles): the chance of each allele, given the one before; at the first locus, in row 0."""
     keys: IntArray
     """Shape (loci, alleles), random. Their sum is the digest of a haplotype, or of a genotype whatever its phase."""
 
 
 def make_panel(
-    haplotypes: IntArray, frequencies: FloatArray, chromosomes: FloatArray, loci: Sequence[Alleles]
+    haplotypes: IntArray,
+    frequencies: FloatArray,
+    chromosomes: FloatArray,
+    loci: Sequence[Alleles],
+    power: float = DRIFT_POWER,
 ) -> Panel:
-    """`frequencies` has the shape (haplotypes, populations), and `chromosomes` gives each population's sample size."""
-    seen = np.minimum(frequencies * chromosomes, 1)
-    weights = frequencies - DISCOUNT * seen / chromosomes
+    """`frequencies` has the shape (haplotypes, populations), and `chromosomes` gives each population's sample size.
+
+    A `power` of 0 describes the very population that was sampled.
+    """
+    copies = frequencies * chromosomes
+    weights = frequencies - DISCOUNT * np.minimum(copies, copies**power) / chromosomes
     most = 1 + max(
         len(alleles.groups) for alleles in loci
     )  # The last place is no allele, so that -1 can stand for none.
     keys = np.array([np.random.default_rng(at).integers(2**64, size=most, dtype=np.uint64) for at in range(len(loci))])
     # New haplotypes resemble the rare ones, so the chain counts each haplotype once, however common it is.
-    kinds, links = np.minimum(seen.sum(axis=1), 1), np.zeros((len(loci), most, most), np.float32)
+    kinds, links = np.minimum(copies.sum(axis=1), 1), np.zeros((len(loci), most, most), np.float32)
     for at, alleles in enumerate(loci):
         before = (haplotypes[:, at - 1], loci[at - 1].groups) if at else None
         found = _links(haplotypes[:, at], alleles, kinds, before)
@@ -70,7 +78,7 @@ def make_panel(
 def _links(
     column: IntArray, alleles: Alleles, kinds: FloatArray, before: tuple[IntArray, IntArray] | None
 ) -> FloatArray:
-    """Shape (alleles before, alleles). Few counts lean on those of the allele's group, and these on the whole table's."""
+    """Shape (alleles before, alleles). Few counts lean on those of the allele's group, and these on the table's."""
     counts = np.bincount(column, kinds, alleles.listed)
     # Good and Turing: an allele is new about as often as it is on one haplotype alone.
     new = (np.count_nonzero(counts < 1.5) + 0.5) / (counts.sum() + 1)
@@ -82,10 +90,10 @@ def _links(
     np.add.at(together, (earlier, column), kinds)
     by_group = np.zeros((groups.max() + 1, len(overall)))
     np.add.at(by_group, groups, together)
+    of_group = (by_group + GROUP_BACK_OFF * overall) / (by_group.sum(axis=1, keepdims=True) + GROUP_BACK_OFF)
+    found = (together + BACK_OFF * of_group[groups]) / (together.sum(axis=1, keepdims=True) + BACK_OFF)
     # A new allele is about as likely to follow as its listed relatives are.
     related = alleles.groups[: alleles.listed, None] == alleles.groups[alleles.listed :]
-    of_group = (by_group + BACK_OFF * overall) / (by_group.sum(axis=1, keepdims=True) + BACK_OFF)
-    found = (together + BACK_OFF * of_group[groups]) / (together.sum(axis=1, keepdims=True) + BACK_OFF)
     listed = found[:, : alleles.listed] / found[:, : alleles.listed].sum(axis=1, keepdims=True)
     usual = counts / counts.sum() @ related
     affinity = np.divide(listed @ related, usual, out=np.ones((len(groups), len(usual))), where=usual > 0)

@@ -43,7 +43,7 @@ class Found(NamedTuple):
     genotypes: IntArray
     """Shape (rows, depth, 2, loci), likeliest first by the pairs that proposed them; -1 after the last."""
     carried: FloatArray
-    """Shape (rows, loci, alleles): the chance of having each allele, among all pairs that were not negligible."""
+    """Shape (rows, loci, alleles): the chance of having each allele."""
 
 
 class _Side(NamedTuple):
@@ -54,6 +54,8 @@ class _Side(NamedTuple):
     """Shape (loci, alleles): the chain's chance of fitting the later loci, from each allele."""
     totals: FloatArray
     """For each population, the frequency of the table's haplotypes that fit; and last, the chain's chance."""
+    with_allele: FloatArray
+    """Shape (loci, alleles): in one population, the frequency of the fitting haplotypes that have each allele."""
     haplotypes: IntArray
     digests: IntArray
     frequencies: FloatArray
@@ -73,6 +75,7 @@ def search(panel: Panel, choices: Choices, observed: IntArray, priors: FloatArra
             np.empty(len(panel.haplotypes) + 1, np.int64),
             np.ones((loci, alleles)),
             np.empty(priors.shape[1] + 1),
+            np.empty((loci, alleles)),
             np.empty((_ROOM, loci), np.int16),
             np.empty(_ROOM, np.uint64),
             np.empty(_ROOM),
@@ -80,9 +83,6 @@ def search(panel: Panel, choices: Choices, observed: IntArray, priors: FloatArra
         for _ in range(2)
     )
     _search(panel, choices, observed, priors, one, other, np.empty((_ROOM, 2, loci), np.int16), found)
-    totals = found.carried[:, :, -1:].copy()
-    found.carried[:, :, -1] = 0
-    np.divide(found.carried, totals, out=found.carried, where=totals > 0)
     return found
 
 
@@ -126,6 +126,13 @@ def _search(
                     found.likelihoods[row, population] += scale * with_one * with_other
                     found.listed[row] += scale * one.totals[population] * other.totals[population]
                     continue
+                _sum_alleles(panel, choices, sets[0], population, one)
+                _sum_alleles(panel, choices, sets[1], population, other)
+                for locus in range(loci):
+                    for allele in range(found.carried.shape[2]):
+                        here, there = one.with_allele[locus, allele], other.with_allele[locus, allele]
+                        either = here * with_other + there * with_one - here * there
+                        found.carried[row, locus, allele] += scale * either / total
                 if scale * with_one * with_other <= NEGLIGIBLE * total:
                     continue
                 least = NEGLIGIBLE * total / scale
@@ -150,13 +157,9 @@ def _search(
                         shares[slots[slot] - 1] += scale * one.frequencies[a] * other.frequencies[b] / total
         for rank, at in enumerate(np.argsort(-shares[:count])):
             slots[slot_of[at]] = 0
-            for locus in range(loci):
-                lower, higher = genotypes[at, 0, locus], genotypes[at, 1, locus]
-                found.carried[row, locus, lower] += shares[at]
-                found.carried[row, locus, higher] += shares[at] * (higher != lower)
-                found.carried[row, locus, -1] += shares[at]
-                if rank < found.genotypes.shape[1]:
-                    found.genotypes[row, rank, 0, locus], found.genotypes[row, rank, 1, locus] = lower, higher
+            for locus in range(loci if rank < found.genotypes.shape[1] else 0):
+                for side in range(2):
+                    found.genotypes[row, rank, side, locus] = genotypes[at, side, locus]
 
 
 @kernel
@@ -182,6 +185,25 @@ def _sum_side(panel: Panel, choices: Choices, sets: IntArray, side: _Side) -> No
             side.ahead[locus, members[at]] = chance
     for at in range(offsets[sets[0]], offsets[sets[0] + 1]):
         side.totals[-1] += panel.links[0, 0, members[at]] * side.ahead[0, members[at]]
+
+
+@kernel
+def _sum_alleles(panel: Panel, choices: Choices, sets: IntArray, population: int, side: _Side) -> None:
+    offsets, members, found = choices.member_offsets, choices.members, side.with_allele
+    found[:] = 0
+    for at in range(offsets[sets[0]], offsets[sets[0] + 1]):
+        found[0, members[at]] = panel.novelty[population] * panel.links[0, 0, members[at]]
+    for locus in range(len(sets) - 1):
+        for at in range(offsets[sets[locus]], offsets[sets[locus] + 1]):
+            so_far = found[locus, members[at]]
+            for later in range(offsets[sets[locus + 1]], offsets[sets[locus + 1] + 1]):
+                found[locus + 1, members[later]] += so_far * panel.links[locus + 1, members[at], members[later]]
+            found[locus, members[at]] = so_far * side.ahead[locus, members[at]]
+    for hit in side.hits:
+        if hit < 0:
+            break
+        for locus in range(len(sets)):
+            found[locus, panel.haplotypes[hit, locus]] += panel.weights[hit, population]
 
 
 @kernel
