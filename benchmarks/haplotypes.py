@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import strandline
-from benchmarks import haplotypes_linkage, haplotypes_phase
+from benchmarks import haplotypes_linkage, haplotypes_phase, haplotypes_registry
 from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_threads
 from benchmarks.haplotype_inputs import TRUTH, frequency_distance, read_phase, switch_error, write_mosaics, write_table
 from benchmarks.measure import DATA, REPEATS, Cost, PeerMissingError, Row, whole_process
@@ -155,4 +155,5 @@ CASES = [
     windows,
     *haplotypes_linkage.CASES,
     *haplotypes_phase.CASES,
+    *haplotypes_registry.CASES,
 ]

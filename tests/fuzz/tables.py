@@ -18,7 +18,8 @@ from strandline.analyses.distributions.reading.psi_matrix import read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
 from strandline.analyses.distributions.trends.positions import cell_columns, find_positions
 from strandline.analyses.haplotypes.association.traits import read_traits
-from strandline.analyses.haplotypes.inputs import Genotypes, TraitOptions
+from strandline.analyses.haplotypes.inputs import Genotypes, KnownFrequencies, TraitOptions
+from strandline.analyses.haplotypes.reading.frequency_table import read_frequency_table
 from strandline.analyses.haplotypes.reading.genetic_map import read_genetic_map
 from strandline.analyses.splicing.inputs import StudyOptions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
@@ -467,3 +468,15 @@ def cell_list(source):
 """)
 def genetic_map(source):
     return {name: np.array(points).tolist() for name, points in read_genetic_map([source]).chromosomes.items()}
+
+
+@table("""
+    population A B count frequency
+    north A*01:01 B*08:01 25 0.625
+    north A*02:01 B*44:02 15 0.375
+    south A*02:01 B*44:02 5 0.25
+    south A*24:02 B*07:02 15 0.75
+""")
+def haplotype_frequencies(source):
+    found = read_frequency_table(KnownFrequencies((source,)), [], loci=None, people=None)
+    return found.loci, found.haplotypes.tolist(), plain(found.frequencies), found.populations, plain(found.chromosomes)

@@ -19,6 +19,10 @@ from tests.support import ROOT, written
 MASTER_HEADER = "SuperPos,SuperStrand,Genome,detected,enriched,stepHeight,Pos"
 CONSTANTS = {
     "Characters in a line": "formats.text:MAX_LINE_CHARACTERS",
+    "Loci in a table of freq": "analyses.haplotypes.reading.frequency_table:MAX_LOCI",
+    "Patients × donors": "analyses.haplotypes.imputation.study:MOST_COMPARISONS",
+    "People × loci in a": "analyses.haplotypes.populations.pipeline:MOST_TYPINGS",
+    "That × other": "analyses.haplotypes.populations.pipeline:MOST_SHUFFLED",
     "People phased along": "analyses.haplotypes.phase.preview:MOST_PEOPLE",
     "Columns of a table": "formats.tables.rows:MAX_COLUMNS",
     "Comments and empty lines": "formats.tables.rows:MAX_PREAMBLE_LINES",
