@@ -14,7 +14,12 @@ from benchmarks.analyses import Run, analysed, memory_under, tenfold, warm_on_th
 from benchmarks.haplotype_inputs import TRUTH, frequency_distance, read_phase, switch_error, write_mosaics, write_table
 from benchmarks.measure import DATA, REPEATS, Cost, PeerMissingError, Row, whole_process
 from benchmarks.served import slowest_figure
+from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, Genotypes
+from strandline.analyses.haplotypes.model.estimate import estimate
+from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.analyses.haplotypes.simulate import draw_people
+from strandline.contract.inputs import Source
+from strandline.contract.parallel import use_threads
 
 FOLDER = DATA / "haplotypes"
 SNPS = FOLDER / "eur503_chr20.unphased.vcf.gz"
@@ -137,6 +142,37 @@ def association(scratch: Path) -> Iterator[Row]:
     yield slowest_figure(large.result)
 
 
+def hla_association(scratch: Path) -> Iterator[Row]:
+    typings = pd.read_csv(HLA, sep="\t", dtype=str).drop(columns="id")
+
+    def run(people: int) -> Run:
+        rng, source = np.random.default_rng(1), scratch / "study.tsv"
+        study = typings.sample(people, replace=True, random_state=rng, ignore_index=True)
+        study = study.assign(ill=(rng.random(people) < 0.2).astype(int), age=rng.normal(50, 10, people).round(1))
+        study.to_csv(source, sep="\t", index_label="id")
+        return analysed("haplotype-association", scratch / str(people), genotypes=source, trait="ill", covariates="age")
+
+    usual, large = run(1_000), run(10_000)
+    yield tenfold("Alleles and haplotypes of 5 HLA loci against a disease, 10,000 people", large, "1,000", usual)
+
+
+def posteriors(scratch: Path) -> Iterator[Row]:
+    """Against the fit alone, so reading and writing make the ratio of a whole run smaller."""
+    typings = read_cohort(CohortFiles(Genotypes((Source.of(HLA),))), CohortOptions()).typings()
+
+    def cost(order: range | None) -> Cost:
+        def fit(threads: int) -> None:
+            with use_threads(threads):
+                estimate(typings, chromosome_order=order)
+
+        return warm_on_threads(fit)
+
+    ours, plain = cost(range(len(HLA_LOCI))), cost(None)
+    ratio = ours.cpu / plain.cpu
+    work = "Calibrated posteriors, 5 HLA loci, 2,535 people, warm"
+    yield Row(work, ours, "the fit alone", plain, f"{ratio:.2f} times the time", {"at most twice": ratio <= 2})
+
+
 def windows(scratch: Path) -> Iterator[Row]:
     usual, large = (
         analysed("haplotype-windows", scratch / str(people), genotypes=write_mosaics(scratch / "snps.tsv", people, 12))
@@ -151,7 +187,9 @@ CASES = [
     scale,
     untyped,
     registry,
+    posteriors,
     association,
+    hla_association,
     windows,
     *haplotypes_linkage.CASES,
     *haplotypes_phase.CASES,

@@ -103,6 +103,10 @@ def shows_its_rows(drawn, trace, table):
     plain = [name for name in rows if not any(isinstance(field, np.ndarray | bytes) for field in rows[name][:1])]
     spread = {name: rows[name].nunique() for name in plain}
     telling = [name for name in plain if spread[name] >= min(3, max(spread.values()))]
+    # Two columns of names may tell the rows apart only together, as the alleles of two SNPs do.
+    named = [name for name in plain if spread[name] > 1 and _is_written(rows[name], words[linked])]
+    if len(named) > 1 and not rows.duplicated(named).any():
+        return True
     return not linked.any() or any(
         _is_written(rows[name], words[linked]) or any(_is_plotted(rows[name], at[linked]) for at in places)
         for name in telling

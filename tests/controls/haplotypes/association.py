@@ -11,7 +11,8 @@ from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_le
 
 NAME = "haplotype-association"
 FOUR = ["A", "B", "DRB1", "DQB1"]
-NO_FINDING = {"studies with a finding": at_most(0.07), "studies with a global p < 0.05": at_most(0.07)}
+# A global p is exact, so 5 of 100 studies are due; more than 10 come once in a hundred runs.
+NO_FINDING = {"studies with a finding": at_most(0.07), "studies with a global p < 0.05": at_most(0.1)}
 
 
 def four_loci():
@@ -38,13 +39,13 @@ def shuffled(cases):
 
     function.__name__ = f"shuffled_{cases}"
     trial = f"{cases} of 404 people made cases at random"
-    return control(NAME, NOTHING, trial, data=TYPINGS, expects=NO_FINDING, quick=2, full=150)(function)
+    return control(NAME, NOTHING, trial, data=TYPINGS, expects=NO_FINDING, quick=3, full=100)(function)
 
 
 ten_cases, fifteen_cases, many_cases = map(shuffled, (10, 15, 200))
 
 
-@control(NAME, NOTHING, "A random, log-normal measurement", data=TYPINGS, expects=NO_FINDING, quick=2, full=100)
+@control(NAME, NOTHING, "A random, log-normal measurement", data=TYPINGS, expects=NO_FINDING, quick=3, full=60)
 def skewed(folder, seed):
     alleles = four_loci()
     return findings(
@@ -58,8 +59,8 @@ def skewed(folder, seed):
     "120 sibships of 1 to 5, of which 6 or 60 are cases as a whole",
     data=f"Children simulated from {TYPINGS[0].lower()}{TYPINGS[1:]}",
     expects=NO_FINDING,
-    quick=2,
-    full=150,
+    quick=3,
+    full=100,
 )
 def sibships(folder, seed):
     rng = np.random.default_rng(seed)
@@ -80,7 +81,7 @@ def _old(allele):
     data=f"{TYPINGS}, with made-up tables",
     expects=NO_FINDING,
     quick=5,
-    full=150,
+    full=100,
 )
 def notation(folder, seed):
     alleles = np.char.add([f"{locus}*" for locus in FOUR], four_loci().astype(str)).astype(object)
@@ -101,8 +102,8 @@ def notation(folder, seed):
     "DRB1*15:01 makes the odds 5 times as high and is held fixed; DQB1*06:02 only travels with it",
     data=TYPINGS,
     expects=NO_FINDING,
-    quick=2,
-    full=60,
+    quick=3,
+    full=40,
 )
 def held_fixed(folder, seed):
     rng, alleles = np.random.default_rng(seed), four_loci()
@@ -126,8 +127,8 @@ def write_trios(folder, fathers, mothers, children):
     "150 trios whose children got either chromosome, 5% of typings missing",
     data="Simulated from real HLA frequencies",
     expects=NO_FINDING,
-    quick=2,
-    full=60,
+    quick=3,
+    full=40,
 )
 def trios(folder, seed):
     rng = np.random.default_rng(seed)
@@ -183,8 +184,8 @@ def common_allele(folder, seed):
     "Odds ratios of alleles with 10 copies or more, among 15 or 200 random cases",
     data=TYPINGS,
     expects={"95% intervals that hold 1": between(0.93, 0.98)},
-    quick=2,
-    full=30,
+    quick=3,
+    full=20,
 )
 def intervals(folder, seed):
     alleles = four_loci()

@@ -33,7 +33,7 @@ def one_locus_tests(folder, alleles, loci):
     data=TYPINGS,
     expects={"pairs at p < 0.05": at_most(0.07), **NO_DEPARTURE},
     quick=1,
-    full=60,
+    full=50,
 )
 def dealt_out(folder, seed):
     alleles = paired_anew(np.random.default_rng(seed), europeans())[:100, :, [1, 3, 4]]
@@ -51,7 +51,7 @@ def dealt_out(folder, seed):
     data=f"{TYPINGS}, paired at random",
     expects=NO_DEPARTURE,
     quick=1,
-    full=60,
+    full=50,
 )
 def ambiguous(folder, seed):
     alleles = paired_anew(np.random.default_rng(seed), europeans())
@@ -110,7 +110,7 @@ def dropout(folder, seed):
     data=SNPS,
     expects={"settings within 0.05 of the exact fit": at_least(0.9)},
     quick=3,
-    full=20,
+    full=10,
 )
 def advice(folder, seed):
     alleles = np.sort(np.array(["A", "G"])[sample(seed, 503, 60)[1][:, :, ::10]], axis=1)

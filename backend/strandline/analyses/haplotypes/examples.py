@@ -18,12 +18,15 @@ _HLA = {
 
 
 def hla_example(folder: Path) -> Example:
-    """Three loci in two populations, with 2% of typings failed. `truth.tsv` has the sampled frequencies."""
+    """Three loci in two populations, with 2% of typings failed. `truth.tsv` has the sampled frequencies.
+
+    In `patients.tsv`, each copy of B*08:01 makes the odds of a disease three times as high.
+    """
     rng = np.random.default_rng(11)
     names = [np.array([*alleles.split(), ""], dtype=object) for alleles in _HLA.values()]
     founders = np.column_stack([rng.integers(len(alleles) - 1, size=40) for alleles in names])
     shared = 0.88 ** np.arange(len(founders))
-    tables, truths = [], []
+    tables, truths, risks = [], [], []
     for population, people in (("Coast", 450), ("Highland", 350)):
         frequencies = shared * rng.lognormal(0, 0.45, len(shared))
         chromosomes = recombined(rng, draw_people(rng, founders, frequencies, people), np.array([0, 0.04, 0.02]))
@@ -33,11 +36,15 @@ def hla_example(folder: Path) -> Example:
             f"{locus}_{copy + 1}": names[at][typed[:, copy, at]] for at, locus in enumerate(_HLA) for copy in (0, 1)
         }
         tables.append(pd.DataFrame({**table, **alleles}))
+        risks.append((names[1][chromosomes[:, :, 1]] == "08:01").sum(axis=1))
         written = ["~".join(names[at][allele] for at, allele in enumerate(row)) for row in chromosomes.reshape(-1, 3)]
         truth = pd.Series(written, name="haplotype").value_counts(normalize=True).rename("frequency")
         truths.append(truth.reset_index().assign(population=population))
     pd.concat(tables).to_csv(folder / "typings.tsv", sep="\t", index=False)
     pd.concat(truths).to_csv(folder / "truth.tsv", sep="\t", index=False)
+    odds = 0.2 * 3.0 ** np.concatenate(risks)
+    disease = np.where(rng.random(len(odds)) < odds / (1 + odds), "case", "control")
+    pd.concat(tables)[["id"]].assign(disease=disease).to_csv(folder / "patients.tsv", sep="\t", index=False)
     return Example({"genotypes": [folder / "typings.tsv"]})
 
 

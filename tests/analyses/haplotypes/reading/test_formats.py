@@ -26,7 +26,7 @@ def test_each_typers_files_give_people_named_by_them(tmp_path, typer):
     cohort = read(tmp_path, files | {"run/ann_coverage_plot.pdf": b"%PDF\xff\x00", "run/ann.log": "Done\n"})
     assert list(cohort.calls.people) == ["ann", "bob"]
     assert allowed(cohort.typings()) == [["A*01:01/A*02:01", "B*07:02/B*07:02"], ["A*01:01/A*03:01", "B*07:02/B*07:02"]]
-    assert read(tmp_path, {name: text}).calls.format.startswith(typer)
+    assert list(read(tmp_path, {name: text}).calls.people) == ["ann"]
 
 
 def test_optitypes_time_stamps_give_way_to_folders_and_a_sheet_matches_the_start_of_a_name(tmp_path):

@@ -34,7 +34,7 @@ def _ratio_ticks(ratios: FloatArray) -> dict[str, Any]:
     powers = np.log10(np.append(ratios[np.isfinite(ratios) & (ratios > 0)], 1))
     low, high = int(np.floor(powers.min())), int(np.ceil(powers.max()))
     steps = (1, 1.2, 1.5, 2, 3, 5, 7, 8.5) if np.ptp(powers) < 0.7 else (1, 2, 5) if np.ptp(powers) < 2 else (1,)
-    every = plot.stride(high - low, 5)
+    every = plot.stride(high - low, 6)
     ticks = [step * 10.0**power for power in range(low, high + 1) if power % every == 0 for step in steps]
     return {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 

@@ -15,6 +15,7 @@ from strandline.results.plotting import (
     canvas,
     cell_numbers,
     heading,
+    labelled,
     link_rows,
     titled,
 )
@@ -99,7 +100,8 @@ def _relief(surface: pd.DataFrame, column: str, name: str, number_format: str, s
         "camera": {"eye": {"x": -0.45, "y": 1.6, "z": 1.25}, "center": {"x": 0, "y": 0, "z": -0.18}},
     }
     layout = {"scene": scene, "height": 480, "margin": dict.fromkeys("lrtb", 0), "legend": LEGEND_ABOVE}
-    drawn = go.Figure(layout={"template": "none", **layout})
+    # The colour only repeats the height.
+    drawn = labelled(go.Figure(layout={"template": "none", **layout}))
     colours = _colours(name, heights.max())
     if len(surface) > 2:
         drawn.add_mesh3d(x=x, y=y, z=heights, intensity=heights, showscale=False, hoverinfo="skip", **colours)

@@ -148,7 +148,8 @@ def _stem(file: Source) -> str:
 
 
 def _folders(file: Source) -> tuple[str, ...]:
-    return PurePosixPath(file.name).parts[-2::-1]
+    """The nearest first. HLA*LA's own, ``hla``, names nobody."""
+    return tuple(name for name in PurePosixPath(file.name).parts[-2::-1] if name != "hla")
 
 
 def read_typed(file: Source, _: None) -> Typed | None:
