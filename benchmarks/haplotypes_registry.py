@@ -60,9 +60,23 @@ def _grim_settings(folder: Path, people: pd.DataFrame) -> Path:
         folder / "hpf.csv", header=["hap", "pop", "freq"], index=False
     )
     (folder / "counts.txt").write_text("CAU,664,1.0\n")
-    settings = json.loads(next(GRIM.rglob("minimal-configuration.json")).read_text())
-    settings |= {"freq_file": "hpf.csv", "pops_count_file": "counts.txt", "imputation_in_file": "typings.csv"}
-    settings |= {"graph_files_path": "graph/", "imputation_out_path": "imputed"}
+    outputs = ("umug_freq", "umug_pops", "hap_freq", "hap_pops", "miss", "problem")
+    settings = {
+        "populations": ["CAU"],
+        "loci_map": {locus: number for number, locus in enumerate(sorted(LOCI), 1)},
+        "priority": {"alpha": 0.4999999, "delta": 0.4999999, "beta": 1e-7, "gamma": 1e-7, "eta": 0},
+        "UNK_priors": "SR",
+        "freq_trim_threshold": 1e-5,
+        "factor_missing_data": 1e-4,
+        "number_of_results": 10,
+        "output_haplotypes": True,
+        "freq_file": "hpf.csv",
+        "pops_count_file": "counts.txt",
+        "imputation_in_file": "typings.csv",
+        "graph_files_path": "graph/",
+        **{f"{part}_csv_file": f"{part}.csv" for part in ("node", "edges", "info_node", "top_links")},
+        **{f"imputation_out_{part}_filename": part for part in outputs},
+    }
     (folder / "settings.json").write_text(json.dumps(settings))
     return folder / "settings.json"
 
