@@ -26,7 +26,7 @@ def test_a_chosen_locus_shows_its_alleles(app):
     app.upload("genotypes", more("kg_hla_eur_eas.tsv"))
     app.run()
     assert float(app.headline("theta")) == pytest.approx(0.04676, abs=1e-5)
-    assert len(app.figure("population_map")["data"][0]["x"]) == 10
+    assert len(app.figure("population_map")["data"]) == 10
     app.click_row("loci", search="DQB1")
     assert app.figure("allele_grid")["layout"]["title"]["text"].startswith("DQB1")
 

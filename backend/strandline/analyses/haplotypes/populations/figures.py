@@ -106,15 +106,20 @@ def population_map(result: Result) -> go.Figure:
             for row in rows[:60].itertuples()
         ],
     )
-    drawn.add_scatter(
-        x=rows.axis_1,
-        y=rows.axis_2,
-        mode="markers",
-        marker={"color": plot.BLUE, "size": 9},
-        hovertext=plot.labels(rows.population),
-        hovertemplate="%{hovertext}<extra></extra>",
-        **plot.link_rows("populations", rows.index),
-    )
+    # Names of points that lie close together give way, so a few populations also get a colour each.
+    apart = len(rows) <= len(plot.PALETTE)
+    for at, (_, own) in enumerate(rows.groupby(rows.index * apart)):
+        drawn.add_scatter(
+            name=plot.label(own.population.iloc[0], 20),
+            showlegend=apart,
+            x=own.axis_1,
+            y=own.axis_2,
+            mode="markers",
+            marker={"color": plot.colour(at), "size": 9},
+            hovertext=plot.labels(own.population),
+            hovertemplate="%{hovertext}<extra></extra>",
+            **plot.link_rows("populations", own.index),
+        )
     return cautioned(drawn, result)
 
 
