@@ -61,13 +61,16 @@ def test_two_installations_cannot_swap_halves(tmp_path, paired):
     assert ours.prepare().folder.installation_id() != theirs.prepare().folder.installation_id()
 
 
-def test_a_folder_may_move_and_an_unused_one_may_take_another_database(tmp_path, postgres):
+def test_a_folder_may_move_and_takes_another_database_only_when_told_to_start_afresh(tmp_path, postgres):
     shutil.move(stocked(tmp_path / "here").folder.root, tmp_path / "there")
     Lab(Settings(data_dir=tmp_path / "there")).prepare().existing()
     with pytest.raises(InputError, match="wrong-database"):
         Lab(Settings(data_dir=tmp_path / "there", database_url=postgres.new_database())).prepare()
-    stocked(tmp_path / "tried", files=0)
-    assert stocked(tmp_path / "tried", postgres.new_database()).folder.installation_id().startswith("postgresql")
+    tried, url = stocked(tmp_path / "tried", files=0), postgres.new_database()
+    with pytest.raises(InputError, match=f"to start afresh, delete {tried.folder.installation}"):
+        stocked(tmp_path / "tried", url)
+    tried.folder.installation.unlink()
+    assert stocked(tmp_path / "tried", url).folder.installation_id().startswith("postgresql")
 
 
 def test_nothing_stays_in_a_session_that_a_pooler_would_lend_to_others(tmp_path, postgres):

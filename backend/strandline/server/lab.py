@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session, sessionmaker
 
-from strandline.contract.errors import InputError
+from strandline.contract.errors import InputError, writing_to
 from strandline.server.database import connect, new_id
 from strandline.server.folder import DataFolder, flush
 from strandline.server.migrations import is_current, migrate
@@ -26,7 +26,7 @@ class Lab:
     def prepare(self) -> "Lab":
         """Create or upgrade the folder and the database, unless they are not a pair. Safe beside a running server."""
         self.folder.create()
-        with self.folder.lock("prepare"), self.reaching_database():
+        with self.folder.lock("prepare"), self.reaching_database(), writing_to(self.folder.root):
             self._check_pair()
             if not (template := self.folder.root / SETTINGS_FILE).exists():
                 template.touch(mode=0o600)
@@ -57,10 +57,10 @@ class Lab:
 
     def _check_pair(self) -> None:
         with self.engine.connect() if self._has_database() else nullcontext() as connection:
-            check_pair(self.folder, connection, chosen=self.settings.database_url is not None)
+            check_pair(self.folder, connection)
 
     def _pair(self) -> None:
-        """The folder gets the id before the database does, so an interruption leaves the pair to be judged anew."""
+        """The folder gets the id before the database does, so a database with an id always has a folder."""
         with self.transaction() as db:
             if db.scalar(select(Installation.id)) is None:
                 db.add(installation := Installation(id=new_id(self.engine.dialect.name)))

@@ -16,7 +16,7 @@ class Installation(Base):
     slot: Mapped[int] = mapped_column(primary_key=True, default=1, autoincrement=False)
     """Always 1, so that a database cannot be paired twice."""
     id: Mapped[str]
-    """Starts with the kind of database."""
+    """Starts with the kind of database, for whoever looks into the folder."""
 
 
 def database_id(database: Connection) -> str | None:
@@ -30,11 +30,10 @@ def recorded_ids(database: Connection) -> set[str]:
     return {*database.scalars(select(File.id)), *database.scalars(select(Run.id))}
 
 
-def check_pair(folder: DataFolder, database: Connection | None, *, chosen: bool) -> None:
+def check_pair(folder: DataFolder, database: Connection | None) -> None:
     """Refuse a folder and a database that do not belong together. Changes neither.
 
-    `database` is None for a SQLite file that does not exist yet. `chosen` says that a setting names it: otherwise
-    the setting may only have been forgotten, as a variable is in cron and under sudo.
+    `database` is None for a SQLite file that does not exist yet.
     """
     ours = folder.installation_id()
     if database is not None and (theirs := database_id(database)):
@@ -42,13 +41,13 @@ def check_pair(folder: DataFolder, database: Connection | None, *, chosen: bool)
             hint = f"Check data_dir and database_url. If both are right, write {theirs} into {folder.installation}."
             raise _mismatch(folder, hint)
         return
-    forgotten = "Set database_url (STRANDLINE_DATABASE_URL) as the server has it. To change databases, use a backup."
-    if not chosen and (ours or "").startswith("postgresql"):
-        raise _mismatch(folder, forgotten)
+    forgotten = "Set database_url (STRANDLINE_DATABASE_URL) as the server has it. To change databases, use a backup"
     # The database has no id yet: it is new, from before ids, or a backup's. So their contents have to agree.
     stored = folder.stored_ids()
     if stored and (database is None or stored.isdisjoint(recorded_ids(database))):
-        raise _mismatch(folder, forgotten)
+        raise _mismatch(folder, f"{forgotten}.")
+    if not stored and ours:
+        raise _mismatch(folder, f"{forgotten} or, to start afresh, delete {folder.installation}.")
     if not stored and database is not None and _expects_bytes(database):
         raise _mismatch(folder, "The database lists files or results, and this folder has none. Check data_dir.")
 

@@ -46,7 +46,8 @@ def back_up(lab: Lab, target: Path) -> Contents:
         raise InputError(f"{target} already exists.", code="output-exists", hint="Choose a new or empty folder.")
     lab.existing()
     target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
+    with writing_to(target.parent):
+        target.parent.mkdir(parents=True, exist_ok=True)
     with (
         # Stored files and finished results never change; holding this lock keeps them from being purged, too.
         lab.folder.lock("purge"),
