@@ -26,6 +26,7 @@ _PRIOR_SD = (1.0, 0.3, 0.3, *[1.0] * PATTERNS)
 _UNKNOWNS = len(_USUAL)
 _LEAST_CONTRAST = 0.05
 _LARGEST_SHIFT = 4.0
+_BATCH_BLOCKS = 128
 _MOST_ROUNDS = 12
 _SETTLED = 0.05
 """A step below this many standard errors ends the search."""
@@ -108,33 +109,41 @@ def _normal_equations(
     """At the `fitted` values: the information, the sum of products of the blocks' scores, and the score."""
     time, odds, floor, contrast = fitted[0], np.exp(fitted[1]), fitted[2], fitted[3] - fitted[2]
     information, block_products = np.zeros((_UNKNOWNS, _UNKNOWNS)), np.zeros((_UNKNOWNS, _UNKNOWNS))
-    score, block_score, gradient = np.zeros(_UNKNOWNS), np.zeros(_UNKNOWNS), np.zeros(_UNKNOWNS)
-    for block in range(len(edges) - 1):
-        # However many sites a block has, they cannot average out what they have in common.
-        block_precision = 0.0
-        for site in range(edges[block], edges[block + 1]):
-            block_precision += 1 / noise[site]
-        for site in range(edges[block], edges[block + 1]):
-            rescaled = 1 / (1 - level[site] + level[site] * odds)
-            shifted, response = level[site] * odds * rescaled, odds * rescaled**2
-            own = shifted + response * slope[site] * time
-            for pattern in range(PATTERNS):
-                own += response * patterns[site, pattern] * fitted[4 + pattern]
-                gradient[4 + pattern] = contrast * response * patterns[site, pattern]
-            gradient[0], gradient[1] = contrast * response * slope[site], contrast * shifted * (1 - shifted)
-            gradient[2], gradient[3] = 1 - own, own
-            # Weights that followed the fitted age would pull thinly read cells outwards.
-            usual = min(max(floor + contrast * shifted, LEAST_LEVEL), 1 - LEAST_LEVEL)
-            weight = 1 / (usual * (1 - usual) * noise[site] * (1 + block_scatter[site] * block_precision))
-            residual = seen[site] - floor - contrast * own
-            for row in range(_UNKNOWNS):
-                block_score[row] += weight * gradient[row] * residual
-                for column in range(_UNKNOWNS):
-                    information[row, column] += weight * gradient[row] * gradient[column]
+    score, blocks = np.zeros(_UNKNOWNS), len(edges) - 1
+    # Each gradient is written out for a batch of sites, so that the sums of their products vectorise.
+    for first in range(0, blocks, _BATCH_BLOCKS):
+        last = min(first + _BATCH_BLOCKS, blocks)
+        start, count = edges[first], edges[last] - edges[first]
+        gradients, weights = np.empty((_UNKNOWNS, count)), np.empty(count)
+        block_scores = np.zeros((_UNKNOWNS, last - first))
+        for block in range(first, last):
+            # However many sites a block has, they cannot average out what they have in common.
+            block_precision = 0.0
+            for site in range(edges[block], edges[block + 1]):
+                block_precision += 1 / noise[site]
+            for site in range(edges[block], edges[block + 1]):
+                at, rescaled = site - start, 1 / (1 - level[site] + level[site] * odds)
+                shifted, response = level[site] * odds * rescaled, odds * rescaled**2
+                own = shifted + response * slope[site] * time
+                for pattern in range(PATTERNS):
+                    own += response * patterns[site, pattern] * fitted[4 + pattern]
+                    gradients[4 + pattern, at] = contrast * response * patterns[site, pattern]
+                gradients[0, at] = contrast * response * slope[site]
+                gradients[1, at], gradients[2, at], gradients[3, at] = contrast * shifted * (1 - shifted), 1 - own, own
+                # Weights that followed the fitted age would pull thinly read cells outwards.
+                usual = min(max(floor + contrast * shifted, LEAST_LEVEL), 1 - LEAST_LEVEL)
+                weights[at] = 1 / (usual * (1 - usual) * noise[site] * (1 + block_scatter[site] * block_precision))
+                weighted_residual = weights[at] * (seen[site] - floor - contrast * own)
+                for row in range(_UNKNOWNS):
+                    block_scores[row, block - first] += gradients[row, at] * weighted_residual
         for row in range(_UNKNOWNS):
-            for column in range(_UNKNOWNS):
-                block_products[row, column] += block_score[row] * block_score[column]
-        for row in range(_UNKNOWNS):
-            score[row] += block_score[row]
-            block_score[row] = 0.0
+            score[row] += block_scores[row].sum()
+            for column in range(row + 1):
+                of_sites = of_blocks = 0.0
+                for at in range(count):
+                    of_sites += weights[at] * gradients[row, at] * gradients[column, at]
+                for at in range(last - first):
+                    of_blocks += block_scores[row, at] * block_scores[column, at]
+                information[row, column] = information[column, row] = information[row, column] + of_sites
+                block_products[row, column] = block_products[column, row] = block_products[row, column] + of_blocks
     return information, block_products, score
