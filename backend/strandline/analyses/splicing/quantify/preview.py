@@ -12,7 +12,7 @@ from strandline.analyses.splicing.quantify.sources import junction_files
 from strandline.analyses.splicing.reading.gene_models import read_gene_models
 from strandline.analyses.splicing.reading.junction_bed import read_junction_bed
 from strandline.analyses.splicing.reading.junction_files import JunctionFile
-from strandline.analyses.splicing.reading.junction_matrix import sample_columns
+from strandline.analyses.splicing.reading.junction_matrix import id_column, sample_columns
 from strandline.analyses.splicing.reading.junction_star import read_star, solo_barcodes
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.study import foreseen, lay_out, sheet_columns
@@ -74,7 +74,10 @@ def _chromosomes(file: JunctionFile) -> list[str]:
     if file.kind == "alignments":
         return list(read_header(file.source).lengths)
     if file.kind == "matrix":
-        return list(dict.fromkeys(name.split(":")[0] for name in read_head(file.source).text(0) if name.count(":") > 1))
+        head = read_head(file.source)
+        return list(
+            dict.fromkeys(name.split(":")[0] for name in head.text(id_column(head) or 0) if name.count(":") > 1)
+        )
     if file.kind == "table":
         blocks = read_junction_table(file.source, ColumnNames())
     else:

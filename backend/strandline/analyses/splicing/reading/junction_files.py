@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from strandline.analyses.splicing.reading.junction_alignments import Tags
-from strandline.analyses.splicing.reading.junction_matrix import is_matrix
+from strandline.analyses.splicing.reading.junction_matrix import id_column
 from strandline.analyses.splicing.reading.junction_star import SoloRun
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, table_columns
 from strandline.contract.errors import InputError, clipped, counted, listing
@@ -165,7 +165,7 @@ def _kind(source: Source, names: ColumnNames, *, lenient: bool) -> Kind | None:
         return "STAR"
     try:
         with collect_notices():
-            if is_matrix(head := read_table(source, max_rows=1)) and names == ColumnNames():
+            if id_column(head := read_table(source, max_rows=1)) is not None and names == ColumnNames():
                 return "matrix"
             table_columns(head, names)
     except InputError as error:

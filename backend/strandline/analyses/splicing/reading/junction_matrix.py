@@ -33,35 +33,41 @@ _CONVENTIONS = {
 }
 
 
-def is_matrix(head: TextTable) -> bool:
-    """Junctions name the rows, and no column names samples as in a long table."""
-    named = len(head) > 0 and pc.match_substring_regex(head.arrow(0), _ID)[0].as_py()
-    return bool(named and len(head.header) > 1 and not set(head.matches(*KNOWN_AS["sample"])) - {0})
+def _contents(head: TextTable) -> tuple[BoolArray, BoolArray]:
+    return column_contents(replace(head, cells=pc.replace_substring_regex(head.cells, _OF_CLUSTER, r"\1")))
+
+
+def id_column(head: TextTable) -> int | None:
+    """The first column of words, if it names junctions and no other names samples as in a long table."""
+    if not len(head) or not (words := _contents(head)[1]).any():
+        return None
+    column = int(np.argmax(words))
+    named = pc.match_substring_regex(head.arrow(column), _ID)[0].as_py()
+    return column if named and not set(head.matches(*KNOWN_AS["sample"])) - {column} else None
 
 
 def sample_columns(head: TextTable) -> list[int]:
     """Columns of words, and those headed like a part of the junction's place, describe the junctions."""
-    cells = pc.replace_substring_regex(head.cells, _OF_CLUSTER, r"\1")
-    empty, words = column_contents(replace(head, cells=cells))
+    empty, words = _contents(head)
     places = head.matches(*(name for role in ("chrom", "start", "end", "strand") for name in KNOWN_AS[role]))
     columns = [
-        at
-        for at in range(1, len(head.header))
-        if not (words[at] or at in places or (empty[at] and not head.header[at]))
+        at for at in range(len(head.header)) if not (words[at] or at in places or (empty[at] and not head.header[at]))
     ]
     names = pd.Index([head.header[at] for at in columns])
     if not columns or names.has_duplicates or "" in names:
         message = "Each column of read counts needs a sample's name of its own."
-        raise head.error(message, code="repeated-sample", hint=f"The columns are {listing(head.header[1:])}.")
+        raise head.error(message, code="repeated-sample", hint=f"The columns are {listing(head.header)}.")
     return columns
 
 
 def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None) -> Iterator[JunctionRows]:
     head = read_head(source)
+    if (label := id_column(head)) is None:
+        raise head.error("No column names junctions.", code="not-junctions", hint="Name each row like chr1:201:400:+.")
     columns = sample_columns(head)
     labels, lines, sums, done = [], [], [], 0
     parts: list[tuple[IntArray, IntArray, IntArray]] = []
-    for block in _blocks(source, head, columns):
+    for block in _blocks(source, head, label, columns):
         counts = np.nan_to_num(block.numbers)
         if len(wrong := np.argwhere((counts < 0) | (counts % 1 > 0) | (counts > MAX_VALUE // 2))):
             row, column = wrong[0]
@@ -99,13 +105,13 @@ def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None
         yield replace(junctions, **place, unique=reads[kept], samples=names, sample=samples[kept])
 
 
-def _blocks(source: Source, head: TextTable, columns: list[int]) -> Iterator[NumberBlock]:
+def _blocks(source: Source, head: TextTable, label: int, columns: list[int]) -> Iterator[NumberBlock]:
     if not pc.any(pc.match_substring_regex(head.arrow(columns), _OF_CLUSTER)).as_py():
-        yield from number_blocks(source, head, [0], columns, hundred_percent=None, counts=True)
+        yield from number_blocks(source, head, [label], columns, hundred_percent=None, counts=True)
         return
     for table in stream_table(source):
         own = replace(table, cells=pc.replace_substring_regex(table.cells, _OF_CLUSTER, r"\1"))
-        yield NumberBlock([table.arrow(0)], own.numbers(columns), table.lines)
+        yield NumberBlock([table.arrow(label)], own.numbers(columns), table.lines)
 
 
 def _as_introns(rows: JunctionRows, is_annotated: IsAnnotated | None, leafcutter: bool, source: Source) -> JunctionRows:
