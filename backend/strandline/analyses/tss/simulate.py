@@ -63,7 +63,7 @@ def write_counts(folder: Path) -> Example:
     sequences = random_genome.with_promoters(rng, axis, sequences, sites[direction > 0], random_genome.HEAT_SHOCK_BOXES)
     write_fasta(inputs["genome"][0], sequences)
     counts = simulate_counts(rng, direction * rng.uniform(1.5, 4, len(sites)))
-    names = [f"{condition}_rep{replicate}" for condition in ("before", "heat") for replicate in (1, 2, 3)]
+    names = [f"{condition}_rep{replicate}" for condition in ("Before", "Heat") for replicate in (1, 2, 3)]
     table = place_frame(axis, sites).join(pd.DataFrame(counts, columns=names))
     table.sort_values(["replicon", "position"]).to_csv(folder / "counts.tsv", sep="\t", index=False)
     inputs.pop("reference")[0].unlink()
@@ -79,14 +79,12 @@ def write_strains(folder: Path, length: int = 200_000) -> Example:
     for name in ("coastal", "gut", "soil"):
         bases, position, broken = simulate_relative(rng, axis, sequence, sites)
         found = position[(position != 0) & ~broken & (rng.random(len(sites)) > 0.03)]
-        listed = pd.DataFrame(
-            {"replicon": f"{name}_chr", "position": abs(found), "strand": np.where(found > 0, "+", "-")}
-        )
+        listed = pd.DataFrame({"replicon": f"{name}1", "position": abs(found), "strand": np.where(found > 0, "+", "-")})
         for slot, file in (("sites", f"{name}_sites.tsv"), ("genomes", f"{name}.fa")):
             (folder / slot).mkdir(exist_ok=True)
             inputs[slot].append(folder / slot / file)
         listed.sort_values("position").to_csv(inputs["sites"][-1], sep="\t", index=False)
-        write_fasta(inputs["genomes"][-1], {f"{name}_chr": bases})
+        write_fasta(inputs["genomes"][-1], {f"{name}1": bases})
     return Example(inputs)
 
 

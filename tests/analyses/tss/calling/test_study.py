@@ -93,6 +93,16 @@ def test_swapped_strands_are_refused_and_the_grid_cures_them(inputs, result):
     pd.testing.assert_frame_equal(strandline.tss(**inputs, design=design).sites, result.sites)
 
 
+def test_a_replicate_whose_treatment_failed_is_named(inputs):
+    tracks = [
+        Source(path.name.replace("control_rep2", "enriched_rep3"), path)
+        for path in inputs["tracks"]
+        if "exp" in path.name
+    ]
+    (notice,) = (one for one in strandline.tss(tracks).notices if one.code == "weak-replicate")
+    assert "replicate 3" in notice.message
+
+
 def test_the_preview_shows_the_grid_beside_its_question(inputs):
     seen = preview(
         catalog.find("tss"),

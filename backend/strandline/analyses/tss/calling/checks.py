@@ -8,15 +8,18 @@ from strandline.analyses.tss.inputs import TrackOptions
 from strandline.analyses.tss.model import promoter
 from strandline.analyses.tss.model.diagnosis import LEAST_SPREAD, Diagnosis, Fault
 from strandline.analyses.tss.model.step_test import Evidence
+from strandline.analyses.tss.model.study import Condition
 from strandline.analyses.tss.reading.genes import first_bases
 from strandline.analyses.tss.reading.libraries import Loaded
 from strandline.analyses.tss.reading.track_checks import EXCHANGE_STRANDS
+from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
 
 _EXCHANGE_LIBRARIES = "Exchange enriched and control in the form's grid or the design sheet."
 _NOTABLE_ABUNDANT_SHARE = 0.1
+_UNEQUAL_ENRICHMENT = 3
 
 
 def check_enrichment(loaded: Loaded, evidence: Sequence[Evidence], options: TrackOptions) -> None:
@@ -25,6 +28,7 @@ def check_enrichment(loaded: Loaded, evidence: Sequence[Evidence], options: Trac
     diagnosis, pairs = Diagnosis(study, gene_starts), list(zip(study.conditions, evidence, strict=True))
     for (condition, found), fault in zip(pairs, map_chunks(lambda pair: diagnosis.fault(*pair), pairs), strict=True):
         if fault is None:
+            _compare_replicates(condition, found.seeds)
             continue
         where = f" of “{clipped(condition.name)}”" * (len(pairs) > 1)
         if fault == "weak":
@@ -35,6 +39,21 @@ def check_enrichment(loaded: Loaded, evidence: Sequence[Evidence], options: Trac
         if not getattr(options, error.field or ""):
             raise error
         notify(error.code, error.message, level="warning")
+
+
+def _compare_replicates(condition: Condition, seeds: IntArray) -> None:
+    """A good replicate hides a failed one from the checks of the whole condition."""
+    if len(seeds) < promoter.FEWEST_SEEDS:
+        return
+    at_seeds = np.array([library.starts[seeds].sum() + 1 for library in condition.enriched])
+    odds = at_seeds / (np.array([condition.depth(library.starts) + 2 for library in condition.enriched]) - at_seeds)
+    for library, fold in zip(condition.enriched, odds.max() / odds, strict=True):
+        if fold > _UNEQUAL_ENRICHMENT:
+            which = f"Enriched replicate {clipped(library.replicate)} of “{clipped(condition.name)}”"
+            message = f"{which} favours the strongest sites {fold:.0f} times less than another does."
+            notify(
+                "weak-replicate", f"{message} Its treatment may have failed, or it may be a control.", level="warning"
+            )
 
 
 def _spread(found: Evidence) -> str:

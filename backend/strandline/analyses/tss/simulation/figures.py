@@ -6,7 +6,17 @@ from pathlib import Path
 import plotly.graph_objects as go
 
 from strandline.analyses.tss.inputs import STUDY_FILE
-from strandline.results.plotting import BLUE, GREEN, LEGEND_ABOVE, ORANGE, PURPLE, canvas, link_rows, name_axis
+from strandline.results.plotting import (
+    BLUE,
+    GREEN,
+    LEGEND_ABOVE,
+    ORANGE,
+    PURPLE,
+    canvas,
+    labelled,
+    link_rows,
+    name_axis,
+)
 from strandline.results.result import Result
 from strandline.results.views import export, figure
 
@@ -69,7 +79,7 @@ def f1_scores(result: Result) -> go.Figure:
         y=name_axis("Caller", names, top_down=True),
         height=560,
     )
-    return drawn.add_bar(
+    return labelled(drawn).add_bar(
         x=callers["f1"],
         y=callers.index,
         orientation="h",

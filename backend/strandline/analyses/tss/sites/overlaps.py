@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.contract.arrays import BoolArray, IntArray
-from strandline.results.plotting import BLUE, FAINT, NO_GRID, canvas, count_axis, label, name_axis
+from strandline.results.plotting import BLUE, FAINT, NO_GRID, canvas, count_axis, label, labelled, name_axis
 
 _MOST_COMBINATIONS = 15
 _MOST_SETS = 30
@@ -55,4 +55,4 @@ def upset(member: BoolArray, names: list[str], title: str) -> go.Figure:
         x=x, y=np.where(y < len(names), y, np.nan), yaxis="y2", mode="lines+markers",
         marker={"color": BLUE, "size": 11}, line={"color": BLUE}, hoverinfo="skip",
     )  # fmt: skip
-    return figure
+    return labelled(figure)
