@@ -17,6 +17,7 @@ from benchmarks.served import slowest_figure
 from strandline.analyses.strandseq.inputs import Cells
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.reading.cells import Alignments
+from strandline.analyses.strandseq.reading.reads import Counting
 from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Variant
 from strandline.analyses.strandseq.simulate.reads import Haplotypes, write_bam
 from strandline.contract.inputs import Source
@@ -72,7 +73,7 @@ def counting(scratch: Path) -> Iterator[Row]:
 
     def count(_: int) -> None:
         cells = Alignments(Cells(files=tuple(map(Source.of, files))), None, samples=None, chromosomes=None)
-        cells.count(Bins.tiling(cells.lengths, 100_000), 100_000, 10, None)
+        cells.count(Counting(Bins.tiling(cells.lengths, 100_000), 100_000, 10))
 
     ours, each = warm_on_threads(count), [whole_process([samtools, "view", "-c", file]) for file in files]
     theirs = Cost(sum(cost.cpu for cost in each), sum(cost.wall for cost in each))
@@ -106,6 +107,28 @@ def copies(scratch: Path) -> Iterator[Row]:
     yield Row(work, run.cost, finding=f"{run.result.tables['events'].rows:,} events")
 
 
+def inversions(scratch: Path) -> Iterator[Row]:
+    lengths = {name: GRCH38[name] for name in ("chr17", "chr18", "chr19")}
+    places = [(chrom, start) for chrom, length in lengths.items() for start in range(10**6, length - 10**6, 5 * 10**6)]
+
+    def run(cells: int) -> tuple[Run, str]:
+        planted = [
+            Variant(*at, at[1] + 40_000, ("inv_h1", "inv_hom")[n % 2], range(cells)) for n, at in enumerate(places)
+        ]
+        experiment, folder = Experiment(lengths, cells, planted, bin_size=20_000), scratch / f"cells{cells}"
+        haplotypes = Haplotypes.of(experiment, spacing=100_000)
+        folder.mkdir()
+        for cell in experiment:
+            write_bam(folder / f"{cell.name}.bam", experiment, cell, haplotypes)
+        done = analysed("strandseq-inversions", scratch / str(cells), cells=folder)
+        return done, f"{done.result.summary['inversions']} inversions found, of {len(places)}"
+
+    (usual, _), (large, found) = run(40), run(400)
+    yield tenfold(
+        ("Inversions of 40 kb on three chromosomes, from the BAM files of 400 cells"), large, "40 cells", usual, found
+    )
+
+
 def links(scratch: Path) -> Iterator[Row]:
     def run(cells: int) -> Run:
         experiment, states = Experiment(GRCH38, cells, bin_size=1_000_000), scratch / "states.tsv"
@@ -125,4 +148,4 @@ def power(scratch: Path) -> Iterator[Row]:
     yield tenfold("Power for 20 sizes of variant", large, "2 sizes", usual)
 
 
-CASES = [counting, genome, copies, links, power]
+CASES = [counting, genome, copies, inversions, links, power]

@@ -75,6 +75,58 @@ def test_the_other_track_is_refused_and_the_whitelist_opens_the_whole_inversion(
     assert result.events.query("status == 'inv_het' and 45e6 < start < 46e6").num_bins.max() > 3
 
 
+def test_real_reads_are_phased_as_published_from_a_clean_list_and_from_a_noisy_one():
+    folder, phased = real_data("strandseq", "more", "bm510_chr17_bases"), {}
+    published = table("bm510_states", "strand_states.txt.gz").query("chrom == 'chr17'")
+    for kind in ("strict", "loose"):
+        result = strandline.strandseq(sorted(folder.glob("*.bam")), track(), variants=folder / f"het_sites_{kind}.vcf")
+        pairs = result.strand_states.query("phased").merge(published, on="cell")
+        pairs = pairs[((pairs.start_x + pairs.end_x) // 2).between(pairs.start_y, pairs.end_y)]
+        # Which haplotype is the first is arbitrary.
+        assert (len(pairs) >= 10, (pairs.class_x == pairs.class_y).nunique()) == (True, 1)
+        phased[kind] = set(result.table("snvs").query("phased").position)
+    assert len(phased["strict"]) >= 63
+    assert phased["strict"] <= phased["loose"]
+
+
+def test_breakpointrs_cells():
+    none, two = (
+        strandline.strandseq(real_data("strandseq", "more", "breakpointr", f"{name}.chr8.bam"))
+        for name in ("nobreaks", "withbreaks")
+    )
+    assert (list(none.strand_states["class"]), len(none.sce)) == (["WC"], 0)
+    inversion = two.events.query("status == 'inv_hom'").nlargest(1, "llr").iloc[0]
+    ends = two.inversion_ends[two.inversion_ends.event == inversion.event]
+    # The 8p23.1 inversion lies between two blocks of repeats, at 7.0 to 8.2 Mb and 12.0 to 12.6 Mb.
+    assert list(ends.position) == pytest.approx([7.6 * MB, 12.3 * MB], abs=0.6 * MB)
+
+
+def test_the_17q21_inversion_is_found_and_genotyped_without_being_given():
+    genotypes = strandline.strandseq_inversions(real_data("strandseq", "bm510_chr17", "bam")).genotypes
+    (found,) = genotypes.query("start < 45.7e6 and end > 46.2e6").itertuples()
+    assert (found.genotype, found.confident) == ("0/1", True)
+    assert (found.start, found.end) == pytest.approx((45.6e6, 46.4e6), abs=200_000)
+
+
+def test_genotypes_beside_invertypers():
+    files = sorted(real_data("strandseq", "more", "invertyper").glob("*.public.txt.gz"))
+    trios = pd.DataFrame(
+        {"child": ["HG00514", "NA19240"], "father": ["HG00512", "NA19239"], "mother": ["HG00513", "NA19238"]}
+    )
+    result = strandline.strandseq_inversions(files, pedigree=trios)
+    theirs = pd.concat(
+        pd.read_csv(file, sep="\t", dtype={"genotype": str}).assign(sample=file.name[:7]) for file in files
+    )
+    theirs = theirs.rename(columns={"chr": "chrom"}).query("probability >= 0.95 and genotype not in ('0|0', '0')")
+    both = theirs.merge(result.genotypes, on=["sample", "chrom", "start", "end"])
+    autosomal, same = ~both.chrom.isin(["chrX", "chrY"]), both.genotype_x == both.genotype_y
+    assert autosomal.sum() == 554
+    # The rest fit no genotype: a repeat skews one of their composites.
+    assert (same | (both.genotype_y == "./.")).all()
+    assert same[autosomal].mean() >= 0.95
+    assert result.inheritance.errors.sum() <= 0.001 * result.inheritance.compared.sum()
+
+
 def links(**parameters):
     files = (
         real_data("strandseq", "bm510_states", name) for name in ("strand_states.txt.gz", "chr10_extra_copy_strand.txt")
@@ -128,6 +180,17 @@ def test_k562_copy_number_agrees_with_ploidyassignr(k562):
     assert "chrY" not in set(k562.copy_number.chrom)
 
 
+def test_most_k562_cells_have_the_published_copies_and_none_is_dropped(k562):
+    states = k562.strand_states.assign(copies=lambda rows: rows["class"].str.len())
+    windows = table("k562", "ploidyassignr_consensus.tsv.gz").merge(k562.copy_number[["chrom", "start"]])
+    pairs = windows.assign(middle=windows.start + 500_000).merge(states, on="chrom", suffixes=("_window", ""))
+    pairs = pairs[pairs.middle.between(pairs.start, pairs.end)]
+    commonest = pairs.groupby(["chrom", "middle"])[["copies", "cons_ploidy"]].median()
+    assert len(commonest) > 2750
+    assert (commonest.copies == commonest.cons_ploidy).mean() >= 0.965
+    assert k562.summary["cells_passed"] == 81
+
+
 def test_k562_cosegregation(k562):
     result = strandline.strandseq_links(k562)
     expected = {("chr9", "chr17"): 0.83, ("chr1", "chr19"): 0.80, ("chr13", "chr22"): -0.75, ("chr9", "chr13"): -0.70}
@@ -159,9 +222,9 @@ def scores(calls, truth):
 
 def test_recall_and_precision_on_mosaicatchers_simulation(simulated, truth):
     recall, precision, events = scores(simulated.sv_calls, truth)
-    assert (recall >= 0.847, precision >= 0.910, events / 157 >= 136 / 157 - 0.02) == (True, True, True)
+    assert (recall >= 0.865, precision >= 0.910, events / 157 >= 136 / 157 - 0.02) == (True, True, True)
     recall, precision, _ = scores(simulated.sv_calls.query("filter == 'PASS'"), truth)
-    assert (recall >= 0.774, precision >= 0.979) == (True, True)
+    assert (recall >= 0.793, precision >= 0.979) == (True, True)
 
 
 def test_recall_by_size_and_cell_fraction(simulated, truth):

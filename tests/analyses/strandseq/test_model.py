@@ -130,7 +130,7 @@ def test_copy_path_is_the_best_path(seed):
     truth = np.repeat(random.integers(0, 15, 12), random.integers(1, 8, 12))
     w, c = (random.poisson(10 * weights[truth]).astype(np.float32) for weights in st.strand_weights(0.03))
     expected, weights, path = np.full(len(w), 20.0), st.quick_weights(0.7, 0.03), np.zeros(len(w), np.int8)
-    copy_path(w, c, expected, weights, 2, path)
+    copy_path(w, c, expected, weights, 2, 8.0, path)
     scores, ends = np.column_stack([w, c, expected]) @ weights, np.where(st.CLASS_COPIES[:15] == 2, 0, -4)
     ours = scores[np.arange(len(w)), path].sum() + ends[path[[0, -1]]].sum() - 8 * np.count_nonzero(np.diff(path))
     assert ours == pytest.approx(best_path_score(scores, ends, 8))
@@ -144,8 +144,9 @@ def test_copy_path_is_the_best_path(seed):
         ([((2, 0), 40), ((1, 1), 18), ((2, 0), 40)], [2, 1, 2]),
         ([((1, 1), 40), ((1, 0), 60)], [1, 1]),
         ([((3, 0), 40), ((2, 1), 30)], [2, 1]),
+        ([((2, 0), 1), ((0, 1), 50)], [1, 1]),
     ],
-    ids=["an end switches", "an inversion", "two exchanges", "a lost arm", "an exchange in a trisomy"],
+    ids=["an end switches", "an inversion", "two exchanges", "a lost arm", "an exchange in a trisomy", "a lone copy"],
 )
 def test_ground_state_tells_exchanges_from_variants(runs, templates):
     lengths = [megabases for _, megabases in runs]

@@ -1,16 +1,18 @@
 """Phase from simulated reads."""
 
 import subprocess
+import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pysam
 import pytest
 
 import strandline
 from strandline.analyses.strandseq.model.phasing import Votes, phase_chromosome
 from strandline.analyses.strandseq.simulate.cells import Experiment, Variant
 from strandline.analyses.strandseq.simulate.reads import Haplotypes, write_bam
-from tests.analyses.strandseq.helpers import MB, event_at, genome, states_of
+from tests.analyses.strandseq.helpers import MB, carriers, event_at, genome, states_of
 from tests.oracles.strandseq import switch_errors
 from tests.support import codes, program
 
@@ -24,6 +26,7 @@ EXPERIMENT = Experiment(
         Variant("chr1", 15 * MB, 18 * MB, "del_h1", range(30)),
         Variant("chr1", 22 * MB, 25 * MB, "dup_h2", range(30, 60)),
         Variant("chr2", 10 * MB, 13 * MB, "inv_h1", range(50)),
+        *(Variant("chr2", 17 * MB, 27 * MB, f"del_h{1 + cell % 2}", [cell]) for cell in range(90, 98)),
     ],
     reads_per_mb=(100, 200),
     background=0.03,
@@ -42,7 +45,7 @@ def inputs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(inputs):
-    return strandline.strandseq(**inputs)
+    return strandline.strandseq(**inputs, haplotag=True)
 
 
 def test_under_one_percent_of_switch_errors_and_the_share_is_reported(result, tmp_path):
@@ -77,7 +80,7 @@ def test_states_and_variants_take_the_haplotypes_of_the_snvs(result):
     pairs = pairs[pairs.middle.between(pairs.start_true, pairs.end_true) & pairs.class_true.isin(["WC", "CW"])]
     assert len(pairs) > 90
     assert ((pairs["class"] == pairs.class_true) == pairs.chrom.map(same)).all()
-    for variant in EXPERIMENT.variants[1:]:
+    for variant in EXPERIMENT.variants[1:4]:
         swapped = variant.status[:-1] + {"1": "2", "2": "1"}[variant.status[-1]]
         found = event_at(result, variant.chrom, variant.start, variant.end)
         assert found.status == (variant.status if same[variant.chrom] else swapped)
@@ -108,3 +111,50 @@ def test_segments_that_share_no_snv_with_the_rest_are_not_guessed():
     )
     assert (found.orientation * found.orientation[0]).tolist() == [1, -1, 1, 0, 0]
     assert (np.sign(found.log_odds) * found.orientation[0]).tolist() == [*phase[:20], *[0] * 20]
+
+
+def test_alleles_name_the_lost_haplotype_in_ww_and_cc_cells(result):
+    same = true_labels(result).query("chrom == 'chr2'").same.mean() > 0.5
+    event = event_at(result, "chr2", 17 * MB, 27 * MB)
+    calls = result.sv_calls[result.sv_calls.event == event.event]
+    assert len(carriers(result, event)) == 8
+    assert calls["class"].isin(["WW", "CC"]).any()
+    assert list(calls.sv_call_name) == [f"del_h{1 + (int(cell[4:]) - 1 + (not same)) % 2}" for cell in calls.cell]
+
+
+def test_haplotags_agree_with_the_alleles_that_the_reads_were_made_with(result, tmp_path):
+    snvs = true_labels(result).query("chrom == 'chr1'")
+    phase_set, same = snvs.position.min(), snvs.same.mean() > 0.5
+    carrier = dict(zip(HAPLOTYPES.places.tolist(), HAPLOTYPES.carrier, strict=True))
+    bases = dict(zip(snvs.position - 1, zip(snvs.ref, snvs.alt, strict=True), strict=True))
+    states = result.strand_states.query("chrom == 'chr1'").groupby("cell").filter(lambda rows: len(rows) == 1)
+    with zipfile.ZipFile(result.export("haplotagged.zip", tmp_path / "tagged.zip")) as archive:
+        assert len(archive.namelist()) == 100
+    for cell, is_wc in (
+        (states[states.phased].cell.iloc[-1], True),
+        (states[states["class"] == "WW"].cell.iloc[-1], False),
+    ):
+        with pysam.AlignmentFile(str(result.file(f"haplotagged/{cell}.bam"))) as file:
+            reads = [read for read in file if read.reference_id == 0]
+        tagged, right = [read for read in reads if read.has_tag("HP")], []
+        assert (len(tagged) > 0.9 * len(reads)) == is_wc
+        assert {read.get_tag("PS") for read in tagged} == {phase_set}
+        for read in tagged:
+            for at in set(read.get_reference_positions()) & bases.keys():
+                has_alt = read.query_sequence[at - read.reference_start] == bases[at][1]
+                right.append(((carrier[at] if has_alt else 1 - carrier[at]) == read.get_tag("HP") - 1) == same)
+        assert len(right) > 50
+        assert np.mean(right) > 0.93
+
+
+def test_haplotags_need_variants(inputs):
+    with pytest.raises(strandline.InputError, match="missing-input"):
+        strandline.strandseq(inputs["cells"], haplotag=True)
+
+
+def test_cells_of_two_donors_are_a_warning(inputs, tmp_path):
+    other = replace(HAPLOTYPES, carrier=np.random.default_rng(0).permutation(HAPLOTYPES.carrier))
+    theirs = [
+        write_bam(tmp_path / f"{at}.bam", EXPERIMENT, EXPERIMENT.cell(at), other, on_snvs=0.08) for at in range(30, 60)
+    ]
+    assert "phase-conflicts" in codes(strandline.strandseq(inputs["cells"][:30] + theirs, variants=inputs["variants"]))

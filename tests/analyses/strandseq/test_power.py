@@ -1,9 +1,14 @@
 """Power against worked values, full enumeration and simulation."""
 
+import re
+
 import numpy as np
 import pytest
+from scipy import stats
 
 import strandline
+from strandline.analyses.strandseq.simulate.cells import Experiment
+from tests.analyses.strandseq.helpers import counts_of, genome
 from tests.oracles.strandseq import independent_strands, power_by_sorting
 
 pytestmark = pytest.mark.xdist_group("strandseq-power")
@@ -84,6 +89,35 @@ def test_power_rises_with_size_depth_and_cells(result):
     for along in ("size", "depth", "cells"):
         others = [name for name in ("status", "strand_state", "size", "depth", "cells") if name != along]
         assert result.power.groupby(others).power.diff().min() > -1e-6
+
+
+def test_drift_caps_what_depth_alone_can_show():
+    """With many reads a WW cell's depth is lognormal, and the best test is a threshold on it."""
+    power = strandline.strandseq_power(
+        statuses=["dup_het"], sizes=[5_000_000], depths=[4000], cells=[1], level=0.001, drift=0.11
+    )
+    spread = np.sqrt(0.11**2 + 1 / (0.4 * 25_000))
+    assert power.power.query("strand_state == 'WW'").power.item() == pytest.approx(
+        stats.norm.cdf(np.log(1.5) / spread - stats.norm.isf(0.001)), abs=0.04
+    )
+
+
+def test_the_search_needs_more_than_a_known_segment_and_two_cells_for_an_inversion():
+    design = {"statuses": ["del_het", "inv_het"], "sizes": [5_000_000], "depths": [250], "cells": [1, 2]}
+    search, known = (
+        strandline.strandseq_power(**design, level=level).power.query("strand_state == 'WW'") for level in (None, 0.001)
+    )
+    assert search.power.iloc[0] < 0.2 < 0.9 < known.power.iloc[0]
+    assert list(search.power.iloc[2:]) == [0, 1]
+    assert known.recall.isna().all()
+
+
+def test_a_run_gives_its_own_noise_and_depth():
+    run = strandline.strandseq(counts_of(Experiment(genome(2, 30), 8, reads_per_mb=(300, 300), p=0.8)))
+    result = strandline.strandseq_power(run, statuses=["del_het"], sizes=[10**6])
+    assert sorted(set(result.power.depth)) == pytest.approx([150, 300, 600], rel=0.05)
+    assert float(re.search(r"p = ([\d.]+)", result.manifest.methods)[1]) == pytest.approx(0.8, abs=0.05)
+    assert "8 cells" in result.manifest.methods
 
 
 def test_a_status_cannot_be_told_from_itself():

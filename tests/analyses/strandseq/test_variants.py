@@ -8,7 +8,7 @@ import pysam
 import pytest
 
 import strandline
-from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Translocation, Variant
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Translocation, Variant
 from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing, states_of, table_file
 from tests.support import codes, program
 
@@ -305,3 +305,55 @@ def test_a_hundred_normal_cells_give_at_most_one_passing_event(no_variants):
 def test_the_interval_test_is_conservative(no_variants):
     assert (no_variants.interval_tests.p.dropna() <= 0.05).mean() <= 0.05
     assert no_variants.interval_tests.p.count() > 1800
+
+
+def test_arms_are_gained_and_lost_in_single_cells_and_a_part_of_one_keeps_its_own_ends():
+    lengths = {name: GRCH38[name] for name in ("chr3", "chr5", "chr8", "chr12")}
+    variants = [
+        Variant("chr8", 45 * MB, lengths["chr8"], "gain_h1", [0]),
+        Variant("chr3", 0, 92_200_000, "del_h2", [1]),
+        Variant("chr5", 100 * MB, lengths["chr5"], "del_h1", [2]),
+    ]
+    result = strandline.strandseq(counts_of(Experiment(lengths, 12, variants, bin_size=200_000, drift=(0.05, 0.02))))
+    assert list(passing(result).kind) == ["arm loss", "deletion", "arm gain"]
+    event_at(result, "chr5", 100 * MB, lengths["chr5"], slack=MB)
+    assert result.arm_copies.query("copies != 2")[["cell", "chrom", "arm", "copies"]].to_numpy().tolist() == [
+        ["cell01", "chr8", "q", 3],
+        ["cell02", "chr3", "p", 1],
+        ["cell03", "chr5", "q", 1],
+    ]
+    assert result.figure("arm_copies", colouring="change").data[0].z.sum() == 2 * 12 * 8 - 1
+
+
+def test_each_cells_gc_slope_is_recovered_and_the_steep_one_is_flagged():
+    experiment = Experiment(genome(4, 60), 10, gc_slopes={0: 0.06, 1: -0.01})
+    result = strandline.strandseq(counts_of(experiment), genome=experiment.bins.frame().assign(gc=experiment.gc))
+    assert list(result.cells.gc_slope) == pytest.approx([0.06, -0.01, *[0] * 8], abs=0.004)
+    assert (list(result.cells.cell[result.cells.gc_outlier]), len(passing(result))) == (["cell01"], 0)
+
+
+def test_the_two_parts_of_the_drift_are_recovered():
+    cells = strandline.strandseq(counts_of(Experiment(GRCH38, 16, bin_size=MB, drift=REAL_DRIFT))).cells
+    assert (cells.tau.median(), cells.tau_broad.median()) == pytest.approx((0.11, REAL_DRIFT[1]), rel=0.2)
+
+
+def test_simulated_doublets_and_damage_are_recognised():
+    experiment = Experiment(genome(16, 60), 12, bin_size=200_000, failed={0: "doublet", 1: "damaged"})
+    cells = strandline.strandseq(counts_of(experiment)).cells
+    assert (list(cells.cell[~cells["pass"]]), list(cells.cell[cells.damaged.eq(True)])) == (["cell01"], ["cell02"])
+
+
+def test_a_known_inversion_marks_no_subclone():
+    counts = counts_of(
+        Experiment(genome(2, 30), 24, [Variant("chr1", 10 * MB, 13 * MB, "inv_h1", range(10))], exchanges_per_mb=0)
+    )
+    assert strandline.strandseq(counts).subclones[["cells", "support"]].to_numpy().tolist()[1] == [10, 1]
+    assert len(strandline.strandseq(counts, whitelist=pd.DataFrame([["chr1", 10 * MB, 13 * MB]])).subclones) == 1
+
+
+def test_the_karyogram_frames_the_chosen_event(unphased):
+    event = planted_in(unphased, "dup_h2")
+    (frame,) = [
+        trace for trace in unphased.figure("karyogram", event=event.event).data if "chosen" in (trace.name or "")
+    ]
+    assert (np.nanmin(frame.y), np.nanmax(frame.y)) == (10, 14)

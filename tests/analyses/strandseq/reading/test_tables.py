@@ -3,17 +3,25 @@
 import gzip
 
 import numpy as np
+import pysam
 import pytest
 
 from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.reading.bed_reads import read_bed_reads
 from strandline.analyses.strandseq.reading.bin_checks import chosen_chromosomes
+from strandline.analyses.strandseq.reading.composite_counts import read_composite_counts
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
+from strandline.analyses.strandseq.reading.gc import gc_of_bins
+from strandline.analyses.strandseq.reading.pedigree import read_pedigree
+from strandline.analyses.strandseq.reading.regions import with_whole_sequences
 from strandline.analyses.strandseq.reading.snvs import read_snvs
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
 from strandline.analyses.strandseq.reading.track import read_track
 from strandline.contract.errors import InputError
+from strandline.contract.inputs import Source
+from strandline.contract.notices import collect_notices
 from strandline.formats.tables import columns
-from tests.support import written
+from tests.support import real_data, written
 
 LONG = """\
 chrom	start	end	sample	cell	c	w	class
@@ -229,3 +237,89 @@ def test_variants_that_do_not_fit(tmp_path):
     assert (caught.value.field, caught.value.choices) == ("variant_sample", ["mother", "child"])
     with pytest.raises(InputError, match="variants-mismatch"):
         snvs_of(tmp_path, length=25, sample="child")
+
+
+def test_a_bcf_gives_what_its_vcf_gives(tmp_path):
+    header = '##contig=<ID=1>\n##contig=<ID=2>\n##FILTER=<ID=LowQual,Description="">\n'
+    header += "".join(
+        f'##FORMAT=<ID={key},Number=1,Type={kind},Description="">\n'
+        for key, kind in [("GT", "String"), ("DP", "Integer")]
+    )
+    with pysam.VariantFile(str(written(tmp_path, VCF.replace("#CHROM", header + "#CHROM")).path)) as text:
+        bcf = written(tmp_path, b"", "v.bcf")
+        with pysam.VariantFile(str(bcf.path), "wb", header=text.header) as out:
+            for record in text:
+                out.write(record)
+    assert read_snvs(bcf, Bins.tiling({"chr1": 100}, 10), sample="child", cell_samples=[]).places.tolist() == [9, 29]
+
+
+def test_several_of_the_cells_samples_make_a_list_of_sites(tmp_path):
+    snvs = snvs_of(tmp_path, cell_samples=["mother", "child"])
+    assert (snvs.places.tolist(), snvs.genotyped) == ([9, 29, 49], False)
+
+
+def test_mosaicatchers_t2t_track_is_used_where_it_has_the_same_chromosomes():
+    ends = np.loadtxt(real_data("strandseq", "more", "gc", "T2T.GC_matrix.txt.gz"), str, usecols=(0, 2), skiprows=1)
+    bins = Bins.tiling({name: int(end) for name, end in ends}, 100_000)
+    with collect_notices() as notices:
+        exposure, _ = read_track(Source.of(real_data("strandseq", "more", "tracks", "T2T.100000.txt.gz"))).on(bins)
+    assert set(bins.names(bins.chromosome[np.isnan(exposure)])) == {"chr13", "chr14", "chr15", "chr21", "chrY"}
+    assert [notice.code for notice in notices] == ["track-other-release", "track-other-ends"]
+    with pytest.raises(InputError, match="track-mismatch"):
+        read_track(Source.of(real_data("strandseq", "tracks", "HGSVC.100000.txt.gz"))).on(bins)
+
+
+def test_a_name_alone_excludes_its_sequence(tmp_path):
+    rows = with_whole_sequences(
+        Source.of(real_data("strandseq", "more", "exclude", "GRCh38_full_analysis_set_plus_decoy_hla.exclude"))
+    )
+    assert ((rows.end < 2**31).sum(), (rows.end > 2**31).sum()) == (75, 3342)
+    assert list(with_whole_sequences(written(tmp_path, "chrY\r\n\r\nchrM\t\t\r\n")).chrom) == ["chrY", "chrM"]
+    with pytest.raises(InputError) as caught:
+        with_whole_sequences(written(tmp_path, "chrY\nchr1\t0\t5\nchr1\t9\t7\n"))
+    assert (caught.value.code, caught.value.line) == ("backward-interval", 3)
+
+
+def test_gc_from_a_sequence_and_from_a_table_of_other_windows(tmp_path):
+    bins = Bins.tiling({"chr1": 25_000, "chr2": 10_000}, 10_000)
+    fasta = written(tmp_path, ">1\n" + "gCAT" * 2500 + "\nGCCN" * 2500 + "N" * 5000 + "\n>2\n" + "ATTG" * 2500, "g.fa")
+    np.testing.assert_allclose(gc_of_bins(fasta, bins), [0.5, 1, np.nan, 0.25])
+    table = "chrom start end %GC\nchr1 0 15000 40\nchr1 15000 25000 60\nchr2 0 10000 NA\n"
+    np.testing.assert_allclose(gc_of_bins(written(tmp_path, table), bins), [0.4, 0.5, 0.6, np.nan])
+    for text, code in [
+        (table.replace("60", "160"), "bad-gc"),
+        (table.replace("15000 25", "9000 25"), "bad-gc"),
+        (table.replace("chr1", "I").replace("chr2", "II"), "genome-mismatch"),
+    ]:
+        with pytest.raises(InputError, match=code):
+            gc_of_bins(written(tmp_path, text), bins)
+
+
+def test_bed_reads_are_filtered_as_a_bam_files_are(tmp_path):
+    text = "c 5 9 a/1 60 +\nc 50 90 a/2 60 -\nc 7 9 b 9 -\nc 8 9 c 10 -\nc 5 9 d 60 +\n"
+    reads, repeated = read_bed_reads(written(tmp_path, text), 10)
+    assert (reads[["start", "watson"]].to_numpy().tolist(), repeated) == ([[5, False], [8, True]], 1)
+    assert len(read_bed_reads(written(tmp_path, "c 5 9 a 0 +\nc 6 9 b 0 -\n"), 10)[0]) == 2
+    with pytest.raises(InputError, match=r"line 2.*reads-need-strands"):
+        read_bed_reads(written(tmp_path, "c 5 9 a 0 +\nc 6 9 b 0 .\n"), 10)
+
+
+@pytest.mark.parametrize(
+    ("row", "code"),
+    [("c 5 9 1 2 -3 4", "bad-count"), ("c 5 9 1.250 2 3 4", "bad-count"), ("c 1 4 9 9 9 9", "repeated-interval")],
+)
+def test_bad_composite_counts(tmp_path, row, code):
+    with pytest.raises(InputError) as caught:
+        read_composite_counts(
+            written(
+                tmp_path, (f"chr start end CC_counts_W CC_counts_C WC_counts_W WC_counts_C\nc 1 4 1 2 3 4\n{row}\n")
+            )
+        )
+    assert (caught.value.code, caught.value.line) == (code, 3)
+
+
+@pytest.mark.parametrize("text", ["Mother,Child,Father\nm,c,f\n,d,f\n", "F1 f 0 0 1 1\nF1 c f m 2 1\nF1 d f x 2 1\n"])
+def test_a_pedigree_as_a_table_or_as_ped(tmp_path, text):
+    assert read_pedigree(written(tmp_path, text), list("cdfm")).to_numpy().tolist() == [["c", "f", "m"], ["d", "f", ""]]
+    with pytest.raises(InputError, match="pedigree-mismatch"):
+        read_pedigree(written(tmp_path, text), ["c", "other"])

@@ -71,8 +71,8 @@ def build_result(run: Run) -> Result:
     if analysed:
         frames["sce_rates"] = exchanges.rates_table(frames["cells"], run.conditions)
         notices.about_limits(phased=phased)
-    if "phasing" in frames:
-        notices.about_phasing(frames["phasing"])
+    if run.snvs and analysed:
+        notices.about_phasing(frames["phasing"], genotyped=run.snvs.genotyped)
 
     bins = run.checked[0].counts.bins
     counts = (block for checked in run.checked for block in count_blocks(checked, analysed.get(checked.name)))

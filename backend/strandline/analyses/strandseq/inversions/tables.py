@@ -85,12 +85,13 @@ def build_result(
         pd.DataFrame(values.to_numpy(float).reshape(len(samples), -1).T, columns=samples)
         for values in (rows["inverted"].where(rows["confident"]), rows["copies"].where(rows["confident"]))
     )
+    all_inverted = (rows["inverted"] == rows["copies"]).to_numpy()
     intervals = intervals.assign(
         size=intervals["end"] - intervals["start"],
         called=inverted.count(axis=1),
         carriers=(inverted > 0).sum(axis=1),
         frequency=inverted.sum(axis=1) / copies.sum(axis=1, min_count=1),
-        reference_fault=(inverted == copies).all(axis=1) & (len(samples) > 1),
+        reference_fault=all_inverted.reshape(len(samples), -1).all(axis=0) & (inverted.count(axis=1) > 1),
     )
     per_sample = pd.DataFrame(
         {

@@ -15,6 +15,7 @@ USUAL_BROAD_SHARE = 0.2
 _JOINED = (4, 10, 1000)
 _FEWEST_STRETCHES = 8
 _LONG_ENOUGH = 0.25
+_DRIFT_REACH = 1.5
 _CHANGE_OF_COPIES = 0.3
 _MEDIAN_CHI_SQUARE = 0.4549
 
@@ -36,24 +37,24 @@ def fit_drift(
     rank = np.arange(len(stretch)) - np.searchsorted(stretch, stretch)
     short = _variances(seen, expected, p, filled >= 0.3 * filled.max())
     usual = max(LEAST_DRIFT**2, float(np.median(short)))
-    broad, waviness = USUAL_BROAD_SHARE * usual, short / usual
-    if len(np.unique(stretch)) >= _FEWEST_STRETCHES:
-        averaged, variances = [1.0], [usual]
-        for joined in _JOINED:
-            first = np.flatnonzero(rank % joined == 0)
-            windows = np.add.reduceat(filled, first)
-            long = windows >= min(joined / 2, np.median(windows))
-            own = _variances(np.add.reduceat(seen, first, axis=1), np.add.reduceat(expected, first, axis=1), p, long)
-            averaged.append(float(np.mean(1 / np.maximum(1, windows[long]))))
-            variances.append(max(_LEAST_BROAD**2, float(np.median(own))))
-            if joined == _JOINED[0]:
-                waviness = np.maximum(waviness, own / variances[-1])
+    broad = np.maximum(_LEAST_BROAD**2, np.maximum(short, usual) * USUAL_BROAD_SHARE)
+    local = np.maximum(short, usual) - broad
+    averaged, own = [1.0], [np.maximum(short, 0)]
+    for joined in _JOINED if len(np.unique(stretch)) >= _FEWEST_STRETCHES else ():
+        first = np.flatnonzero(rank % joined == 0)
+        windows = np.add.reduceat(filled, first)
+        long = windows >= min(joined / 2, np.median(windows))
+        averaged.append(float(np.mean(1 / np.maximum(1, windows[long]))))
+        own.append(_variances(np.add.reduceat(seen, first, axis=1), np.add.reduceat(expected, first, axis=1), p, long))
+    if min(averaged) <= _LONG_ENOUGH:
         # Each length's variance is about as well known, as a share of itself.
-        if min(averaged) <= _LONG_ENOUGH:
-            broad = np.polyfit(averaged, variances, 1, w=1 / np.array(variances))[1]
-    broad = float(np.clip(broad, _LEAST_BROAD**2, usual))
-    waviness = np.maximum(1, waviness)
-    return np.sqrt((usual - broad) * waviness), np.sqrt(broad * waviness)
+        variances = np.maximum(np.median(own, axis=1), _LEAST_BROAD**2)
+        usual_broad = np.clip(np.polyfit(averaged, variances, 1, w=1 / variances)[1], _LEAST_BROAD**2, usual)
+        # One cell has few long windows, so the two longest lengths are taken together.
+        share = np.mean(averaged[-2:])
+        broad = np.maximum(usual_broad, (np.mean(own[-2:], axis=0) - share * short) / (1 - share))
+        local = np.maximum(usual - usual_broad, short - broad)
+    return np.sqrt(local), np.sqrt(broad)
 
 
 def _variances(seen: FloatArray, expected: FloatArray, p: FloatArray, kept: BoolArray) -> FloatArray:
@@ -64,6 +65,13 @@ def _variances(seen: FloatArray, expected: FloatArray, p: FloatArray, kept: Bool
     middle = np.take_along_axis(squares, np.column_stack([(normal - 1) // 2, normal // 2]), axis=1).mean(axis=1)
     noise = np.median(1 / (p[:, None] * (expected[:, kept] + 0.5)), axis=1)
     return np.asarray(np.minimum(middle, _CHANGE_OF_COPIES**2) / _MEDIAN_CHI_SQUARE - noise)
+
+
+def drift_of_windows(seen: FloatArray, expected: FloatArray, p: float) -> FloatArray:
+    """One cell's depth in each window of 5 Mb as a share of the expected one, as far as its drift can explain that."""
+    variance = _variances(seen[None], expected[None], np.array([p]), expected >= 0.3 * expected.max())[0]
+    reach = _DRIFT_REACH * np.sqrt(max(0.0, variance))
+    return np.asarray(((seen + 0.5) / (expected + 0.5)).clip(np.exp(-reach), np.exp(reach)))
 
 
 def drift_over(mb: float, local: FloatArray | float, broad: FloatArray | float) -> FloatArray:

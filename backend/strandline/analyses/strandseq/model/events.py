@@ -46,6 +46,8 @@ class Event:
     cell_copies: FloatArray
     extra_strand: FloatArray
     """For a gain of one copy, the log odds that the extra copy is Watson."""
+    beyond_depth: FloatArray
+    """What is left of `log_ratio` if depth counts for nothing, and so the normal copies may lie on any strands."""
     filter: str = PASS
     subclonal: float = 0.0
     """The log-likelihood ratio of `fraction` to the best explanation in which all cells are alike."""
@@ -54,6 +56,21 @@ class Event:
 def interval_p(llr: float) -> float:
     """Half of a chi-square's tail, since the fraction sits on its boundary under the null, times seven statuses."""
     return min(1.0, 7 * 0.5 * math.erfc(math.sqrt(llr))) if llr > 0 else 1.0
+
+
+def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
+    """Filter an event that rests on the depth of cells whose depth is uneven.
+
+    Waves follow GC or replication, so they recur among such cells, and are seldom as long as a chromosome.
+    """
+    carries = event.posterior > 0.5
+    if event.filter != PASS or not wavy[carries].any():
+        return event
+    trusted = np.where(wavy, event.beyond_depth, event.log_ratio)[carries].sum()
+    in_an_even_cell = bool(event.extent) and (event.posterior[~wavy] >= rules.min_posterior).any()
+    alone_and_whole = event.extent == CHROMOSOME and carries.sum() == 1
+    kept = in_an_even_cell or alone_and_whole
+    return event if kept or trusted >= rules.min_llr else replace(event, filter=DEPTH_ONLY)
 
 
 def without_damage(events: list[Event], chromosome: IntArray, cells: int) -> tuple[list[Event], BoolArray]:

@@ -10,7 +10,7 @@ from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.breakpoints import between_bins, strand_scores
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
-from strandline.analyses.strandseq.model.paths import copy_path, ground_states
+from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.switches import REACH, recurrent_switches, switches_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
@@ -101,7 +101,7 @@ def _without_lost_copies(genome: Genome, losses: list[Event]) -> IntArray:
         for cell in np.flatnonzero(loss.posterior >= genome.rules.min_posterior).tolist():
             weights = st.quick_weights(fit.p[cell], fit.background[cell], copies)
             w, c, longest = coverage.watson[cell, span], coverage.crick[cell, span], fit.longest_inversion_mb[cell]
-            copy_path(w, c, fit.expected(cell, span), weights, copies, path)
+            copy_path(w, c, fit.expected(cell, span), weights, copies, SWITCH_COST, path)
             ground_states(path, shared, copies, coverage.bin_size / 1e6, longest, ground[cell, span])
     return ground
 
@@ -165,4 +165,9 @@ def _rearrangements(switches: pd.DataFrame, coverage: Coverage, cells: int) -> t
         here = np.sort(bins[site_of == site])
         at_one_spot = (np.searchsorted(here, here + 2, side="right") - np.arange(len(here))).max()
         kept[site] = at_one_spot >= _AT_ONE_SPOT * (len(here) - by_chance) or count >= _MOST_CELLS_AT_A_HOTSPOT * cells
-    return sites[kept], np.append(kept, False)[site_of]
+    taken = np.append(kept, False)[site_of]
+    # Fewer cells are enough if they switch in the very same bin.
+    exact, site_of = recurrent_switches(switches[~taken], genome_mb, reach=min(REACH, coverage.bin_size // 2))
+    taken[~taken] = site_of >= 0
+    sites = pd.concat([sites[kept], exact], ignore_index=True)
+    return sites.iloc[np.lexsort((sites["position"], coverage.bins.numbers(sites["chrom"])))], taken

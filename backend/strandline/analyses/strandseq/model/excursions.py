@@ -13,6 +13,8 @@ from strandline.genome.intervals import within
 _SAME_END = 2
 """In bins."""
 _BRIEF_MB, _PATCHY_P = 2.0, 0.001
+_RECURRENT_P = 0.05
+_GENOME_MB = 3000
 _BY_CHANCE = 0.05
 """The false inversions that are put up with: in each cell alone, and among those that a sample's cells share."""
 
@@ -20,9 +22,9 @@ _BY_CHANCE = 0.05
 def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tuple[BoolArray, FloatArray]:
     """The bins in which several cells make the same excursion, and each cell's longest inversion of its own, in Mb.
 
-    `ground` are the states if every short excursion is an inversion. With n switches in G megabases, a cell is
-    expected to have n × (n / G) × d / 2 pairs of exchanges that undo each other within d megabases. Its longest
-    inversion is the d at which that is 0.05.
+    `ground` are the states if every short excursion is an inversion. With λ switches per megabase, a human cell is
+    expected to have 3,000 λ × λ d / 2 pairs of exchanges that undo each other within d megabases. Its longest
+    inversion is the d at which that is 0.05, however much of the genome is analysed.
     """
     runs, bins, bin_mb = coverage.runs(path), len(coverage.bins), coverage.bin_size / 1e6
     neutral = st.CLASS_COPIES[runs.value] == coverage.ploidy[runs.stretch]
@@ -34,12 +36,11 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
     others = _cells_alike(runs.cell[short], runs.first[short], runs.after[short])
     # Both ends may match by chance; or one is a germline inversion's, which all cells have, and the other by chance.
     places, slack = np.sort(runs.first[later]), 2 * _SAME_END + 1
-    at_an_end = np.maximum(
-        *(
-            np.searchsorted(places, end + _SAME_END, side="right") - np.searchsorted(places, end - _SAME_END)
-            for end in (runs.first[short], runs.after[short])
-        )
-    )
+
+    def switches_at(bin_: IntArray) -> IntArray:
+        return np.searchsorted(places, bin_ + _SAME_END, side="right") - np.searchsorted(places, bin_ - _SAME_END)
+
+    at_an_end = np.maximum(switches_at(runs.first[short]), switches_at(runs.after[short]))
     of_one_end = np.where((runs.after - runs.first)[short] > _SAME_END, np.maximum(0, at_an_end - others - 1), 0)
     by_chance = np.maximum((per_bin**2).sum() * slack**2, of_one_end * per_bin.mean() * slack) / 2
     common = short[(others > 0) & (len(short) * special.pdtrc(np.maximum(others - 1, 0), by_chance) < _BY_CHANCE)]
@@ -51,13 +52,18 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
         return shared, np.full(len(path), bin_mb / 10)
     # Patches of background make brief excursions by the dozen, so the rate is taken from lasting switches alone.
     lasting, own = (runs.after - runs.first) * bin_mb >= _BRIEF_MB, ~shared[runs.first]
+    # Nor do those count that many cells make in one place.
+    beside = switches_at(runs.first[later]) - 1
+    later = later[(beside < 2) | (special.pdtrc(np.maximum(beside - 1, 0), per_bin.sum() * slack) > _RECURRENT_P)]
     switches = np.bincount(runs.cell[later[own[later] & lasting[later] & lasting[later - 1]]], minlength=len(path))
     # A cell's own count includes the pair that is being judged.
     switches = np.maximum(np.maximum(switches - 2, switches.mean()), 1e-3)
     pairs_per_mb = switches**2 / (2 * bins * bin_mb)
     brief = np.bincount(runs.cell[short[own[short] & ~lasting[short]]], minlength=len(path))
     patchy = special.pdtrc(np.maximum(brief - 1, 0), 2 * pairs_per_mb * _BRIEF_MB + 1) < _PATCHY_P
-    return shared, np.maximum(patchy * _BRIEF_MB, np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb))
+    return shared, np.maximum(
+        patchy * _BRIEF_MB, np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
+    )
 
 
 def _cells_alike(cell: IntArray, first: IntArray, after: IntArray) -> IntArray:

@@ -10,15 +10,16 @@ from scipy import special
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage
 from strandline.analyses.strandseq.model.depth import GcLevels, shared_bias
-from strandline.analyses.strandseq.model.drift import fit_drift
+from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drift
 from strandline.analyses.strandseq.model.excursions import judge_excursions
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
-from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, copy_path, ground_states
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SWITCH_COST, copy_path, ground_states
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 
 _FIRST_BACKGROUND = 0.05
 _CELLS_AT_ONCE = 8
+_LEAST_SWITCH_COST = 6.0
 _LEAST_NORMAL = 0.2
 
 
@@ -60,6 +61,7 @@ class _Cell(NamedTuple):
     background: float
     gc_slope: float
     by_gc: FloatArray
+    switch_cost: float = SWITCH_COST
 
 
 def fit_cells(coverage: Coverage) -> Fit:
@@ -77,7 +79,7 @@ def fit_cells(coverage: Coverage) -> Fit:
     tracer = _Tracer(coverage, gc, path, exposure)
     parts = [cell for some in map_chunks(tracer.second_pass, chunks, stage="Finding strand states") for cell in some]
     fitted, seen, expected = zip(*parts, strict=True)
-    depth, p, background, gc_slope, by_gc = map(np.array, zip(*fitted, strict=True))
+    depth, p, background, gc_slope, by_gc, _ = map(np.array, zip(*fitted, strict=True))
     filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
     local, broad = fit_drift(np.array(seen), np.array(expected), p, coverage.stretch[tracer.windows], filled)
 
@@ -130,8 +132,10 @@ class _Tracer:
         for cell in cells:
             reads = self._reads(cell)
             fitted = self._refit(cell, reads)
-            self._trace(cell, fitted)
             seen, offered = (np.add.reduceat(each, self.windows) for each in (reads, self._offered(fitted.by_gc)))
+            # The path sums its evidence bin by bin, so drift left in would pass for other copies, and hide exchanges.
+            waves = drift_of_windows(seen, fitted.depth * offered, fitted.p)
+            self._trace(cell, fitted, np.repeat(waves, np.diff(self.windows, append=len(reads))))
             found.append((fitted, seen, fitted.depth * offered))
         return found
 
@@ -149,7 +153,11 @@ class _Tracer:
         only_watson, only_crick = self.path[cell] == self.all_watson, self.path[cell] == self.all_crick
         stray = self.coverage.crick[cell] @ only_watson + self.coverage.watson[cell] @ only_crick
         background = max(0.005, float((stray + 5) / (reads @ (only_watson | only_crick) + 100)))
-        return _Cell(depth, p, background, slope, by_gc)
+        # A switch costs the log odds against it, so a cell with many exchanges keeps those that lie close together.
+        changes = np.flatnonzero(np.diff(self.path[cell]))
+        switches = normal[changes] @ normal[changes + 1] - len(self.stretches) / 2
+        cost = float(np.clip(np.log(2 * len(reads) / max(switches, 1)), _LEAST_SWITCH_COST, SWITCH_COST))
+        return _Cell(depth, p, background, slope, by_gc, cost)
 
     def _reads(self, cell: int) -> FloatArray:
         return np.add(self.coverage.watson[cell], self.coverage.crick[cell], dtype=float)
@@ -162,12 +170,14 @@ class _Tracer:
         """1 where the path has the normal number of copies, and 0 elsewhere."""
         return ((self.path[cell] >= self.all_crick) & (self.path[cell] <= self.all_watson)).astype(float)
 
-    def _trace(self, cell: int, fitted: _Cell) -> None:
+    def _trace(self, cell: int, fitted: _Cell, waves: FloatArray | float = 1.0) -> None:
         w, c = self.coverage.watson[cell], self.coverage.crick[cell]
-        expected = self.exposure * (fitted.depth * fitted.by_gc).take(self.gc.of_bin)
+        expected = waves * self.exposure * (fitted.depth * fitted.by_gc).take(self.gc.of_bin)
         weights = {n: st.quick_weights(fitted.p, fitted.background, n) for n in set(self.coverage.ploidy.tolist())}
         for span, ploidy in self.stretches:
-            copy_path(w[span], c[span], expected[span], weights[ploidy], ploidy, self.path[cell, span])
+            copy_path(
+                w[span], c[span], expected[span], weights[ploidy], ploidy, fitted.switch_cost, self.path[cell, span]
+            )
 
 
 def _first_guess(reads: FloatArray, exposure: FloatArray) -> tuple[float, float]:

@@ -63,7 +63,8 @@ def overlap_test(
     random, shifted = np.random.default_rng(seed), []
     for some in spans(SHIFTS, max(1, _SHIFTED_AT_ONCE // max(1, len(start)))):
         shift = random.random((some.stop - some.start, group.max(initial=0) + 1))[:, group] * length
-        moved = origin + (start - origin + shift.astype(np.int64)) % length
+        # By whole bins, since both an exchange's interval and a feature may begin where a bin does.
+        moved = origin + (start - origin + shift.astype(np.int64) // coverage.bin_size * coverage.bin_size) % length
         last = moved + end - start - 1
         # What is pushed past a stretch's end comes back at its start.
         hit = touches(moved, np.minimum(last, origin + length - 1), low, high)

@@ -11,16 +11,15 @@ ODD_END_COST = 4.0
 LONG_RUN_MB = 5.0
 _MB_PER_EXCHANGE = 25.0
 _BREAKPOINT_COST = 0.6
-_SHARED_HASTE = 0.05
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
 """The length at which `ground_states` charges the same for an inverted homologue as for two exchanges."""
 
 
 @kernel(fastmath=True)
 def copy_path(
-    w: FloatArray, c: FloatArray, expected: FloatArray, weights: FloatArray, ploidy: int, path: IntArray
+    w: FloatArray, c: FloatArray, expected: FloatArray, weights: FloatArray, ploidy: int, cost: float, path: IntArray
 ) -> None:
-    """Fill `path` with the best class for each bin of a stretch, by the cell's `quick_weights`."""
+    """Fill `path` with the best class of each bin of a stretch, by the cell's `quick_weights` and the switch `cost`."""
     classes = weights.shape[1]
     scores = np.empty((len(w) + 1, classes))
     best = np.zeros(len(w) + 1)
@@ -28,7 +27,7 @@ def copy_path(
         scores[0, number] = 0.0 if CLASS_COPIES[number] == ploidy else -ODD_END_COST
     per_w, per_c, per_expected = weights[0], weights[1], weights[2]
     for at in range(len(w)):
-        before, now, floor = scores[at], scores[at + 1], best[at] - SWITCH_COST
+        before, now, floor = scores[at], scores[at + 1], best[at] - cost
         watson, crick, both, highest = np.float64(w[at]), np.float64(c[at]), expected[at], -1e300
         for number in range(classes):
             score = before[number] if before[number] > floor else floor
@@ -42,7 +41,7 @@ def copy_path(
             state = number
     for at in range(len(w) - 1, -1, -1):
         path[at] = state
-        if scores[at, state] < best[at] - SWITCH_COST:
+        if scores[at, state] < best[at] - cost:
             for number in range(classes):
                 if scores[at, number] == best[at]:
                     state = number
@@ -76,7 +75,9 @@ def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
     distance = abs(watson - templates) + abs(crick - ploidy + templates)
     inverted = (watson > 0 and templates == 0) or (crick > 0 and templates == ploidy)
     # With one copy left, WW and WC cost the same. WW wins, because WC would pass for evidence from strands.
-    cost = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
+    cost: float = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
+    # A change of copies that also needs a strand turned is two variants in one place.
+    cost += 0.5 * (0 < abs(watson + crick - ploidy) < distance)
     return cost * haste if distance == 2 and watson + crick == ploidy else cost
 
 
@@ -87,7 +88,7 @@ def ground_states(
     """Fill `ground` with the cheapest history of a copy path: exchanges cost 1, variants by length and breakpoints.
 
     So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
-    `longest_inversion_mb`, or if all its bins are `shared` with other cells.
+    `longest_inversion_mb`, or if all its bins are `shared` with other cells and it is under `LONGEST_INVERSION_MB`.
     """
     starts = np.empty(len(path) + 1, dtype=np.int64)
     runs = 0
@@ -99,7 +100,7 @@ def ground_states(
     for run in range(runs):
         number, length = int(path[starts[run]]), (starts[run + 1] - starts[run]) * bin_mb
         previous = int(path[starts[max(0, run - 1)]])
-        haste = _SHARED_HASTE
+        haste = 1.0
         for at in range(starts[run], starts[run + 1]):
             if not shared[at]:
                 haste = LONGEST_INVERSION_MB / longest_inversion_mb

@@ -10,7 +10,7 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
-from strandline.analyses.strandseq.model.events import CallRules, Event, without_damage
+from strandline.analyses.strandseq.model.events import CallRules, Event, without_damage, without_waves
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
@@ -28,6 +28,8 @@ from strandline.analyses.strandseq.model.search import find_events
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
+
+_WAVY_DRIFT = 2.0
 
 
 @dataclass(frozen=True)
@@ -134,10 +136,14 @@ def analyse_sample(
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
+    waves, wavy = waviness(everywhere, fit.p)
+    drift = np.hypot(fit.local_drift, fit.broad_drift)
+    wavy |= drift > _WAVY_DRIFT * np.median(drift)
+    events = [without_waves(event, wavy, rules) for event in events]
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     return Sample(
         checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, strands, phase, disagreement,
-        damaged, *waviness(everywhere, fit.p),
+        damaged, waves, wavy,
     )  # fmt: skip
 
 

@@ -52,7 +52,7 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
         if event.llr < stretch.rules.min_llr or any(_repeats(event, earlier) for earlier in events):
             refused.add(ends)
             continue
-        events.append(stretch.filtered(event, least_llr=stretch.rules.min_llr))
+        events.append(stretch.filtered(event, least_llr=stretch.rules.min_llr, earlier=events))
         stretch.take(*ends, event.posterior > 0.5)
         heapq.heappush(heap, (-score, first, after))
     return events

@@ -1,6 +1,7 @@
 """The evidence of all cells for a variant on an interval, and what else could explain it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -166,7 +167,15 @@ class Stretch:
             runner_up_log_ratio=rivals.max(axis=0),
             cell_copies=self._copies(first, after),
             extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
+            beyond_depth=self._beyond_depth(first, after, status, ratio),
         )
+
+    def _beyond_depth(self, first: int, after: int, status: int, ratio: FloatArray) -> FloatArray:
+        if STATUSES[status].copies == self.ploidy:
+            return ratio
+        same_copies = self.unphased[st.STATUS_COPIES[self.unphased] == self.ploidy]
+        found = log_likelihoods(self.evidence, first, after, np.append(same_copies, status), STRANDS_ONLY, 1.0)
+        return np.asarray(found[-1] - found[:-1].max(axis=0))
 
     def _extra_strand(self, first: int, after: int) -> FloatArray:
         """0 in a cell whose state changes within the interval."""
@@ -180,7 +189,7 @@ class Stretch:
         odds[cell] = (difference * self._totals(first, after).T[cell]).sum(axis=1)
         return odds
 
-    def filtered(self, event: Event, *, least_llr: float, arm: bool = False) -> Event:
+    def filtered(self, event: Event, *, least_llr: float, arm: bool = False, earlier: Sequence[Event] = ()) -> Event:
         """The event with its filter, and its evidence for being in only some of the cells. It may be a whole `arm`."""
         first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
         carriers = int((event.posterior >= self.rules.min_posterior).sum())
@@ -189,11 +198,22 @@ class Stretch:
         vouched = (arm or event.extent) and self._others_keep(event)
         if status.copies != self.ploidy and not vouched and self._rests_on_depth(event, carriers, bias, least_llr):
             return replace(event, filter=DEPTH_ONLY)
-        # Both homologues inverted would take four exchanges, but only two at a chromosome's end.
+        # Both homologues inverted take four exchanges, but fewer at an end, by a switch or in another inversion.
         by_two = status.name != "inv_hom" or first == 0 or after == self.bins
+        by_two = by_two or not self._steady(first, after)[event.posterior.argmax()]
+        by_two = by_two or any(
+            e.first < event.after and event.first < e.after for e in earlier if STATUSES[e.status].kind == st.INVERSION
+        )
         if status.kind == st.INVERSION and by_two and carriers < 2:
             return replace(event, filter=SINGLE_CELL_INVERSION)
         return event if carriers else replace(event, filter=NO_CARRIER)
+
+    def _steady(self, first: int, after: int) -> BoolArray:
+        """Whether each cell keeps its strand state through an interval and a few bins on each side."""
+        cell, low, high, _ = self.evidence.pieces.T
+        steady = np.zeros(len(self.genome.cells), dtype=bool)
+        steady[cell[(low <= max(0, first - _BESIDE)) & (high >= min(self.bins, after + _BESIDE))]] = True
+        return steady
 
     def _bias_llr(self, first: int, after: int, mode: int) -> float:
         """The evidence for the same change of depth in all cells, and none in their strands."""
@@ -209,10 +229,9 @@ class Stretch:
 
         A cell has no say if it has given these bins to another event, or if a switch of its own may hide this one.
         """
-        cell, low, high, _ = self.evidence.pieces.T
-        steady = np.zeros(len(ratio), dtype=bool)
-        steady[cell[(low <= max(0, first - _BESIDE)) & (high >= min(self.bins, after + _BESIDE))]] = True
-        free = ~_is_taken(ratio) & (steady | (ratio > 0) | (st.STATUSES[status].copies != self.ploidy))
+        free = ~_is_taken(ratio) & (
+            self._steady(first, after) | (ratio > 0) | (st.STATUSES[status].copies != self.ploidy)
+        )
         ratio, mixed = ratio[free], st.BOTH_STRANDS[self._ground(first, after)][free]
         in_part = bias + max(0.0, *self._partly_inverted(first, after)[:, free].sum(axis=1))
         alike = max(ratio.sum(), ratio[mixed].sum(), ratio[~mixed].sum(), in_part)

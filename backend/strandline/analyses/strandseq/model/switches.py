@@ -17,11 +17,11 @@ RECURRENT_COLUMNS: dict[str, str | tuple[str, str]] = {
     "start": "The first of these switches.",
     "end": "The last of these switches.",
     "cells": "Cells that switch here.",
-    "p": ("P", "The chance of so many sister-chromatid exchanges in one given megabase."),
+    "p": ("P", "The chance of so many sister-chromatid exchanges in one given megabase, or in one given bin."),
 }
 
 
-def recurrent_switches(switches: pd.DataFrame, genome_mb: float) -> tuple[pd.DataFrame, IntArray]:
+def recurrent_switches(switches: pd.DataFrame, genome_mb: float, reach: int = REACH) -> tuple[pd.DataFrame, IntArray]:
     """The sites at which too many of `switches` (cell, chrom, position) gather, and each switch's site, or -1."""
     site_of = np.full(len(switches), -1)
     per_mb = len(switches) / max(genome_mb, 1)
@@ -31,12 +31,12 @@ def recurrent_switches(switches: pd.DataFrame, genome_mb: float) -> tuple[pd.Dat
         left = np.asarray(rows)[np.argsort(positions[rows], kind="stable")]
         while len(left) > 1:
             at = positions[left]
-            first, after = np.searchsorted(at, at - REACH), np.searchsorted(at, at + REACH, side="right")
+            first, after = np.searchsorted(at, at - reach), np.searchsorted(at, at + reach, side="right")
             densest = int((after - first).argmax())
             near = left[first[densest] : after[densest]]
             count = len(np.unique(cells[near]))
-            p = float(special.pdtrc(count - 1, per_mb * 2 * REACH / 1e6))
-            if count < 2 or p * genome_mb > _FALSE_SITES_PER_GENOME:
+            p = float(special.pdtrc(count - 1, per_mb * 2 * reach / 1e6))
+            if count < 2 or p * genome_mb * REACH / reach > _FALSE_SITES_PER_GENOME:
                 break
             site_of[near] = len(sites)
             sites.append(

@@ -148,7 +148,7 @@ class Experiment:
     def _waves(self, number: int) -> FloatArray:
         """What one library does to the depth of each bin."""
         random, bins, (local, broad) = np.random.default_rng([self.seed, 6, number]), self.bins, self.drift
-        piece = (np.cumsum(bins.end - bins.start) + random.integers(5_000_000)) // 5_000_000
+        piece = np.cumsum(np.isin(np.arange(len(bins)), bins.windows(5_000_000))) - 1
         waves = (
             random.normal(0, local, piece[-1] + 1)[piece] + random.normal(0, broad, len(self.lengths))[bins.chromosome]
         )

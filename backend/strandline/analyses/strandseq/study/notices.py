@@ -12,7 +12,7 @@ from strandline.contract.notices import notify
 
 _NOISY = 0.25
 _MOST_DISAGREEMENT = 0.2
-_MOST_PHASE_ERROR = 0.15
+_MOST_PHASE_ERROR, _LEAST_CONFIRMED = 0.15, 0.8
 _SHORTEST_DECIDED_MB = 1.0
 
 
@@ -150,7 +150,8 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
     if len(wavy := flagged("wavy")):
         say(
             "wavy-cells",
-            f"Coverage is uneven in {listing(wavy)}: distrust calls that only these cells have.",
+            f"Coverage is uneven in {listing(wavy)}: calls that rest on these cells' depth are filtered. If "
+            "the cause is GC, giving the genome restores them.",
             len(wavy),
             warn=True,
         )
@@ -172,7 +173,7 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
         say("recurrent-switches", message, len(recurrent))
 
 
-def about_phasing(phasing: pd.DataFrame) -> None:
+def about_phasing(phasing: pd.DataFrame, *, genotyped: bool) -> None:
     listed, heterozygous, phased, segments, oriented = phasing[
         ["listed", "snvs", "phased", "segments", "oriented"]
     ].sum()
@@ -182,9 +183,9 @@ def about_phasing(phasing: pd.DataFrame) -> None:
             f"{phased:,} are phased."
         )
         notify("homozygous-sites", message, count=listed - heterozygous)
-    if (error := phasing["error"].median()) > _MOST_PHASE_ERROR:
+    if (phasing["error"] > _MOST_PHASE_ERROR).mean() > 0.5 or (genotyped and heterozygous < _LEAST_CONFIRMED * listed):
         message = (
-            f"{error:.0%} of the bases contradict the phase. Many listed sites are not heterozygous in these cells, "
+            "The alleles often contradict the phase. Many listed sites are not heterozygous in these cells, "
             "or the cells are of several donors."
         )
         notify("phase-conflicts", message, level="warning")

@@ -1,0 +1,143 @@
+"""Exchanges: their places, their rates, and whether they gather."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+import strandline
+from strandline import InputError, catalog
+from strandline.analyses.strandseq.model.breakpoints import between_reads
+from strandline.analyses.strandseq.model.rates import fit_rates
+from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Variant
+from strandline.running.run import preview
+from tests.analyses.strandseq.helpers import MB, counts_of, genome, passing
+from tests.analyses.strandseq.real_cells import write_simulated
+from tests.oracles.strandseq_scoring import near
+from tests.support import codes
+
+pytestmark = pytest.mark.xdist_group("strandseq")
+
+
+def test_the_interval_is_that_of_a_posterior_over_every_base():
+    random = np.random.default_rng(1)
+    places = np.sort(random.choice(5000, 200, replace=False))
+    watson = random.random(200) < np.where(places < 2000, 0.5, 0.95)
+    by_base = [np.prod(np.abs(np.where(places < at, 0.5, 0.95) - ~watson)) for at in range(5000)]
+    low, high = np.searchsorted(np.cumsum(by_base) / sum(by_base), [0.025, 0.975])
+    start, _, end = between_reads(places, np.log(0.5 / np.where(watson, 0.95, 0.05)), 0, 5000)
+    assert (start, end) == (places[places < low].max(), places[places >= high].min())
+
+
+def test_the_regression_equals_statsmodels_at_the_dispersion_that_makes_chi_square_its_df():
+    random = np.random.default_rng(2)
+    x, exposure = np.column_stack([np.ones(40), np.arange(40) % 2, random.normal(size=40)]), random.uniform(4, 6, 40)
+    counts = random.poisson(exposure * np.exp(x @ [0.5, 1, 0.2]) * random.gamma(5, 0.2, 40)).astype(float)
+    fits = [
+        sm.GLM(counts, x, sm.families.NegativeBinomial(alpha=alpha), exposure=exposure).fit()
+        for alpha in np.arange(0.05, 0.5, 0.005)
+    ]
+    theirs, ours = min(fits, key=lambda fit: abs(fit.pearson_chi2 - 37)), fit_rates(counts, exposure, x)
+    assert ours.estimate == pytest.approx(theirs.params, abs=0.002)
+    assert (ours.error / theirs.bse).min() > 0.99
+    assert (ours.error / theirs.bse).max() < 1.25
+
+
+TREATED = Experiment(genome(6, 100), 24, bin_size=MB, exchanges_per_mb=[0.005, 0.02] * 12)
+SHEET = pd.DataFrame({"cell": map(TREATED.name, range(24)), "condition": ["control", "treated"] * 12})
+
+
+@pytest.fixture(scope="module")
+def counts():
+    return counts_of(TREATED)
+
+
+def test_groups_of_cells_are_compared_with_the_baseline(counts):
+    result = strandline.strandseq(counts, groups=SHEET, baseline="treated")
+    treated, control = result.sce_rates.itertuples()
+    assert control.ratio_low < 0.25 < control.ratio_high < 0.5
+    assert (treated.group, np.isnan(treated.ratio), control.baseline) == ("treated", True, "treated")
+    assert control.rate == pytest.approx(control.sces / (12 * 1.2))
+    assert result.summary["sce_ratio"] == control.ratio
+    assert "no-replicates" in codes(result)
+
+
+def test_a_sheet_of_samples_makes_them_the_replicates(counts):
+    samples = counts.assign(sample="s" + (counts.cell.str[4:].astype(int) % 4).astype(str))
+    sheet = pd.DataFrame({"sample": ["s1", "s3", "s0", "s2"], "treatment": ["none", "none", "drug", "drug"]})
+    result = strandline.strandseq(samples, groups=sheet)
+    by_cells = strandline.strandseq(counts, groups=SHEET).sce_rates
+    assert list(result.sce_rates.replicates) == [2, 2]
+    assert result.sce_rates.ratio[1] == pytest.approx(by_cells.ratio[1], rel=0.1)
+    assert result.sce_rates.p[1] > 100 * by_cells.p[1]
+    assert "no-replicates" not in codes(result)
+
+
+def test_a_sample_with_both_conditions_is_its_own_control(counts):
+    samples = counts.assign(sample="s" + ((counts.cell.str[4:].astype(int) - 1) // 6).astype(str))
+    rates = strandline.strandseq(samples, groups=SHEET).sce_rates
+    assert (list(rates.replicates), rates.ratio_low[1] < 4 < rates.ratio_high[1], rates.p[1] < 0.05) == (
+        [4, 4],
+        True,
+        True,
+    )
+
+
+def test_a_group_without_any_exchange_has_a_rate_of_zero_with_an_upper_limit():
+    experiment = Experiment(genome(3, 100), 12, bin_size=MB, exchanges_per_mb=[0, 0.01] * 6)
+    rates = strandline.strandseq(counts_of(experiment), groups=SHEET[:12]).sce_rates
+    assert (rates.rate[0], rates.rate_high[0]) == pytest.approx((0, 3.689 / 3.6), abs=1e-3)
+    assert 1 < rates.ratio_low[1] < rates.ratio[1] < np.inf
+
+
+def test_a_sheet_that_does_not_fit_is_asked_about_before_the_run(tmp_path):
+    cells, sheet = (
+        write_simulated(tmp_path / "cells.tsv", TREATED),
+        SHEET.assign(cell=[f"cell{at}" for at in range(24)]),
+    )
+    with pytest.raises(InputError) as caught:
+        preview(catalog.find("strandseq"), {"cells": cells, "groups": sheet}, {"baseline": "DMSO"})
+    assert (caught.value.code, caught.value.choices) == ("unknown-group", ["control", "treated"])
+    partly = strandline.strandseq(cells, groups=sheet[:20])
+    assert ("cells-without-group" in codes(partly), partly.sce_rates.cells.sum(), partly.cells.group.count()) == (
+        True,
+        20,
+        20,
+    )
+    assert strandline.strandseq(cells, groups=sheet, keep=["cell!=cell0"]).sce_rates.cells.sum() == 23
+
+
+def test_a_hotspot_is_counted_and_its_feature_is_enriched():
+    counts, random = counts_of(Experiment(genome(4, 60), 60, exchanges_per_mb=0.003)), np.random.default_rng(1)
+    on_chr2, planted = counts.chrom == "chr2", 0
+    for _, reads in counts[on_chr2].groupby("cell"):
+        if planted < 14 and 0.4 < reads.w[-300:].sum() / (reads.w + reads.c)[-300:].sum() < 0.6:
+            after = reads.index[reads.start >= 40 * MB + planted % 10 * 100_000]
+            stray = random.binomial(total := (reads.w + reads.c)[after], 0.02)
+            counts.loc[after, "w"], counts.loc[after, "c"], planted = total - stray, stray, planted + 1
+    features = pd.DataFrame([["chr2", 40 * MB, 41 * MB, "fragile"], ["chr3", 10 * MB, 20 * MB, "other"]])
+    result = strandline.strandseq(counts, features=features)
+    assert result.recurrent_switches.empty
+    assert result.sce_hotspots[["chrom", "start"]].to_numpy().tolist() == [["chr2", 40 * MB]]
+    assert result.sce_hotspots.cells[0] >= 13
+    fragile, other = result.sce_features[1:].itertuples()
+    assert (fragile.fold_change > 20, fragile.p < 0.003, other.p > 0.05) == (True, True, True)
+    assert other.expected == pytest.approx(len(result.sce.query("chrom == 'chr3'")) / 6, rel=0.2)
+
+
+def test_a_switch_across_a_centromere_is_listed_apart():
+    experiment = Experiment({"chr9": GRCH38["chr9"]}, 30, bin_size=500_000, exchanges_per_mb=0.01)
+    result = strandline.strandseq(counts_of(experiment), exclude=pd.DataFrame([["chr9", 42 * MB, 66 * MB]]))
+    assert len(result.centromere_switches) > 2
+    assert (result.centromere_switches.start < 42 * MB).all()
+    assert not result.sce.position.between(42 * MB, 66 * MB).any()
+    assert set(result.cells.searched_mb) == {2 * (138 - 24)}
+
+
+def test_a_germline_inversion_survives_many_exchanges():
+    inversion = Variant("chr1", 30 * MB, 33 * MB, "inv_h1", range(20))
+    experiment = Experiment(genome(4, 80), 20, [inversion], bin_size=200_000, exchanges_per_mb=0.033)
+    result, truth = strandline.strandseq(counts_of(experiment)), pd.concat(map(experiment.exchanges, experiment))
+    assert passing(result)[["start", "end", "status"]].to_numpy().tolist() == [[30 * MB, 33 * MB, "inv_het"]]
+    assert (result.summary["subclones"], near(truth, result.sce).mean() > 0.95) == (1, True)
+    assert len(result.sce) == pytest.approx(len(truth), rel=0.05)

@@ -1,0 +1,193 @@
+"""Controls of `strandseq` on whole cells: aneuploidy, doublets, GC and subclones."""
+
+import numpy as np
+import pandas as pd
+
+import strandline
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
+from tests.analyses.strandseq.helpers import MB, passing
+from tests.analyses.strandseq.real_cells import (
+    EVEN_CHROMOSOMES,
+    first_reads,
+    k562,
+    plain_templates,
+    track,
+    write_simulated,
+    write_wide,
+)
+from tests.controls.harness import NOTHING, NUISANCE, PLANTED, at_least, at_most, control
+from tests.support import real_data
+
+DRIFTING = "Simulated, with the drift of real libraries"
+CHANGES = [
+    f"{change} found in {state} cells" for change in ("gains", "losses") for state in ("single-stranded", "other")
+]
+
+
+@control(
+    "strandseq",
+    PLANTED,
+    "A two- or three-copy chromosome gained or lost in one cell",
+    data="Real K562 cells",
+    quick=1,
+    full=14,
+    expects=dict.fromkeys(CHANGES, at_least(0.9)),
+)
+def chromosome_changes(folder, seed):
+    random, (bins, everyone) = np.random.default_rng(seed), k562()
+    chosen = random.choice(everyone.shape[1], 28, replace=False)
+    reads, planted, times = everyone[:, chosen], [], dict.fromkeys(EVEN_CHROMOSOMES, 0)
+    pooled = reads.sum(axis=(0, 1))
+    for cell in range(len(chosen)):
+        options = [(chrom, copies, plain_templates(chosen[cell], chrom)) for chrom, copies in EVEN_CHROMOSOMES.items()]
+        options = [option for option in options if option[2] is not None and times[option[0]] < 5]
+        # Half of the cells get it where they are single-stranded, if they are anywhere.
+        options.sort(key=lambda option: ((option[2] % option[1] == 0) == (cell % 4 < 2)) + random.random())
+        if not options:
+            continue
+        chrom, copies, watson = options[-1]
+        on, gained, times[chrom] = np.flatnonzero(bins.chrom == chrom), cell % 2 == 0, times[chrom] + 1
+        if gained:
+            # A copy's worth of the other cells' reads.
+            others = pooled - reads[:, cell].sum(axis=0)
+            extra = random.binomial(others[on], reads[:, cell].sum() / others.sum() / copies)
+            on_watson = random.binomial(extra, random.choice([0.02, 0.98]))
+            reads[:, cell, on] += [on_watson, extra - on_watson]
+        else:
+            strand = int(random.random() >= watson / copies)
+            has = copies - watson if strand else watson
+            reads[strand, cell, on] = random.binomial(reads[strand, cell, on], max(0.03, (has - 1) / has))
+        planted.append((f"cell{cell}", chrom, copies + (1 if gained else -1), 2 * (not gained) + bool(watson % copies)))
+    result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1)
+    rows = pd.DataFrame(planted, columns=["cell", "chrom", "true", "kind"]).merge(result.arm_copies, how="left")
+    found = (rows.copies == rows.true).groupby([rows.kind, rows.cell]).all()
+    return {name: (found[kind].sum(), len(found[kind])) for kind, name in enumerate(CHANGES)}
+
+
+CAUGHT = {"sums dropped": at_least(0.95), "single cells dropped": at_most(0)}
+
+
+def caught(result, sums):
+    dropped = ~result.cells.set_index("cell")["pass"][[f"cell{at}" for at in range(len(result.cells))]]
+    return dict(zip(CAUGHT, [(dropped[:sums].sum(), sums), (dropped[sums:].sum(), len(dropped) - sums)], strict=True))
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Sums of two cells among single ones",
+    data="Real K562 cells",
+    quick=1,
+    full=8,
+    expects=CAUGHT,
+)
+def doublets(folder, seed):
+    bins, reads = k562()
+    reads = reads[:, np.roll(np.random.default_rng(0).permutation(reads.shape[1]), 10 * seed)]
+    reads = np.hstack([reads[:, :4] + reads[:, 4:8], reads[:, 8:32]])
+    return caught(strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1), 4)
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Sums of a WC and a WW or CC cell, on one chromosome",
+    data="Real RPE-BM510 cells",
+    quick=1,
+    full=8,
+    expects=CAUGHT,
+)
+def doublets_on_one_chromosome(folder, seed):
+    random, starts = np.random.default_rng(seed), np.arange(0, 83_200_000, 100_000)
+    cells = map(first_reads, sorted(real_data("strandseq", "bm510_chr17", "bam").glob("*.bam")))
+    reads = np.array([[np.bincount(at[on] // 100_000, minlength=833)[:832] for on in (w, ~w)] for at, w in cells])
+    mixed = reads[:, :, 300:].sum(axis=2).min(axis=1) > 0.3 * reads[:, :, 300:].sum(axis=(1, 2))
+    pairs = [random.choice(np.flatnonzero(kind), 2, replace=False) for kind in (mixed, ~mixed)]
+    reads = np.vstack([reads[pairs[0]] + reads[pairs[1]], np.delete(reads, pairs, axis=0)])
+    bins = pd.DataFrame({"chrom": "chr17", "start": starts, "end": starts + 100_000})
+    return caught(
+        strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads.swapaxes(0, 1)), track(), threads=1), 2
+    )
+
+
+def normal_sample(seed, cells, **changes):
+    """With 60 germline inversions of 20 to 400 kb, which fall on the bins as they may."""
+    random = np.random.default_rng(seed)
+    inversions = [
+        Variant(
+            chrom,
+            start,
+            start + int(np.exp(random.uniform(10, 13))),
+            random.choice(["inv_hom", "inv_h1"]),
+            range(cells),
+        )
+        for chrom in list(GRCH38)[:20]
+        for start in (np.array([10, 30, 50]) * MB + random.integers(MB, size=3)).tolist()
+    ]
+    noise = {"bin_size": 200_000, "reads_per_mb": (100, 600), "p": 0.4, "drift": REAL_DRIFT, "exchanges_per_mb": 0.002}
+    return Experiment(GRCH38, cells, inversions, seed=seed, **noise | changes)
+
+
+@control(
+    "strandseq",
+    NOTHING,
+    "12 or 40 normal cells with small germline inversions",
+    data=DRIFTING,
+    quick=1,
+    full=20,
+    expects={
+        "chromosomes with an arm gained or lost": at_most(1 / 250),
+        "samples with a subclone": at_most(0.05),
+        "cells with a false passing call": at_most(0.1),
+        "cells dropped or called damaged": at_most(0.002),
+    },
+)
+def normal_cells(folder, seed):
+    experiment = normal_sample(seed, 12 if seed % 2 else 40)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    arms, calls = result.arm_copies, result.sv_calls.query("filter == 'PASS'")
+    changed = (arms.copies != 2).groupby([arms.cell, arms.chrom]).any()
+    pairs = passing(result).merge(experiment.truth().drop_duplicates(["chrom", "start"]), on="chrom")
+    true = pairs.event[(pairs.start_x < pairs.end_y) & (pairs.end_x > pairs.start_y) & (pairs.num_bins <= 5)]
+    return {
+        "chromosomes with an arm gained or lost": (changed.sum(), len(changed)),
+        "samples with a subclone": (len(result.subclones) > 1, 1),
+        "cells with a false passing call": (calls.cell[~calls.event.isin(true)].nunique(), experiment.cells),
+        "cells dropped or called damaged": (result.cells.damaged.ne(False).sum(), experiment.cells),
+    }
+
+
+def steep_in_gc(folder, seed, *, with_genome):
+    experiment = normal_sample(seed, 12)
+    table = real_data("strandseq", "more", "gc", "hg38.GC_matrix.txt.gz")
+    bins = experiment.bins.frame()
+    gc = bins.merge(pd.read_csv(table, sep="\t"), how="left")["%GC"].fillna(41).to_numpy()
+    crick, watson = np.array([cell.reads.sum(axis=0) for cell in experiment]).swapaxes(0, 1)
+    slopes = np.array([0.06, -0.06, 0.06, -0.06, *np.random.default_rng(seed).normal(0, 0.01, 8)])
+    kept = np.exp(slopes[:, None] * (gc.clip(33, 55) - np.where(slopes > 0, 55, 33)[:, None]))
+    thinned = np.random.default_rng(seed).binomial([watson, crick], kept)
+    cells = write_wide(folder / "cells.tsv", bins, *thinned)
+    result = strandline.strandseq(cells, genome=table if with_genome else None, threads=1)
+    long = result.sv_calls.query("filter == 'PASS' and end - start > 2e6")
+    return {"of them with a passing call over 2 Mb": (len({f"cell{at}" for at in range(4)} & set(long.cell)), 4)}
+
+
+GC_DATA, GC_EXPECTS = "Simulated on the real GC of GRCh38", {"of them with a passing call over 2 Mb": at_most(0.1)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Four cells whose depth changes by 6% for each point of GC",
+    data=GC_DATA,
+    quick=1,
+    full=10,
+    expects=GC_EXPECTS,
+)
+def gc_without_a_genome(folder, seed):
+    return steep_in_gc(folder, seed, with_genome=False)
+
+
+@control("strandseq", NUISANCE, "The same cells, with a GC table", data=GC_DATA, quick=1, full=10, expects=GC_EXPECTS)
+def gc_with_a_genome(folder, seed):
+    return steep_in_gc(folder, seed, with_genome=True)

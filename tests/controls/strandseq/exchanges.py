@@ -1,0 +1,187 @@
+"""Controls of the sister-chromatid exchanges of `strandseq`."""
+
+import tempfile
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import strandline
+from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment
+from tests.analyses.strandseq.helpers import MB, genome
+from tests.analyses.strandseq.real_cells import (
+    EVEN_CHROMOSOMES,
+    first_reads,
+    k562,
+    plain_templates,
+    track,
+    write_bed_reads,
+    write_simulated,
+    write_wide,
+)
+from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_least, at_most, control
+from tests.oracles.strandseq_scoring import near
+from tests.support import real_data
+
+COUNTED = {"too many or too few": at_most(0.05), "found within a megabase": at_least(0.9)}
+PLACED = {"95% intervals from bins that hold": at_least(0.95), "sets of random features with P ≤ 0.05": at_most(0.08)}
+
+
+def holding(found, truth):
+    """Of the exchanges that have a true one within a megabase, those whose interval holds one."""
+    pairs = found.reset_index().merge(truth, on=["cell", "chrom"], suffixes=("", "_true"))
+    pairs = pairs[(pairs.position - pairs.position_true).abs() <= MB]
+    holds = pairs.position_true.between(pairs.start, pairs.end).groupby(pairs["index"]).any()
+    return holds.sum(), len(holds)
+
+
+def on_even_chromosomes(folder, reads, **inputs):
+    bins = k562()[0]
+    even = bins.chrom.isin(list(EVEN_CHROMOSOMES)).to_numpy()
+    return strandline.strandseq(
+        write_wide(folder / "cells.tsv", bins[even], *reads[..., even]), track(), threads=1, **inputs
+    )
+
+
+@cache
+def own_exchanges():
+    with tempfile.TemporaryDirectory() as folder:
+        return on_even_chromosomes(Path(folder), k562()[1]).sce
+
+
+def planted_in_k562(folder, seed, per_genome, expects):
+    """Swapping the strands of WWC gives WCC, and turning the Crick reads of WC gives WW: one exchange either way."""
+    random, (bins, reads), truth, used = np.random.default_rng([seed, per_genome]), k562(), [], set()
+    reads, usable = reads.copy(), ~(bins.masked | bins.masked.shift(fill_value=True)) & (bins.start > 0)
+    for cell, (chrom, copies) in product(range(reads.shape[1]), EVEN_CHROMOSOMES.items()):
+        if (plain_templates(cell, chrom) or 0) % copies:
+            on, places = np.flatnonzero(bins.chrom == chrom), np.flatnonzero((bins.chrom == chrom) & usable)
+            at = random.choice(places, random.poisson(per_genome * len(places) / usable.sum()), replace=False)
+            turned = on[(on[:, None] >= at).sum(axis=1) % 2 == 1]
+            w, c = reads[:, cell, turned]
+            stray = random.binomial(w + c, 0.02)
+            reads[:, cell, turned] = (c, w) if copies == 3 else (w + c - stray, stray)
+            truth.append(pd.DataFrame({"cell": f"cell{cell}", "chrom": chrom, "position": bins.start[at]}))
+            used.add((f"cell{cell}", chrom))
+    features = bins[bins.chrom.isin(list(EVEN_CHROMOSOMES))].sample(1200, random_state=seed)[["chrom", "start"]]
+    features = features.assign(end=features.start + 500_000, name=np.arange(len(features)) % 20)
+    result, truth = (
+        on_even_chromosomes(folder, reads, features=features if expects is not COUNTED else None),
+        pd.concat(truth),
+    )
+    added = np.subtract(
+        *(sum(pair in used for pair in zip(sce.cell, sce.chrom, strict=True)) for sce in (result.sce, own_exchanges()))
+    )
+    counts = [(abs(added - len(truth)), len(truth)), (near(truth, result.sce, MB).sum(), len(truth))]
+    if expects is not COUNTED:
+        counts += [holding(result.sce, truth), ((result.sce_features.p[1:] <= 0.05).sum(), 20)]
+    return dict(zip(expects, counts, strict=True))
+
+
+@control(
+    "strandseq",
+    PLANTED,
+    "Exchanges as dense as 5 in a genome",
+    data="Real K562 cells",
+    quick=1,
+    full=4,
+    expects=COUNTED,
+)
+def five_exchanges(folder, seed):
+    return planted_in_k562(folder, seed, 5, COUNTED)
+
+
+@control("strandseq", PLANTED, "As dense as 25 in a genome", data="Real K562 cells", quick=1, full=2, expects=COUNTED)
+def twenty_five_exchanges(folder, seed):
+    return planted_in_k562(folder, seed, 25, COUNTED)
+
+
+@control(
+    "strandseq",
+    PLANTED,
+    "As dense as 100 in a genome",
+    data="Real K562 cells",
+    quick=1,
+    full=2,
+    expects=COUNTED | PLACED,
+)
+def hundred_exchanges(folder, seed):
+    return planted_in_k562(folder, seed, 100, COUNTED | PLACED)
+
+
+@control(
+    "strandseq",
+    CONFIDENCE,
+    "Exchanges made by turning one homologue's reads, as 5 to 100 in a genome",
+    data="Real reads of breakpointR's cell without breaks",
+    quick=1,
+    full=10,
+    expects={"exchanges counted": at_least(0.95), "95% intervals from reads that hold": at_least(0.95)},
+)
+def between_reads(folder, seed):
+    random, truth = np.random.default_rng(seed), []
+    position, watson = first_reads(real_data("strandseq", "more", "breakpointr", "nobreaks.chr8.bam"))
+    # Chromosome 8 is a twentieth of the genome. Its tips, 8p23.1 and its centromere have too few reads or too many.
+    places = np.r_[14 * MB : 42 * MB : 997, 48 * MB : 143 * MB : 997]
+    for cell in range(12):
+        at, kept = np.sort(random.choice(places, (5, 1, 3)[seed % 3])), random.random(len(position)) < 0.4
+        # The cell is WC, so its two strands are its two homologues. A fiftieth of the turned reads stray.
+        homologue = random.random(len(at)) < 0.5
+        turned = ((position[:, None] > at) & (watson[:, None] == homologue)).sum(axis=1) + (watson & bool(cell % 2))
+        strands = watson ^ ((turned % 2 == 1) & (random.random(len(position)) > 0.02))
+        write_bed_reads(folder / f"cell{cell}.bed", "chr8", position[kept], strands[kept])
+        truth.append(pd.DataFrame({"cell": f"cell{cell}", "chrom": "chr8", "position": at}))
+    found, truth = strandline.strandseq(folder, threads=1).sce, pd.concat(truth)
+    return {
+        "exchanges counted": (min(len(truth), near(found, truth, MB).sum()), len(truth)),
+        "95% intervals from reads that hold": holding(found, truth),
+    }
+
+
+def compared(folder, seed, ratios, cultures):
+    """Groups of 18 cells from cultures whose rates differ by 20%; within one, cells differ by 30%."""
+    random, per_group = np.random.default_rng(seed), 18
+    group = np.repeat(np.arange(len(ratios)), per_group)
+    culture = np.arange(len(group)) // (per_group // cultures)
+    luck = random.lognormal(-0.02, 0.2, culture.max() + 1)[culture] if cultures > 1 else 1
+    rates = 0.005 * np.array(ratios)[group] * luck * random.gamma(11, 1 / 11, len(group))
+    experiment = Experiment(
+        genome(10, 120), len(group), bin_size=MB, exchanges_per_mb=rates, drift=REAL_DRIFT, seed=seed
+    )
+    sheet = pd.DataFrame({"cell": [f"cell{at}" for at in range(len(group))], "condition": [f"g{at}" for at in group]})
+    sheet.assign(**({"donor": culture} if cultures > 1 else {})).to_csv(folder / "groups.csv", index=False)
+    cells = write_simulated(folder / "cells.tsv", experiment)
+    result = strandline.strandseq(cells, groups=folder / "groups.csv", threads=1)
+    return result.sce_rates[1:], "sce_hotspots" in result.tables
+
+
+@control(
+    "strandseq",
+    NOTHING,
+    "Conditions with one rate of exchange, compared by cells",
+    data="Simulated",
+    quick=2,
+    full=40,
+    expects={"comparisons with P ≤ 0.05": at_most(0.08), "runs with a hotspot": at_most(0.05)},
+)
+def same_rates(folder, seed):
+    rates, hotspot = compared(folder, seed, [1, 1, 1, 1], 1)
+    return {"comparisons with P ≤ 0.05": ((rates.p <= 0.05).sum(), 3), "runs with a hotspot": (hotspot, 1)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Three cultures for each condition, whose rates differ by 20%",
+    data="Simulated",
+    quick=1,
+    full=40,
+    expects={"95% intervals of ratios of 1 to 2 that hold": at_least(0.92)},
+)
+def cultures_differ(folder, seed):
+    ratios = [1, 1, 1.5, 2]
+    rates, _ = compared(folder, seed + 100, ratios, 3)
+    holds = (rates.ratio_low <= ratios[1:]) & (rates.ratio_high >= ratios[1:])
+    return {"95% intervals of ratios of 1 to 2 that hold": (holds.sum(), 3)}
