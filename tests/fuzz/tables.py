@@ -27,7 +27,10 @@ from strandline.analyses.splicing.reading.junction_matrix import read_junction_m
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
 from strandline.analyses.splicing.reading.study import lay_out
 from strandline.analyses.strandseq.reading.cell_list import included
+from strandline.analyses.strandseq.reading.composite_counts import read_composite_counts
 from strandline.analyses.strandseq.reading.count_table import read_count_table
+from strandline.analyses.strandseq.reading.gc import read_gc_table
+from strandline.analyses.strandseq.reading.pedigree import read_pedigree
 from strandline.analyses.strandseq.reading.states import read_extra_copies, read_states
 from strandline.analyses.strandseq.reading.track import read_track
 from strandline.analyses.tss.reading.counts import read_count_table as read_site_counts
@@ -452,6 +455,27 @@ def bin_track(source):
 def strand_counts(source):
     counts = read_count_table(source)
     return [counts.bins.frame().to_numpy().tolist(), counts.cells, plain(counts.watson), plain(counts.crick)]
+
+
+@table("chrom start end gc\nchr1 0 100000 0.41\nchr1 100000 200000 0.5\nchr2 0 100000 0.37")
+def bin_gc(source):
+    return read_gc_table(source).to_numpy().tolist()
+
+
+@table(
+    """
+    sample chrom start end CC_counts_W CC_counts_C WC_counts_W WC_counts_C
+    s chr1 1000 9000 2 1250 40 38
+    s chr2 5000 60000 51 47 90 0
+    """
+)
+def composite_counts(source):
+    return read_composite_counts(source).to_numpy().tolist()
+
+
+@table("child father mother\nkid dad mum\nbaby dad _")
+def pedigree(source):
+    return read_pedigree(source, ["kid", "baby", "dad", "mum"]).to_numpy().tolist()
 
 
 @table("cell prediction probability\nc1 1 0.95\nc2 0 0.125\nc3 1 0.75\nc4 1 0.5")

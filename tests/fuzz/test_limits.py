@@ -64,7 +64,9 @@ CONSTANTS = {
     "Places that chains give": "analyses.age.reading.lifting:MOST_PLACES",
     "Bins": "analyses.strandseq.model.bins:MAX_BINS",
     "Cells × bins": "analyses.strandseq.model.bins:MAX_CELL_BINS",
-    "Intervals": "analyses.strandseq.study.fitting:MAX_INTERVALS",
+    "Intervals": "analyses.strandseq.calling.pipeline:MAX_INTERVALS",
+    "Inversions to genotype": "analyses.strandseq.inversions.pipeline:MAX_INTERVALS",
+    "SNVs to phase": "analyses.strandseq.reading.snvs:MAX_SITES",
     "Pieces to link": "analyses.strandseq.links.pipeline:MAX_UNITS",
 }
 
