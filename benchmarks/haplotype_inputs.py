@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.measure import DATA
 from strandline.analyses.haplotypes.simulate import recombined
-from strandline.contract.arrays import TextArray
+from strandline.contract.arrays import IntArray, TextArray
 
 TRUTH = DATA / "haplotypes" / "eur503_chr20.truth.vcf.gz"
 
@@ -19,7 +19,7 @@ def read_phase(vcf: Path) -> TextArray:
     return np.where(letters[:, :, ::2].transpose(1, 2, 0) == "1", lines[:, 4], lines[:, 3])
 
 
-def switch_error(called: TextArray, truth: TextArray) -> float:
+def switch_error(called: TextArray | IntArray, truth: TextArray | IntArray) -> float:
     """The share of consecutive heterozygous loci whose relative phase is wrong."""
     people, loci = np.nonzero(truth[:, 0] != truth[:, 1])
     same = called[people, 0, loci] == truth[people, 0, loci]

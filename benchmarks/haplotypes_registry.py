@@ -54,7 +54,7 @@ def _grim_settings(folder: Path, people: pd.DataFrame) -> Path:
         + (locus + "*" + people[f"{locus}_2"].str[:2]).map(lists)
         for locus in ("A", "B", "DRB1")
     ]
-    strings = pd.DataFrame({"gl": typings[0].str.cat(typings[1:], sep="^"), "one": "CAU", "other": "CAU"})
+    strings = pd.DataFrame({"gl": typings[0] + "^" + typings[1] + "^" + typings[2], "one": "CAU", "other": "CAU"})
     strings.to_csv(folder / "typings.csv", header=False)
     table.assign(pop="CAU")[["haplotype", "pop", "frequency"]].to_csv(
         folder / "hpf.csv", header=["hap", "pop", "freq"], index=False

@@ -51,7 +51,7 @@ class BlockFinder:
     def add(self, joined: Joined) -> None:
         stretch, layout, own = joined.stretch, joined.layout, joined.common_sites
         self._chromosome = layout.chromosome
-        haploid = np.unpackbits(layout.haploid, axis=1, count=self._people).view(np.bool_)
+        haploid = np.unpackbits(layout.haploid.view(np.uint8), axis=1, count=self._people).view(np.bool_)
         counted, haplotypes = counted_chromosomes(stretch.dosages, haploid), joined.phased.haplotypes
         frequency = (haplotypes & counted).sum(axis=(1, 2)) / counted.sum(axis=(1, 2))
         usable = (np.minimum(frequency, 1 - frequency) >= LEAST_FREQUENCY - 1e-12) & (
@@ -62,7 +62,7 @@ class BlockFinder:
         used = np.flatnonzero(usable[own]) + own.start
         self.used_sites += len(used)
         self._bits.append(genotype_bits(haplotypes[used], counted[used]))
-        self._sites += [(int(stretch.positions[site]), *layout.labels[site]) for site in used.tolist()]
+        self._sites += [(int(stretch.positions[site]), *layout.labels[int(site)]) for site in used]
         if not layout.passed_on:
             self._search(settled=np.inf)
             self._previous = None
@@ -105,6 +105,6 @@ class BlockFinder:
             }
         )
         for rank, (alleles, copies) in enumerate(zip(found.alleles.tolist(), found.copies.tolist(), strict=True)):
-            name = "~".join(site[2 + allele] for site, allele in zip(sites, alleles, strict=True))
+            name = "~".join((site[3] if allele else site[2]) for site, allele in zip(sites, alleles, strict=True))
             rows.haplotypes.append((block, rank + 1, name, copies, found.frequencies[rank]))
         rows.sites += [(block, *site) for site in sites]

@@ -121,9 +121,9 @@ class Cutter:
             haploid = second == ABSENT
             second = np.where(haploid, first, second)
             missing = (first | second) < 0
-            called = self._people - np.count_nonzero(missing)
+            called = self._people - int(np.count_nonzero(missing))
             self.missing += self._people - called
-            self.heterozygous += np.count_nonzero((first != second) & ~missing)
+            self.heterozygous += int(np.count_nonzero((first != second) & ~missing))
             for allele in range(1, len(record.alleles)):
                 dosages = (first == allele).view(np.int8) + (second == allele).view(np.int8)
                 dosages[missing] = MISSING

@@ -39,7 +39,7 @@ def _blocks_and_choice(
     known = [*blocks.chromosome[:1], *result.table("chromosomes", ["chromosome"]).chromosome]
     chromosome = plot.chosen(chromosome, known, "chromosome")
     blocks = blocks[blocks.chromosome == chromosome]
-    return blocks, chromosome, block or (str(blocks.block[blocks.length.idxmax()]) if len(blocks) else None)
+    return blocks, chromosome, block or (str(blocks.block.iloc[blocks.length.argmax()]) if len(blocks) else None)
 
 
 def _block_numbers(result: Result, *, chromosome: str | None, block: str | None) -> pd.DataFrame:

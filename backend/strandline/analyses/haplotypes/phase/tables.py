@@ -1,5 +1,8 @@
 """The tables of a `haplotype-phase` result."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 import pyarrow as pa
 
@@ -60,7 +63,7 @@ _CHROMOSOMES = {
 }
 
 
-def _table(name: str, title: str, about: str, rows: object, columns: dict[str, tuple[pa.DataType, object]]) -> Table:
+def _table(name: str, title: str, about: str, rows: list[Any], columns: Mapping[str, tuple[Any, Any]]) -> Table:
     schema = pa.schema({column: kind for column, (kind, _) in columns.items()})
     frame = pd.DataFrame(rows, columns=list(columns))
     stored = (

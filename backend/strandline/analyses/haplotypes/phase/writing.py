@@ -21,8 +21,8 @@ _NO_VALUE = "."
 def write_phased(path: Path, variants: VariantStream, alt_on_first: Iterator[BoolArray], longest: int) -> Path:
     """Returns the index. `alt_on_first` has an entry for each ALT of each record; `longest` is the highest position."""
     path.touch()  # pysam crashes on a file that it cannot open.
-    # The lowest level of compression is five times as fast as the usual one, for a larger file.
-    with pysam.BGZFile(str(path), "wb1", None) as out:
+    # The lowest level of compression is much faster than the usual one, for a larger file.
+    with pysam.BGZFile(str(path), "wb1", None) as out:  # type: ignore[arg-type]
         out.write(_header(variants).encode())
         for _, alike in groupby(variants, key=lambda variant: (variant[0].chromosome, variant[0].position)):
             for record, genotypes in _phased(list(alike), alt_on_first):

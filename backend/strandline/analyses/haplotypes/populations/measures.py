@@ -93,7 +93,7 @@ def neutrality(survey: Survey, seed: int) -> pd.DataFrame:
         copies = np.append(genotypes[:, 0], genotypes[~survey.haploid[rows], 1])
         counts = np.unique(rng.permutation(copies[copies >= 0])[:MOST_COPIES], return_counts=True)[1]
         observed = np.square(counts / counts.sum()).sum() if len(counts) else np.nan
-        row = {"population": survey.names[population], "locus": survey.loci[at].name}
+        row: dict[str, object] = {"population": survey.names[population], "locus": survey.loci[at].name}
         row |= {"chromosomes": counts.sum(), "alleles": len(counts), "homozygosity": observed}
         # SNPs are chosen for being common, which would pass for balancing selection.
         if len(counts) < 3 or counts.sum() < len(counts) + 2:

@@ -15,9 +15,9 @@ import numpy as np
 from strandline.contract.arrays import FloatArray, IntArray
 
 # Calibrated on HLA typings of ten populations of the 1000 Genomes Project, each imputed from its neighbours' table.
-DISCOUNT, DRIFT_POWER = 0.95, 0.7
+DISCOUNT, DRIFT_POWER = 0.9, 0.65
 """A haplotype seen n times gives up DISCOUNT x n ** DRIFT_POWER copies, since no table is of just the people typed."""
-BACK_OFF, GROUP_BACK_OFF = 4, 20
+BACK_OFF, GROUP_BACK_OFF = 3, 20
 """An allele's links count as much as its group's once it is on so many haplotypes; and a group's as the table's."""
 
 
