@@ -26,7 +26,7 @@ from strandline.running.handles import gather, unpacked
 from strandline.running.provenance import recording
 from strandline.version import __version__
 
-_RECORDED_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "pyarrow", "pysam", "sklearn")
+_RECORDED_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "pyarrow", "pysam", "sklearn", "pydeseq2", "mappy")
 _NOTICES_PER_CODE = 5
 
 
