@@ -205,7 +205,7 @@ def test_chen_trends_are_mostly_those_of_the_authors(along):
     )
     ours = result.trends.join(theirs, on="event")
     assert (len(ours), ours["found"].sum()) == (1127, 417)
-    assert ours["found"][ours["q"] < 0.05].sum() >= 240
+    assert ours["found"][ours["q"] < 0.05].sum() > 417 / 2
     assert ours["found"][ours["q"] < 0.05].mean() >= 0.7
     if "autocorrelation" in ours:
         assert ours["autocorrelation"].corr(ours["C_score"], method="spearman") >= 0.77

@@ -35,6 +35,7 @@ def test_rmats_counts_give_psi_reads_groups_and_names(tmp_path):
         ("\t1,2\t", "\t12\t", r"line 3: '12' in column 'IJC_SAMPLE_1' is not one count for each of the 2.*spreadsheet"),
         ("\t1,2\t", "\t1,-2\t", "line 3.*bad-rmats"),
         ("\t150\t", "\t0\t", "line 3: IncFormLen"),
+        ("\t2090\t", "\t2.090\t", "line 3: exonStart_0base and exonEnd must be whole"),
         ("\n8\t", "\n3\t", "'SE_3' appears twice"),
     ],
 )

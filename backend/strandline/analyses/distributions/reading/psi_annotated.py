@@ -66,7 +66,7 @@ def _read_isoforms(data: h5ad.Annotated, events: IntArray, cells: IntArray, requ
             message = "The layers isoform1 and isoform2 hold values that no count can be."
             raise InputError(message, code="reads-out-of-range", source=data.name, hint="Give raw counts.")
         # One complex matrix lines the two counts up, whichever entries each has.
-        both = (first + second.astype(np.complex128) * 1j).tocoo()
+        both = sparse.coo_array(first + second.astype(np.complex128) * 1j)
         event = its_events[both.col]
         found.add_counts(event, its_cells[both.row], both.data.real, both.data.imag, leans[event])
     message = f"{data.name}: took Psi for the share of isoform1 beside isoform2, from their reads."

@@ -90,6 +90,9 @@ def _events(table: TextTable, found: PsiSource) -> IntArray:
     """An event is its kind and rMATS's ID, such as SE_10022."""
     kind = next((kind for kind, (start, _) in _PLACES.items() if table.matches(start)), "SE")
     start, end = table.numbers([table.require(name) for name in _PLACES[kind]]).T
+    if (wrong := ~(start < end) | (start % 1 > 0) | (end % 1 > 0)).any():
+        message = f"{' and '.join(_PLACES[kind])} must be whole numbers, in that order."
+        raise table.error(message, code="bad-rmats", row=int(wrong.argmax()), hint=_SAVE_AGAIN)
     kinds = np.full(len(table), kind, dtype=object)
     if kind == "ASS":
         # The two files have the same columns. A donor varies where the shared exon lies downstream.
