@@ -54,12 +54,12 @@ def test_too_few_features_to_learn_from_are_still_tested_fairly():
 
 
 def test_changes_are_found_more_often_than_by_a_t_test():
-    successes, totals, groups = simulate((4, 4), 0.02, shift=0.3, features=4000)
+    successes, totals, groups = simulate((4, 4), 0.02, shift=0.3, features=20_000)
     called = q_values(compared(successes, totals, groups)) < 0.05
     shares = successes / np.maximum(totals, 1)
     by_t = q_values(stats.ttest_ind(shares[:, :4], shares[:, 4:], axis=1).pvalue) < 0.05
-    assert called[:400].mean() > max(0.9, 1.3 * by_t[:400].mean())
-    assert called[400:].sum() < 0.08 * called.sum()
+    assert called[:2000].mean() > max(0.9, 1.3 * by_t[:2000].mean())
+    assert called[2000:].sum() < 0.08 * called.sum()
 
 
 def test_a_trend_is_found_and_scatter_along_it_is_none():

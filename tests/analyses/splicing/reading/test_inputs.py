@@ -70,7 +70,7 @@ def test_each_spelling_gives_the_same_psi(analyse, name, content):
 
 def test_stars_whole_output_folder(analyse):
     files = {"S1/SJ.out.tab": star(), "S2/SJ.out.tab": star(10), "S1/_STARpass1/SJ.out.tab": star(99)}
-    others = {"S1/Log.final.out": "x", "S1/Aligned.sortedByCoord.out.bam": "x", "notes.txt": "Run in May."}
+    others = {"S1/Log.final.out": "x", "S1/Aligned.sortedByCoord.out.bam": "y", "notes.txt": "Run in May."}
     result = analyse(files | others, folder=True)
     assert psi(result) == {"S1": 0.75, "S2": 0.5}
     assert codes(result) == {"star-extras", "not-junction-files"}

@@ -65,7 +65,7 @@ def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None
     if (label := id_column(head)) is None:
         raise head.error("No column names junctions.", code="not-junctions", hint="Name each row like chr1:201:400:+.")
     columns = sample_columns(head)
-    labels, lines, sums, done = [], [], [], 0
+    labels, lines, sums, done, gaps = [], [], [], 0, 0
     parts: list[tuple[IntArray, IntArray, IntArray]] = []
     for block in _blocks(source, head, label, columns):
         counts = np.nan_to_num(block.numbers)
@@ -80,8 +80,10 @@ def read_junction_matrix(source: Source, is_annotated: IsAnnotated | None = None
         parts.append((row + done, sample.astype(np.int32), counts[row, sample].astype(np.int32)))
         labels.append(block.labels[0].cast(pa.string()))
         lines.append(block.lines)
-        done += len(counts)
+        done, gaps = done + len(counts), gaps + int(np.isnan(block.numbers).sum())
         sums.append(counts @ np.sqrt(np.arange(2, len(columns) + 2)))
+    if gaps:
+        notify("missing-counts", f"{source.name}: took {counted(gaps, 'missing value')} for no reads.", count=gaps)
     ids, line_of = pa.concat_arrays(labels), np.concatenate(lines)
 
     def error(row: int, message: str, *, code: str, hint: str) -> InputError:
