@@ -1,9 +1,11 @@
 import { ActionIcon, Button, Group, Text, Tooltip } from "@mantine/core";
 import { IconAdjustmentsHorizontal } from "@tabler/icons-react";
 import { Link, useNavigate } from "@tanstack/react-router";
+import { faultOf } from "@/api/fault";
 import { useCatalog } from "@/api/queries";
 import type { Analysis, Result, Run } from "@/api/types";
-import { needsNothingBut, startRun, useOnce, useOneStart, useProjectFor } from "@/runs/starting";
+import { previewRun } from "@/form/preview";
+import { needsNothingBut, startRun, useOnce, useProjectFor } from "@/runs/starting";
 import type { Controls } from "./controls";
 import type { Trial } from "./Trial";
 
@@ -38,18 +40,26 @@ export function ContinueWith({ steps, ...props }: Props & { steps: Result["next_
   );
 }
 
-/** One click starts a step that needs nothing else. Any other opens its form, with this result in it. */
+/** One click starts a step that needs nothing else and has no question. Any other opens its form, with this result in it. */
 function Step({ run, trial, choice, later, input }: Props & { later: Analysis; input: string }) {
   const navigate = useNavigate();
   const project = useProjectFor(run);
   const earlier = async () => (await trial?.makeRun()) ?? run;
-  const start = useOneStart(
-    async () => startRun(later.name, project, { inputs: { [input]: [(await earlier()).id] }, parameters: {} }),
-    choice,
-  );
   const form = (after: string) =>
     ({ to: "/analyses/$analysis", params: { analysis: later.name }, search: { after } }) as const;
   const openForm = useOnce(earlier, ({ id }) => navigate(form(id)));
+  const startOrAsk = async () => {
+    const { id } = await earlier();
+    const body = { inputs: { [input]: [id] }, parameters: {} };
+    const refusal = later.has_preview && (await previewRun(later.name, body).then(() => undefined, faultOf));
+    return {
+      after: id,
+      started: refusal && refusal.status === 422 ? undefined : await startRun(later.name, project, body),
+    };
+  };
+  const start = useOnce(startOrAsk, ({ after, started }) =>
+    started ? navigate({ to: "/runs/$runId", params: { runId: started.id }, search: choice }) : navigate(form(after)),
+  );
   const toForm = trial
     ? { onClick: openForm.click, loading: openForm.isPending }
     : { renderRoot: (props: object) => <Link {...props} {...form(run.id)} /> };

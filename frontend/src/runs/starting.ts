@@ -18,9 +18,9 @@ export function useProjectFor(run: Run): string {
 }
 
 /** For a button that starts a run and leaves the page. A double click is quicker than the button's turning busy. */
-export function useOnce(
-  start: () => Promise<Run>,
-  leave: (run: Run) => unknown,
+export function useOnce<Outcome>(
+  start: () => Promise<Outcome>,
+  leave: (outcome: Outcome) => unknown,
   options?: Pick<UseMutationOptions, "meta">,
 ) {
   const clicked = useRef(false);
