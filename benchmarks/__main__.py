@@ -11,8 +11,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import Cost, PeerMissingError, Row
+from benchmarks.summary import write_summary
+from strandline.version import __version__
 
-AREAS = ("haplotypes", "splicing", "distributions", "tss", "age", "strandseq", "results", "platform")
+AREAS = ("haplotypes", "splicing", "distributions", "tss", "age", "strandseq", "cluster", "results", "platform")
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 _SHARED_FROM_SECONDS = 10
 
@@ -37,6 +39,7 @@ def table_line(case: str, row: Row) -> str:
         theirs,
         row.finding,
         verdicts,
+        __version__,
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -73,6 +76,7 @@ def main(wanted: list[str]) -> None:
                 continue
             print("\n".join(lines), flush=True)
             record(case, lines)
+            write_summary(PAGE)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ DISTINCT_CELLS = 10
 AGES = np.linspace(2, 26, DISTINCT_CELLS)
 
 
-def _write_study(folder: Path) -> tuple[Path, list[Path]]:
+def write_study(folder: Path) -> tuple[Path, list[Path]]:
     """A reference on an eighth of the CpGs, and cells that cover a twelfth of them."""
     rng = np.random.default_rng(1)
     genome = simulate.simulate_methylome(GENOME_CPGS, rng)
@@ -43,7 +43,7 @@ def _write_study(folder: Path) -> tuple[Path, list[Path]]:
     return reference, cells
 
 
-def _repeated(cells: Sequence[Path], count: int) -> Path:
+def repeated(cells: Sequence[Path], count: int) -> Path:
     """A folder of `count` cells that takes no more disk. Each is still read in full."""
     folder = cells[0].parent / f"cells{count}"
     folder.mkdir()
@@ -75,8 +75,8 @@ def _fitted() -> strandline.Result:
 
 
 def cell(scratch: Path) -> Iterator[Row]:
-    table, distinct = _write_study(scratch)
-    fifty, results = _repeated(distinct, 50), []
+    table, distinct = write_study(scratch)
+    fifty, results = repeated(distinct, 50), []
     floor = _each(warm(lambda: _parse(distinct * 3)), 3 * DISTINCT_CELLS)
     for reference in (_fitted(), strandline.age_reference(table, unit="months")):
         ours = _each(warm(lambda given=reference: results.append(strandline.age(fifty, given, threads=1))), 50)
@@ -94,9 +94,9 @@ def cell(scratch: Path) -> Iterator[Row]:
 
 
 def thousand(scratch: Path) -> Iterator[Row]:
-    table, distinct = _write_study(scratch)
+    table, distinct = write_study(scratch)
     usual, large = (
-        analysed("age", scratch / f"ages{count}", cells=_repeated(distinct, count), reference=table, unit="months")
+        analysed("age", scratch / f"ages{count}", cells=repeated(distinct, count), reference=table, unit="months")
         for count in (100, 1_000)
     )
     work = "Age of 1,000 cells of 500,000 rows, 750,000-site reference"
@@ -105,7 +105,7 @@ def thousand(scratch: Path) -> Iterator[Row]:
 
 
 def report(scratch: Path) -> Iterator[Row]:
-    table, distinct = _write_study(scratch)
+    table, distinct = write_study(scratch)
     keys = simulate.simulate_methylome(GENOME_CPGS, np.random.default_rng(1)).keys
     path = scratch / "cell.CpG_report.txt"
     with path.open("wb") as out:

@@ -57,7 +57,7 @@ class Row:
 
 
 def best(measure: Callable[[], Cost], repeats: int = REPEATS) -> Cost:
-    """The quickest of several measurements. Long ones are not repeated, so that a whole run stays under an hour."""
+    """The quickest of several measurements. Long ones are not repeated."""
     costs = [measure()]
     while len(costs) < repeats and sum(cost.wall for cost in costs) < _LONG_SECONDS:
         costs.append(measure())
