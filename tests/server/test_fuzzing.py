@@ -55,6 +55,8 @@ def test_no_request_causes_a_server_error(tmp_path, database):
         (tmp_path / "schemathesis.toml").write_text(config)
         (tmp_path / "tus_bodies.py").write_text(HOOKS)
 
+        # The schema is built at the first request, which on a busy machine outlasts Schemathesis's patience.
+        ok(admin.get(f"{site.url}/openapi.json"))
         # Deleting comes last, so that the rest finds something to work on.
         for selection in ("--exclude-method", "--include-method"):
             ok(admin.get(f"/runs/{real['run_id']}"))
