@@ -3643,10 +3643,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": [
-                        string,
-                        string
-                    ][];
+                    "application/json": string[][];
                 };
             };
             /** @description An error */

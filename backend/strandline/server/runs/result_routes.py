@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 from pydantic_core import to_jsonable_python
 
 from strandline import catalog
@@ -75,6 +75,11 @@ class Choice(Body):
     row: Row | None = Field(None, description="The row that was chosen before.")
     changes: dict[Identifier, Prose | None] = Field({}, max_length=100, description="Null unsets a control.")
     new_row: Row | None = None
+
+
+# The usual schema of a tuple, with prefixItems, is more than some OpenAPI tools can check an answer against.
+_TWO_TEXTS = {"type": "array", "items": {"type": "string"}, "minItems": 2, "maxItems": 2}
+Labelled = Annotated[tuple[str, str], WithJsonSchema(_TWO_TEXTS)]
 
 
 class TablePage(View):
@@ -209,7 +214,7 @@ async def list_labelled_values(
     about: Annotated[list[str] | None, Query(max_length=5, description="The columns that make a label.")] = None,
     search: Search = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-) -> list[tuple[str, str]]:
+) -> list[Labelled]:
     """A column's distinct values, each with its name, or else a label in words. `search` looks in both."""
 
     def read() -> list[tuple[str, str]]:
