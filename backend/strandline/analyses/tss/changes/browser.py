@@ -3,6 +3,7 @@
 import shutil
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,5 +46,5 @@ def _write_changes(changes: pd.DataFrame, path: Path) -> None:
     name = name.str.replace(r"\s", "\N{NO-BREAK SPACE}", regex=True)
     colour = np.where(rows["change"].isna(), _STEADY, np.where(rows["change"] == RISES, _RISING, _FALLING))
     start, end = rows["position"] - 1, rows["position"]
-    fields = {"start": start, "end": end, "name": name.where(rows["change"].notna()), "score": 0}
+    fields: dict[str, Any] = {"start": start, "end": end, "name": name.where(rows["change"].notna()), "score": 0}
     write_bed(path, rows[["replicon"]].assign(**fields, strand=rows["strand"], thick=start, thin=end, colour=colour))
