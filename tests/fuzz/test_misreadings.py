@@ -191,7 +191,7 @@ def test_a_slip_in_a_gene_s_column_does_not_pair_it_with_its_neighbour(cohort):
 def psi(tmp_path):
     def read(text, **options):
         matrix = read_psi(Psi((written(tmp_path, text),)), None, None, PsiOptions(**options), CellColumns())
-        return tables.plain(matrix.block(slice(0, len(matrix.events))).psi)
+        return tables.plain(matrix.block(slice(0, len(matrix.events))).measured.grid(len(matrix.cells)))
 
     return read
 
