@@ -212,3 +212,17 @@ def test_a_column_of_units_is_followed_row_by_row():
     assert_known_lines(strandline.age_reference(table, unit="months"))
     with pytest.raises(InputError, match="unit-mismatch"):
         strandline.age_reference(table.assign(age_units="hours"), unit="months")
+
+
+def test_an_empty_cell_among_the_units_is_not_taken_for_the_unit_of_the_run():
+    in_years = matrix().assign(Age=matrix().Age / 12)
+    assert_known_lines(strandline.age_reference(in_years.assign(age_unit=["years"] + [""] * 6), unit="months"))
+    with pytest.raises(InputError, match="unit-mismatch"):
+        strandline.age_reference(in_years.assign(age_unit=["years", "days"] + [""] * 5), unit="months")
+
+
+@pytest.mark.parametrize("first", ["tissue", "age_months"])
+def test_a_first_column_that_repeats_does_not_name_the_animals(tmp_path, first):
+    table = matrix().rename(columns={"Age": "age_months"}).assign(tissue="liver").set_index(first)
+    shown = preview(catalog.find("age-reference"), {"bulk": written(tmp_path, table.to_csv())}, {}).tables[0]
+    assert [row[0] for row in shown.rows] == [f"sample {number}" for number in range(1, 7)]

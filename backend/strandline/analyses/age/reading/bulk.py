@@ -77,11 +77,15 @@ def matrix_samples(matrix: LevelMatrix, sheet: Sheet | None, columns: ColumnOpti
     """A sheet overrules what the matrix itself says of its samples."""
     own = matrix.samples
     names = _sample_names(own)
-    if repeated := [name for name, count in Counter(names).items() if count > 1 and (sheet or own.matches(*ID_NAMES))]:
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated and (sheet or own.matches(*ID_NAMES)):
         message = f"The matrix has more than one sample called {listing(map(repr, repeated))}."
         raise own.error(message, code="repeated-id", hint="Give each sample its own name.")
     if sheet is not None:
         return _aged(match_samples(Found(names), sheet, columns.rows, unlisted=Unlisted()), columns, unit)
+    # A first column whose values repeat, such as the tissue or the age, would make one animal of many samples.
+    if repeated and own.header[0]:
+        names = _numbered(len(names))
     # The matrix's own columns are the sheet, row for row, under names that need not differ.
     frame = pd.DataFrame(own.text(range(len(own.header))), columns=own.header)
     frame.insert(0, "", names, allow_duplicates=True)
@@ -99,7 +103,11 @@ def _sample_names(described: TextTable) -> list[str]:
         return list(described.text(ids[0]))
     if described.header and 0 not in described.matches("age"):
         return list(described.text(0))
-    return [f"sample {at + 1}" for at in range(len(described))]
+    return _numbered(len(described))
+
+
+def _numbered(samples: int) -> list[str]:
+    return [f"sample {at + 1}" for at in range(samples)]
 
 
 def file_samples(

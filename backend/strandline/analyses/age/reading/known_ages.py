@@ -51,13 +51,15 @@ def _units_of(table: TextTable, column: int) -> list[Unit | None]:
         return [named] * len(table)
     cells = table.text(beside)
     units = [_unit_in(cell) for cell in cells]
+    stated = {unit for unit in units if unit}
     # A column called just "unit" may be about something else.
-    if any(units) or beside in table.matches(*_AGE_UNIT_NAMES):
+    if stated or beside in table.matches(*_AGE_UNIT_NAMES):
         for row in np.flatnonzero(~np.isnan(table.numbers(column))).tolist():
-            if not units[row] and cells[row]:
-                message, hint = f"The unit is {clipped(cells[row])!r}.", f"Write one of {', '.join(UNITS)}."
-                raise table.error(message, code="unit-mismatch", row=row, hint=hint)
-    return units
+            if not units[row] and (cells[row] or len(stated) > 1):
+                message = f"The unit is {clipped(cells[row])!r}." if cells[row] else "This age has no unit."
+                raise table.error(message, code="unit-mismatch", row=row, hint=f"Write one of {', '.join(UNITS)}.")
+    # People often write a column's only unit just once.
+    return [stated.pop()] * len(table) if len(stated) == 1 else units
 
 
 def _words(name: str) -> list[str]:
