@@ -228,6 +228,7 @@ def test_genetic_maps(tmp_path, name, text):
         ("chr\tpos\trate\n1\t100\t2\n1\t9000\t1\n", "bad-genetic-map", 1),
         ("pos\tcM\n100\t1\n9000\t2\n", "bad-genetic-map", 1),
         ("1 . 100 0.5\n1 . 300 1.5\n", "bad-genetic-map", 1),
+        ("1 . 0 100\n1 . 0 9000\n", "bad-genetic-map", None),
         ("chr\tpos\tcM\n2\t100\t1\n2\t9000\t2\n", "map-elsewhere", None),
     ],
 )
@@ -235,3 +236,42 @@ def test_wrong_maps(tmp_path, text, code, line):
     with pytest.raises(strandline.InputError) as refusal:
         phased(write_unphased(tmp_path / "in.vcf", mosaics(10, 8)), map=written(tmp_path, text, "map.txt"))
     assert (refusal.value.code, refusal.value.line) == (code, line)
+
+
+def test_a_map_keeps_chromosome_23_and_x_apart(tmp_path):
+    found = read_genetic_map([written(tmp_path, "23 . 0 100\n23 . 4 300\nX . 0 100\nX . 1 400\n", "cattle.map")])
+    assert [found.centimorgans(name, np.array([250])).item() for name in ("23", "X")] == [3, 0.5]
+
+
+def test_a_ped_file_gives_the_same_blocks_however_it_writes_alleles_and_gaps(tmp_path):
+    truth = snp_blocks(np.random.default_rng(4), 60, (8, 7))
+    pairs = np.sort(truth, axis=1).transpose(0, 2, 1).reshape(60, -1).astype(int)
+    pairs[np.arange(15), 2 * np.arange(15)] = pairs[np.arange(15), 2 * np.arange(15) + 1] = 2
+    legend = written(tmp_path, "".join(f"1 . 0 {1_000 * site}\n" for site in range(1, 16)), "set.map")
+
+    def written_as(*names):
+        rows = [f"F P{at} 0 0 1 -9 {' '.join(row)}\n" for at, row in enumerate(np.array(names)[pairs])]
+        return phased(written(tmp_path, "".join(rows), "set.ped"), legend)
+
+    bases = written_as("A", "G", "0")
+    assert len(bases.table("blocks")) >= 2
+    assert read_records(written_as("A", "G", "N")) == read_records(bases)
+    numbers = written_as("1", "2", "-9")
+    assert numbers.table("blocks").block.tolist() == bases.table("blocks").block.tolist()
+    assert set(numbers.block_sites.ref) | set(numbers.block_sites.alt) == {"<1>", "<2>"}
+    # The blocks' haplotypes are those of the VCF.
+    chromosomes, positions = read_phased(numbers)
+    alleles = {int(record[1]): np.array(["N", *record[4].split(",")]) for record in read_records(numbers)}
+    commonest = numbers.block_haplotypes.iloc[0]
+    sites = numbers.block_sites.position[numbers.block_sites.block == commonest.block]
+    called = chromosomes.reshape(120, -1)[:, np.searchsorted(positions, sites)]
+    wanted = [alleles[at].tolist().index(name) for at, name in zip(sites, commonest.haplotype.split("~"), strict=True)]
+    assert (called == wanted).all(axis=1).sum() <= commonest.copies <= ((called == wanted) | (called < 0)).all(1).sum()
+
+
+def test_a_chromosome_without_a_common_variant_is_written_all_the_same(tmp_path):
+    truth = np.zeros((10, 2, 3), np.int8)
+    truth[0, 0, 1] = 1
+    result = phased(write_unphased(tmp_path / "in.vcf", truth))
+    assert (read_phased(result)[0].sum(axis=1) == truth.sum(axis=1)).all()
+    assert (result.summary["blocks"], result.summary["share_in_blocks"]) == (0, None)

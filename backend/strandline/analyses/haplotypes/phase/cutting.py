@@ -78,6 +78,17 @@ class _Site(NamedTuple):
     haploid: IntArray | None = None
 
 
+def _baseline(genotypes: IntArray, alleles: int) -> int:
+    """The allele that a site is scored against: REF, or the rarer of two ALTs where nobody has REF.
+
+    Such a record is one site with two alleles, as is every PLINK variant whose alleles are 1 and 2. The rarer ALT needs
+    no phase of its own, since it is written opposite the commoner.
+    """
+    if alleles != 3 or (genotypes == 0).any():
+        return 0
+    return 1 if np.count_nonzero(genotypes == 1) < np.count_nonzero(genotypes == 2) else 2
+
+
 class Cutter:
     """Reads the variants once, and notes on the way what the run reports about them."""
 
@@ -124,20 +135,21 @@ class Cutter:
             called = self._people - int(np.count_nonzero(missing))
             self.missing += self._people - called
             self.heterozygous += int(np.count_nonzero((first != second) & ~missing))
+            baseline = _baseline(genotypes, len(record.alleles))
             for allele in range(1, len(record.alleles)):
                 dosages = (first == allele).view(np.int8) + (second == allele).view(np.int8)
                 dosages[missing] = MISSING
                 copies = int(dosages.sum()) + self._people - called
                 fewer = min(copies, 2 * called - copies)
-                if fewer >= max(2, RARE_FREQUENCY * 2 * self._people):
-                    label = record.id, record.alleles[0], record.alleles[allele]
+                if allele == baseline or not fewer:
+                    yield _Site(FIXED, record.position)
+                elif fewer >= max(2, RARE_FREQUENCY * 2 * self._people):
+                    label = record.id, record.alleles[baseline], record.alleles[allele]
                     heterozygosity = 2 * fewer * (2 * called - fewer) / (2 * called) ** 2
                     yield _Site(COMMON, record.position, dosages, heterozygosity, label, np.packbits(haploid))
-                elif fewer:
+                else:
                     carriers = np.flatnonzero((dosages == 1) | (dosages == (2 if fewer == copies else 0)))
                     yield _Site(RARE_ALT if fewer == copies else RARE_REF, record.position, carriers)
-                else:
-                    yield _Site(FIXED, record.position)
 
     def _shelve(self, chromosome: str, sites: list[_Site], shared: int, passed_on: int) -> None:
         kinds = np.array([site.kind for site in sites], np.int8)

@@ -51,7 +51,7 @@ _SITES = {
     **_BLOCK,
     "position": (_WHOLE, "From 1."),
     "name": (_TEXT, "The variant's identifier; a dot if it has none."),
-    "ref": (_TEXT, ("REF", "The reference allele.")),
+    "ref": (_TEXT, ("REF", "The reference allele; the rarer ALT where nobody has that.")),
     "alt": (_TEXT, ("ALT", "The other allele.")),
 }
 _CHROMOSOMES = {

@@ -17,6 +17,8 @@ from strandline.genome.sequences import chromosome_key
 _POSITION_HEADINGS = ("position", "pos", "position(bp)", "bp", "pposition")
 _CENTIMORGAN_HEADINGS = ("cM", "Genetic_Map(cM)", "Map(cM)", "gposition", "centimorgans")
 _CHROMOSOME_IN_NAME = re.compile(r"chr_?([0-9]+|[A-Z])(?![A-Z0-9])", re.IGNORECASE)
+_OTHER_NAME = {"X": "23", "23": "X"}
+"""Human files may call X 23. A map that has both, as that of cattle does, keeps them apart."""
 _HINT = "Give the columns chr, pos and cM, or PLINK's four: chromosome, name, centimorgans and position."
 
 
@@ -27,15 +29,11 @@ class GeneticMap:
 
     def centimorgans(self, chromosome: str, positions: IntArray) -> FloatArray | None:
         """None unless the map reaches most of the positions."""
-        mapped = self.chromosomes.get(_key(chromosome))
+        key = chromosome_key(chromosome)
+        mapped = self.chromosomes.get(key) or self.chromosomes.get(_OTHER_NAME.get(key, key))
         if mapped is None or 2 * np.sum((mapped[0][0] <= positions) & (positions <= mapped[0][-1])) < len(positions):
             return None
         return np.interp(positions, *mapped)
-
-
-def _key(chromosome: str) -> str:
-    """Human maps call X 23. Both sides go through this, so a species that has a chromosome 23 loses nothing."""
-    return "23" if (key := chromosome_key(chromosome)) == "X" else key
 
 
 def read_genetic_map(files: Sequence[Source]) -> GeneticMap:
@@ -44,7 +42,7 @@ def read_genetic_map(files: Sequence[Source]) -> GeneticMap:
         for table, names, points in _blocks(file):
             for name in dict.fromkeys(names.tolist()):
                 rows = names == name
-                parts[_key(name)].append((table.source, table.lines[rows], points[rows]))
+                parts[chromosome_key(name)].append((table.source, table.lines[rows], points[rows]))
     chromosomes = {}
     for key, blocks in parts.items():
         points = np.concatenate([points for *_, points in blocks])
@@ -62,6 +60,13 @@ def read_genetic_map(files: Sequence[Source]) -> GeneticMap:
                 hint="Give each position's distance from the chromosome's start, not a rate, and one map for each.",
             )
         chromosomes[key] = np.ascontiguousarray(positions), np.ascontiguousarray(centimorgans)
+    if not any(np.ptp(centimorgans) for _, centimorgans in chromosomes.values()):
+        raise InputError(
+            "The centimorgans never rise, as in a PLINK map that was made without a genetic map.",
+            code="bad-genetic-map",
+            source=files[0].name,
+            hint="Give a published genetic map, or none.",
+        )
     return GeneticMap(chromosomes)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.reading.genotypes import plink
-from strandline.analyses.haplotypes.reading.genotypes.calls import Marker
+from strandline.analyses.haplotypes.reading.genotypes.calls import MISSING_TOKENS, Marker
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
@@ -49,12 +49,12 @@ class VariantStream:
         self.people, self.source = first.people, first.source
         self.format = "VCF" if isinstance(first, _Vcf) else "PLINK"
         self.meta_lines = list(dict.fromkeys(line for file in self._files for line in file.meta_lines))
-        for file in self._files:
-            if file.people != self.people:
+        for other in self._files:
+            if other.people != self.people:
                 raise InputError(
                     f"This file does not have the people of {first.source.name}, in their order.",
                     code="people-differ",
-                    source=file.source.name,
+                    source=other.source.name,
                     hint="Phase it in a run of its own, or choose the same people with: bcftools view --samples-file.",
                     field="genotypes",
                 )
@@ -152,7 +152,7 @@ class _Bed(_Plink):
             for span in spans(stored.sid_count, max(1, _BED_CELLS // len(self.people))):
                 dosages = stored.read(np.s_[:, span], dtype="int8").T
                 for marker, row in zip(islice(markers, len(dosages)), dosages, strict=True):
-                    named = [name for name in marker.alleles if name != "0"]
+                    named = [name for name in marker.alleles if name not in ("0", ".")]
                     genotypes = _BY_DOSAGE[np.maximum(row, -1)]
                     yield marker, named, genotypes if len(named) == 2 else np.minimum(genotypes, 0)
 
@@ -161,13 +161,19 @@ class _Ped(_Plink):
     """Its rows are people, so it is held in memory, in two bytes for each allele."""
 
     def __init__(self, ped: Source, legend: Source) -> None:
-        numbers, pedigree, rows = {"0": MISSING}, [], []
+        numbers: dict[str, int] = {}
+
+        def number(name: str) -> int:
+            is_missing = name in ("0", "N") or name.lower() in MISSING_TOKENS
+            return MISSING if is_missing else numbers.setdefault(name, len(numbers))
+
+        pedigree, rows = [], []
         for line, fields, written in plink.ped_rows(ped, sum(1 for _ in plink.read_markers(legend))):
             codes, names = pd.factorize(np.array(written, object))
-            rows.append(np.array([numbers.setdefault(name, len(numbers) - 1) for name in names], np.int16)[codes])
+            rows.append(np.array([number(name) for name in names], np.int16)[codes])
             pedigree.append((line, fields))
         super().__init__(legend, pedigree)
-        self._names, self._alleles = list(numbers)[1:], np.array(rows, np.int16)
+        self._names, self._alleles = list(numbers), np.array(rows, np.int16)
 
     def _calls(self) -> Iterator[tuple[Marker, Sequence[str], IntArray]]:
         for at, marker in enumerate(plink.read_markers(self.source)):
