@@ -1,9 +1,11 @@
 """`haplotype-imputation`, from files."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import strandline
+from strandline.analyses.haplotypes.reading.known_alleles import KnownLocus
 from tests.analyses.haplotypes.hla_tables import g_group, write_tables
 from tests.examples import example_of, result_of
 from tests.support import codes, written
@@ -123,6 +125,28 @@ def test_ruling_donors_out_by_their_typings_loses_none_of_the_best():
         for count in (3, 400)
     )
     assert few.donor.tolist() == everybody.query("rank <= 3").donor.tolist()
+
+
+def test_vague_donors_do_not_crowd_out_a_sure_single_mismatch(tmp_path):
+    """The vague donors have no sure mismatch, but are nearly sure to have C*16:01 and B*44:03."""
+    header, patient = "id\tA_1\tA_2\tC_1\tC_2\tB_1\tB_2\n", "p\t01:01\t02:05\t07:01\t05:01\t08:01\t44:02\n"
+    donors = "".join(f"vague{n}\t01:01\t02:05\tNA\tNA\t08:XX\t44:XX\n" for n in range(3))
+    donors += "one off\t01:01\t02:01\t07:01\t05:01\t08:01\t44:02\n"
+    matches = imputed(tmp_path, header + patient, donors=header + donors, sample_size=10**12, best_donors=2).matches
+    assert matches.donor.tolist() == ["one off", "vague0"]
+    assert matches.expected_mismatches.round(2).tolist() == [1, 2]
+
+
+def test_a_count_that_was_rounded_to_0_leaves_the_sample_size_known(tmp_path):
+    rows = "".join(f"A*{a}~C*{c}~B*{b},{n},{n / 100}\n" for a, c, b, n in ROWS) + "A*03:01~C*07:02~B*07:02,0,1e-9\n"
+    counted = imputed(tmp_path, table="haplotype,count,frequency\n" + rows)
+    stated = imputed(tmp_path, table="haplotype,other,frequency\n" + rows, sample_size=50)
+    pd.testing.assert_frame_equal(counted.imputed, stated.imputed)
+
+
+def test_a_group_keeps_its_gene_at_a_locus_of_several():
+    locus = KnownLocus("DRB345", np.array(["DRB3*01:01", "DRB3*02:02", "DRB4*01:03"], object), None, None)
+    assert locus.meant(("DRB3*01:XX",)) == {"DRB3*01:01", "DRB3*01:XX"}
 
 
 def test_threads_change_nothing():

@@ -1,15 +1,15 @@
 """Each patient's best donors. Most of a registry is ruled out by the typings alone, before anybody is imputed."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.model.registry.imputing import Imputed
+from strandline.analyses.haplotypes.imputation.study import ImputationStudy, People
 from strandline.analyses.haplotypes.model.registry.matching import expressed, match_probabilities
 from strandline.analyses.haplotypes.reading.genotypes.calls import Call, Copy, LocusCalls
 from strandline.analyses.haplotypes.reading.known_alleles import KnownLocus, KnownTypings, is_null
-from strandline.contract.arrays import BoolArray, IntArray
+from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
 
 DEPTH = 100
@@ -33,43 +33,78 @@ class _DonorsAtLocus:
         return np.asarray(foreign[self._sides].sum(axis=1, dtype=np.int8)[self._codes])
 
 
-def candidates(patients: KnownTypings, donors: KnownTypings, wanted: int) -> Iterator[IntArray]:
-    """For each patient, the donors with no sure mismatch; or with one, two and so on, until they are enough."""
-    shared = [
-        (own, _DonorsAtLocus(known, theirs))
-        for known, own, theirs in zip(patients.known, patients.loci, donors.loci, strict=True)
-        if own and theirs
-    ]
-    for patient in range(len(patients.calls.people)):
-        fewest = np.zeros(len(donors.calls.people), np.int8)
-        for own, theirs in shared:
+class _Candidates(NamedTuple):
+    donors: IntArray
+    level: int
+    """Every other donor surely has more mismatches than this."""
+
+
+class _Registry:
+    def __init__(self, patients: KnownTypings, donors: KnownTypings) -> None:
+        self.size = len(donors.calls.people)
+        self._shared = [
+            (own, _DonorsAtLocus(known, theirs))
+            for known, own, theirs in zip(patients.known, patients.loci, donors.loci, strict=True)
+            if own and theirs
+        ]
+
+    def candidates(self, patient: int, enough: int) -> _Candidates:
+        """The donors with no sure mismatch; or with one, two and so on, until they are enough."""
+        fewest = np.zeros(self.size, np.int8)
+        for own, theirs in self._shared:
             fewest += theirs.fewest_mismatches(own.calls[own.codes[patient]])
-        yield np.flatnonzero(fewest <= np.searchsorted(np.bincount(fewest).cumsum(), wanted))
+        level = int(np.searchsorted(np.bincount(fewest).cumsum(), enough))
+        return _Candidates(np.flatnonzero(fewest <= level), level)
 
 
-def best_matches(
-    imputed: Imputed, searches: list[tuple[int, IntArray, IntArray]], null: BoolArray, loci: list[str], wanted: int
-) -> pd.DataFrame:
-    """Each search is a patient's row of `imputed`, the candidate donors, and their rows. People stay numbers."""
-    genotypes = expressed(imputed.genotypes, null)
+def best_matches(study: ImputationStudy, donors: People, wanted: int) -> pd.DataFrame:
+    """People stay numbers.
 
-    def ranked(patient: int) -> pd.DataFrame:
-        own, donors, rows = searches[patient]
-        distinct, place = np.unique(rows, return_inverse=True)
+    A vaguely typed donor has no sure mismatch, and may yet be worse than one who has. So a patient's search widens
+    until no donor outside it could enter the list.
+    """
+    registry, lists = _Registry(study.patients.typings, donors.typings), {}
+    unsettled = dict.fromkeys(range(len(study.patients.population)), wanted)
+    while unsettled:
+        searches = {patient: registry.candidates(patient, enough) for patient, enough in unsettled.items()}
+        unsettled = {}
+        for (patient, search), (best, is_final) in zip(
+            searches.items(), _ranked(study, donors, searches, wanted), strict=True
+        ):
+            lists[patient] = best
+            if not is_final and len(search.donors) < registry.size:
+                unsettled[patient] = len(search.donors) + 1
+    return pd.concat(list(lists.values()), ignore_index=True)
+
+
+def _ranked(
+    study: ImputationStudy, donors: People, searches: dict[int, _Candidates], wanted: int
+) -> list[tuple[pd.DataFrame, bool]]:
+    """Each patient's best candidates, and whether all of those outrank the donors who were no candidates."""
+    patients, chosen = np.array(list(searches)), np.unique(np.concatenate([own.donors for own in searches.values()]))
+    imputed, row_of = study.impute([(study.patients, patients), (donors, chosen)], DEPTH)
+    # One place more than there are alleles, for the -1 that ends a list of genotypes.
+    places = 1 + max(len(locus.numbers) for locus in study.loci)
+    null = np.array([np.pad(locus.null(), (0, places - len(locus.numbers))) for locus in study.loci])
+    genotypes, probabilities = expressed(imputed.genotypes, null), imputed.probabilities
+
+    def ranked(at: int) -> tuple[pd.DataFrame, bool]:
+        own, (candidates, level) = row_of[at], searches[int(patients[at])]
+        distinct, place = np.unique(row_of[len(patients) + np.searchsorted(chosen, candidates)], return_inverse=True)
         mismatches, by_locus = match_probabilities(
-            genotypes[own], imputed.probabilities[own], genotypes[distinct], imputed.probabilities[distinct]
+            genotypes[own], probabilities[own], genotypes[distinct], probabilities[distinct]
         )
         # Rounded, so that a negligible chance of a full match does not outrank a sure single mismatch.
         at_most = mismatches.cumsum(axis=1).round(3)[place]
         best = np.lexsort(-at_most.T[::-1])[:wanted]
-        chances = dict(zip(["p_match", "p_one_mismatch", "p_two_mismatches"], mismatches[place[best]].T, strict=False))
-        expected = mismatches[place[best]] @ np.arange(mismatches.shape[1])
-        each = {f"p_match_{locus}": values for locus, values in zip(loci, by_locus[place[best]].T, strict=True)}
-        return pd.DataFrame(
-            {"person": patient, "rank": np.arange(1, len(best) + 1), "donor": donors[best]}
-            | chances
-            | {"expected_mismatches": expected}
-            | each
+        mismatches, by_locus = mismatches[place[best]], by_locus[place[best]]
+        frame = pd.DataFrame(
+            {"person": patients[at], "rank": np.arange(1, len(best) + 1), "donor": candidates[best]}
+            | dict(zip(["p_match", "p_one_mismatch", "p_two_mismatches"], mismatches.T, strict=False))
+            | {"expected_mismatches": mismatches @ np.arange(mismatches.shape[1])}
+            | {f"p_match_{locus}": values for locus, values in zip(study.table.loci, by_locus.T, strict=True)}
         )
+        # No donor can be compared with a patient who has no likely genotype.
+        return frame, bool(at_most[best[-1], : level + 1].max() > 0 or not probabilities[own].any())
 
-    return pd.concat(map_chunks(ranked, range(len(searches)), stage="Matching"), ignore_index=True)
+    return list(map_chunks(ranked, range(len(patients)), stage="Matching"))

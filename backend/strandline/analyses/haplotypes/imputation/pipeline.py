@@ -1,4 +1,4 @@
-"""Impute the patients and their candidate donors together, then match them and draw the coverage curve."""
+"""Impute the patients, match them with the donors, and draw the coverage curve."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,8 @@ from strandline.analyses.haplotypes.imputation import donor_search, tables
 from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
 from strandline.analyses.haplotypes.imputation.study import ImputationStudy, read_study
 from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
-from strandline.analyses.haplotypes.model.numbering import number_rows
 from strandline.analyses.haplotypes.model.registry.coverage import DONORS, coverage
-from strandline.analyses.haplotypes.model.registry.imputing import Observation, impute
-from strandline.analyses.haplotypes.model.registry.panel import DISCOUNT, DRIFT_POWER, Panel, make_panel, table_alone
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.analyses.haplotypes.model.registry.panel import DISCOUNT, DRIFT_POWER, Panel, table_alone
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.results.manifest import Headline
@@ -32,40 +29,14 @@ def run(
 ) -> Result:
     study = read_study(files, frequencies, donors, options, reading)
     notify("research-only", "These probabilities are for research. Do not choose a donor or a treatment by them.")
-    haplotypes, shares = _distinct_haplotypes(study)
     # The table's curves come before any typing adds its alleles, so that they depend on the table alone.
-    curves = _coverage(study, haplotypes, shares, seed)
-
-    patients = len(study.patients.population)
-    groups, chosen = [(study.patients, np.arange(patients))], []
-    if study.donors:
-        chosen = list(donor_search.candidates(study.patients.typings, study.donors.typings, options.best_donors))
-        groups.append((study.donors, np.unique(np.concatenate(chosen))))
-    observations: dict[Observation, int] = {}
-    typings = np.concatenate(
-        [
-            np.column_stack([people.typings.observe(rows, observations), people.population[rows]])
-            for people, rows in groups
-        ]
-    )
-    row_of, firsts = number_rows(typings)
-    count = len(study.table.populations)
-    priors = np.vstack([np.eye(count), np.full(count, 1 / count)])[typings[firsts, -1]]
-    panel = _panel(study, haplotypes, shares)
-    depth = donor_search.DEPTH if study.donors else 2 * options.ranks
-    imputed = impute(panel, list(observations), typings[firsts, :-1], priors, max(depth, options.ranks))
-
-    people = tables.people_frame(study, imputed, row_of[:patients], options.ranks)
-    found = tables.imputation_tables(study, imputed, row_of[:patients], people, options.ranks)
+    curves, panel = _coverage(study, seed), study.panel()
+    imputed, rows = study.impute([(study.patients, np.arange(len(study.patients.population)))], 2 * options.ranks)
+    people = tables.people_frame(study, imputed, rows, options.ranks)
+    found = tables.imputation_tables(study, imputed, rows, people, options.ranks)
     matches = None
     if study.donors:
-        searches = [
-            (int(row_of[patient]), own, row_of[patients + np.searchsorted(groups[1][1], own)])
-            for patient, own in enumerate(chosen)
-        ]
-        matches = donor_search.best_matches(
-            imputed, searches, _null(study, panel), study.table.loci, options.best_donors
-        )
+        matches = donor_search.best_matches(study, study.donors, options.best_donors)
         found.insert(1, tables.matches_table(matches, study.patients, study.donors, study.table.loci))
     _caution(people)
     return Result.create(
@@ -76,25 +47,8 @@ def run(
     )
 
 
-def _distinct_haplotypes(study: ImputationStudy) -> tuple[IntArray, FloatArray]:
-    """The haplotypes, and their frequencies in each population."""
-    written = np.column_stack([locus.column for locus in study.loci])
-    numbers, firsts = number_rows(written)
-    shares = np.zeros((len(firsts), len(study.table.populations)))
-    np.add.at(shares, (numbers, study.table.population_of), study.table.frequencies)
-    return written[firsts], shares
-
-
-def _panel(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, power: float = DRIFT_POWER) -> Panel:
-    return make_panel(haplotypes, shares, study.table.chromosomes, [locus.alleles() for locus in study.loci], power)
-
-
-def _null(study: ImputationStudy, panel: Panel) -> BoolArray:
-    return np.array([np.pad(locus.null(), (0, panel.keys.shape[1] - len(locus.numbers))) for locus in study.loci])
-
-
-def _coverage(study: ImputationStudy, haplotypes: IntArray, shares: FloatArray, seed: int) -> pd.DataFrame:
-    panel, rng = _panel(study, haplotypes, shares, power=0), np.random.default_rng(seed)
+def _coverage(study: ImputationStudy, seed: int) -> pd.DataFrame:
+    (haplotypes, shares), panel, rng = study.distinct_haplotypes, study.panel(power=0), np.random.default_rng(seed)
     alone = table_alone(panel, shares, haplotypes)
     if panel.novelty.max() > _SMALL_TABLE_NOVELTY:
         message = (

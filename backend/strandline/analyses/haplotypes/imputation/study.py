@@ -1,17 +1,22 @@
 """Read the frequencies and the typings, and put them in the same terms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
 from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
+from strandline.analyses.haplotypes.model.numbering import number_rows
+from strandline.analyses.haplotypes.model.registry.imputing import Imputed, Observation, impute
+from strandline.analyses.haplotypes.model.registry.panel import DRIFT_POWER, Panel, make_panel
 from strandline.analyses.haplotypes.reading.cohort import Cohort, read_cohort
 from strandline.analyses.haplotypes.reading.frequency_table import FrequencyTable, read_frequency_table
 from strandline.analyses.haplotypes.reading.genotypes.headings import POPULATION_NAMES
 from strandline.analyses.haplotypes.reading.known_alleles import KnownLocus, KnownTypings
-from strandline.contract.arrays import IntArray
+from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.table import name_key
@@ -33,6 +38,34 @@ class ImputationStudy:
     loci: list[KnownLocus]
     patients: People
     donors: People | None
+
+    @cached_property
+    def distinct_haplotypes(self) -> tuple[IntArray, FloatArray]:
+        """The haplotypes, and their frequencies in each population."""
+        written = np.column_stack([locus.column for locus in self.loci])
+        numbers, firsts = number_rows(written)
+        shares = np.zeros((len(firsts), len(self.table.populations)))
+        np.add.at(shares, (numbers, self.table.population_of), self.table.frequencies)
+        return written[firsts], shares
+
+    def panel(self, power: float = DRIFT_POWER) -> Panel:
+        """With the alleles that the typings imputed so far have brought."""
+        haplotypes, shares = self.distinct_haplotypes
+        return make_panel(haplotypes, shares, self.table.chromosomes, [locus.alleles() for locus in self.loci], power)
+
+    def impute(self, groups: Sequence[tuple[People, IntArray]], depth: int) -> tuple[Imputed, IntArray]:
+        """Some rows of each group, with alike typings done once; and the row of the answer for each, end to end."""
+        observations: dict[Observation, int] = {}
+        typings = np.concatenate(
+            [
+                np.column_stack([people.typings.observe(rows, observations), people.population[rows]])
+                for people, rows in groups
+            ]
+        )
+        row_of, firsts = number_rows(typings)
+        count = len(self.table.populations)
+        priors = np.vstack([np.eye(count), np.full(count, 1 / count)])[typings[firsts, -1]]
+        return impute(self.panel(), list(observations), typings[firsts, :-1], priors, depth), row_of
 
 
 def read_study(

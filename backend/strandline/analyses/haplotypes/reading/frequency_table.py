@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.inputs import KnownFrequencies
+from strandline.analyses.haplotypes.model.numbering import totals
 from strandline.analyses.haplotypes.reading.genotypes.calls import NULL
 from strandline.analyses.haplotypes.reading.genotypes.headings import POPULATION_NAMES
 from strandline.analyses.haplotypes.reading.hla_names import MHC_ORDER, SECOND_DRB, chromosome_order, gene_of
@@ -111,7 +112,7 @@ def _alleles(table: TextTable, typed_loci: Sequence[str], loci: Sequence[str] | 
         names, alleles = [re.sub(r"(?i)^hla[-_ .]", "", table.header[at]) for at in columns], table.text(columns)
     else:
         split = pd.Series(table.text(column)).str.split(r"\s*~\s*", regex=True)
-        if len(odd := np.flatnonzero(split.str.len() != len(split[0]))):
+        if len(odd := np.flatnonzero(split.map(len) != len(split[0]))):
             message = f"This haplotype has {counted(len(split[odd[0]]), 'allele')}, but the first has {len(split[0])}."
             raise table.error(
                 message, code="bad-frequencies", row=int(odd[0]), hint="Give every haplotype all the loci."
@@ -190,7 +191,7 @@ def _frequencies(table: TextTable) -> tuple[IntArray, TextArray, FloatArray, Flo
 
 
 def _as_shares(table: TextTable, frequencies: FloatArray, population_of: IntArray) -> FloatArray:
-    sums = np.bincount(population_of, frequencies)
+    sums = totals(population_of, frequencies)
     if sums.max() > _ROUNDING:
         # A sum of 2 or 3 may as well be several tables in one.
         if not 5 < sums.min() <= sums.max() <= 100 * _ROUNDING:
@@ -205,7 +206,7 @@ def _as_shares(table: TextTable, frequencies: FloatArray, population_of: IntArra
 
 def _sample_size(frequencies: FloatArray, counts: FloatArray, population: str, source: str) -> float:
     """The chromosomes behind a population's frequencies."""
-    if (counts > 0).all():
+    if (counts >= 0).all() and counts.any():  # An estimate of under half a copy may be rounded to 0.
         return max(2.0, float(counts.sum() / frequencies.sum()))
     values, ties = np.unique(np.round(np.log(frequencies), 2), return_counts=True)
     if (

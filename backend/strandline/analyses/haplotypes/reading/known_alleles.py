@@ -154,7 +154,9 @@ def is_null(allele: str) -> bool:
 
 
 def _group(allele: str) -> str:
-    return hla_names.first_field(allele) or allele.partition(":")[0]
+    """With its gene, at a locus such as DRB345 whose alleles are of several."""
+    field = hla_names.first_field(allele)
+    return "".join(allele.rpartition("*")[:2]) + field if field else allele.partition(":")[0]
 
 
 class KnownTypings:
