@@ -64,6 +64,7 @@ def test_fixed_differences_and_their_exact_p(tmp_path):
     result = compared(tmp_path, ["x 01:01 01:01"] * 3 + ["y 02:01 02:01"] * 3, permutations=20_000)
     # Two of the 20 ways to choose three of six people are as extreme.
     assert result.fst.iloc[0].tolist()[2:4] == [pytest.approx(1), pytest.approx(0.1, abs=0.01)]
+    assert [word in result.manifest.methods for word in ("theta", "tree", "neutrality")] == [True, False, False]
 
 
 def test_ambiguous_typings_are_shared_out_and_widen_the_interval(tmp_path):

@@ -37,10 +37,11 @@ def run(files: CohortFiles, reading: CohortOptions, permutations: int, seed: int
     compared = measures.compare(survey, permutations, seed) if len(survey.names) > 1 else {}
     found, details = tables.population_tables(survey, frequencies, compared, neutrality)
     overall = compared.get(tuple(range(len(survey.names))))
+    has_tests = bool(neutrality.p.notna().any())
     return Result.create(
         summary=_summary(survey, overall, neutrality),
         tables=found,
-        methods=_methods(cohort, survey, permutations, seed),
+        methods=_methods(cohort, survey, permutations, seed, has_tree="parents" in details, has_tests=has_tests),
         details=details,
     )
 
@@ -94,16 +95,20 @@ def _summary(survey: Survey, overall: Differentiation | None, neutrality: pd.Dat
     return summary
 
 
-def _methods(cohort: Cohort, survey: Survey, permutations: int, seed: int) -> str:
+def _methods(cohort: Cohort, survey: Survey, permutations: int, seed: int, *, has_tree: bool, has_tests: bool) -> str:
+    """Only what this run did."""
+    has_fst = len(survey.names) > 1
     tested = f", and tested by {permutations:,} permutations of people between populations" if permutations else ""
-    fst = (
-        f"Fst was estimated as Weir and Cockerham's theta, a ratio of sums over alleles and loci{tested}. With "
-        "negative values set to 0, it gave principal coordinates and a neighbour-joining tree. "
-    )
+    steps = {
+        f"Fst was estimated as Weir and Cockerham's theta, a ratio of sums over alleles and loci{tested}.": has_fst,
+        "With negative values set to 0, it gave principal coordinates and a neighbour-joining tree.": has_tree,
+        "Loci with three or more alleles were tested for neutrality by the lower tail of the Ewens-Watterson "
+        f"homozygosity in {SAMPLES:,} simulated samples.": has_tests,
+        "q-values follow Benjamini and Hochberg.": has_tests or (has_fst and permutations > 0),
+    }
     return (
         f"Allele frequencies at {listing((locus.name for locus in survey.loci), 12)} were estimated by gene counting "
         f"in {counted(len(survey.labels), 'person', 'people')} of {counted(len(survey.names), 'population')}, with "
-        f"Strandline {__version__} (seed {seed}). {cohort.naming_sentence}{fst if len(survey.names) > 1 else ''}"
-        f"Loci with three or more alleles were tested for neutrality by the lower tail of the Ewens-Watterson "
-        f"homozygosity in {SAMPLES:,} simulated samples. q-values follow Benjamini and Hochberg."
-    )
+        f"Strandline {__version__} (seed {seed}). {cohort.naming_sentence}"
+        + " ".join(step for step, was_done in steps.items() if was_done)
+    ).rstrip()
