@@ -19,7 +19,6 @@ from strandline.analyses.haplotypes.model.estimate import estimate
 from strandline.analyses.haplotypes.reading.cohort import read_cohort
 from strandline.analyses.haplotypes.simulate import draw_people
 from strandline.contract.inputs import Source
-from strandline.contract.parallel import use_threads
 
 FOLDER = DATA / "haplotypes"
 SNPS = FOLDER / "eur503_chr20.unphased.vcf.gz"
@@ -161,11 +160,7 @@ def posteriors(scratch: Path) -> Iterator[Row]:
     typings = read_cohort(CohortFiles(Genotypes((Source.of(HLA),))), CohortOptions()).typings()
 
     def cost(order: range | None) -> Cost:
-        def fit(threads: int) -> None:
-            with use_threads(threads):
-                estimate(typings, chromosome_order=order)
-
-        return warm_on_threads(fit)
+        return warm_on_threads(lambda _: estimate(typings, chromosome_order=order))
 
     ours, plain = cost(range(len(HLA_LOCI))), cost(None)
     ratio = ours.cpu / plain.cpu
