@@ -115,7 +115,8 @@ def test_the_options_and_tests_that_a_page_names_exist(name, capsys):
 
 
 def test_the_error_codes_in_the_docs_exist():
-    sources = "".join(path.read_text() for path in (ROOT / "backend").rglob("*.py"))
+    paths = [*(ROOT / "backend").rglob("*.py"), *(ROOT / "frontend" / "src").rglob("*.ts")]
+    sources = "".join(path.read_text() for path in paths)
     tables = [table for page in PAGES for table in re.findall(r"^\| Code \|.*\n((?:\|.*\n)+)", page.read_text(), re.M)]
     named = {code for table in tables for row in table.splitlines() for code in row.split("|")[1].split("`")[1::2]}
     assert len(named) > 100
