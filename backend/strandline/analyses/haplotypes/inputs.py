@@ -215,3 +215,32 @@ class AssociationOptions(Options):
     window: Annotated[
         int, option("Loci in each sliding window; 0 for no sliding windows.", ge=0, le=16, advanced=True)
     ] = 3
+
+
+class ImputationOptions(Options):
+    ranks: Annotated[
+        int, option("The most genotypes, and pairs of haplotypes, to list for a person.", ge=1, le=100)
+    ] = 10
+    best_donors: Annotated[int, option("The most donors to list for a patient.", ge=1, le=100_000)] = 100
+    frequency_loci: Annotated[
+        list[str] | None,
+        option("The loci of the table's haplotypes, in order, if their alleles do not name them.", advanced=True),
+    ] = None
+    sample_size: Annotated[
+        int | None,
+        option(
+            "The people from whom the frequencies were estimated. Default: as the table shows.", ge=1, advanced=True
+        ),
+    ] = None
+
+
+class ChromosomeGenotypes(Input):
+    description = "Genotypes of one set of people, sorted by position: one file, or one for each chromosome."
+    formats = ("VCF", "BCF", "PLINK bed, bim and fam", "PLINK ped with map")
+    many = True
+
+
+class GeneticMaps(Input):
+    description = "Centimorgans along the chromosomes, on the genotypes' genome build. It improves the phase slightly."
+    formats = ("table of chr, pos and cM", "HapMap, IMPUTE, Eagle or SHAPEIT map", "PLINK map")
+    many = True

@@ -3,27 +3,17 @@
 from typing import Annotated
 
 from strandline.analyses.haplotypes import inputs
-from strandline.analyses.haplotypes.inputs import AREA, CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
+from strandline.analyses.haplotypes.inputs import (
+    AREA,
+    CohortFiles,
+    GenotypeOptions,
+    Genotypes,
+    ImputationOptions,
+    KnownFrequencies,
+)
 from strandline.contract.declaration import Citation, analysis
-from strandline.contract.parameters import Options, Seed, option
+from strandline.contract.parameters import Seed, option
 from strandline.results.result import Result
-
-
-class ImputationOptions(Options):
-    ranks: Annotated[
-        int, option("The most genotypes, and pairs of haplotypes, to list for a person.", ge=1, le=100)
-    ] = 10
-    best_donors: Annotated[int, option("The most donors to list for a patient.", ge=1, le=100_000)] = 100
-    frequency_loci: Annotated[
-        list[str] | None,
-        option("The loci of the table's haplotypes, in order, if their alleles do not name them.", advanced=True),
-    ] = None
-    sample_size: Annotated[
-        int | None,
-        option(
-            "The people from whom the frequencies were estimated. Default: as the table shows.", ge=1, advanced=True
-        ),
-    ] = None
 
 
 @analysis(

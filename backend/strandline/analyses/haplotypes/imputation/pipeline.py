@@ -4,9 +4,14 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.imputation import donor_search, tables
-from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
 from strandline.analyses.haplotypes.imputation.study import ImputationStudy, read_study
-from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
+from strandline.analyses.haplotypes.inputs import (
+    CohortFiles,
+    GenotypeOptions,
+    Genotypes,
+    ImputationOptions,
+    KnownFrequencies,
+)
 from strandline.analyses.haplotypes.model.registry.coverage import DONORS, coverage
 from strandline.analyses.haplotypes.model.registry.panel import DISCOUNT, DRIFT_POWER, Panel, table_alone
 from strandline.contract.errors import counted, listing

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
 from strandline.analyses.haplotypes.imputation.study import read_study
 from strandline.analyses.haplotypes.inputs import (
     CohortFiles,
     GenotypeOptions,
     Genotypes,
     HlaTables,
+    ImputationOptions,
     KnownFrequencies,
     NmdpCodes,
 )

@@ -7,8 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.haplotypes.imputation.declaration import ImputationOptions
-from strandline.analyses.haplotypes.inputs import CohortFiles, GenotypeOptions, Genotypes, KnownFrequencies
+from strandline.analyses.haplotypes.inputs import (
+    CohortFiles,
+    GenotypeOptions,
+    Genotypes,
+    ImputationOptions,
+    KnownFrequencies,
+)
 from strandline.analyses.haplotypes.model.numbering import number_rows
 from strandline.analyses.haplotypes.model.registry.imputing import Imputed, Observation, impute
 from strandline.analyses.haplotypes.model.registry.panel import DRIFT_POWER, Panel, make_panel

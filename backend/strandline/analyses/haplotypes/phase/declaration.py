@@ -2,23 +2,10 @@
 
 from typing import Annotated
 
-from strandline.analyses.haplotypes.inputs import AREA
+from strandline.analyses.haplotypes.inputs import AREA, ChromosomeGenotypes, GeneticMaps
 from strandline.contract.declaration import Citation, RowLink, analysis
-from strandline.contract.inputs import Input
 from strandline.contract.parameters import Seed, option
 from strandline.results.result import Result
-
-
-class ChromosomeGenotypes(Input):
-    description = "Genotypes of one set of people, sorted by position: one file, or one for each chromosome."
-    formats = ("VCF", "BCF", "PLINK bed, bim and fam", "PLINK ped with map")
-    many = True
-
-
-class GeneticMaps(Input):
-    description = "Centimorgans along the chromosomes, on the genotypes' genome build. It improves the phase slightly."
-    formats = ("table of chr, pos and cM", "HapMap, IMPUTE, Eagle or SHAPEIT map", "PLINK map")
-    many = True
 
 
 @analysis(

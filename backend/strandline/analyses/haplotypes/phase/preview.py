@@ -4,7 +4,7 @@ from itertools import islice
 
 import pandas as pd
 
-from strandline.analyses.haplotypes.phase.declaration import ChromosomeGenotypes
+from strandline.analyses.haplotypes.inputs import ChromosomeGenotypes
 from strandline.analyses.haplotypes.reading.variant_stream import VariantStream
 from strandline.contract.errors import InputError, counted
 from strandline.contract.notices import notify
