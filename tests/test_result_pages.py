@@ -175,3 +175,8 @@ def test_every_code_is_in_the_manual(folder):
 @each_analysis
 def test_the_example_s_notices_are_in_the_manual(name):
     assert not codes(result_of(name)) - manual_words()
+
+
+@each_analysis
+def test_no_method_of_a_result_hides_a_table(name):
+    assert not [table for table in result_of(name).tables if hasattr(type(result_of(name)), table)]

@@ -35,7 +35,7 @@ CONSTANTS = {
     "Readings of one": "analyses.haplotypes.reading.coding:MAX_PHASE_OPTIONS",
     "People that one row": "analyses.haplotypes.reading.genotypes.table:MAX_COUNT",
     "Populations": "analyses.haplotypes.reading.cohort:MAX_POPULATIONS",
-    "People of a population": "analyses.haplotypes.association.pipeline:MAX_PEOPLE",
+    "People of a population": "analyses.haplotypes.association.plan:MAX_PEOPLE",
     "Categories": "analyses.haplotypes.association.traits:MAX_CATEGORIES",
     "Pairs of loci": "analyses.haplotypes.linkage.pairs:MAX_MULTIALLELIC_PAIRS",
     "Pairs × permutations": "analyses.haplotypes.linkage.pairs:MAX_SHUFFLED_TYPINGS",

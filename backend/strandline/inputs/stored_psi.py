@@ -67,7 +67,7 @@ def stored_psi(result: Result, features: Features = "events") -> Iterator[PsiEnt
     # Release 0.2.0 stored no names.
     named = "event_name" in result.tables[table].column_names
     names = [] if named else event_names(result.table("events", ["gene", "type", "location"]))
-    for block in result.blocks(table, rows=max(16, _BLOCK_VALUES // len(result.details["samples"]))):
+    for block in result.batches(table, rows=max(16, _BLOCK_VALUES // len(result.details["samples"]))):
         own = block["event_name"].to_pylist() if named else names[done : done + len(block)]
         done += len(block)
         yield entries_of(result, block, own)

@@ -83,7 +83,9 @@ class ResultFolder:
         frame: pd.DataFrame = self.arrow(name, columns, where).to_pandas(use_threads=False)
         return frame
 
-    def blocks(self, name: str, columns: Sequence[str] | None = None, rows: int = 65_536) -> Iterator["pa.RecordBatch"]:
+    def batches(
+        self, name: str, columns: Sequence[str] | None = None, rows: int = 65_536
+    ) -> Iterator["pa.RecordBatch"]:
         """A large table, a slice at a time."""
         import pyarrow.parquet as pq
 

@@ -40,7 +40,7 @@ def _choices(result: ResultFolder, view: Figure, drawn: go.Figure) -> dict[str, 
 
 
 def _first_rows(result: ResultFolder, name: str) -> list[list[str]]:
-    block = next(result.blocks(name, rows=REPORT_ROWS), None)
+    block = next(result.batches(name, rows=REPORT_ROWS), None)
     return [[_shown(value) for value in row.values()] for row in ([] if block is None else block.to_pylist())]
 
 

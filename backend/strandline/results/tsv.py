@@ -17,7 +17,7 @@ _UNQUOTED = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoti
 
 def table_as_tsv(result: ResultFolder, name: str, rows: int = 65_536) -> Generator[bytes]:
     result.table_path(name)
-    return blocks_as_tsv([column.name for column in result.tables[name].columns], result.blocks(name, rows=rows))
+    return blocks_as_tsv([column.name for column in result.tables[name].columns], result.batches(name, rows=rows))
 
 
 def frame_as_tsv(frame: pd.DataFrame, rows: int = 65_536) -> Generator[bytes]:

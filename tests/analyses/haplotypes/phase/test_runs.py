@@ -61,11 +61,11 @@ def test_rare_alleles_follow_their_haplotype_across_joins(tmp_path, monkeypatch)
 def test_blocks_do_not_depend_on_where_the_search_pauses(tmp_path, monkeypatch):
     rng = np.random.default_rng(3)
     path = write_unphased(tmp_path / "in.vcf", snp_blocks(rng, 100, (12,) * 40), 5_000 * np.arange(1, 481))
-    whole = phased(path).table("blocks")
+    whole = phased(path).blocks
     monkeypatch.setattr(cutting, "HETEROZYGOUS_SITES", 30)
     monkeypatch.setattr(blocks, "_SEARCHED_AT_ONCE", 500_000)
     assert len(whole) > 30
-    assert phased(path).table("blocks").block.tolist() == whole.block.tolist()
+    assert phased(path).blocks.block.tolist() == whole.block.tolist()
 
 
 def test_block_tables_count_the_phased_vcf(tmp_path):
@@ -79,7 +79,7 @@ def test_block_tables_count_the_phased_vcf(tmp_path):
     for block, haplotypes in carried.items():
         expected = {name: count / 300 for name, count in Counter(haplotypes).items() if count >= 3}
         assert dict(zip(listed.haplotype[block], listed.frequency[block], strict=True)) == pytest.approx(expected)
-    following = dict(zip(result.table("blocks").block, result.table("blocks").block[1:], strict=False))
+    following = dict(zip(result.blocks.block, result.blocks.block[1:], strict=False))
     assert len(result.block_pairings) > 5
     for block, rank, next_rank, frequency in result.block_pairings.itertuples(index=False):
         here, there = listed.haplotype[block, rank], listed.haplotype[following[block], next_rank]
@@ -254,10 +254,10 @@ def test_a_ped_file_gives_the_same_blocks_however_it_writes_alleles_and_gaps(tmp
         return phased(written(tmp_path, "".join(rows), "set.ped"), legend)
 
     bases = written_as("A", "G", "0")
-    assert len(bases.table("blocks")) >= 2
+    assert len(bases.blocks) >= 2
     assert read_records(written_as("A", "G", "N")) == read_records(bases)
     numbers = written_as("1", "2", "-9")
-    assert numbers.table("blocks").block.tolist() == bases.table("blocks").block.tolist()
+    assert numbers.blocks.block.tolist() == bases.blocks.block.tolist()
     assert set(numbers.block_sites.ref) | set(numbers.block_sites.alt) == {"<1>", "<2>"}
     # The blocks' haplotypes are those of the VCF.
     chromosomes, positions = read_phased(numbers)

@@ -22,7 +22,7 @@ def sites_used(result: Result, path: Path) -> None:
     lines = result.arrow("lines").combine_chunks().to_batches()[0]
 
     def blocks() -> Iterator[pa.RecordBatch]:
-        for calls in result.blocks("calls", rows=16):
+        for calls in result.batches("calls", rows=16):
             cells = calls["cell"].take(pc.list_parent_indices(calls["lines"]))
             used = lines.take(calls["lines"].flatten()).add_column(0, "cell", cells)
             yield used.append_column("methylated", calls["methylated"].flatten().cast(pa.int8()))

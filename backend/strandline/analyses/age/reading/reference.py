@@ -140,7 +140,7 @@ def _from_result(result: Result, stated: ReferenceOptions, start_only: bool) -> 
     has_clock = CLOCK_COLUMNS[0] in result.tables["reference"].column_names
     names = [*tables.NEEDED, *(CLOCK_COLUMNS if has_clock else ())]
     wanted = [tables.SITE, *names]
-    rows = next(result.blocks("reference", wanted, _FIRST_ROWS if start_only else result.tables["reference"].rows))
+    rows = next(result.batches("reference", wanted, _FIRST_ROWS if start_only else result.tables["reference"].rows))
     chromosomes, numbers = Sequences(), {name: np.asarray(rows[name], dtype=float) for name in names}
     keys, clock = parse_site_names(rows[tables.SITE], chromosomes), None
     if has_clock:

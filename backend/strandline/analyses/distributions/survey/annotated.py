@@ -38,7 +38,7 @@ def write_cells(result: Result, path: Path, *, obs: pd.DataFrame, var: pd.DataFr
 
 def _dense_blocks(result: Result, width: int) -> Iterator[dict[str, Any]]:
     # Whole chunks of the file at a time, so that none is compressed twice.
-    for block in result.blocks("measured", rows=64 * max(1, _BLOCK_VALUES // (64 * width))):
+    for block in result.batches("measured", rows=64 * max(1, _BLOCK_VALUES // (64 * width))):
         events, cells = pc.list_parent_indices(block["cells"]).to_numpy(), block["cells"].flatten().to_numpy()
         grids = {}
         for name, key, absent in (("psi", h5ad.MAIN, np.nan), ("reads", "reads", 0)):
@@ -51,7 +51,7 @@ def _dense_blocks(result: Result, width: int) -> Iterator[dict[str, Any]]:
 def _sparse_blocks(result: Result, width: int) -> Iterator[dict[str, Any]]:
     from scipy import sparse
 
-    for block in result.blocks("measured", rows=max(1, 8 * _BLOCK_VALUES // width)):
+    for block in result.batches("measured", rows=max(1, 8 * _BLOCK_VALUES // width)):
         cells, offsets = block["cells"].flatten().to_numpy(), block["cells"].offsets.to_numpy()
         values = {h5ad.MAIN: block["psi"].flatten().to_numpy()}
         if "reads" in block.schema.names:

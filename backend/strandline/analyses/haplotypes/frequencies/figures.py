@@ -226,7 +226,7 @@ def populations_side_by_side(result: Result, *, top: Top = 20) -> go.Figure:
 def _pairs(result: Result, *, person: str | None) -> pd.DataFrame:
     """One person's pairs; by default those of the first person whose phase is in real doubt."""
     if person is None:
-        start = next(result.blocks("phases", ["person", "posterior"], rows=2_000)).to_pandas()
+        start = next(result.batches("phases", ["person", "posterior"], rows=2_000)).to_pandas()
         doubtful = start[start.posterior.between(0.15, 0.85)]
         person = (doubtful if len(doubtful) else start).person.iloc[0]
     rows = result.table("phases", where={"person": person})

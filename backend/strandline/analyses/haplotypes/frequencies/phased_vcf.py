@@ -21,7 +21,7 @@ def phased_vcf(result: Result, path: Path) -> None:
     """Each person's called pair of haplotypes. Genotypes that were not typed are filled in from that pair."""
     loci, reference_known = result.details["loci"], result.details["reference_known"]
     people = result.arrow("calls", ["person"])["person"].to_numpy().tolist()
-    blocks = [block["alleles"].flatten().to_numpy() for block in result.blocks("calls", ["alleles"])]
+    blocks = [block["alleles"].flatten().to_numpy() for block in result.batches("calls", ["alleles"])]
     numbers = np.concatenate(blocks).reshape(len(people), len(loci), 2)
     written = [_written_alleles(locus, reference_known) for locus in loci]
     symbols = dict.fromkeys(name[1:-1] for names, _ in written for name in names if name.startswith("<"))

@@ -120,7 +120,7 @@ def _allele_rows(
     loci = result.details["loci"]
     where: dict[str, Any] = _population(result, population)
     if locus_a is None and locus_b is None:
-        first = next(result.blocks("allele_linkage", ["locus_a", "locus_b"], rows=1)).to_pylist()[0]
+        first = next(result.batches("allele_linkage", ["locus_a", "locus_b"], rows=1)).to_pylist()[0]
         return result.table("allele_linkage", where=where | first)
     a = loci.index(plot.chosen(locus_a, loci, "locus_a"))
     b = loci.index(plot.chosen(locus_b, loci, "locus_b")) if locus_b else min(a + 1, len(loci) - 1)

@@ -51,7 +51,7 @@ def _write_matrix(result: Result, path: Path, features: Features, *, reads: bool
 
     with path.open("wb") as out:
         out.write(TSV.header(["event", *samples]))
-        out.writelines(map_stream(lines, result.blocks(TABLES[features], rows=max(1, BLOCK_VALUES // len(samples)))))
+        out.writelines(map_stream(lines, result.batches(TABLES[features], rows=max(1, BLOCK_VALUES // len(samples)))))
 
 
 @export("psi.tsv", "Psi matrix", when=_fits_in_text("events"))

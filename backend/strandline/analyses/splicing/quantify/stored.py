@@ -180,7 +180,7 @@ def _stored_matrix(
 ) -> JunctionMatrix:
     places, samples, column = result.arrow(table, PLACE), result.details["samples"], _entries_column(result)
     lengths, contents = [np.zeros(1, np.int64)], bytearray()
-    for block in result.blocks(table, [column], rows=2000):
+    for block in result.batches(table, [column], rows=2000):
         lengths.append(pc.binary_length(block[column]).to_numpy() // entry_type(len(samples)).itemsize)
         contents += b"".join(block[column].to_pylist())
     return JunctionMatrix(

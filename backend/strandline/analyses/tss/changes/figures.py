@@ -103,7 +103,7 @@ def ma_plot(result: Result, *, comparison: Comparison = None, site: Site = None)
 
 
 def _site_counts(result: Result, site: str | None) -> tuple[str, pd.DataFrame]:
-    site = site or next(result.blocks("changes", ["site"], rows=1))["site"][0].as_py()
+    site = site or next(result.batches("changes", ["site"], rows=1))["site"][0].as_py()
     row = result.table("sites", where={"site": site})
     chosen(site, row["site"].tolist(), "site")
     return _hover(row)[0], result.table("libraries", ["library", "condition"]).assign(

@@ -212,7 +212,7 @@ def select(result: Result, threshold: float | None) -> Selection:
     threshold = details["threshold"] if threshold is None else threshold
     blocks = []
     # The candidates are stored best first, so most are never read.
-    for block in result.blocks("candidates", rows=20_000):
+    for block in result.batches("candidates", rows=20_000):
         blocks.append(block)
         if block["score"][-1].as_py() < threshold:
             break
