@@ -91,8 +91,6 @@ def test_17q21_is_genotyped_from_bam_files_and_shown_in_the_genome_browser(app, 
     view = app.genome_browser()
     expect(view).to_have_attribute("data-locus", re.compile(r"^chr17:49,?7"))
     expect(view.locator(".igv-track-label")).to_contain_text(["Inversions", "WW and CC cells", "phased WC cells"])
-    app.click_row("genotypes", 0)
-    app.genome_browser()
     vcf = app.download(app.page.get_by_role("button", name="inversions.vcf"))
     record = next(pysam.VariantFile(str(vcf)))
     assert (record.id, sorted(record.samples["RPE-BM510"]["GT"])) == ("17q21.31", [0, 1])

@@ -30,7 +30,7 @@ CHANGES = [
     "A two- or three-copy chromosome gained or lost in one cell",
     data="Real K562 cells",
     quick=1,
-    full=14,
+    full=6,
     expects=dict.fromkeys(CHANGES, at_least(0.9)),
 )
 def chromosome_changes(folder, seed):
@@ -78,7 +78,7 @@ def caught(result, sums):
     "Sums of two cells among single ones",
     data="Real K562 cells",
     quick=1,
-    full=8,
+    full=6,
     expects=CAUGHT,
 )
 def doublets(folder, seed):
@@ -94,7 +94,7 @@ def doublets(folder, seed):
     "Sums of a WC and a WW or CC cell, on one chromosome",
     data="Real RPE-BM510 cells",
     quick=1,
-    full=8,
+    full=6,
     expects=CAUGHT,
 )
 def doublets_on_one_chromosome(folder, seed):

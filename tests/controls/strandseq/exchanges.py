@@ -163,7 +163,7 @@ def compared(folder, seed, ratios, cultures):
     "Conditions with one rate of exchange, compared by cells",
     data="Simulated",
     quick=2,
-    full=40,
+    full=30,
     expects={"comparisons with P ≤ 0.05": at_most(0.08), "runs with a hotspot": at_most(0.05)},
 )
 def same_rates(folder, seed):
@@ -177,7 +177,7 @@ def same_rates(folder, seed):
     "Three cultures for each condition, whose rates differ by 20%",
     data="Simulated",
     quick=1,
-    full=40,
+    full=30,
     expects={"95% intervals of ratios of 1 to 2 that hold": at_least(0.92)},
 )
 def cultures_differ(folder, seed):

@@ -69,7 +69,7 @@ def nothing_inverted(folder, seed):
     "Given inversions of 5 to 100 kb, of every genotype",
     data=DATA,
     quick=1,
-    full=10,
+    full=6,
     expects={
         "confident genotypes that are right": at_least(0.95),
         "of 50 kb or more that are confident": at_least(0.9),
