@@ -83,6 +83,32 @@ def test_a_sample_with_both_conditions_is_its_own_control(counts):
     )
 
 
+@pytest.mark.parametrize("paired", [True, False])
+def test_a_donor_s_cells_are_one_replicate_on_however_many_plates(counts, paired):
+    number = np.arange(24)
+    sheet = SHEET.assign(donor=number // 8 if paired else number // 8 * 2 + number % 2, plate=number // 2 % 2)
+    result = strandline.strandseq(counts, groups=sheet)
+    cells = result.cells.assign(donor=sheet.donor, treated=number % 2.0)
+    units = cells.groupby(["donor", "treated"])[["sces", "searched_mb"]].sum().astype(float).reset_index()
+    x = np.column_stack([pd.get_dummies(units.donor * paired), units.treated]).astype(float)
+    fit = fit_rates(units.sces.to_numpy(), units.searched_mb.to_numpy(), x)
+    assert (list(result.sce_rates.replicates), fit.df) == ([3, 3], 2 if paired else 4)
+    assert result.sce_rates.p[1] == pytest.approx(fit.p()[-1], rel=1e-4)
+    assert "no-replicates" not in codes(result)
+
+
+def test_several_groups_are_fitted_together_and_a_baseline_without_cells_gives_way(counts):
+    thin = counts[counts.cell == TREATED.name(0)].assign(cell="thin", w=0, c=1)
+    conditions = ["failed", *["a", "b", "c"] * 8]
+    sheet = pd.DataFrame({"cell": ["thin", *SHEET.cell], "condition": conditions})
+    result = strandline.strandseq(pd.concat([counts, thin]), groups=sheet)
+    cells = result.cells.query("`pass`")
+    x = np.column_stack([np.ones(24), cells.group == "b", cells.group == "c"])
+    fit = fit_rates(cells.sces.to_numpy(float), cells.searched_mb.to_numpy(float), x)
+    assert list(result.sce_rates.p[1:]) == pytest.approx(fit.p()[1:], rel=1e-4)
+    assert "compared with that of a by" in result.manifest.methods
+
+
 def test_a_group_without_any_exchange_has_a_rate_of_zero_with_an_upper_limit():
     experiment = Experiment(genome(3, 100), 12, bin_size=MB, exchanges_per_mb=[0, 0.01] * 6)
     rates = strandline.strandseq(counts_of(experiment), groups=SHEET[:12]).sce_rates

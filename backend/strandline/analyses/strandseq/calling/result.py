@@ -88,7 +88,7 @@ def build_result(run: Run) -> Result:
             for name, about in TABLES.items()
             if name in content
         ],
-        methods=_methods(run, phased=phased),
+        methods=_methods(run, frames.get("sce_rates"), phased=phased),
         details={
             "bin_size": bins.size,
             "chromosomes": list(zip(bins.chromosomes, bins.lengths.tolist(), strict=True)),
@@ -186,7 +186,7 @@ def _summary(run: Run, frames: dict[str, pd.DataFrame]) -> list[Headline]:
     return summary
 
 
-def _methods(run: Run, *, phased: bool) -> str:
+def _methods(run: Run, rates: pd.DataFrame | None, *, phased: bool) -> str:
     rules, size = run.rules, run.checked[0].counts.bins.size
     text = (
         f"Watson and Crick reads were counted in bins of {size / 1000:g} kb"
@@ -203,9 +203,9 @@ def _methods(run: Run, *, phased: bool) -> str:
         text += " Each cell's depth was corrected for GC content by quadratic Poisson regression."
     if run.inversion_ends:
         text += " Exchanges and the ends of inversions were placed between single reads, with 95% credible intervals."
-    if run.conditions and len(run.conditions.names) > 1:
+    if rates is not None and "ratio" in rates:
         text += (
-            f" Rates of exchange per gigabase of DNA were compared with that of {run.conditions.names[0]} by "
+            f" Rates of exchange per gigabase of DNA were compared with that of {rates['group'].iloc[0]} by "
             "negative-binomial regression, on replicate samples where there were any and otherwise on cells."
         )
     if run.features is not None:

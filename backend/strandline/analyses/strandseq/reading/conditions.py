@@ -11,8 +11,9 @@ from strandline.contract.errors import InputError, clipped, listing
 from strandline.inputs.groups import Groups
 from strandline.inputs.samples import Found, Mismatch, Unlisted, group_role, match_samples
 from strandline.inputs.sheet_table import filtered_columns
-from strandline.inputs.study_design import study_design
+from strandline.inputs.study_design import StudyDesign, study_design
 
+_SAMPLE = "the sample"
 _UNLISTED = Mismatch(
     "cells-without-group", "{sheet} gives no group to {count}, whose exchanges are not compared: {names}.", "cell"
 )
@@ -27,9 +28,16 @@ class Conditions:
     """The baseline first."""
     group: IntArray
     """-1 for a cell in no group."""
-    replicate: IntArray | None
-    """From a column such as donor; None if the sheet has none that lies within the groups."""
-    covariates: pd.DataFrame
+    design: StudyDesign
+    """Where the sheet names no replicates, the samples are its donors."""
+
+    @property
+    def replicate(self) -> IntArray:
+        design = self.design
+        if design.pairs:
+            return pd.factorize(design.covariates[design.pairs])[0]
+        assert design.units
+        return design.units.codes
 
 
 def read_conditions(
@@ -69,4 +77,7 @@ def read_conditions(
     design = study_design(
         matched, group, options.adjust_for, spent=[grouping.column, *filtered_columns(options.sheet.keep)]
     )
-    return Conditions(grouping.column, order, group, design.units.codes if design.units else None, design.covariates)
+    if not (design.units or design.pairs):
+        numbered = pd.factorize(np.array(samples))[0].astype(str)
+        design = replace(design, covariates=design.covariates.assign(**{_SAMPLE: numbered}), pairs=_SAMPLE)
+    return Conditions(grouping.column, order, group, design)

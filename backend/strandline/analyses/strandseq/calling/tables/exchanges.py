@@ -1,5 +1,7 @@
 """Tables about sister-chromatid exchanges: where they are, how many, and whether they gather."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,10 +11,12 @@ from strandline.analyses.strandseq.model.exchanges import EXCHANGE
 from strandline.analyses.strandseq.model.rates import fit_rates
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.reading.conditions import Conditions
+from strandline.contract.arrays import FloatArray
 from strandline.contract.errors import listing
 from strandline.contract.notices import notify
+from strandline.inputs.study_design import StudyDesign
 from strandline.stats.adjust import q_values
-from strandline.stats.design import design_matrix
+from strandline.stats.glm import independent_columns
 
 _HOTSPOT_Q = 0.05
 _MOST_FEATURE_SETS = 20
@@ -62,7 +66,7 @@ def rates_table(cells: pd.DataFrame, conditions: Conditions | None) -> pd.DataFr
     sample = pd.factorize(cells["sample"])[0]
     names, group = (conditions.names, conditions.group) if conditions else (list(cells["sample"].unique()), sample)
     counted &= group >= 0
-    replicate = conditions.replicate if conditions and conditions.replicate is not None else sample
+    replicate = conditions.replicate if conditions else sample
     each = pd.DataFrame(
         {"group": group, "replicate": replicate, "sces": cells["sces"], "gigabases": cells["searched_mb"] / 1000}
     )
@@ -72,7 +76,7 @@ def rates_table(cells: pd.DataFrame, conditions: Conditions | None) -> pd.DataFr
         rows, columns=["group", "cells", "replicates", "sces", "sces_per_cell", "rate", "rate_low", "rate_high"]
     )
     if conditions and len(table) > 1:
-        table = table.join(_ratios(each, conditions.covariates[counted.to_numpy()], list(table["group"])))
+        table = table.join(_ratios(each, conditions.design, list(table["group"])))
     return table
 
 
@@ -87,39 +91,36 @@ def _rate(name: str, cells: pd.DataFrame) -> tuple[object, ...]:
     return name, len(cells), replicates, int(total), total / len(cells), rate, low, high
 
 
-def _ratios(cells: pd.DataFrame, covariates: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def _ratios(cells: pd.DataFrame, design: StudyDesign, names: list[str]) -> pd.DataFrame:
     """Each group against the first. Cells of one culture share its luck, so replicates are compared if given."""
-    replicates = cells.groupby("group")["replicate"].nunique()
-    if replicated := bool((replicates > 1).any()):
-        # A sample with cells of several groups is its own control.
-        crosses = cells.groupby("replicate")["group"].nunique()
-        if (crosses > 1).all() and not any(
-            column.groupby(cells["replicate"]).nunique().max() == 1 for _, column in covariates.items()
-        ):
-            covariates = covariates.assign(**{"the sample": cells["replicate"].astype(str)})
-        keys = [
-            cells["group"],
-            cells["replicate"],
-            *(column for _, column in covariates.select_dtypes(exclude="number").items()),
-        ]
-        unit = cells.groupby(keys).ngroup().to_numpy()
-        means = {
-            name: "mean" if pd.api.types.is_numeric_dtype(column) else "first" for name, column in covariates.items()
-        }
-        cells = cells.groupby(unit).agg({"group": "first", "sces": "sum", "gigabases": "sum"})
-        covariates = covariates.groupby(unit).agg(means) if means else pd.DataFrame(index=cells.index)
-    design = design_matrix(cells["group"].to_numpy(), covariates, field="adjust_for", max_categories=500)
-    if not replicated:
+    if (cells.groupby("group")["replicate"].nunique() == 1).all():
+        covariates = design.covariates.drop(columns=[design.pairs] if design.pairs else [])
+        design = replace(design, units=None, pairs=None, covariates=covariates)
         message = (
             f"{listing(names)} have one sample each, so their cells were compared. The intervals do not allow for "
             "differences between cultures: that takes replicate samples."
         )
         notify("no-replicates", message, level="warning")
-    # A group without any exchange has no finite log rate, so it is given half of one.
-    by_group = cells.groupby("group")["sces"]
-    counts = cells["sces"] + (by_group.transform("sum") == 0) * 0.5 / by_group.transform("size")
-    fit = fit_rates(counts.to_numpy(), cells["gigabases"].to_numpy(), design.x)
-    found = np.column_stack([np.exp(fit.estimate), *fit.interval(), fit.p()])[design.nuisance :]
-    found[:, 1:] *= 1 if fit.df > 0 else np.nan
+    found = _fitted_ratios(cells, design)
     ratios = pd.DataFrame(found, index=range(1, len(names)), columns=["ratio", "ratio_low", "ratio_high", "p"])
     return ratios.assign(q=q_values(ratios["p"].to_numpy()), baseline=names[0])
+
+
+def _fitted_ratios(cells: pd.DataFrame, design: StudyDesign) -> FloatArray:
+    """Shape (groups after the first, 4): ratio, interval and P. `cells` are indexed by their entry of the `design`."""
+    groups, entries = np.unique(cells["group"]), np.arange(len(design.groups))
+    in_baseline = cells["group"] == groups[0]
+    first, second = (np.isin(entries, cells.index[side]) for side in (in_baseline, ~in_baseline))
+    replicate_of, _, nuisance = design.replicates(first, second)
+    cells = cells.assign(replicate=replicate_of[cells.index.to_numpy()])
+    units = cells.groupby(["replicate", "group"]).sum().reset_index()
+    x = np.hstack([nuisance[units["replicate"].to_numpy()], units["group"].to_numpy()[:, None] == groups[1:]])
+    if not independent_columns(x, np.ones(len(x))).all():
+        return np.full((len(groups) - 1, 4), np.nan)
+    # A group without any exchange has no finite log rate, so it is given half of one.
+    by_group = units.groupby("group")["sces"]
+    counts = units["sces"] + (by_group.transform("sum") == 0) * 0.5 / by_group.transform("size")
+    fit = fit_rates(counts.to_numpy(), units["gigabases"].to_numpy(), x)
+    found: FloatArray = np.column_stack([np.exp(fit.estimate), *fit.interval(), fit.p()])[nuisance.shape[1] :]
+    found[:, 1:] *= 1 if fit.df > 0 else np.nan
+    return found
