@@ -323,3 +323,16 @@ def test_a_pedigree_as_a_table_or_as_ped(tmp_path, text):
     assert read_pedigree(written(tmp_path, text), list("cdfm")).to_numpy().tolist() == [["c", "f", "m"], ["d", "f", ""]]
     with pytest.raises(InputError, match="pedigree-mismatch"):
         read_pedigree(written(tmp_path, text), ["c", "other"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "F father 0 0 1 1\nF child father mother 2 1\nF son father mother 1 1\n",
+        "F child father mother 2 1\nF son father mother 1 1\n",
+        "child,father,mother,sex\nchild,father,mother,2\nson,father,mother,1\n",
+    ],
+)
+def test_people_may_be_called_what_the_headings_are(tmp_path, text):
+    families = read_pedigree(written(tmp_path, text), ["child", "son", "father", "mother"])
+    assert families.to_numpy().tolist() == [["child", "father", "mother"], ["son", "father", "mother"]]

@@ -18,7 +18,9 @@ _ROLES = {
 def read_pedigree(source: Source | pd.DataFrame, samples: list[str]) -> pd.DataFrame:
     """`child father mother` for each child among the `samples` that has a parent among them; the other is empty."""
     table = read_table(source)
-    if table.matches(*_ROLES["father"], *_ROLES["mother"]) or len(table.header) < 4:
+    # People are often called father and mother, so a PED file's first row can look like headings.
+    is_a_person = set(table.header[1:4]) <= set(samples) or "0" in table.header[2:4]
+    if (table.matches(*_ROLES["father"], *_ROLES["mother"]) and not is_a_person) or len(table.header) < 4:
         columns = [table.require(*names) for names in _ROLES.values()]
     else:
         table, columns = read_table(source, header=False), [1, 2, 3]
