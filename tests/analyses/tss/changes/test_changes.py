@@ -143,3 +143,16 @@ def test_bad_counts_are_refused(tmp_path, rows, said):
 def test_one_condition_is_refused():
     with pytest.raises(InputError, match="one-condition"):
         strandline.tss_changes(table_of([[1, 2]], NAMES[:2]))
+
+
+def test_a_gene_past_a_run_s_last_read_does_not_close_a_circle(tmp_path):
+    ends = "variableStep chrom=c\n{} 50\n"
+    tracks = [
+        written(tmp_path, ends.format(position), f"{condition}_TEX_{strand}.wig")
+        for condition in ("cold", "heat")
+        for strand, position in (("fwd", 5000), ("rev", 2000))
+    ]
+    genes = "##gff-version 3\nc\t.\tgene\t20\t900\t.\t+\t.\tID=first\nc\t.\tgene\t4000\t6000\t.\t-\t.\tID=last\n"
+    run = strandline.tss(tracks, signal="ends", unit=1)
+    changes = strandline.tss_changes(run, annotation=written(tmp_path, genes, "genes.gff3")).changes
+    assert changes.query("position == 5000")[["class", "gene"]].to_numpy().tolist() == [["antisense", "last"]]

@@ -160,12 +160,14 @@ def setting_of(
     sequences, annotated = organism.sequences, organism.annotated
     if run and not sequences and has_genome(run):
         sequences = read_genome(Genome((Source(GENOME_FILE, run.file(GENOME_FILE)),)))
-    lengths = {name: len(bases) for name, bases in sequences.items()} or (lengths_of(axis_of(run)) if run else {})
+    # Without a genome a run's replicon ends with its last read, which is no place to close a circle.
+    certain = {name: len(bases) for name, bases in sequences.items()}
+    lengths = certain or (lengths_of(axis_of(run)) if run else {})
     known = list(lengths) or [name for name in table.sites["replicon"].unique() if name]
     known = known or (annotated.genes["replicon"].unique().tolist() if annotated else ["genome"])
     names = RepliconNames(known, "the genome" if lengths else "the counts", renames)
     rows, nothing = table.sites.assign(row=table.sites.index), np.zeros((len(table.sites), 0))
     sites = on_known_replicons(ListedSites(source, rows, [], nothing, nothing > 0), names, lengths).sites
-    genes = on_replicons(annotated, names, lengths) if annotated else genes_of(run) if run else None
+    genes = on_replicons(annotated, names, certain) if annotated else genes_of(run) if run else None
     places = [sites, *([] if genes is None else [genes.rename(columns={"end": "position"})])]
     return Setting(sites.set_index("row")[PLACE], axis_around(places, lengths, source), sequences, genes)
