@@ -60,7 +60,8 @@ def test_lists_find_their_genomes_by_replicon_or_else_by_file_name(tmp_path):
         for name, shift in (("K1", 0), ("K12", 50), ("B", 99))
     ]
     assert set(compared(*strains).strains["state"]) == {"detected"}
-    assert len(compared(*strains, reference="B").pairs) == 4
+    against_one = compared(*strains, reference="B")
+    assert (len(against_one.pairs), against_one.summary["conserved"]) == (4, 1)
     nameless = written(tmp_path, strains[0][0].path.read_text(), "sites.tsv"), strains[0][1]
     with pytest.raises(InputError, match=r"sites.tsv could be of B, K1 and K12.*\[unpaired-strains\]"):
         compared(nameless, *strains[1:])

@@ -93,12 +93,14 @@ def run(sites: StrainSites, genomes: StrainGenomes, *, reference: str | None, to
     _report_limits(overview)
     flags = pd.DataFrame({f"{state}_in": rows["state"] == state for state in STATES})
     by_site = flags.groupby([rows[name] for name in ("strain", *PLACE, "site")], sort=False).sum().reset_index()
-    everywhere = (by_site["silent_in"] + by_site["absent_in"] == 0).sum()
+    # With a reference, the other strains' sites were looked for in it alone.
+    everywhere = (by_site["detected_in"] == len(strains) - 1).sum()
+    whose = f"Of the sites of {reference}." if reference and len(strains) > 2 else "Each strain's own site counts."
     return Result.create(
         summary=[
             Headline("strains", "Strains", len(strains)),
             Headline("sites", "Start sites", len(by_site), "Of all strains together."),
-            Headline("conserved", "Detected in every other", everywhere, "Each strain's own site counts."),
+            Headline("conserved", "Detected in every other", everywhere, whose),
             Headline("silent", "Silent in another", (by_site["silent_in"] > 0).sum(), "The DNA is there, but no site."),
             Headline("absent", "Absent from another", (by_site["absent_in"] > 0).sum(), "The DNA is not there."),
         ],
