@@ -75,7 +75,7 @@ def test_anndata_has_every_cell_s_molecules(analyse, tmp_path):
         [12, 12, 1],
     )
     np.testing.assert_array_equal(data.obs.a_b, [0.5, 1.5, np.nan])
-    assert (data.obs.group.tolist(), data.var.name.tolist()) == (list("xyy"), ["g SE c:401-550"])
+    assert (data.obs.group.tolist(), data.var.event_name.tolist()) == (list("xyy"), ["g SE c:401-550"])
 
 
 def test_more_cells_than_sixteen_bits_can_number(analyse, tmp_path):

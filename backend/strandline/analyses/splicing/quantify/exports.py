@@ -101,7 +101,7 @@ def anndata_file(
     assert features
     described, parts = [], []
     for block in stored_psi(result, features):
-        described.append(pd.DataFrame({"name": block.names, "gene": block.genes}, block.ids, dtype=object))
+        described.append(pd.DataFrame({"event_name": block.names, "gene": block.genes}, block.ids, dtype=object))
         ends = np.searchsorted(block.feature, np.arange(1, len(block.ids) + 1))
         parts.append((np.diff(ends, prepend=0), block.sample.astype(np.int32), block.psi, block.reads, block.included))
     var, obs = pd.concat(described), _observations(result)
