@@ -55,6 +55,14 @@ def test_without_an_annotation_the_introns_are_taken(tmp_path, study):
         strandline.modality(clusters, features="events")
 
 
+def test_groups_from_a_column_named_like_a_batch_are_not_confounded_with_it(tmp_path, study):
+    study.told(plate=np.where(TIME < 0.5, "early", "late")).spliced(tmp_path)
+    result = strandline.voyages(
+        strandline.splicing(tmp_path / "reads.csv", groups=tmp_path / "groups.csv", group_by="plate")
+    )
+    assert result.summary["called"] == 6
+
+
 def test_droplet_cells_are_molecules():
     folder = real_data("splicing", "more", "droplet_10x")
     cells = strandline.splicing(folder / "neuron_1k_v3_possorted_genome_bam.50events.bam", min_reads=1)

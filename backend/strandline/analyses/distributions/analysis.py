@@ -1,4 +1,4 @@
-"""The declarations of `modality`, `voyages` and `modality-simulation`."""
+"""The declarations of `modality`, `voyages`, `splicing-trends` and `modality-simulation`."""
 
 from typing import Annotated, Literal
 

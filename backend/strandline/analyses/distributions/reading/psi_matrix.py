@@ -12,7 +12,7 @@ from strandline.analyses.distributions.reading.event_names import event_names
 from strandline.analyses.distributions.reading.psi_groups import CellGroups, group_cells, sheet_text
 from strandline.analyses.distributions.reading.psi_results import from_result
 from strandline.analyses.distributions.reading.psi_scale import is_percent
-from strandline.analyses.distributions.reading.psi_sources import CellColumns, PsiSource, Request
+from strandline.analyses.distributions.reading.psi_sources import CellColumns, EarlierRun, PsiSource, Request
 from strandline.analyses.distributions.reading.psi_tables import from_table
 from strandline.analyses.distributions.reading.psi_values import CELL_BITS, Values
 from strandline.contract.arrays import FloatArray, IntArray
@@ -51,6 +51,12 @@ class PsiMatrix:
     min_reads: int
     percent: bool
     absent_is_zero: bool
+
+    @property
+    def compared_earlier(self) -> EarlierRun | None:
+        """The `splicing` run, if it had these same groups."""
+        same = self.grouping.own_sheet and self.grouping.column == self.source.group_column
+        return self.source.earlier if same else None
 
     def sizes(self) -> IntArray:
         """About how many cells measured each event."""

@@ -25,7 +25,8 @@ def from_result(result: Result, request: Request) -> PsiSource:
     reads, withheld = values.reads_beside(), values.reads_beside()
     found = PsiSource(values, f"the {features} of a splicing result, with their reads", reads, withheld=withheld)
     found.about_cells, found.group_column = about, "group" if result.details["groups"] else None
-    found.earlier = EarlierRun(result.parameters.get("adjust_for"), counts_molecules(result))
+    adjust_for, group_column = result.parameters.get("adjust_for"), result.details.get("group_column")
+    found.earlier = EarlierRun(adjust_for, counts_molecules(result), group_column)
     cells = values.cells.add(result.details["samples"])
     for block in request.blocks(stored_psi(result, features), found):
         found.genes.update(zip(block.ids, block.genes, strict=True))

@@ -26,6 +26,8 @@ class EarlierRun:
 
     adjust_for: list[str] | None
     counts_molecules: bool
+    group_column: str | None
+    """What its sheet calls the column that it hands on as ``group``."""
 
 
 @dataclass

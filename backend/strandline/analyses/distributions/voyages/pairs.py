@@ -60,7 +60,8 @@ def planned_design(matrix: PsiMatrix, plan: Comparisons, adjust_for: Sequence[st
     compared = group_numbers(list(plan.members.values()), len(matrix.cells)) >= 0
     groups = group_numbers(list(matrix.grouping.members.values()), len(matrix.cells))
     codes = np.where(compared, groups, -1)[matrix.grouping.samples.sources].astype(np.int64)
-    return design_of(matrix, codes, adjust_for, [matrix.grouping.column])
+    earlier = matrix.compared_earlier
+    return design_of(matrix, codes, adjust_for, [matrix.grouping.column, earlier.group_column if earlier else None])
 
 
 def default_order(grouping: CellGroups, min_cells: int) -> list[str]:

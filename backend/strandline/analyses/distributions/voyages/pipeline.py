@@ -117,9 +117,7 @@ def _design(matrix: PsiMatrix, plan: Comparisons, adjust_for: list[str] | None) 
     """None if there is nothing to allow for."""
     design = planned_design(matrix, plan, adjust_for)
     # `splicing` has asked already, if it compared these groups.
-    if not (
-        matrix.source.earlier and matrix.grouping.own_sheet and matrix.grouping.column == matrix.source.group_column
-    ):
+    if not matrix.compared_earlier:
         ask_about_others(design, matrix)
     return design if design.units or len(design.covariates.columns) else None
 
