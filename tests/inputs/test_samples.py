@@ -79,6 +79,17 @@ def test_a_column_that_determines_the_group_is_refused(adjust_for, columns):
         designed(adjust_for, **columns)
 
 
+def test_numbers_that_only_count_off_lanes_or_litters_are_names():
+    assert designed(["litter"], litter="112233445566").units.order == [*"123456"]
+    assert list(designed(["lane"], lane="012012").covariates["lane"]) == [*"012012"]
+    assert list(designed(["dose"], dose="124124").covariates["dose"]) == [1, 2, 4, 1, 2, 4]
+
+
+def test_a_column_that_marks_only_some_samples_is_allowed_for():
+    design = designed(["frozen"], frozen=["yes", "", "", "yes", "yes", ""])
+    assert list(design.covariates["frozen"] == "yes") == [True, False, False, True, True, False]
+
+
 @pytest.mark.parametrize("count", [8, 60])
 def test_only_a_column_that_explains_the_data_is_asked_about(count):
     rng = np.random.default_rng(1)

@@ -105,12 +105,20 @@ class StudyDesign:
 
 
 def study_design(
-    samples: Samples, groups: IntArray, adjust_for: Sequence[str] | None, *, spent: Sequence[str | None] = ()
+    samples: Samples,
+    groups: IntArray,
+    adjust_for: Sequence[str] | None,
+    *,
+    spent: Sequence[str | None] = (),
+    by_replicates: bool = False,
 ) -> StudyDesign:
     """The design of a comparison between `groups`: each sample's code, or -1 for one that takes no part.
 
     Columns named like donors or batches enter by themselves, unless `adjust_for` holds ``none``. `spent` names columns
     that have another job, such as giving the groups. With a single group, every column is a covariate.
+
+    A caller that compares `by_replicates` (`StudyDesign.replicates`) decides on pairing for each comparison. It may
+    have a group with donors of its own beside paired ones, as healthy controls are beside tumour and normal tissue.
     """
     named = [name for name in adjust_for or () if name.casefold() != NO_ADJUSTMENT]
     covariates = pd.DataFrame(index=range(len(groups)))
@@ -126,18 +134,22 @@ def study_design(
 
     nested: list[Grouping] = []
     for name in dict.fromkeys(wanted):
-        if name not in (*donors, *batches) and _holds_measurements(sheet, name):
+        only_named = name not in (*donors, *batches)
+        if only_named and _holds_measurements(sheet, name):
             covariates[name] = _measurements(samples, name, grouped)
             continue
         column = samples.groups(Role(_FIELD, name))
         assert column is not None
         known = grouped & (column.codes >= 0)
-        if not 1 < len(np.unique(column.codes[known])) < known.sum():
+        levels, unknown = len(np.unique(column.codes[known])), int((grouped & ~known).sum())
+        # A column may mark some samples, and be empty for the others.
+        marks = only_named and levels == 1 and unknown > 0
+        if not (marks or 1 < levels < known.sum()):
             continue
-        if unknown := int((grouped & ~known).sum()):
+        if unknown:
             message = f"{counted(unknown, 'sample')} with no single value of {name!r} counted as having the same one."
             notify("design-incomplete", message, count=unknown, level="warning")
-        if len(np.unique(groups[grouped])) > 1 and _nested(column.codes[known], groups[known]):
+        if not marks and len(np.unique(groups[grouped])) > 1 and _nested(column.codes[known], groups[known]):
             nested.append(_units(column, groups))
         else:
             covariates[name] = np.where(known, column.labels, _UNKNOWN)
@@ -147,12 +159,15 @@ def study_design(
     if units and len(units.order) == len(np.unique(groups[grouped])):
         rest = [column.column for column in nested if len(column.order) > len(units.order)]
         raise _confounded([units.column], [*rest, *covariates.columns])
-    _check_covariates(covariates[grouped], groups[grouped])
-    if units:
+    pairs = next((name for name in donors if name in covariates), None)
+    _check_covariates(covariates[grouped], groups[grouped], spared=pairs if by_replicates else None)
+    if units and not (pairs and by_replicates):
         notify("replicates", f"The values of {units.column!r} were compared as the replicates, not the single samples.")
     if len(covariates.columns):
-        notify("adjusted", f"The test allows for {listing(map(repr, covariates.columns))}.")
-    pairs = next((name for name in donors if name in covariates), None)
+        message = f"The test allows for {listing(map(repr, covariates.columns))}."
+        if measured := listing(map(repr, covariates.select_dtypes(float).columns)):
+            message += f" The numbers of {measured} count as measurements; if they are names, write them like A1, A2."
+        notify("adjusted", message)
     others = {} if adjust_for else _other_columns(samples, grouped, [*wanted, *filter(None, spent)])
     return StudyDesign(groups, units, covariates, pairs, others)
 
@@ -173,9 +188,17 @@ def _units(column: Grouping, groups: IntArray) -> Grouping:
 
 
 def _holds_measurements(sheet: SheetTable, name: str) -> bool:
-    """Mostly numbers, so that one slip among them is an error and not a reason to take them all for names."""
+    """Mostly numbers, so that one slip among them is an error and not a reason to take them all for names.
+
+    But 1, 2, 3, ..., repeated and without a gap, only number things such as lanes or litters. With two values it is all
+    the same.
+    """
     cells = sheet.labels(sheet.table.require(name))
-    return bool(2 * looks_numeric(pa.array(cells, pa.string())).sum() > (cells != "").sum())
+    values, filled = set(cells) - {""}, int((cells != "").sum())
+    numberings = ({str(first + at) for at in range(len(values))} for first in (0, 1))
+    if 2 < len(values) <= filled / 2 and values in numberings:
+        return False
+    return bool(2 * looks_numeric(pa.array(cells, pa.string())).sum() > filled)
 
 
 def _measurements(samples: Samples, name: str, grouped: BoolArray) -> FloatArray:
@@ -203,11 +226,13 @@ def _term(column: "pd.Series[float] | pd.Series[str]") -> FloatArray:
     return pd.get_dummies(column).to_numpy(np.float64)
 
 
-def _check_covariates(covariates: pd.DataFrame, groups: IntArray) -> None:
+def _check_covariates(covariates: pd.DataFrame, groups: IntArray, *, spared: str | None) -> None:
+    """A group may follow from the column `spared`."""
     for name, column in covariates.items():
         if not pd.api.types.is_float_dtype(column) and column.nunique() > MOST_LEVELS:
             message = f"The column {name!r} has {column.nunique():,} different values; the limit is {MOST_LEVELS}."
             raise InputError(message, code="bad-covariate", field=_FIELD, hint="Merge some, or set adjust-for to none.")
+    covariates = covariates.drop(columns=[spared] if spared else [])
     if len(covariates.columns):
         distinct = covariates.assign(**{"": groups.astype(str)}).drop_duplicates()
         gained = np.linalg.matrix_rank(covariate_terms(distinct)) - np.linalg.matrix_rank(

@@ -41,7 +41,7 @@ class StudyOptions(Options):
     group_by: GroupBy = None
     pool_by: Annotated[
         str | None,
-        option("Add up the reads of cells that agree in this column of the sheet. Droplet cells need this."),
+        option("Add up the reads of cells that agree in this column of the sheet. Droplet cells need this for a Psi."),
     ] = None
     adjust_for: AdjustFor = None
     compare: Annotated[

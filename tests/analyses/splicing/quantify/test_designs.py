@@ -68,6 +68,22 @@ def test_a_batch_that_is_the_group_is_refused(tmp_path):
         strandline.splicing(**lanes_study(tmp_path, 0, group=list("aabb") * 3, batch=list("ppqq") * 3))
 
 
+def test_paired_patients_beside_controls_of_their_own(tmp_path):
+    rng, patient = np.random.default_rng(1), np.r_[0:4, 0:8]
+    logit = rng.normal(0, 1, (80, 8))[:, patient]
+    logit[:10, 4:8] += 1.2
+    group = np.repeat(["normal", "tumour", "healthy"], 4)
+    inputs = write_cassettes(tmp_path, rng, *sequenced(rng, special.expit(logit), 500), group=group, patient=patient)
+    changes = strandline.splicing(**inputs).changes
+    paired = strandline.splicing(**inputs, keep=["group!=healthy"]).changes.set_index("event")
+    within = changes.query("comparison == 'tumour vs normal'").set_index("event")
+    np.testing.assert_allclose(within.p, paired.p[within.index], rtol=1e-6)
+    assert set(within.query("q < 0.05").gene) >= {f"G{number}" for number in range(10)}
+    between = changes.query("comparison == 'healthy vs normal'")
+    assert between.p.notna().all()
+    assert not (between.q < 0.05).any()
+
+
 def test_a_sheet_of_measurements_has_no_groups(tmp_path):
     sheet = written(tmp_path, "cell,time,x\ns00,0.25,1.5\ns01,0.75,-2.5\n", "cells.csv")
     result = run(tmp_path, [{(201, 400): 30, (551, 800): 30, (201, 800): 10}] * 2, groups=sheet)

@@ -21,7 +21,7 @@ def design_of(
     if adjust_for is None and matrix.source.earlier and matrix.grouping.own_sheet:
         taken = {name_key(name) for name in spent if name}
         adjust_for = [name for name in matrix.source.earlier.adjust_for or () if name_key(name) not in taken]
-    return study_design(matrix.grouping.samples, groups, adjust_for, spent=spent)
+    return study_design(matrix.grouping.samples, groups, adjust_for, spent=spent, by_replicates=True)
 
 
 def ask_about_others(design: StudyDesign, matrix: PsiMatrix) -> None:

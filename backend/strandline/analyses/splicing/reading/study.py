@@ -58,7 +58,8 @@ class Study:
         """None unless there are groups to compare."""
         if self.groups is None or len(self.groups.order) < 2:
             return None
-        return study_design(self.samples, self.groups.codes, options.adjust_for, spent=[self.groups.column])
+        spent = [self.groups.column]
+        return study_design(self.samples, self.groups.codes, options.adjust_for, spent=spent, by_replicates=True)
 
     def columns(self) -> pd.DataFrame:
         """The sheet's other columns for each sample, as text. A pool has a value only if its members agree in it."""
