@@ -133,7 +133,7 @@ def normal_sample(seed, cells, **changes):
     NOTHING,
     "12 or 40 normal cells with small germline inversions",
     data=DRIFTING,
-    quick=1,
+    quick=2,
     full=20,
     expects={
         "chromosomes with an arm gained or lost": at_most(1 / 250),

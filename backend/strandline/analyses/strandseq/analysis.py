@@ -204,6 +204,7 @@ def strandseq_links(
     cite=[TRI_CHANNEL],
     example="simulate.examples:write_power_example",
     figures="power.figures:FIGURES",
+    preview="power.pipeline:preview",
 )
 def strandseq_power(
     run: Annotated[EarlierRun | None, option(EarlierRun.description, title="Your own run")] = None,

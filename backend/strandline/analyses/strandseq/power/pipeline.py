@@ -17,6 +17,7 @@ from strandline.analyses.strandseq.power.search import Search
 from strandline.contract.errors import InputError
 from strandline.contract.parallel import map_chunks
 from strandline.results.manifest import Headline
+from strandline.results.preview import Preview
 from strandline.results.result import Result
 from strandline.results.tables import Table
 
@@ -87,6 +88,17 @@ def _libraries(earlier: EarlierRun | None, given: PowerOptions, depths: list[flo
     )
     return _Libraries(
         noise, sorted(set(depths or usual_depths)), given.total_cells or cells, given.bin_size or bin_size
+    )
+
+
+def preview(run: EarlierRun | None, libraries: PowerOptions) -> Preview:
+    planned = _libraries(run, libraries, None)
+    return Preview(
+        summary=[
+            Headline("noise", "Noise", "Your run's" if run else "That of real libraries"),
+            Headline("cells", "Cells in the experiment", planned.cells),
+            Headline("bin_size", "Bin size", planned.bin_size),
+        ]
     )
 
 
