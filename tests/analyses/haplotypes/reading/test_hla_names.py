@@ -6,6 +6,7 @@ import pytest
 import strandline
 from strandline import InputError
 from strandline.analyses.haplotypes.inputs import Genotypes, HlaTables
+from strandline.analyses.haplotypes.reading.hla_names import chromosome_order
 from strandline.analyses.haplotypes.reading.hla_notation import names_meant
 from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
 from strandline.contract.inputs import Source
@@ -48,6 +49,7 @@ def meant(folder, locus, names, tables=None, **options):
         ("DRB345", "DRB3*01:01:01G DRB4*01:01", None, "DRB3*01:01:01G DRB4*01:01:01G"),
         ("A", "A*0201 A*02:01 A*020101 A*9201", None, "A*02:01 A*02:01 A*02:01 A*02:101"),
         ("A", "0209 02:01:01G 02:XX 02:05", None, "02:01:01G 02:01:01G 02:01:01G/02:05:01G 02:05:01G"),
+        ("A", "A*0201103", None, "A*02:01:01:03"),
         ("C", "Cw*0701 C*07:01", None, "07:01 07:01"),
         ("B", "62 15:01 15:03 15 63 B60 40:01", None, "15:01 15:01 15:03 15:01/63 63 40:01 40:01"),
         ("B", "15:01 15:03 15 56", None, "15:01 15:03 15:01/15:03 56"),
@@ -90,6 +92,36 @@ def test_mixed_notation_asks_for_the_table_that_is_lacking(tmp_path, tables, nam
 )
 def test_one_notation_needs_no_tables(tmp_path, names, options, expected):
     assert meant(tmp_path, "A", names, **options) == expected
+
+
+def test_a_few_full_names_do_not_stand_for_everybodys_group(tmp_path):
+    names = "01 " * 20 + "04 " * 20 + "01:03"
+    with pytest.raises(InputError) as caught:
+        meant(tmp_path, "DRB1", names)
+    assert (caught.value.code, caught.value.field) == ("ambiguous-resolution", "resolution")
+    assert meant(tmp_path, "DRB1", names, resolution=1) == "01 " * 20 + "04 " * 20 + "01"
+    assert meant(tmp_path, "DRB1", names, resolution=2) == "01:03 " * 20 + "04 " * 20 + "01:03"
+
+
+def test_an_associated_antigen_does_not_take_its_parents_place(tmp_path):
+    tables = (
+        written(tmp_path, "DRB1*;01:01;1;;;\nDRB1*;01:03;103;;;\n", "rel_dna_ser.txt"),
+        written(tmp_path, "DR;1;;103\n", "rel_ser_ser.txt"),
+    )
+    assert meant(tmp_path, "DR", "1 103", tables) == "1 103"
+    assert meant(tmp_path, "DR", "1 103 01:01 01:03", tables) == "01:01/01:03 01:03 01:01 01:03"
+
+
+def test_an_old_name_is_not_taken_for_an_antigen_of_four_digits(tmp_path):
+    serology = written(tmp_path, "A*;02:01;2;;;;0201\nA*;02:09;2;;;;0201\n", "rel_dna_ser.txt")
+    with pytest.raises(InputError) as caught:
+        meant(tmp_path, "A", "A*0201 A*02:09", (serology,))
+    assert "Nomenclature_2009.txt" in caught.value.hint
+
+
+def test_lettered_markers_keep_their_order():
+    assert chromosome_order(["A", "B", "C", "DRB1"]) == [0, 2, 1, 3]
+    assert chromosome_order(["A", "B", "C", "D", "E"]) == [0, 1, 2, 3, 4]
 
 
 def test_a_stray_name_cannot_become_a_finding(tmp_path):

@@ -35,7 +35,12 @@ def gene_of(locus: str, name: str = "") -> str:
 
 
 def chromosome_order(loci: Sequence[str]) -> list[int]:
-    """The places of `loci` with the MHC's genes in their order. Other loci stay where they are."""
+    """The places of `loci` with the MHC's genes in their order. Other loci stay where they are.
+
+    The MHC has no gene D, so beside a locus of that name A, B and C only letter some markers.
+    """
+    if "D" in loci:
+        return list(range(len(loci)))
     places = [at for at, name in enumerate(loci) if gene_of(name) in MHC_ORDER]
     moved = dict(zip(places, sorted(places, key=lambda at: MHC_ORDER.index(gene_of(loci[at]))), strict=True))
     return [moved.get(at, at) for at in range(len(loci))]

@@ -31,6 +31,8 @@ Meaning = dict[str, Copy]
 """The alleles that each name may be: one for a certain typing, and none for one that says nothing."""
 
 _STRAY_SHARE = 0.01
+_FEWEST_FULL_NAMES = 0.1
+"""As a share of the locus's copies. Fewer do not show which alleles the groups of all the others hold."""
 _EXACT = {ALLELES, *GROUP_NOTATIONS.values()}
 _TABLE_OF = {"G": G_TABLE, "P": P_TABLE, "g": G_TABLE}
 
@@ -63,7 +65,8 @@ def one_notation(
     letters = {group_letter(name) for name in names_in(meaning) if hla_names.is_hla(name)}
     letters -= {""} if locus.all_in_groups else set()
     groups = letters - {""}
-    if resolution is None and len(letters) > 1:
+    chosen = resolution is not None
+    if not chosen and len(letters) > 1:
         # A g group is the least that holds both a G group and a P group.
         resolution = min(groups) if len(groups) == 1 else "g"
     if resolution in GROUP_NOTATIONS or (len(letters) > 1 and (tables or resolution != "1")):
@@ -74,7 +77,10 @@ def one_notation(
             meaning = then(meaning, _classes(locus.name, names_in(meaning), tables, resolution))
     else:
         meaning = then(meaning, _cut(locus.name, names_in(meaning), resolution))
-    return then(meaning, _vague_names(locus, meaning, tables, resolution, keep_strays))
+    included = _vague_names(locus, meaning, tables, resolution, keep_strays)
+    if not chosen:
+        _require_full_names(locus, meaning, included)
+    return then(meaning, included)
 
 
 def names_meant(name: str, among: Collection[str], locus: str, tables: Nomenclature | None = None) -> Copy:
@@ -224,6 +230,24 @@ def _vague_names(
     return found
 
 
+def _require_full_names(locus: WrittenLocus, meaning: Meaning, included: Meaning) -> None:
+    """One 01:03 in a cohort of one-field names would make every 01 an 01:03."""
+    full = sum(locus.copies[written] for written, names in meaning.items() if any(map(hla_names.is_hla, names)))
+    if full >= _FEWEST_FULL_NAMES * locus.copies.total():
+        return
+    for written, names in meaning.items():
+        if members := [new for name in names for new in included.get(name, ()) if hla_names.is_hla(new)]:
+            raise locus.refuse(
+                written,
+                message=f"Only {full:,} of the {locus.copies.total():,} names at {locus.name} have two fields or more. "
+                f"Every {clipped(written)} would be counted as one of those: {listing(members, 3)}.",
+                code="ambiguous-resolution",
+                field="resolution",
+                hint="Set resolution to 1 to analyse the groups, or to 2 if they hold no other alleles.",
+                choices=["1", "2"],
+            )
+
+
 def _by_tables(locus: str, vague: set[str], exact: set[str], tables: Nomenclature) -> Meaning:
     genes = {name: tables.gene(gene_of(locus, name)) for name in vague | exact}
     numbered = [name for name in vague if notation(name) == ANTIGENS]
@@ -242,9 +266,11 @@ def _by_tables(locus: str, vague: set[str], exact: set[str], tables: Nomenclatur
         return sorted(other for other in exact if genes[other] is genes[name] and within(other))
 
     found = {name: included(name) for name in sets}
+    # Splits share out their broad antigen, but DR1 is still DR1 beside its variant DR103.
+    found = {name: typed for name, typed in found.items() if typed or not genes[name].is_associated(name)}
     # An antigen that includes no typed allele is an allele itself, unless narrower ones were typed.
     alone: dict[frozenset[str], str] = {}
-    for name in sorted((name for name in sets if not found[name]), key=lambda name: (len(sets[name]), name)):
+    for name in sorted((name for name in found if not found[name]), key=lambda name: (len(sets[name]), name)):
         if not any(alleles <= sets[name] and genes[other] is genes[name] for alleles, other in alone.items()):
             alone[sets[name]] = name
     return {

@@ -127,7 +127,7 @@ class Gene:
         kind, bare = hla_names.notation(name), name.rpartition("*")[2]
         if kind == hla_names.OLD_NAMES:
             successor = self.successor(name)
-            return self.alleles(successor) if successor else self._antigens.get(bare, frozenset())
+            return self.alleles(successor) if successor else frozenset()
         if kind == hla_names.ANTIGENS and (parts := hla_names.ANTIGEN.fullmatch(bare)):
             antigen, group = self._antigens.get(parts[2]), self._extensions.get(parts[2].zfill(2))
             return frozenset((antigen or group if as_antigen or parts[1] else group or antigen) or ())
@@ -142,8 +142,14 @@ class Gene:
             return None
         digits, protein = parts[2], self._successors[parts[2][:4]]
         # Until 2002 the third field had one digit.
-        later = [digits[at : at + 2].zfill(2) for at in range(4, len(digits), 2)]
+        later = re.findall("..", "0" * (len(digits) % 2) + digits[4:])
         return ":".join([protein, *later]) + parts[3]
+
+    def is_associated(self, name: str) -> bool:
+        """Whether an antigen is a variant of another, as DR103 is of DR1, rather than one of its splits."""
+        parts = hla_names.ANTIGEN.fullmatch(name)
+        variants = (row[2].split("/") for row in self._tables.rows(SPLITS_TABLE, self.name))
+        return parts is not None and any(parts[2] in antigens for antigens in variants)
 
     def class_of(self, allele: str, resolution: str) -> str:
         """What an allele is called at a resolution: 1 to 4, G, P or g. One that is in no group keeps its name."""
