@@ -81,10 +81,11 @@ def _shares(result: Result, *, sample: SampleControl = None, interval: IntervalC
     rows = rows[first > 0]
     thinned = np.arange(len(rows)) % plotting.stride(len(rows), _MOST_POINTS) == 0
     kept = thinned | np.isin(_verdicts(rows), (1, 2)) | (rows["interval"] == interval)
-    return rows.loc[
+    shown: pd.DataFrame = rows.loc[
         kept,
         ["sample", "interval", "genotype", "probability", "confident", "reads", "watson_share_cc", "watson_share_wc"],
     ]
+    return shown
 
 
 @figure("Reads in each interval", numbers=_shares)

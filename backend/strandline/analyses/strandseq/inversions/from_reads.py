@@ -78,7 +78,7 @@ class SampleReads:
         phased = np.logical_or.reduceat((roles >> 1 == composites.SECOND).any(axis=0), bins.offsets[:-1])[chromosome]
         first, second = (share_likelihoods(counts, self.background) for counts in totals[:2])
         table = pd.DataFrame(vars(genotypes(first, second + unphased, copies, phased)))
-        table[COUNTS] = np.hstack(totals[:2])
+        table = table.join(pd.DataFrame(np.hstack([totals[0], totals[1]]), columns=COUNTS))
         return table.assign(
             unphased_reads=totals[2].sum(axis=1), cells=cells[0], cells_inverted=cells[1], copies=copies
         )

@@ -185,7 +185,7 @@ def _of_counts(cells: Input) -> pd.DataFrame:
         # A single X or Y has no WC cells, beyond its pseudoautosomal tips.
         phased = in_second > _FEW_WC_READS * in_first * second.sum() / max(first.sum(), 1)
         single = rows["chrom"].map(chromosome_key).isin(["X", "Y"]).to_numpy() & ~phased & phased.any()
-        evidence = (share_likelihoods(reads, USUAL_BACKGROUND) for reads in (first, second))
+        cc, wc = (share_likelihoods(reads, USUAL_BACKGROUND) for reads in (first, second))
         copies = np.where(single, 1, 2)
-        parts.append(rows.assign(**vars(genotypes(*evidence, copies=copies, phased=phased)), copies=copies))  # type: ignore[misc]
+        parts.append(rows.assign(**vars(genotypes(cc, wc, copies, phased)), copies=copies))
     return pd.concat(parts)

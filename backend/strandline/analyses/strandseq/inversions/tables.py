@@ -91,7 +91,7 @@ def build_result(
         called=inverted.count(axis=1),
         carriers=(inverted > 0).sum(axis=1),
         frequency=inverted.sum(axis=1) / copies.sum(axis=1, min_count=1),
-        reference_fault=all_inverted.reshape(len(samples), -1).all(axis=0) & (inverted.count(axis=1) > 1),
+        reference_fault=all_inverted.reshape(len(samples), -1).all(axis=0) & (inverted.count(axis=1).to_numpy() > 1),
     )
     per_sample = pd.DataFrame(
         {

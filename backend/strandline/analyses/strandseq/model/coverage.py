@@ -47,7 +47,8 @@ class Runs(NamedTuple):
     def inner(self) -> IntArray:
         """The runs that reach neither end of their stretch."""
         later = self.continues
-        return later[:-1][np.diff(later) == 1]
+        found: IntArray = later[:-1][np.diff(later) == 1]
+        return found
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,7 @@ class _Tracer:
 
     def second_pass(self, cells: range) -> list[tuple[_Cell, FloatArray, FloatArray]]:
         """Each cell's fit, and the reads seen and expected in each of `windows`."""
-        found = []
+        found: list[tuple[_Cell, FloatArray, FloatArray]] = []
         for cell in cells:
             reads = self._reads(cell)
             fitted = self._refit(cell, reads)
@@ -155,12 +155,13 @@ class _Tracer:
         background = max(0.005, float((stray + 5) / (reads @ (only_watson | only_crick) + 100)))
         # A switch costs the log odds against it, so a cell with many exchanges keeps those that lie close together.
         changes = np.flatnonzero(np.diff(self.path[cell]))
-        switches = normal[changes] @ normal[changes + 1] - len(self.stretches) / 2
+        switches = float(normal[changes] @ normal[changes + 1]) - len(self.stretches) / 2
         cost = float(np.clip(np.log(2 * len(reads) / max(switches, 1)), _LEAST_SWITCH_COST, SWITCH_COST))
         return _Cell(depth, p, background, slope, by_gc, cost)
 
     def _reads(self, cell: int) -> FloatArray:
-        return np.add(self.coverage.watson[cell], self.coverage.crick[cell], dtype=float)
+        reads: FloatArray = np.add(self.coverage.watson[cell], self.coverage.crick[cell], dtype=float)
+        return reads
 
     def _offered(self, by_gc: FloatArray) -> FloatArray:
         """The expected reads in each bin at a depth of 1."""
@@ -168,7 +169,7 @@ class _Tracer:
 
     def _normal(self, cell: int) -> FloatArray:
         """1 where the path has the normal number of copies, and 0 elsewhere."""
-        return ((self.path[cell] >= self.all_crick) & (self.path[cell] <= self.all_watson)).astype(float)
+        return np.asarray((self.path[cell] >= self.all_crick) & (self.path[cell] <= self.all_watson), dtype=float)
 
     def _trace(self, cell: int, fitted: _Cell, waves: FloatArray | float = 1.0) -> None:
         w, c = self.coverage.watson[cell], self.coverage.crick[cell]

@@ -23,7 +23,8 @@ def placed(switches: pd.DataFrame, coverage: Coverage) -> pd.DataFrame:
     first, after = bins.overlapping(
         bins.chromosome[switches["bin"]], switches["start"].to_numpy(), switches["end"].to_numpy()
     )
-    return switches[(gaps[after] == gaps[np.minimum(first + 1, after)]) & (coverage.gap_before[switches["bin"]] == 0)]
+    clear = (gaps[after] == gaps[np.minimum(first + 1, after)]) & (coverage.gap_before[switches["bin"]] == 0)
+    return switches.iloc[np.flatnonzero(clear)]
 
 
 def hotspots(exchanges: pd.DataFrame, coverage: Coverage) -> pd.DataFrame:
@@ -39,9 +40,12 @@ def hotspots(exchanges: pd.DataFrame, coverage: Coverage) -> pd.DataFrame:
     count = np.bincount(window, minlength=len(first))
     cells = np.bincount(np.unique(np.column_stack([window, exchanges["cell"]]), axis=0)[:, 0], minlength=len(first))
     p = np.where(cells > 0, special.pdtrc(np.maximum(cells - 1, 0), expected), 1.0)
-    windows = coverage.bins.merged(first).frame().assign(exchanges=count, cells=cells, expected=expected, p=p)
-    windows = windows[expected > 0]
-    return windows.assign(fold_change=windows["exchanges"] / windows["expected"], q=q_values(windows["p"].to_numpy()))
+    windows: pd.DataFrame = coverage.bins.merged(first).frame()
+    windows = windows.assign(exchanges=count, cells=cells, expected=expected, p=p)
+    windows = windows[expected > 0].copy()
+    windows["fold_change"] = windows["exchanges"] / windows["expected"]
+    windows["q"] = q_values(windows["p"].to_numpy())
+    return windows
 
 
 def overlap_test(

@@ -89,7 +89,9 @@ def orient_by_snvs(
         return [phase_chromosome(some_votes, known[some], odds, error) for some_votes, some, odds in each]
 
     # The error cannot be fitted before it is known which sites are heterozygous, but the background tells it roughly.
-    sites.doubt(np.concatenate([phase.concordance for phase in phase_all(np.median(fit.background) + 3 * BASE_ERROR)]))
+    sites.doubt(
+        np.concatenate([phase.concordance for phase in phase_all(float(np.median(fit.background)) + 3 * BASE_ERROR)])
+    )
     phases, ground, rows = phase_all(None), fit.ground.copy(), []
     for number, some, some_votes, phase in zip(numbers, segments, own, phases, strict=True):
         for run, sign in zip(some, phase.orientation, strict=True):

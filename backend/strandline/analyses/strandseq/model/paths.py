@@ -75,10 +75,10 @@ def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
     distance = abs(watson - templates) + abs(crick - ploidy + templates)
     inverted = (watson > 0 and templates == 0) or (crick > 0 and templates == ploidy)
     # With one copy left, WW and WC cost the same. WW wins, because WC would pass for evidence from strands.
-    cost: float = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
+    cost = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
     # A change of copies that also needs a strand turned is two variants in one place.
     cost += 0.5 * (0 < abs(watson + crick - ploidy) < distance)
-    return cost * haste if distance == 2 and watson + crick == ploidy else cost
+    return float(cost * haste if distance == 2 and watson + crick == ploidy else cost)
 
 
 @kernel

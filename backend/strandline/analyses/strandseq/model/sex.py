@@ -44,7 +44,7 @@ def sex_chromosomes(coverage: Coverage, numbers: CopyNumber) -> str:
         return bool(2 * (copies == 1).sum() > len(copies))
 
     letters = ""
-    for major, minor in _PAIRS:
+    for major, minor in map(list, _PAIRS):
         has_major, has_minor = _on(coverage.bins, major).any(), _on(coverage.bins, minor).any()
         single = mostly_single(major) and (has_minor or not _some_have_two(coverage, major))
         # Y's repeats hide its number, so X speaks for it.

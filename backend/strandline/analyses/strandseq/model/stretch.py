@@ -135,7 +135,7 @@ class Stretch:
         inversions = [n for n in self.unphased.tolist() if STATUSES[n].kind == st.INVERSION and n in ratios]
         status, ratio = (inversions[-1], on_all) if on_all.sum() >= on_one.sum() else (inversions[0], on_one)
         ratios[status] = np.where(_is_taken(ratios[status]), IMPOSSIBLE, ratio)
-        return status
+        return int(status)
 
     def _copies(self, first: int, after: int) -> FloatArray:
         w, c, expected = self._totals(first, after)

@@ -103,7 +103,8 @@ def _named(block: Block, column: int, what: str, known: Sequences) -> IntArray:
     if "" in names:
         empty = (np.array(names, dtype=object) == "")[codes]
         block.refuse(empty, f"This row names no {what}.", code="missing-value", hint="Fill it in on every row.")
-    return known.number(names, add=True)[codes]
+    numbers: IntArray = known.number(names, add=True)[codes]
+    return numbers
 
 
 def _positions(block: Block, layout: Layout) -> tuple[IntArray, IntArray]:

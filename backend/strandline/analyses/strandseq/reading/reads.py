@@ -75,7 +75,8 @@ def _batches(header: Header, counting: Counting) -> Iterator[_Batch]:
 
 def count_reads(header: Header, counting: Counting) -> CellReads:
     bins = len(counting.bins)
-    counted, alleles, records, duplicates = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], 0, 0
+    alleles: list[IntArray] = [np.zeros(0, np.int32)]
+    counted, records, duplicates = [np.zeros(0, np.int64)], 0, 0
     for batch in _batches(header, counting):
         records, duplicates = records + batch.records, duplicates + batch.duplicates
         counted.append(batch.bin + bins * batch.watson)

@@ -156,7 +156,8 @@ class Experiment:
             waves += slope * (self.gc - 41)
         for first in random.integers(len(bins), size=_HOLES) if self.failed.get(number) == "damaged" else ():
             waves[first : first + _HOLE_BASES // self.bin_size] -= 3
-        return np.exp(waves)
+        factors: FloatArray = np.exp(waves)
+        return factors
 
     def _templates(self, number: int, random: np.random.Generator) -> BoolArray:
         rate = np.broadcast_to(self.exchanges_per_mb, self.cells)[number]

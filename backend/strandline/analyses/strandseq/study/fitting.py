@@ -93,9 +93,9 @@ class Study:
         given = _states_by_sample(self._states, checked) if self._states is not None and passed else {}
         samples = []
         for at in passed:
-            seen = self.snvs and Alleles(
-                self.snvs, [alleles[cell] for cell in members[at]], self._phasing.min_phase_posterior
-            )
+            seen = None
+            if self.snvs:
+                seen = Alleles(self.snvs, [alleles[cell] for cell in members[at]], self._phasing.min_phase_posterior)
             sample = analyse_sample(
                 checked[at], replace(rules, normalised=counts.normalised),
                 sex_chromosomes=self._options.sex_chromosomes, states=given.get(checked[at].name), alleles=seen,

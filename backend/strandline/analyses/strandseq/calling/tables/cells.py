@@ -108,12 +108,12 @@ def arm_copies(sample: Sample) -> pd.DataFrame:
     kept = np.flatnonzero(
         (coverage.arm[first] == ARMS.size - 1) | ((after - first) * coverage.bin_size >= _SHORTEST_ARM)
     )
-    arms = (
+    places = (
         coverage.bins.merged(first)
         .frame()
         .assign(arm=ARMS[coverage.arm[first]], normal=np.rint(normal).astype(np.int64))
     )
-    table = arms.iloc[np.tile(kept, len(reads))].assign(
+    table = places.iloc[np.tile(kept, len(reads))].assign(
         cell=np.repeat(np.arange(len(reads)), len(kept)),
         copies=(np.rint(normal) + np.rint(change)).clip(min=0)[:, kept].astype(np.int64).ravel(),
         by_depth=by_depth[:, kept].ravel(),

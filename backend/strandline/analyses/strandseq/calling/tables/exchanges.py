@@ -71,7 +71,7 @@ def rates_table(cells: pd.DataFrame, conditions: Conditions | None) -> pd.DataFr
         {"group": group, "replicate": replicate, "sces": cells["sces"], "gigabases": cells["searched_mb"] / 1000}
     )
     each = each[counted].astype({"sces": float})
-    rows = [_rate(names[int(code)], own) for code, own in each.groupby("group")]  # type: ignore[call-overload]
+    rows = [_rate(names[int(own["group"].iloc[0])], own) for _, own in each.groupby("group")]
     table = pd.DataFrame(
         rows, columns=["group", "cells", "replicates", "sces", "sces_per_cell", "rate", "rate_low", "rate_high"]
     )
