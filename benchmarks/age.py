@@ -1,6 +1,7 @@
 """Epigenetic age: time per cell against the parsing floor, a thousand cells, and fitting a reference."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,8 +79,12 @@ def cell(scratch: Path) -> Iterator[Row]:
     table, distinct = write_study(scratch)
     fifty, results = repeated(distinct, 50), []
     floor = _each(warm(lambda: _parse(distinct * 3)), 3 * DISTINCT_CELLS)
+
+    def date(reference: strandline.Result) -> None:
+        results.append(strandline.age(fifty, reference, threads=1))
+
     for reference in (_fitted(), strandline.age_reference(table, unit="months")):
-        ours = _each(warm(lambda given=reference: results.append(strandline.age(fifty, given, threads=1))), 50)
+        ours = _each(warm(partial(date, reference)), 50)
         cells = results[-1].cells
         error = np.abs(cells.age[:DISTINCT_CELLS] - AGES).mean()
         yield Row(

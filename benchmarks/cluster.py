@@ -57,7 +57,7 @@ def alignments(scratch: Path) -> Iterator[Row]:
     folder.mkdir()
     files = [Path(shutil.copy(first, folder / f"cell{number:03}.bam")) for number in range(200)]
     yield _row(
-        f"Splicing from 200 BAM files of {int(pysam.view('-c', str(first))):,} records",
+        f"Splicing from 200 BAM files of {int(str(pysam.view('-c', str(first)))):,} records",
         scratch,
         lambda **where: strandline.splicing(folder, real / "annotation.gtf.gz", **where),
         lambda **where: strandline.splicing(files[:6], real / "annotation.gtf.gz", **where),

@@ -117,5 +117,7 @@ def _blocks(file: _File, lengths: list[int]) -> Iterator[Runs]:
         if items > MOST_BASES or (start >= end).any() or (end > np.array(lengths)[sequence]).any():
             raise ValueError("An interval lies outside its sequence.")
         value = bits.astype(np.uint32).view(np.float32)
-        places = (column.astype(np.int32) for column in (sequence, start, end))
-        yield Runs.joined(*places, np.where(np.isnan(value), np.float32(0), value), np.zeros(len(value), np.int32))
+        sequence, start, end = (column.astype(np.int32) for column in (sequence, start, end))
+        yield Runs.joined(
+            sequence, start, end, np.where(np.isnan(value), np.float32(0), value), np.zeros(len(value), np.int32)
+        )

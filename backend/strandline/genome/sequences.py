@@ -80,7 +80,7 @@ class Sequences:
             for name in waiting:
                 claims[step(self._renamed(name))].append(name)
             for key, (name, *rivals) in claims.items():
-                if not rivals and len(fits := known.get(key, ())) == 1 and fits[0] not in taken:
+                if not rivals and len(fits := known.get(key, [])) == 1 and fits[0] not in taken:
                     found[name] = fits[0]
                     del waiting[name]
         found |= {name: self._add(name) if add else -1 for name in waiting}

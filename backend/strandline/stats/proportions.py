@@ -41,7 +41,7 @@ class Proportions:
     def of(cls, successes: FloatArray, totals: FloatArray) -> "Proportions":
         """From arrays of shape (features, samples), in which NaN or a total of 0 is an unmeasured sample."""
         at = np.nonzero((totals > 0) & ~np.isnan(successes))
-        return cls(len(totals), *at, successes[at].astype(np.float64), totals[at].astype(np.float64))
+        return cls(len(totals), at[0], at[1], successes[at].astype(np.float64), totals[at].astype(np.float64))
 
     def pooled(self, pool_of: IntArray) -> "Proportions":
         """Sample n's counts go to the sample `pool_of[n]`, or nowhere if that is -1."""
@@ -51,7 +51,8 @@ class Proportions:
         if np.bincount(pool_of[pool_of >= 0]).max(initial=0) <= 1:
             return Proportions(self.features, feature, pool, *counts)
         cells, cell = np.unique(feature.astype(np.int64) * pools + pool, return_inverse=True)
-        return Proportions(self.features, cells // pools, cells % pools, *(np.bincount(cell, c) for c in counts))
+        successes, totals = (np.asarray(np.bincount(cell, count), np.float64) for count in counts)
+        return Proportions(self.features, cells // pools, cells % pools, successes, totals)
 
     def only(self, features: IntArray) -> "Proportions":
         """Some features, given in order, and numbered anew."""
@@ -284,4 +285,4 @@ def _permutation_p(counts: Proportions, residuals: FloatArray, chance: FloatArra
     root = np.sqrt(np.maximum(2 * (tilt * target - cumulant), 1e-6))
     corrected = root + np.log(np.maximum(tilt * np.sqrt(curvature) / root, 0.1)) / root
     p[far] = np.minimum(1, 2 * special.ndtr(-corrected))
-    return p
+    return np.asarray(p)

@@ -120,7 +120,7 @@ def open_alignments(
     # htslib would print its own account of a fault, with the storage path in it.
     pysam.set_verbosity(0)
     try:
-        alignments = pysam.AlignmentFile(str(source.path), check_sq=False, format_options=options)
+        alignments = pysam.AlignmentFile(str(source.path), check_sq=False, format_options=options)  # type: ignore[arg-type]
     except (OSError, ValueError):
         raise damaged(source) from None
     try:

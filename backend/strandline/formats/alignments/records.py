@@ -87,7 +87,7 @@ class Records:
 
     def has(self, flags: Flag) -> BoolArray:
         """Whether any of these flags is set."""
-        return np.not_equal(self.flag & int(flags), 0)
+        return np.asarray(self.flag & int(flags) != 0)
 
     @property
     def placed(self) -> BoolArray:

@@ -10,7 +10,8 @@ import strandline
 from strandline import catalog
 from strandline.contract.inputs import Source
 from strandline.contract.progress import ProgressListener
-from strandline.results.result import MANIFEST, Result
+from strandline.results.folder import MANIFEST
+from strandline.results.result import Result
 from strandline.results.saving import REPORT, readable_parts, write_report
 from strandline.running import run as running
 from strandline.running.handles import open_result

@@ -63,4 +63,4 @@ def pairings(one: BlockHaplotypes, other: BlockHaplotypes) -> FloatArray:
     shape = len(one.copies), len(other.copies)
     both = (one.carried >= 0) & (other.carried >= 0)
     copies = np.bincount(one.carried[both] * shape[1] + other.carried[both], minlength=shape[0] * shape[1])
-    return np.asarray(copies.reshape(shape) / max(1, np.count_nonzero((one.carried > -2) & (other.carried > -2))))
+    return np.asarray(copies.reshape(shape) / max(1, int(np.sum((one.carried > -2) & (other.carried > -2)))))

@@ -26,7 +26,8 @@ class _Dosages:
 
     def __init__(self, genotypes: Sequence[IntArray]) -> None:
         people, self.typed = len(genotypes[0]), np.array([pairs[:, 0] >= 0 for pairs in genotypes], np.float32)
-        alleles, carriers, sizes, heterozygous = [], [], [], []
+        alleles, carriers, heterozygous = [], [], []
+        sizes: list[int] = []
         for pairs in genotypes:
             rows = np.flatnonzero(pairs[:, 0] >= 0)
             present, numbers = np.unique(pairs[rows], return_inverse=True)
@@ -80,5 +81,5 @@ def differentiation(
     for span in spans(permutations, 1 + _VALUES_AT_ONCE // max(dosages.copies.shape)):
         shuffled = rng.permuted(np.tile(labels, (span.stop - span.start, 1)), axis=1).T.copy()
         between, whole = dosages.components(shuffled, populations)
-        reached += np.count_nonzero(between.sum(axis=0) >= (theta - 1e-12) * whole.sum(axis=0))
+        reached += int(np.sum(between.sum(axis=0) >= (theta - 1e-12) * whole.sum(axis=0)))
     return Differentiation(theta, by_locus, (reached + 1) / (permutations + 1))
