@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Engine, delete, func, insert, select, update
 
 from strandline.contract.errors import InputError, listing, writing_to
 from strandline.contract.progress import report_progress
-from strandline.results.folder import MANIFEST
+from strandline.results.manifest import MANIFEST
 from strandline.results.result import Result
 from strandline.server.database import connect
 from strandline.server.folder import DataFolder, flush, folder_size, sha256_of

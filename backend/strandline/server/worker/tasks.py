@@ -10,7 +10,7 @@ import strandline
 from strandline import catalog
 from strandline.contract.inputs import Source
 from strandline.contract.progress import ProgressListener
-from strandline.results.folder import MANIFEST
+from strandline.results.manifest import MANIFEST
 from strandline.results.result import Result
 from strandline.results.saving import REPORT, readable_parts, write_report
 from strandline.running import run as running
