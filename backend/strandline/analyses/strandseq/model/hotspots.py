@@ -42,7 +42,7 @@ def hotspots(exchanges: pd.DataFrame, coverage: Coverage) -> pd.DataFrame:
     p = np.where(cells > 0, special.pdtrc(np.maximum(cells - 1, 0), expected), 1.0)
     windows: pd.DataFrame = coverage.bins.merged(first).frame()
     windows = windows.assign(exchanges=count, cells=cells, expected=expected, p=p)
-    windows = windows[expected > 0].copy()
+    windows = windows.iloc[np.flatnonzero(expected > 0)].copy()
     windows["fold_change"] = windows["exchanges"] / windows["expected"]
     windows["q"] = q_values(windows["p"].to_numpy())
     return windows
