@@ -17,7 +17,8 @@ def main(starts):
             measured = {key(control, share): row(control, share, *counted) for share, counted in sums.items()}
             print(*measured.values(), sep="\n", flush=True)
             rows = read_rows() | measured
-            write_rows([rows[key(one, share)] for one in controls for share in one.expects if key(one, share) in rows])
+            declared = [key(one, share) for one in controls for share in one.expects]
+            write_rows({known: rows[known] for known in declared if known in rows})
     return 1 if missed else 0
 
 

@@ -30,9 +30,7 @@ def test_an_analysis_that_calls_tests_or_gives_intervals_has_a_control(name):
 @pytest.mark.parametrize("name", catalog.NAMES)
 def test_the_manual_has_every_control(name):
     declared = {key(control, share) for control in CONTROLS if control.analysis == name for share in control.expects}
-    assert {row for row in read_rows() if row.startswith(f"| `{name}` ")} == declared, (
-        f"run: make controls ARGS={name}:"
-    )
+    assert {row for row in read_rows() if row[0] == name} == declared, f"run: make controls ARGS={name}:"
 
 
 @pytest.mark.parametrize(
