@@ -9,6 +9,7 @@ import strandline
 from strandline import InputError, catalog
 from strandline.analyses.haplotypes.association.firth import firth
 from strandline.analyses.haplotypes.association.saddlepoint import binary_p, resampled_p
+from strandline.analyses.haplotypes.association.single_terms import tail_of_doses
 from strandline.analyses.haplotypes.reading.hla_proteins import Proteins
 from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
 from strandline.running.run import preview
@@ -31,6 +32,16 @@ def test_the_saddlepoint_is_near_fishers_exact_tail(carriers, among_cases):
     # The cases' number is not held fixed, which makes a far tail heavier; the normal tail is too light by powers of 10.
     assert exact * 0.8 < found
     assert np.log(found) == pytest.approx(np.log(exact), rel=0.3)
+
+
+@pytest.mark.parametrize(("carrier", "other"), [(2, 0), (0, 2), (1, 2)])
+def test_the_tail_is_the_same_however_two_kinds_of_people_are_coded(carrier, other):
+    carries, ill, means = np.arange(500) < 18, np.isin(np.arange(500), range(14, 29)), np.full(500, 0.03)
+
+    def tail(doses):
+        return tail_of_doses(doses, doses - doses.mean(), means, doses @ (ill - means))
+
+    assert tail(np.where(carries, carrier, other) * 1.0) == pytest.approx(tail(carries * 1.0), rel=1e-4)
 
 
 def test_the_resampled_tail_is_that_of_a_sum_of_skewed_draws():
@@ -153,7 +164,7 @@ def test_positions_count_from_the_mature_protein_and_skip_insertions(tmp_path):
         "MAVFSHSMRYFTA",
         "MTVFSH.MRYFTS",
         "MAV*SHSMKYFTS",
-        "MAVWS********",
+        "*" * 13,
         "*" * 13,
     ]
     assert proteins.residues("B", ["07:02"]) is None
@@ -170,6 +181,8 @@ def test_a_position_is_tested_by_the_likelihood_ratio_of_its_residues(study, tmp
         for n in (1, 3)
     ]
     assert list(positions.index) == [-2, 1, 4, 6, 10]
+    (skipped,) = (notice for notice in result.notices if notice.code == "no-alignment")
+    assert (skipped.level, "not tested at B." in skipped.message) == ("warning", True)
     assert (positions.p.idxmin(), positions.df[1]) == (1, 2)
     assert positions.statistic[1] == pytest.approx(deviances[0] - deviances[1], abs=1e-4)
     effects = result.residue_effects.set_index(["position", "residue"])

@@ -53,9 +53,34 @@ def test_men_have_two_copies_of_a_pseudoautosomal_region(tmp_path):
     assert strandline.haplotypes(files).frequencies.copies.sum() == pytest.approx(80)
 
 
+G6PD = (154_535_277, 154_536_002)
+
+
+@pytest.mark.parametrize(
+    ("men", "positions", "chromosomes"),
+    [
+        (["A A C C"] * 19 + ["G G T T"], G6PD, 20),
+        (["A A C C"] * 19 + ["G G T T"], (2_750_000, 2_751_000), 20),
+        (["A A C C"] * 17 + ["A G C T"] * 3, (155_000_000, 155_001_000), 40),
+        (["A A C C"] * 19 + ["A G C T"], (155_800_000, 155_801_000), 40),
+    ],
+)
+def test_two_copies_need_proof_where_the_assemblies_differ(tmp_path, men, positions, chromosomes):
+    result = strandline.haplotypes(write_ped(tmp_path, [f"1 {text}" for text in men], positions))
+    assert result.frequencies.copies.sum() == pytest.approx(chromosomes)
+    assert ("maybe-pseudoautosomal" in codes(result)) == (chromosomes == 20)
+
+
+def test_windows_on_few_loci_come_with_a_warning(tmp_path):
+    files = write_ped(tmp_path, [f"2 {text}" for text in TWO_COPIES], chromosome=1)
+    forced, usual = (codes(strandline.haplotypes(files, mode=mode)) for mode in ("windows", "auto"))
+    assert "windows-on-few-loci" in forced - usual
+
+
 @pytest.mark.parametrize(
     ("people", "positions", "code"),
     [
+        (["1 A A C C"] * 19 + ["1 A G C T"], G6PD, "sex-needed"),
         ([f"1 {text}" for text in TWO_COPIES], (50_000_000, 50_001_000), "sex-needed"),
         (["0 A A C C", "0 G G T T"] * 20, (50_000_000, 50_001_000), "sex-needed"),
         ([f"1 {text[:4]}{text[4]} {text[4]}" for text in TWO_COPIES], (100_000, 3_000_000), "choose-region"),

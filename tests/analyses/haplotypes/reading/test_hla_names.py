@@ -103,6 +103,15 @@ def test_a_few_full_names_do_not_stand_for_everybodys_group(tmp_path):
     assert meant(tmp_path, "DRB1", names, resolution=2) == "01:03 " * 20 + "04 " * 20 + "01:03"
 
 
+def test_one_full_name_does_not_stand_for_its_group_among_other_full_names(tmp_path):
+    names = "15 " * 20 + "04:01 " * 20 + "15:01"
+    with pytest.raises(InputError, match="Only 2 of the 42 names of the group 15") as caught:
+        meant(tmp_path, "DRB1", names)
+    assert caught.value.code == "ambiguous-resolution"
+    assert meant(tmp_path, "DRB1", names, resolution=1) == "15 " * 20 + "04 " * 20 + "15"
+    assert meant(tmp_path, "DRB1", "15 15:01 " * 20).split() == ["15:01"] * 40
+
+
 def test_an_associated_antigen_does_not_take_its_parents_place(tmp_path):
     tables = (
         written(tmp_path, "DRB1*;01:01;1;;;\nDRB1*;01:03;103;;;\n", "rel_dna_ser.txt"),

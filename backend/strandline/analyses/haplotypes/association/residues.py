@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.association.comparison import NO_TERM, UNKNOWN_TERM, Carried, Comparison, Joint
+from strandline.analyses.haplotypes.reading.hla_names import MHC_ORDER, gene_of, is_hla
 from strandline.analyses.haplotypes.reading.hla_proteins import DELETED, UNKNOWN, Proteins
 from strandline.contract.errors import listing
 from strandline.contract.notices import notify
@@ -26,10 +27,12 @@ def residue_tests(
     comparison: Comparison, proteins: Proteins, order: Sequence[int]
 ) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """A row for each position at which people differ, and one for each residue there. None without any alignment."""
-    positions, effects, aligned = [], [], False
+    positions, effects, unaligned, aligned = [], [], [], False
     for at in order:
         locus = comparison.typings.loci[at]
         found = proteins.residues(locus.name, locus.alleles)
+        if found is None and (gene_of(locus.name) in MHC_ORDER or any(map(is_hla, locus.alleles))):
+            unaligned.append(locus.name)
         if found is None or (carried := comparison.at([at])) is None:
             continue
         aligned, fit = True, carried.fit
@@ -68,6 +71,14 @@ def residue_tests(
                         [pd.DataFrame({"locus": locus.name, "position": position, "residue": names}), each], axis=1
                     )
                 )
+    if unaligned:
+        notify(
+            "no-alignment",
+            f"Amino acids were not tested at {listing(unaligned, 12)}. That needs the gene's alignment, such as "
+            "A_prot.txt, among hla-tables, and one gene to a locus: give DRB3, DRB4 and DRB5 columns of their own.",
+            count=len(unaligned),
+            level="warning" if proteins.any_given else "info",
+        )
     if not aligned:
         return None
     table = pd.DataFrame(positions, columns=list(_POSITION_COLUMNS)).astype(_POSITION_COLUMNS)

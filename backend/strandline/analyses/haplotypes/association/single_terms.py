@@ -55,8 +55,7 @@ class TermScores:
         for term in np.flatnonzero(np.maximum(np.abs(z), np.abs(plain)) > NORMAL_WITHIN).tolist():
             doses, adjusted = self.adjusted(term)
             if self.null.family == "binomial":
-                whole = bool(np.abs(doses - np.rint(doses)).sum() < 0.1 * doses.sum())
-                p[term] = binary_p(adjusted, self.null.means, self.scores[term] / np.sqrt(inflation), whole=whole)
+                p[term] = tail_of_doses(doses, adjusted, self.null.means, self.scores[term] / np.sqrt(inflation))
             else:
                 p[term] = resampled_p(adjusted, self.null.residuals, plain[term])
             if self.families is not None:
@@ -89,6 +88,14 @@ class TermScores:
         estimates = self.scores / self.variances
         errors = np.sqrt(inflation * np.maximum(df + 1 - self.scores * estimates, 0) / df / self.variances)
         return np.asarray(estimates[:, None] + errors[:, None] * special.stdtrit(df, 0.975) * np.array([0, -1, 1]))
+
+
+def tail_of_doses(doses: FloatArray, adjusted: FloatArray, means: FloatArray, score: float) -> float:
+    """A binary trait's p, corrected for the steps in which the score moves: 2 for men's doses on X, else 1 or none."""
+    # Measured against the rarer side, since nearly everybody has two doses of a very common allele.
+    if np.abs(doses - 2 * np.rint(doses / 2)).sum() < 0.1 * min(doses.sum(), (2 - doses).sum()):
+        return binary_p(adjusted / 2, means, score / 2, whole=True)
+    return binary_p(adjusted, means, score, whole=bool(np.abs(doses - np.rint(doses)).sum() < 0.1 * doses.sum()))
 
 
 def family_inflation(loci: Sequence[TermScores]) -> float:

@@ -33,6 +33,8 @@ Meaning = dict[str, Copy]
 _STRAY_SHARE = 0.01
 _FEWEST_FULL_NAMES = 0.1
 """As a share of the locus's copies. Fewer do not show which alleles the groups of all the others hold."""
+_MANY_IN_GROUP = 20
+"""Copies of one group's name. From here on that share is asked of the group too; fewer can miss it by chance."""
 _EXACT = {ALLELES, *GROUP_NOTATIONS.values()}
 _TABLE_OF = {"G": G_TABLE, "P": P_TABLE, "g": G_TABLE}
 
@@ -80,6 +82,7 @@ def one_notation(
     included = _vague_names(locus, meaning, tables, resolution, keep_strays)
     if not chosen:
         _require_full_names(locus, meaning, included)
+        _require_full_names_in_groups(locus, meaning, included)
     return then(meaning, included)
 
 
@@ -237,15 +240,33 @@ def _require_full_names(locus: WrittenLocus, meaning: Meaning, included: Meaning
         return
     for written, names in meaning.items():
         if members := [new for name in names for new in included.get(name, ()) if hla_names.is_hla(new)]:
-            raise locus.refuse(
-                written,
-                message=f"Only {full:,} of the {locus.copies.total():,} names at {locus.name} have two fields or more. "
-                f"Every {clipped(written)} would be counted as one of those: {listing(members, 3)}.",
-                code="ambiguous-resolution",
-                field="resolution",
-                hint="Set resolution to 1 to analyse the groups, or to 2 if they hold no other alleles.",
-                choices=["1", "2"],
-            )
+            raise _ask_resolution(locus, written, members, f"{full:,} of the {locus.copies.total():,} names")
+
+
+def _require_full_names_in_groups(locus: WrittenLocus, meaning: Meaning, included: Meaning) -> None:
+    """Likewise one 15:01 among many 15, however fully the other groups were typed."""
+    copies: Counter[str] = Counter()
+    for written, names in meaning.items():
+        copies.update(dict.fromkeys(names, locus.copies[written]))
+    for group, names in included.items():
+        members = list(filter(hla_names.is_hla, names))
+        full = sum(copies[member] for member in members)
+        if members and copies[group] >= _MANY_IN_GROUP and full < _FEWEST_FULL_NAMES * (full + copies[group]):
+            written = next(written for written, meant in meaning.items() if group in meant)
+            share = f"{full:,} of the {full + copies[group]:,} names of the group {clipped(group)}"
+            raise _ask_resolution(locus, written, members, share)
+
+
+def _ask_resolution(locus: WrittenLocus, written: str, members: list[str], share: str) -> InputError:
+    return locus.refuse(
+        written,
+        message=f"Only {share} at {locus.name} have two fields or more. "
+        f"Every {clipped(written)} would be counted as one of those: {listing(members, 3)}.",
+        code="ambiguous-resolution",
+        field="resolution",
+        hint="Set resolution to 1 to analyse the groups, or to 2 if they hold no other alleles.",
+        choices=["1", "2"],
+    )
 
 
 def _by_tables(locus: str, vague: set[str], exact: set[str], tables: Nomenclature) -> Meaning:

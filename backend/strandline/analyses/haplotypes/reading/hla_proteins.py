@@ -32,10 +32,15 @@ class Proteins:
         self._tables = tables
         self._alignments: dict[str, Alignment | None] = {}
 
+    @property
+    def any_given(self) -> bool:
+        return any(name.endswith("_prot.txt") for name in self._tables.files)
+
     def residues(self, locus: str, alleles: Sequence[str]) -> tuple[IntArray, TextArray] | None:
         """The positions, and each allele's residue at each; None without an alignment of the locus's one gene.
 
         A residue is `UNKNOWN` if it was not sequenced, or differs among the alleles that the name stands for.
+        Null alleles make no protein, and count for nothing.
         """
         genes = {hla_names.gene_of(locus, name) for name in alleles if hla_names.notation(name.partition("/")[0])}
         if len(genes) != 1 or (alignment := self._alignment(gene := genes.pop())) is None:
@@ -50,7 +55,7 @@ class Proteins:
             for name in written.split("/"):
                 bare = name.rpartition("*")[2]
                 known = self._tables.gene(gene).alleles(name) or shortened[hla_names.first_field(bare) or bare]
-                members |= {allele for allele in known if name.endswith("N") or not allele.endswith("N")}
+                members |= {allele for allele in known if not allele.endswith("N")}
             if found := {alignment.proteins[allele] for allele in members if allele in alignment.proteins}:
                 each = np.array(sorted(found)).view(np.uint32).reshape(len(found), -1)
                 # Of the characters that occur, the one for "not sequenced" has the lowest code.

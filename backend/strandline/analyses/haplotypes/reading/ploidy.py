@@ -14,6 +14,8 @@ SEX_NAMES = ("sex", "gender")
 _MEN, _WOMEN = ("male", "m", "man", "1"), ("female", "f", "woman", "w", "2")
 _PAR_ENDS, _PAR_STARTS = 2_781_479, 153_925_834
 """A human pseudoautosomal locus lies before the first or after the second, in GRCh37, GRCh38 and T2T-CHM13."""
+_SURE_PAR_ENDS, _SURE_PAR_STARTS = 2_394_410, 155_701_383
+"""Between these and those, it depends on the assembly: T2T-CHM13's second region is where GRCh38 has MECP2."""
 _FEWEST_HETEROZYGOTES = 5
 
 
@@ -80,13 +82,18 @@ def _require_women(calls: GenotypeCalls, heterozygous: BoolArray) -> None:
 
 
 def _is_pseudoautosomal(calls: GenotypeCalls, men: BoolArray, heterozygous: BoolArray) -> bool:
-    """The assembly is unknown, so the men's own calls decide. Near the ends of X, two copies need no proof."""
+    """The assembly is unknown, so the men's own calls decide. Only at the tips of X do two copies need no proof."""
     positions = np.array([locus.marker.position or _PAR_ENDS + 1 for locus in calls.loci])
     near_ends = (positions <= _PAR_ENDS) | (positions >= _PAR_STARTS)
     observed, expected = heterozygous[men].sum(axis=0), _expected_heterozygotes(calls, men)
     two_copies = (observed >= _FEWEST_HETEROZYGOTES) & (observed > expected / 2)
     one_copy = (expected >= _FEWEST_HETEROZYGOTES) & (observed < expected / 10)
-    if near_ends.all() and not one_copy.any() and (two_copies.any() or calls.haploid is None):
+    at_tips = (positions <= _SURE_PAR_ENDS) | (positions >= _SURE_PAR_STARTS)
+    like_two = observed.sum() > expected.sum() / 2
+    surely_two = like_two and observed.sum() >= _FEWEST_HETEROZYGOTES
+    possible = near_ends.all() and not one_copy.any()
+    undecided = possible and calls.haploid is None
+    if (possible and two_copies.any()) or (undecided and (at_tips.all() or surely_two)):
         notify("pseudoautosomal", "The loci lie in a pseudoautosomal region, so men were counted with two copies.")
         return True
     if (two_copies & near_ends).any():
@@ -99,12 +106,20 @@ def _is_pseudoautosomal(calls: GenotypeCalls, men: BoolArray, heterozygous: Bool
             field="region",
             hint="Choose a region on one side of it.",
         )
-    if observed.sum() >= _FEWEST_HETEROZYGOTES and observed.sum() > expected.sum() / 2:
+    if surely_two or (undecided and like_two):
         raise InputError(
             "The men are as often heterozygous on chromosome X as people with two copies would be.",
             code="sex-needed",
             source=calls.source,
-            hint="Check the sex column. If the region is pseudoautosomal, call its chromosome XY.",
+            hint="Check the sex column and the men's heterozygous calls. If the region is pseudoautosomal, call its "
+            "chromosome XY.",
+        )
+    if undecided:
+        notify(
+            "maybe-pseudoautosomal",
+            "These positions are pseudoautosomal in some human assemblies only. The men's calls do not show two "
+            "copies, so they were counted with one. If the region is pseudoautosomal, call its chromosome XY.",
+            level="warning",
         )
     return False
 
