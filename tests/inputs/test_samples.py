@@ -106,3 +106,24 @@ def test_only_a_column_that_explains_the_data_is_asked_about(count):
 def test_a_missing_value_is_no_group(unknown):
     samples, _ = matched(Found(["a", "b", "c"]), pd.DataFrame({"id": [*"abc"], "group": ["none", unknown, "-"]}))
     assert list(samples.groups(group_role(None)).labels) == ["none", "", "-"]
+
+
+def test_repeated_whole_numbers_with_gaps_are_names_unless_the_column_is_a_quantity():
+    numbers = [101, 102, 205] * 4
+    assert list(designed(["run"], run=numbers).covariates["run"]) == list(map(str, numbers))
+    for name in ("age", "AgeYears", "age_at_death", "weight (g)"):
+        assert list(designed([name], **{name: numbers}).covariates[name]) == numbers
+    litters = np.repeat([101, 102, 205, 207], 3)
+    with pytest.raises(InputError, match="names or measurements"):
+        designed(["cage"], cage=litters)
+    assert list(designed(["height"], height=litters, donor="aaabbbcccddd").covariates["height"]) == list(litters)
+
+
+def test_paired_donors_on_plates_of_one_group_are_a_question():
+    columns = {"donor": "abcdabcd", "plate": "ppqqrrss"}
+    with pytest.raises(InputError, match="shared-batches") as asked:
+        designed(**columns)
+    assert asked.value.choices == ["none,plate", "none,donor"]
+    by_plate, by_donor = (designed(answer.split(","), **columns) for answer in asked.value.choices)
+    assert (by_plate.units.order, by_plate.pairs, by_donor.units, by_donor.pairs) == ([*"pqrs"], None, None, "donor")
+    assert designed(donor="aabbaabb", plate="ppqqrrss").pairs == "donor"

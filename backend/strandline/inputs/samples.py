@@ -119,7 +119,7 @@ class Samples:
         if self.sheet is None or (column := _column(self.sheet, role)) is None:
             return None
         labels = group_labels(self.sheet.table, column)
-        of_row, values = pd.factorize(np.where(labels == "", None, labels))
+        of_row, values = pd.factorize(np.where(labels == "", np.array(None), labels))
         of_source, kept = np.append(of_row, -1)[self.source_rows], self.source_of >= 0
         codes = of_source[self.sources]
         codes[self.source_of[kept][of_source[kept] != codes[self.source_of[kept]]]] = -1

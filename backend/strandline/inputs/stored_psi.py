@@ -46,13 +46,18 @@ def counts_molecules(result: Result) -> bool:
     return bool(result.details.get("molecules"))
 
 
+def retained_introns(result: Result) -> set[str]:
+    events = result.table("events", ["event", "type"])
+    return set(events["event"][events["type"] == "RI"])
+
+
 def about_samples(result: Result) -> pd.DataFrame:
     """Each sample's `group`, and as text whatever else the run's sheet says of it."""
     about = result.table("sheet") if "sheet" in result.tables else pd.DataFrame()
     about = about.reindex(range(len(result.details["samples"]))).set_axis(result.details["samples"])
     if groups := result.details["groups"]:
         ordered = pd.Categorical([group or None for group in groups], result.details["group_order"], ordered=True)
-        about.insert(0, "group", ordered)
+        about.insert(0, "group", pd.Series(ordered, about.index))
     return about
 
 

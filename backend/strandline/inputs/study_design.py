@@ -1,6 +1,7 @@
 """A study's design, as its sheet gives it: which columns are donors and batches, and how each lies to the groups."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,10 @@ _FIELD = "adjust_for"
 _UNKNOWN = "unknown"
 _SHUFFLES = 200
 _MOST_SCREENED = 600
+_MOST_NUMBERED = 20
+"""Up to this many whole numbers can each have an effect of their own at little cost, even if they are measurements."""
+_QUANTITY = re.compile(r"(?<![a-z])(age|dose|time|hour|day|week|month|year)s?(?![a-z])|[(\[].+[)\]]$")
+"""The name of a column of measurements: a quantity that is usually whole, or any with its unit in brackets."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,9 @@ class StudyDesign:
         """
         members = np.flatnonzero(first | second)
         side, covariates = second[members], self.covariates.iloc[members]
-        unit = members if self.units is None else self.units.codes[members]
-        if self.pairs:
-            donor = pd.factorize(covariates[self.pairs])[0]
-            unit = np.where(covariates[self.pairs] == _UNKNOWN, donor.max() + 1 + unit, donor)
-            # A donor on one side only would be lost to a paired test, while an unpaired test of pairs is merely timid.
-            if len(np.intersect1d(unit[side], unit[~side])) < max(2, len(np.unique(unit)) / 2):
-                covariates = covariates.drop(columns=self.pairs)
+        unit = self._units_of(members)
+        if self.pairs and not _is_paired(unit, side):
+            covariates = covariates.drop(columns=self.pairs)
         replicate_of = np.full(len(first), -1)
         keys, replicate = np.unique(2 * unit + side, return_inverse=True)
         replicate_of[members] = replicate
@@ -65,6 +66,40 @@ class StudyDesign:
         null = means[:, np.isclose(means[replicate], terms).all(axis=0) | (gap > 3 * by_chance)]
         null = null[:, independent_columns(null, np.ones(len(null)))]
         return replicate_of, np.column_stack([null, keys % 2]), null
+
+    def _units_of(self, members: IntArray) -> IntArray:
+        """For some samples, a number that those of one donor share."""
+        unit = members if self.units is None else self.units.codes[members]
+        if not self.pairs:
+            return unit
+        donors = self.covariates[self.pairs].iloc[members]
+        donor = pd.factorize(donors)[0]
+        return np.where(donors == _UNKNOWN, donor.max() + 1 + unit, donor)
+
+    def allowed_for(self, comparisons: Iterable[tuple[str, IntArray]]) -> list[str]:
+        """What `replicates` allows for, in words. The user is told which comparisons are paired, if that was open.
+
+        A comparison is its title and each sample's side: 0, 1, or -1 for neither.
+        """
+        names = [str(name) for name in self.covariates.columns]
+        if not self.pairs or _in_every_group(self.covariates[self.pairs], self.groups):
+            return names
+        paired = {
+            title: _is_paired(self._units_of(np.flatnonzero(side >= 0)), side[side >= 0] == 1)
+            for title, side in comparisons
+        }
+        unpaired = [title for title in paired if not paired[title]]
+        but = f" (except in {listing(unpaired)})" if unpaired else ""
+        if unpaired:
+            message = (
+                f"Too few values of {self.pairs!r} are on both sides of {listing(unpaired)}, so the test is unpaired. "
+                "The samples of each are one replicate of their group."
+            )
+            notify("unpaired", message, count=len(unpaired))
+        if not any(paired.values()):
+            return [name for name in names if name != self.pairs]
+        notify("adjusted", f"The test allows for {self.pairs!r}{but}.")
+        return [name + but if name == self.pairs else name for name in names]
 
     def ask_about_others(self, values: FloatArray, *, what: str) -> None:
         """Stop and ask if one of the `others` explains more of the data than chance does.
@@ -135,7 +170,7 @@ def study_design(
     nested: list[Grouping] = []
     for name in dict.fromkeys(wanted):
         only_named = name not in (*donors, *batches)
-        if only_named and _holds_measurements(sheet, name):
+        if only_named and _holds_measurements(sheet, name) and not _may_be_labels(samples, name, groups, donors):
             covariates[name] = _measurements(samples, name, grouped)
             continue
         column = samples.groups(Role(_FIELD, name))
@@ -160,11 +195,14 @@ def study_design(
         rest = [column.column for column in nested if len(column.order) > len(units.order)]
         raise _confounded([units.column], [*rest, *covariates.columns])
     pairs = next((name for name in donors if name in covariates), None)
+    if pairs:
+        _check_shared_batches(covariates, pairs, nested)
     _check_covariates(covariates[grouped], groups[grouped], spared=pairs if by_replicates else None)
     if units and not (pairs and by_replicates):
         notify("replicates", f"The values of {units.column!r} were compared as the replicates, not the single samples.")
-    if len(covariates.columns):
-        message = f"The test allows for {listing(map(repr, covariates.columns))}."
+    undecided = pairs if pairs and by_replicates and not _in_every_group(covariates[pairs], groups) else None
+    if certain := [name for name in covariates.columns if name != undecided]:
+        message = f"The test allows for {listing(map(repr, certain))}."
         if measured := listing(map(repr, covariates.select_dtypes(float).columns)):
             message += f" The numbers of {measured} count as measurements; if they are names, write them like A1, A2."
         notify("adjusted", message)
@@ -175,6 +213,37 @@ def study_design(
 def _nested(inner: IntArray, outer: IntArray) -> bool:
     """Whether each value of `inner` goes with a single value of `outer`."""
     return len(np.unique(np.column_stack([inner, outer]), axis=0)) == len(np.unique(inner))
+
+
+def _is_paired(unit: IntArray, second: BoolArray) -> bool:
+    """A donor on one side only would be lost to a paired test, while an unpaired test of pairs is merely timid."""
+    return len(np.intersect1d(unit[second], unit[~second])) >= max(2, len(np.unique(unit)) / 2)
+
+
+def _in_every_group(donors: "pd.Series[str]", groups: IntArray) -> bool:
+    """Whether every group has all the donors, so that any comparison is paired."""
+    grouped = groups >= 0
+    together = pd.DataFrame({"donor": donors.to_numpy()[grouped], "group": groups[grouped]}).drop_duplicates()
+    donor_count, group_count = together.nunique()
+    named = _UNKNOWN not in set(together["donor"])
+    return bool(group_count == 1 or (named and len(together) == donor_count * group_count))
+
+
+def _check_shared_batches(covariates: pd.DataFrame, pairs: str, nested: Sequence[Grouping]) -> None:
+    """Paired donors that share a plate of one group share its effect, so they are not independent replicates."""
+    donor, named = pd.factorize(covariates[pairs])[0], covariates[pairs].to_numpy() != _UNKNOWN
+    if shared := [column.column for column in nested if not _nested(column.codes[named], donor[named])]:
+        every = [NO_ADJUSTMENT, *covariates.columns, *(column.column for column in nested)]
+        by_batch, by_donor = (",".join(name for name in every if name not in out) for out in ([pairs], shared))
+        raise InputError(
+            f"Samples are paired by {pairs!r}, but several of one group share a {listing(map(repr, shared))} that no "
+            "other group has. In a paired test, its effect would pass for the group's.",
+            code="shared-batches",
+            hint=f"To compare the batches as the replicates, set adjust-for to {by_batch}. If you know that they do "
+            f"not differ, set it to {by_donor}.",
+            field=_FIELD,
+            choices=[by_batch, by_donor],
+        )
 
 
 def _units(column: Grouping, groups: IntArray) -> Grouping:
@@ -201,6 +270,37 @@ def _holds_measurements(sheet: SheetTable, name: str) -> bool:
     return bool(2 * looks_numeric(pa.array(cells, pa.string())).sum() > filled)
 
 
+def _may_be_labels(samples: Samples, name: str, groups: IntArray, donors: Sequence[str]) -> bool:
+    """Whether to take repeated whole numbers, such as 101, 102 and 205, for names.
+
+    A few that cross the groups are safe as names, whichever they are. If each lies in one group, neither reading is.
+    """
+    if _QUANTITY.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()):
+        return False
+    column, grouped = samples.groups(Role(_FIELD, name)), groups >= 0
+    assert column is not None
+    codes = column.codes[grouped]
+    if (codes < 0).any() or not all(value.isdecimal() for value in column.order):
+        return False
+    levels, repeats = len(np.unique(codes)), len(codes)
+    # A donor's measurement stands beside each of its cells, and that is no repeat.
+    for donor in filter(None, (samples.groups(Role(_FIELD, one)) for one in donors)):
+        if _nested(donor.codes[grouped], codes):
+            repeats = min(repeats, len(np.unique(donor.codes[grouped])))
+    if not 2 < levels <= repeats / 2:
+        return False
+    if len(np.unique(groups[grouped])) > 1 and _nested(codes, groups[grouped]):
+        raise InputError(
+            f"The column {name!r} repeats whole numbers ({listing(column.order, 3)}), each within one group. "
+            "Are they names or measurements?",
+            code="bad-covariate",
+            hint=f"If names, write them like A{column.order[0]}. If measurements, end the column's name with their "
+            "unit in brackets, as in weight (g).",
+            field=_FIELD,
+        )
+    return levels <= _MOST_NUMBERED
+
+
 def _measurements(samples: Samples, name: str, grouped: BoolArray) -> FloatArray:
     values = samples.numbers(name, field=_FIELD)
     if (lacking := grouped & np.isnan(values)).any():
@@ -222,7 +322,7 @@ def covariate_terms(columns: pd.DataFrame) -> FloatArray:
 def _term(column: "pd.Series[float] | pd.Series[str]") -> FloatArray:
     if pd.api.types.is_float_dtype(column):
         values = column.to_numpy(np.float64)
-        return (values - values.mean()) / (values.std() or 1)
+        return np.asarray((values - values.mean()) / (values.std() or 1))
     return pd.get_dummies(column).to_numpy(np.float64)
 
 
@@ -257,7 +357,7 @@ def _other_columns(samples: Samples, grouped: BoolArray, spent: Sequence[str]) -
     """Read as plain text: a slip in a column that nobody asked for must not stop the run."""
     assert samples.sheet is not None
     table, rows, keys = samples.sheet.table, samples.rows, set(map(name_key, spent))
-    others = {}
+    others: dict[str, IntArray] = {}
     for column, name in enumerate(table.header):
         if name and name_key(name) not in keys:
             codes = pd.factorize(np.append(table.text(column), "")[rows])[0]

@@ -74,7 +74,9 @@ def test_paired_patients_beside_controls_of_their_own(tmp_path):
     logit[:10, 4:8] += 1.2
     group = np.repeat(["normal", "tumour", "healthy"], 4)
     inputs = write_cassettes(tmp_path, rng, *sequenced(rng, special.expit(logit), 500), group=group, patient=patient)
-    changes = strandline.splicing(**inputs).changes
+    result = strandline.splicing(**inputs)
+    assert "allowing for patient (except in healthy vs normal and healthy vs tumour)" in result.manifest.methods
+    changes = result.changes
     paired = strandline.splicing(**inputs, keep=["group!=healthy"]).changes.set_index("event")
     within = changes.query("comparison == 'tumour vs normal'").set_index("event")
     np.testing.assert_allclose(within.p, paired.p[within.index], rtol=1e-6)
@@ -109,3 +111,24 @@ def test_retention_its_depth_and_its_cautions(tmp_path):
     assert f"0–{arcs.iloc[0] + arcs.iloc[1:].max():,.0f}" in labels
     again = strandline.splicing(inputs["junctions"][1], inputs["annotation"], events=result)
     assert psi_frame(again).loc[event, "s1"] == psi_frame(result).loc[event, "s1"]
+
+
+def test_unspliced_rna_in_one_group_gives_no_finding_from_a_few_introns(tmp_path):
+    second = np.arange(24) >= 12
+    retention = np.tile(np.where(second, 0.5, 0.02), (4, 1))
+    inputs = write_retention(tmp_path, np.random.default_rng(1), retention, group=second, pseudotime=np.arange(24) / 25)
+    result = strandline.splicing(**inputs, adjust_for="none")
+    assert result.changes.delta_psi.tolist() == pytest.approx([0.48] * 4, abs=0.08)
+    assert result.changes.p.isna().all()
+    voyages, trends = strandline.voyages(result), strandline.splicing_trends(result)
+    assert (voyages.summary["tested"], len(voyages.waypoints), trends.summary["tested"]) == (0, 8, 0)
+    assert all("retention-not-tested" in codes(one) for one in (result, voyages, trends))
+    assert "too-few-cells" not in codes(trends)
+
+
+def test_an_unpaired_comparison_does_not_claim_to_allow_for_the_donor(tmp_path):
+    inputs = lanes_study(tmp_path, 0, group=np.repeat(["a", "b"], 6), donor=list("pqrstupvwxyz"))
+    result = strandline.splicing(**inputs)
+    for one in (result, strandline.voyages(result, min_cells=5)):
+        assert codes(one) & {"adjusted", "unpaired"} == {"unpaired"}
+        assert "allowing for" not in one.manifest.methods

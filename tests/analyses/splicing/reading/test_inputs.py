@@ -144,7 +144,7 @@ def test_a_sheet_names_and_groups_the_samples(analyse):
         ["late", "early", "late", "late", ""],
         ["late", "early"],
     )
-    assert codes(result) == {"samples-not-in-sheet", "samples-without-data", "no-replicates", "adjusted"}
+    assert codes(result) == {"samples-not-in-sheet", "samples-without-data", "no-replicates", "unpaired"}
     (change,) = result.changes.itertuples()
     assert (change.comparison, change.delta_psi) == ("early vs late", pytest.approx(0.5 - (0.75 + 2 / 3 + 0.8) / 3))
 

@@ -15,7 +15,7 @@ from strandline.analyses.distributions.reading.psi_scale import is_percent
 from strandline.analyses.distributions.reading.psi_sources import CellColumns, EarlierRun, PsiSource, Request
 from strandline.analyses.distributions.reading.psi_tables import from_table
 from strandline.analyses.distributions.reading.psi_values import CELL_BITS, Values
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.inputs import Input
 from strandline.contract.notices import notify
@@ -68,6 +68,17 @@ class PsiMatrix:
         load = np.maximum(self.sizes() / most_values, 1 / most_events)
         cuts = np.flatnonzero(np.diff((np.cumsum(load) - load).astype(np.int64))) + 1
         return [slice(start, stop) for start, stop in pairwise([0, *cuts.tolist(), len(self.events)])]
+
+    def testable(self) -> BoolArray:
+        """For each event, whether to test it for a change. The user is told of the others."""
+        retained = np.array([event in self.source.retained for event in self.events], bool)
+        if count := int(retained.sum()):
+            message = (
+                f"Did not test {counted(count, 'retained intron')}: DNA or nuclear RNA in some cells would look like "
+                "a change in them. The changes table of splicing allows for that."
+            )
+            notify("retention-not-tested", message, count=count)
+        return ~retained
 
     def report_shallow(self, count: int) -> None:
         if count:

@@ -15,7 +15,7 @@ from strandline.analyses.distributions.survey.stored import CellStore
 from strandline.analyses.distributions.trends.positions import Positions, cell_columns, find_positions
 from strandline.analyses.distributions.trends.testing import Plan, combined_p_values, plan_trends
 from strandline.analyses.distributions.trends.weights import Weights
-from strandline.contract.arrays import FloatArray, TextArray
+from strandline.contract.arrays import BoolArray, FloatArray, TextArray
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.inputs.groups import GROUP_NAMES, Groups
@@ -52,10 +52,11 @@ class _Tester:
     weights: Weights
     neighbours: Neighbours | None
     min_cells: int
+    testable: BoolArray
 
     def __call__(self, block: PsiBlock) -> tuple[Columns, list[Evidence]]:
         placed = block.counted.only(self.plan.described.replicate[block.counted.cells] >= 0)
-        rows = np.flatnonzero(enough := placed.sizes >= self.min_cells)
+        rows = np.flatnonzero(enough := (placed.sizes >= self.min_cells) & self.testable[block.events])
         events = placed.where(enough)
         counts = self.weights.counts(events, None if block.leans is None else block.leans[rows])
         found: Columns = {"event": rows + block.events.start, "n": events.sizes}
@@ -82,13 +83,13 @@ def run(
         columns = matrix.grouping.samples.sources[known]
         neighbours = Neighbours.of(positions.along.values[known], columns, len(matrix.cells))
     blocks = matrix.blocks(_BLOCK_VALUES, max(1, _BLOCK_VALUES // max(len(trend.model.x) for trend in plan.trends)))
-    tester = _Tester(plan, Weights.fit(matrix, plan.zone), neighbours, options.min_cells)
+    tester = _Tester(plan, Weights.fit(matrix, plan.zone), neighbours, options.min_cells, matrix.testable())
     with CellStore(matrix, _about_cells(matrix, positions, group_by), every_read=True) as store:
         answers = store.map(tester, blocks, "Testing trends")
         found = joined([columns for columns, _ in answers])
         found["p"] = combined_p_values(list(zip(*(evidence for _, evidence in answers), strict=True)))
         trends, course = _trend_table(matrix, found, options, on_map=positions.on_map)
-        _report(matrix, trends, options, store.too_shallow)
+        _report(matrix, trends, options, store.too_shallow, int(tester.testable.sum()))
         about = "One row for each event that enough cells measured, the most significant first."
         tables = [Table("trends", "Trends", about, trends, _COLUMNS), *store.tables]
         if not positions.on_map:
@@ -145,9 +146,9 @@ def _shapes(start: FloatArray, end: FloatArray, highest: FloatArray, lowest: Flo
     return np.select(kinds, ["flat", "peak", "dip", "rising"], "falling").astype(object)
 
 
-def _report(matrix: PsiMatrix, trends: pd.DataFrame, options: TrendOptions, too_shallow: int) -> None:
+def _report(matrix: PsiMatrix, trends: pd.DataFrame, options: TrendOptions, too_shallow: int, testable: int) -> None:
     matrix.report_shallow(too_shallow)
-    if few := len(matrix.events) - len(trends):
+    if few := testable - len(trends):
         message = f"Did not test {counted(few, 'event')} that fewer than {options.min_cells} cells measured."
         notify("too-few-cells", message, count=few, level="info" if len(trends) else "warning")
     if matrix.reads is None and (called := int(trends["called"].sum())):

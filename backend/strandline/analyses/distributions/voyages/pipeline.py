@@ -21,7 +21,7 @@ from strandline.analyses.distributions.survey.describe import (
 from strandline.analyses.distributions.survey.design import ask_about_others
 from strandline.analyses.distributions.survey.stored import CellStore
 from strandline.analyses.distributions.voyages.pairs import Comparisons, plan_comparisons, planned_design
-from strandline.analyses.distributions.voyages.testing import Comparison, Replicates, replicate_p_values
+from strandline.analyses.distributions.voyages.testing import Comparison, Replicates, replicate_p_values, sides_of
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
@@ -61,8 +61,9 @@ def run(
     check_size(len(matrix.events), len(plan.pairs), "comparison")
     design = _design(matrix, plan, adjust_for)
     survey = Survey(matrix, plan.members, labelling)
+    testable = matrix.testable()
     comparisons = [
-        Comparison(number, pair, Replicates.of(design, survey, pair) if design else None)
+        Comparison(number, pair, Replicates.of(design, survey, pair) if design else None, testable)
         for number, pair in enumerate(plan.pairs)
     ]
 
@@ -108,7 +109,7 @@ def _result(
             *overview.shared_tables(survey, described, plan.pairs),
             *store.tables,
         ],
-        methods=f"{_methods(survey, limits, design)} {overview.labelling_methods(survey)}",
+        methods=f"{_methods(survey, plan, limits, design)} {overview.labelling_methods(survey)}",
         details=overview.details(survey, int(featured)) | {"pairs": plan.pairs},
     )
 
@@ -186,7 +187,8 @@ def _report_comparisons(survey: Survey, plan: Comparisons, groups: pd.DataFrame,
     for pair, tested in zip(plan.pairs, comparisons["tested"], strict=True):
         if not tested:
             one, other = (survey.groups[at] for at in pair)
-            message = f"No event was measured in {survey.settings.min_cells} cells of both {one} and {other}."
+            event = "event but retained introns" if survey.matrix.source.retained else "event"
+            message = f"No {event} was measured in {survey.settings.min_cells} cells of both {one} and {other}."
             notify("nothing-to-compare", message, level="warning")
         elif survey.has_reads:
             _report_depths(survey, pair, groups["median_reads"].to_numpy()[list(pair)])
@@ -230,7 +232,7 @@ def _report_untested(survey: Survey, plan: Comparisons, found: Columns) -> None:
         )
 
 
-def _methods(survey: Survey, limits: VoyageLimits, design: StudyDesign | None) -> str:
+def _methods(survey: Survey, plan: Comparisons, limits: VoyageLimits, design: StudyDesign | None) -> str:
     parts = [
         "An event's waypoint in a group is its shares of measured cells with Psi < 0.1 and Psi ≥ 0.9, which is the "
         "seeded NMF projection of Song et al. (2017), and a voyage is the difference between two waypoints.",
@@ -245,7 +247,10 @@ def _methods(survey: Survey, limits: VoyageLimits, design: StudyDesign | None) -
         )
     else:
         unit = design.pairs or (design.units.column if design.units else "cell")
-        adjusted = f", allowing for {listing(design.covariates.columns, 12)}" * bool(len(design.covariates.columns))
+        allowed = design.allowed_for(
+            (overview.comparison_name(survey.groups, pair), sides_of(survey, pair)) for pair in plan.pairs
+        )
+        adjusted = f", allowing for {listing(allowed, 12)}" * bool(allowed)
         parts.append(
             "The shares of low and of high cells were compared by beta-binomial regression with empirical Bayes "
             f"moderation, with each {unit} as a replicate{adjusted}, and the smaller p-value was doubled."

@@ -13,11 +13,17 @@ from strandline.analyses.distributions.model.thinning import Ends, equalised
 from strandline.analyses.distributions.model.waypoints import jensen_shannon_divergence
 from strandline.analyses.distributions.survey.describe import Columns, Described, Survey
 from strandline.analyses.distributions.survey.overview import Pair
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.inputs.study_design import StudyDesign
 from strandline.stats.proportions import Evidence, Model, Proportions, p_values, weigh
 
 _USUAL_LEVEL = 0.05
+
+
+def sides_of(survey: Survey, pair: Pair) -> IntArray:
+    """For each sample: 0 in the pair's first group, 1 in its second, and otherwise -1."""
+    sides = group_numbers([survey.members[group] for group in pair], len(survey.matrix.cells))
+    return sides[survey.matrix.grouping.samples.sources]
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Replicates:
     @classmethod
     def of(cls, design: StudyDesign, survey: Survey, pair: Pair) -> "Replicates":
         width, columns = len(survey.matrix.cells), survey.matrix.grouping.samples.sources
-        side = group_numbers([survey.members[group] for group in pair], width)[columns]
+        side = sides_of(survey, pair)
         replicate, full, null = design.replicates(side == 0, side == 1)
         stratum, compared = np.zeros(len(side), np.int64), side >= 0
         if design.units is None and len((names := design.covariates.select_dtypes(exclude=float)).columns):
@@ -52,11 +58,13 @@ class Comparison:
     pair: Pair
     replicates: Replicates | None
     """None where the cells are the replicates, and nothing else is allowed for."""
+    testable: BoolArray
+    """For each event of the matrix."""
 
     def test(self, survey: Survey, block: Described, max_q: float) -> tuple[Columns, Evidence | None]:
         """One block of events. With replicates, `p` is only a floor until the evidence of all blocks is in."""
         enough = block.enough.reshape(-1, len(survey.groups))
-        events = np.flatnonzero(enough[:, self.pair[0]] & enough[:, self.pair[1]])
+        events = np.flatnonzero(enough[:, self.pair[0]] & enough[:, self.pair[1]] & self.testable[block.events])
         rows = events[:, None] * len(survey.groups) + np.array(self.pair)
         tested = _as_measured(survey, block, rows)
         tested |= {"event": events + block.events.start, "pair": np.full(len(events), self.number)}

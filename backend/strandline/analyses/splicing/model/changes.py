@@ -50,6 +50,7 @@ def _by_side(values: Measures, side: IntArray, weights: FloatArray | BoolArray) 
 
 def contrast(values: Measures, comparison: Comparison, min_reads: int, fold: FloatArray) -> Contrast:
     """`fold` is, for each feature, the factor by which B's odds exceed A's without any change of its own.
+    Where that is unknown it is NaN, and the feature is not tested.
 
     A group's Psi is the mean of its samples'. Where most of its reads lie in samples too shallow for one, as in
     droplet cells, it is that of the reads added up.
@@ -69,7 +70,7 @@ def contrast(values: Measures, comparison: Comparison, min_reads: int, fold: Flo
         psi = np.where((2 * shallow > reads) & (reads >= min_reads), included / reads, summed / samples)
 
     trials = values.reads if values.trials is None else values.trials
-    at = np.flatnonzero((trials > 0) & ~np.isnan(psi.sum(axis=1))[values.feature])
+    at = np.flatnonzero((trials > 0) & ~np.isnan(psi.sum(axis=1) + fold)[values.feature])
     feature, sample, successes, totals = values.feature[at], values.sample[at], values.included[at], trials[at]
     if (fold != 1).any():
         # The excess is taken off the group that has it, so that no count grows.

@@ -56,7 +56,9 @@ def _explain_no_events(sources: Sources, min_reads: int) -> None:
         notify("no-events", message, level="info" if found else "warning")
 
 
-def methods(sources: Sources, settings: Settings, design: StudyDesign | None, *, checked: bool, reused: bool) -> str:
+def methods(
+    sources: Sources, settings: Settings, design: StudyDesign | None, allowed: list[str], *, checked: bool, reused: bool
+) -> str:
     study, files = sources.study, sources.files
     unique = settings.psi.ignore_multimapping or all(file.tags for file in files)
     counts = "Molecules on junctions" if all(file.counts_molecules for file in files) else "Junction reads"
@@ -67,7 +69,7 @@ def methods(sources: Sources, settings: Settings, design: StudyDesign | None, *,
         study.pooled and f"Cells were pooled by {settings.study.pool_by}.",
         *(_of_events(sources, settings, checked=checked, reused=reused) if sources.genes or reused else ()),
         f"Introns of up to {LONGEST_INTRON // 1000} kb that share a splice site were clustered (Li et al. 2018).",
-        *(_of_changes(design, study.groups.column) if design and study.groups else ()),
+        *(_of_changes(design, study.groups.column, allowed) if design and study.groups else ()),
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
 
@@ -99,12 +101,12 @@ def _of_events(sources: Sources, settings: Settings, *, checked: bool, reused: b
     ]
 
 
-def _of_changes(design: StudyDesign, column: str) -> list[object]:
-    allowed = f", allowing for {listing(design.covariates.columns, 12)}" if len(design.covariates.columns) else ""
+def _of_changes(design: StudyDesign, column: str, allowed: list[str]) -> list[object]:
+    allowing = f", allowing for {listing(allowed, 12)}" if allowed else ""
     replicates = design.pairs or (design.units and design.units.column)
     return [
         f"Differences by {column} were tested in all samples with any read by logistic regression with beta-binomial "
-        f"weights{allowed}, and empirical Bayes estimates of each group's dispersion (Smyth 2004).",
+        f"weights{allowing}, and empirical Bayes estimates of each group's dispersion (Smyth 2004).",
         replicates and f"Within a group, samples of one {replicates} were one replicate.",
         "The p-values of a cluster's introns were combined by Simes's method, and Benjamini-Hochberg q-values "
         "calculated within each comparison.",

@@ -51,6 +51,7 @@ def run(inputs: Inputs, settings: Settings) -> Result:
         if design := study.design(settings.study):
             design.ask_about_others(_screened_psi(sources) if design.others else np.empty(0), what="splicing")
         compared = comparisons(study, design, settings.study) if design else []
+        allowed_for = design.allowed_for((one.title, one.side) for one in compared) if design else []
         introns = cluster_tables.describe_introns(sources)
         described = tables.describe_events(sources, introns, settings.rules)
         clusters = _clusters(sources, introns, compared, settings)
@@ -87,7 +88,9 @@ def run(inputs: Inputs, settings: Settings) -> Result:
     return Result.create(
         summary=summary,
         tables=[*listed, samples, *checked, *events.details, *clusters.details, *detail_tables.source_tables(sources)],
-        methods=methods(sources, settings, design, checked=motifs is not None, reused=inputs.events is not None),
+        methods=methods(
+            sources, settings, design, allowed_for, checked=motifs is not None, reused=inputs.events is not None
+        ),
         details=details,
     )
 

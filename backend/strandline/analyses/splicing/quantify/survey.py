@@ -42,7 +42,7 @@ class Retention:
     median: FloatArray
     """Of each sample."""
     folds: FloatArray
-    """Of each comparison: the median ratio of B's odds to A's."""
+    """Of each comparison: the median ratio of B's odds to A's; NaN if too few introns show it."""
 
     @classmethod
     def of(cls, introns: Features, comparisons: Sequence[Comparison]) -> "Retention":
@@ -52,8 +52,14 @@ class Retention:
 
         sample, psi, *ratios = map(np.concatenate, zip(*introns.blocks(block, "Measuring retention"), strict=True))
         median = pd.Series(psi).groupby(sample).median().reindex(range(len(introns.matrix.samples))).to_numpy(float)
-        folds = np.array([np.median(of) if len(of) >= LEAST_INTRONS_FOR_BACKGROUND else 1 for of in ratios], float)
-        pairs = zip(comparisons, folds, strict=True)
+        folds = np.array([np.median(of) if len(of) >= LEAST_INTRONS_FOR_BACKGROUND else np.nan for of in ratios], float)
+        pairs = list(zip(comparisons, folds, strict=True))
+        if unknown := [one.title for one, fold in pairs if np.isnan(fold)]:
+            message = (
+                f"Retained introns have no p-values in {listing(unknown, 3)}. It takes {LEAST_INTRONS_FOR_BACKGROUND} "
+                "introns with enough unspliced reads to tell a change from DNA or nuclear RNA in one group."
+            )
+            notify("retention-not-tested", message, count=len(unknown), level="warning")
         if notable := [
             f"{fold:.2g} times in {one.title}" for one, fold in pairs if max(fold, 1 / fold) >= _NOTABLE_FOLD
         ]:
