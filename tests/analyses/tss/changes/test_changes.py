@@ -6,10 +6,14 @@ from statsmodels.stats.multitest import fdrcorrection_twostage
 
 import strandline
 from strandline import catalog
+from strandline.analyses.tss.changes.study import replicates_of
+from strandline.analyses.tss.inputs import ChangeOptions
 from strandline.analyses.tss.model import deseq
 from strandline.analyses.tss.model.changes import compare, size_factors, two_stage_q_values
 from strandline.analyses.tss.model.simulated_variants import simulate_counts
+from strandline.analyses.tss.reading.counts import read_count_table
 from strandline.contract.errors import InputError
+from strandline.inputs.sheet import SheetOptions
 from strandline.running.run import preview
 from tests.examples import result_of, step_after
 from tests.support import ROOT, codes, written
@@ -156,3 +160,18 @@ def test_a_gene_past_a_run_s_last_read_does_not_close_a_circle(tmp_path):
     run = strandline.tss(tracks, signal="ends", unit=1)
     changes = strandline.tss_changes(run, annotation=written(tmp_path, genes, "genes.gff3")).changes
     assert changes.query("position == 5000")[["class", "gene"]].to_numpy().tolist() == [["antisense", "last"]]
+
+
+def test_libraries_without_a_donor_stay_apart_and_a_donor_s_sum_keeps_all_its_batches():
+    counts, names = np.random.default_rng(4).poisson(100, (30, 12)), [f"library{at}" for at in range(12)]
+    donors, batches = ["A", "A", "B", "C", "", ""] * 2, list("xyxyxy" + "yyxxxy")
+    sheet = pd.DataFrame(
+        {"library": names, "condition": np.repeat(["cold", "heat"], 6), "donor": donors, "batch": batches}
+    )
+    study = replicates_of(read_count_table(table_of(counts, names)), sheet, None, ChangeOptions(sheet=SheetOptions()))
+    assert study.names[:5] == ["A cold", "B cold", "C cold", "library4", "library5"]
+    assert (study.counts[:, :5] == np.column_stack([counts[:, :2].sum(axis=1), counts[:, 2:6]])).all()
+    assert study.covariates["batch y"].tolist() == [0.5, 0, 1, 0, 1, 1, 0, 0, 0, 1]
+    assert strandline.tss_changes(table_of(counts, names), sheet).changes["p"].notna().all()
+    lanes = sheet.assign(donor=list("AABBCC") * 2, batch=list("xy") * 6)
+    assert strandline.tss_changes(table_of(counts, names), lanes).changes["p"].notna().all()

@@ -84,3 +84,20 @@ def test_without_the_aligner_it_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"pip install.*\[strains\].*\[strains-not-installed\]"):
         compared(*(strain(tmp_path, name, {name: BASES}, [(name, 500, "+")]) for name in "ab"))
+
+
+def test_a_promoter_goes_round_a_contig_s_end_only_if_the_ends_join(tmp_path):
+    contig = BASES[5000:15_000]
+    own = strain(tmp_path, "a", {"a": contig}, [("a", 11, "+")])
+    others = {"shorter": BASES[:14_000], "turned": contig[4000:] + contig[:4000]}
+    result = compared(
+        own,
+        *(strain(tmp_path, name, {name: bases}, [(name, 500, "+")]) for name, bases in others.items()),
+        reference="a",
+    )
+    rows = result.strains.query("strain == 'a'")
+    assert (
+        list(rows["promoter"]) == list(rows["other_promoter"]) == ["N" * 30 + contig[:11], contig[-30:] + contig[:11]]
+    )
+    assert rows[["substitutions", "indels"]].to_numpy().tolist() == [[0, 0]] * 2
+    assert all(result.figure(name) for name in result.figures)

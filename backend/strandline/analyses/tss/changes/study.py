@@ -22,9 +22,10 @@ from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.inputs.genome import Genome
-from strandline.inputs.samples import Found, Mismatch, Unlisted, group_role, match_samples
-from strandline.inputs.study_design import study_design
+from strandline.inputs.samples import Found, Mismatch, Role, Unlisted, group_role, match_samples
+from strandline.inputs.study_design import covariate_terms, study_design
 from strandline.results.result import Result
+from strandline.stats.glm import independent_columns
 
 MOST_COMPARISONS = 50
 
@@ -125,13 +126,30 @@ def replicates_of(
     design.ask_about_others(np.log(counts / size_factors(counts) + 5), what="the count of read starts")
     # Libraries of one culture or donor in one condition are not independent.
     unit = design.units.labels if design.units else np.array(samples.names, object)
-    unit = design.covariates[design.pairs].to_numpy(object) + " " + groups.labels if design.pairs else unit
+    if design.pairs and (donors := samples.groups(Role("adjust_for", design.pairs))):
+        unit = np.where(donors.codes >= 0, donors.labels + " " + groups.labels, unit)
     replicate, names = pd.factorize(unit)
     first = np.unique(replicate, return_index=True)[1]
     summed = counts @ np.eye(len(names), dtype=np.int64)[replicate]
-    covariates = design.covariates.iloc[first].reset_index(drop=True)
+    covariates = _of_replicates(design.covariates, replicate)
     comparisons = _comparisons(groups.order, options.baseline)
     return Replicates(list(names), summed, groups.order, groups.codes[first], covariates, comparisons)
+
+
+def _of_replicates(covariates: pd.DataFrame, replicate: IntArray) -> pd.DataFrame:
+    """A row for each replicate. Where its libraries differ, it has their mean, or their share in each batch."""
+    merged, means = (pd.DataFrame(index=range(replicate.max() + 1)) for _ in range(2))
+    for name, column in covariates.items():
+        if (column.groupby(replicate).nunique() == 1).all():
+            merged[name] = column.groupby(replicate).first()
+            continue
+        is_measured = pd.api.types.is_float_dtype(column)
+        terms = column.to_frame() if is_measured else pd.get_dummies(column, str(name), " ", drop_first=True)
+        means = means.join(terms.astype(float).groupby(replicate).mean())
+    # Shares that are the same in all replicates, or in all of a donor's, leave nothing more to allow for.
+    known = covariate_terms(merged)
+    adds = independent_columns(np.hstack([known, means.to_numpy(float)]), np.ones(len(known)))[known.shape[1] :]
+    return merged.join(means.loc[:, adds])
 
 
 def _comparisons(conditions: list[str], baseline: str | None) -> list[tuple[int, int]]:

@@ -65,15 +65,19 @@ def aligned_promoters(
     """The letters at `PROMOTER` before these sites and those aligned to them, each of shape (sites, offsets).
 
     A base that the other genome lacks is ``-``. One that follows bases which only it has is in lower case.
+    Before a replicon's first base both have ``N``, unless the other genome shows that its two ends join.
     """
     replicon, _, reverse = own.axis.locate(at)
     first, last = (end[:, None] for end in own.axis.strand_ends(replicon, reverse))
     window = first + (at[:, None] + PROMOTER - first) % (last - first + 1)
-    target = mapped[window].astype(np.int64)
+    unknown = (at[:, None] + PROMOTER < first) & (mapped[first] - mapped[last] != 1)
+    target = np.where(unknown, ABSENT, mapped[window]).astype(np.int64)
     skipped = np.diff(target, prepend=target[:, :1]) - 1
     after_insertion = (skipped > 0) & (skipped <= _LONGEST_INSERTION)
     theirs = _LETTERS[other.codes[target]] + (ord("a") - ord("A")) * after_insertion
-    return _LETTERS[own.codes[window]], np.where(target == ABSENT, ord("-"), theirs).astype(np.uint8)
+    ours, theirs = _LETTERS[own.codes[window]], np.where(target == ABSENT, ord("-"), theirs).astype(np.uint8)
+    ours[unknown] = theirs[unknown] = ord("N")
+    return ours, theirs
 
 
 def promoter_differences(ours: IntArray, theirs: IntArray) -> tuple[np.ndarray, np.ndarray]:
