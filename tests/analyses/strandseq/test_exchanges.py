@@ -97,6 +97,20 @@ def test_a_donor_s_cells_are_one_replicate_on_however_many_plates(counts, paired
     assert "no-replicates" not in codes(result)
 
 
+def test_plates_of_one_culture_are_no_replicates(counts):
+    assert "no-replicates" in codes(strandline.strandseq(counts, groups=SHEET.assign(plate=np.arange(24) % 4)))
+
+
+@pytest.mark.parametrize("column", ["Replicate", "culture"])
+def test_cultures_are_the_replicates_though_each_condition_numbers_its_own(counts, column):
+    number = np.arange(24)
+    sheet = SHEET.assign(**{column: number // 8 + 1}, plate=number // 4 * 2 + number % 2)
+    result = strandline.strandseq(counts, groups=sheet)
+    by_donors = strandline.strandseq(counts, groups=SHEET.assign(donor=number // 8 * 2 + number % 2))
+    pd.testing.assert_frame_equal(result.sce_rates, by_donors.sce_rates)
+    assert "no-replicates" not in codes(result)
+
+
 def test_several_groups_are_fitted_together_and_a_baseline_without_cells_gives_way(counts):
     thin = counts[counts.cell == TREATED.name(0)].assign(cell="thin", w=0, c=1)
     conditions = ["failed", *["a", "b", "c"] * 8]

@@ -15,6 +15,7 @@ from strandline.analyses.strandseq.model.inversion_genotypes import mendelian_er
 from strandline.analyses.strandseq.simulate.cells import Experiment
 from strandline.analyses.strandseq.simulate.examples import FAMILY_INVERSIONS
 from tests.analyses.strandseq.helpers import counts_of, genome
+from tests.analyses.strandseq.real_cells import write_bed_reads
 from tests.examples import example_of, result_of
 from tests.support import codes, program
 
@@ -120,3 +121,27 @@ def test_mendelian_errors_equal_an_enumeration_of_gametes():
         child not in {a + b for a in gametes[father] for b in gametes[mother]} for child, father, mother in trios
     ]
     assert list(mendelian_errors(*np.where(trios == 3, np.nan, trios).T)) == expected
+
+
+def test_files_without_a_sample_s_name_are_not_pooled_in_silence(tmp_path):
+    random, folder, listed = np.random.default_rng(1), tmp_path / "cells", []
+    for person, cell in np.ndindex(2, 4):
+        (folder / PEOPLE[person]).mkdir(parents=True, exist_ok=True)
+        position = np.sort(random.choice(10_000_000, 6000, replace=False))
+        inverted = (position // 200_000 == 20) & (person == 0)
+        watson = (random.random(6000) < (0.02, 0.98)[cell % 2]) ^ inverted
+        write_bed_reads(folder / PEOPLE[person] / f"cell{person}{cell}.bed", "chr1", position, watson)
+        listed.append((PEOPLE[person], f"cell{person}{cell}"))
+    with pytest.raises(InputError, match=r"child and father.*one-person-or-several"):
+        strandline.strandseq_inversions(folder)
+    with pytest.raises(InputError, match=r"child and father.*one-person-or-several"):
+        strandline.strandseq_inversions([folder / "child", folder / "father"])
+    apart = strandline.strandseq_inversions(folder, samples="separate")
+    assert (dosages(apart), "one-person" in codes(apart)) == ([[2, 0]], False)
+    assert "one-person" in codes(strandline.strandseq_inversions(folder / "child"))
+    for file in list(folder.glob("*/*.bed")):
+        file.rename(folder / file.name)
+    include = pd.DataFrame(listed, columns=["sample", "cell"])
+    with pytest.raises(InputError, match="one-person-or-several"):
+        strandline.strandseq_inversions(folder, include=include)
+    assert dosages(strandline.strandseq_inversions(folder, include=include, samples="separate")) == [[2, 0]]

@@ -207,7 +207,10 @@ def test_variants_on_a_males_x_are_hemizygous():
 def test_a_triploid_sample_gets_calls_against_each_regions_own_copies(tmp_path):
     variants = [Variant(f"chr{number}", 0, 30 * MB, "gain_h1", range(40)) for number in range(3, 10)]
     variants += [Variant(chrom, 10 * MB, 13 * MB, "del_h1", SOME) for chrom in ("chr1", "chr5")]
-    result = strandline.strandseq(counts_of(Experiment(genome(9, 30), 40, variants, exchanges_per_mb=0)))
+    result = strandline.strandseq(
+        counts_of(Experiment(genome(9, 30), 40, variants, exchanges_per_mb=0)), sex_chromosomes="XX"
+    )
+    assert "sex-chromosomes-unused" in codes(result)
     assert (result.summary["ploidy"], "not-diploid" in codes(result), len(result.sce)) == (3, True, 0)
     assert set(result.strand_states.query("chrom == 'chr5'")["class"]) == {"WWW", "WWC", "WCC", "CCC"}
     assert passing(result)[["chrom", "status", "carriers", "normal_copies", "copy_number"]].to_numpy().tolist() == [

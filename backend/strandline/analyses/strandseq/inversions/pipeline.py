@@ -55,7 +55,7 @@ def preview(
 ) -> Preview:
     files = CellFiles(cells, track, variants=variants, include=include)
     if are_reads(files.cells):
-        seen, named = preview_of_reads(files, reading, phasing)
+        seen, named = preview_of_reads(files, reading, phasing, people=True)
         if pedigree and named is not None:
             read_pedigree(pedigree.source, list(named["Sample"].unique()))
         return seen
@@ -88,7 +88,7 @@ def run(
         families = read_pedigree(pedigree.source, list(rows["sample"].unique())) if pedigree else None
         return tables.build_result(tables.judged(rows, options.min_probability), families, options)
 
-    study = Study(files, reading, phasing)
+    study = Study(files, reading, phasing, people=True)
     families = read_pedigree(pedigree.source, list(dict.fromkeys(study.samples))) if pedigree else None
     intervals = _given(given, study.bins)
     fitted = study.fit(CallRules(), keep_counts=False)

@@ -12,6 +12,8 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 
 _CELLS_AT_ONCE = 16
+NORMAL_MAD = 1.4826
+"""The standard deviation of normal noise, in median absolute deviations."""
 ARMS = np.array(["p", "q", "whole"], dtype=object)
 MOST_OF_A_CHROMOSOME = 0.9
 _NEAR_CENTROMERE = 1_500_000

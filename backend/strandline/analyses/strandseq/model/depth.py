@@ -5,7 +5,7 @@ Expected reads are depth(cell) × exposure(bin) × exp(f_cell(GC of the bin)), w
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.coverage import NORMAL_MAD, Coverage
 from strandline.contract.arrays import FloatArray, IntArray
 
 _GC_STEP = 0.005
@@ -13,7 +13,6 @@ _NEWTON_STEPS = 5
 _BIAS_WINDOW = 5_000_000
 _FEWEST_TO_POOL = 4
 _LEAST_SPREAD = 1.0
-_NORMAL_MAD = 1.4826
 
 
 class GcLevels:
@@ -67,7 +66,7 @@ def _shrunk(seen: FloatArray, expected: FloatArray, p: float) -> FloatArray:
     if not known.any():
         return np.ones(len(seen))
     excess, noise = seen[known] / expected[known] - 1, 1 / (p * expected[known])
-    spread = max(0.0, (_NORMAL_MAD * np.median(np.abs(excess))) ** 2 - np.median(noise))
+    spread = max(0.0, (NORMAL_MAD * np.median(np.abs(excess))) ** 2 - np.median(noise))
     # Rare variants and an error in p give that much without any bias.
     spread *= spread > _LEAST_SPREAD * np.median(noise)
     ratio = np.ones(len(seen))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.coverage import Coverage, in_bins, some_cells
+from strandline.analyses.strandseq.model.coverage import NORMAL_MAD, Coverage, in_bins, some_cells
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.parallel import map_chunks
 
@@ -125,6 +125,6 @@ def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:
     noise = ((1 / expected[:, left] + 1 / expected[:, left + 1]) / p[:, None]).mean(axis=1)
     excess = (step**2).mean(axis=1) - noise
     # Compared as variances: most cells' waviness is zero, which would leave no spread to judge by.
-    spread = 1.4826 * np.median(np.abs(excess - np.median(excess)))
+    spread = NORMAL_MAD * np.median(np.abs(excess - np.median(excess)))
     beyond_chance = excess > 4 * noise * np.sqrt(3 / len(left))
     return np.sqrt(np.maximum(excess, 0) / 2), (excess > np.median(excess) + 5 * spread) & beyond_chance

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from strandline.contract.arrays import BoolArray
+from strandline.contract.arrays import BoolArray, TextArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
@@ -22,9 +22,7 @@ def included(
     source: Source | pd.DataFrame, samples: list[str], cells: list[str], aliases: list[list[str]]
 ) -> list[int]:
     """The list's column that names most cells counts, with each row's sample and verdicts if it has those."""
-    table = read_table(source, header=False)
-    rows = table.text(list(range(len(table.header))))
-    keys = [name_key(title) for title in (table.header if any(table.header) else rows[0])]
+    table, rows, keys = _read(source)
     known = {name for cell, others in zip(cells, aliases, strict=True) for name in (cell, *others)}
     column = max(range(rows.shape[1]), key=lambda at: sum(_is_known(name, known) for name in rows[:, at]))
     verdicts = [at for at, key in enumerate(keys) if key in _VERDICT_HEADERS and at != column]
@@ -63,6 +61,26 @@ def included(
     if left_out := len(cells) - len(kept):
         notify("cells-not-included", f"Left out {counted(left_out, 'cell')} not in {table.source}.", count=left_out)
     return kept
+
+
+def listed_samples(source: Source | pd.DataFrame, cells: list[str], aliases: list[list[str]]) -> list[str]:
+    """What the list's column ``sample`` says of each cell, or ""."""
+    _, rows, keys = _read(source)
+    if "sample" not in keys:
+        return [""] * len(cells)
+    at = keys.index("sample")
+    stated = {file_stem(name): row[at] for row in rows for name in np.delete(row, at)}
+    return [
+        next((stated[name] for name in (cell, *others) if name in stated), "")
+        for cell, others in zip(cells, aliases, strict=True)
+    ]
+
+
+def _read(source: Source | pd.DataFrame) -> tuple[TextTable, TextArray, list[str]]:
+    """The list, all its rows, and what would be its headings."""
+    table = read_table(source, header=False)
+    rows = table.text(list(range(len(table.header))))
+    return table, rows, [name_key(title) for title in (table.header if any(table.header) else rows[0])]
 
 
 def _says_yes(table: TextTable, column: int) -> BoolArray:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from strandline.analyses.strandseq.inputs import CellList
 from strandline.analyses.strandseq.model.bins import UNNAMED_SAMPLE, Bins, Counts, check_size
 from strandline.analyses.strandseq.reading.bed_reads import bed_header, is_bed
 from strandline.analyses.strandseq.reading.bin_checks import chosen_chromosomes
-from strandline.analyses.strandseq.reading.cell_list import file_stem, included
+from strandline.analyses.strandseq.reading.cell_list import file_stem, included, listed_samples
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
 from strandline.analyses.strandseq.reading.reads import Counting, count_reads
 from strandline.contract.arrays import IntArray
@@ -113,10 +114,19 @@ def roster(
 
 
 class Alignments:
-    """The headers of the cells' files, and what follows from them."""
+    """The headers of the cells' files, and what follows from them.
+
+    With `people`, each sample gets one genotype, so files without a sample's name are not pooled in silence.
+    """
 
     def __init__(
-        self, cells: Input, include: CellList | None, *, samples: str | None, chromosomes: Sequence[str] | None
+        self,
+        cells: Input,
+        include: CellList | None,
+        *,
+        samples: str | None,
+        chromosomes: Sequence[str] | None,
+        people: bool = False,
     ) -> None:
         self.have_lengths = self.have_bases = not is_bed(cells.files[0])
         headers = list(
@@ -132,14 +142,42 @@ class Alignments:
                 )
         names = _cell_names(cells.files, [header.read_groups for header in headers])
         aliases = [[file.file_name, file_stem(file.name)] for file in cells.files]
-        of_sample = [header.samples[0] if header.samples else UNNAMED_SAMPLE for header in headers]
+        suggested = [UNNAMED_SAMPLE] * len(headers)
+        if people and samples != "one" and not all(header.samples for header in headers):
+            suggested = _suggested_samples(
+                cells.files, listed_samples(include.source, names, aliases) if include else []
+            )
+        of_sample = [
+            header.samples[0] if header.samples else name for header, name in zip(headers, suggested, strict=True)
+        ]
         self.roster = roster(of_sample, names, aliases, include, samples)
         self.headers = [headers[at] for at in self.roster.index]
+        if people and samples != "one":
+            self._check_people(may_part=samples == "separate")
         lengths = self.headers[0].lengths if self.have_lengths else _longest(self.headers)
         self.lengths = {name: lengths[name] for name in chosen_chromosomes(lengths, chromosomes)}
         for header in self.headers if self.have_lengths else ():
             if header.lengths != lengths:
                 self._check_same_assembly(header.source, header.lengths)
+
+    def _check_people(self, *, may_part: bool) -> None:
+        untagged = [name for name, header in zip(self.roster.samples, self.headers, strict=True) if not header.samples]
+        names, files = list(dict.fromkeys(untagged)), counted(len(untagged), "file")
+        if len(names) > 1 and not may_part:
+            raise InputError(
+                f"{files} name no sample, but their folders or the list of cells part them into {listing(names, 3)}. "
+                "Are these one person or several?",
+                code="one-person-or-several",
+                field="samples",
+                choices=["one", "separate"],
+                hint="If one person, set samples to one. To genotype each apart, set it to separate.",
+            )
+        if len(names) == 1 < len(untagged):
+            message = (
+                f"{files} name no sample, and were taken as one person's cells. For several people, give each one's "
+                "files an SM tag, or a folder of their own and set samples to separate."
+            )
+            notify("one-person", message, count=len(untagged), level="warning")
 
     def _check_same_assembly(self, source: Source, lengths: dict[str, int]) -> None:
         by_key = {chromosome_key(name): length for name, length in lengths.items()}
@@ -178,6 +216,18 @@ class Alignments:
             )
             notify("duplicates-not-marked", message, count=len(unmarked), level="warning")
         return Counts(bins, self.roster.samples, self.roster.cells, watson, crick), alleles
+
+
+def _suggested_samples(files: Sequence[Source], listed: list[str]) -> list[str]:
+    """Each file's folder, or else its `listed` sample, if that sorts the files into groups."""
+    folders = [PurePosixPath(file.name).parent for file in files]
+    by_folder = [folder.name for folder in folders]
+    if len(set(by_folder)) < len(set(folders)):
+        by_folder = list(map(str, folders))
+    for names in (by_folder, listed):
+        if 1 < len(set(names)) < len(files):
+            return [name or UNNAMED_SAMPLE for name in names]
+    return [UNNAMED_SAMPLE] * len(files)
 
 
 def _longest(headers: list[Header]) -> dict[str, int]:

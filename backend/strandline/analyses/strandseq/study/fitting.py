@@ -39,7 +39,7 @@ class Fitted:
 class Study:
     """The inputs, read as far as can be done without counting reads, so that what is wrong is refused early."""
 
-    def __init__(self, files: CellFiles, options: CellOptions, phasing: PhaseOptions) -> None:
+    def __init__(self, files: CellFiles, options: CellOptions, phasing: PhaseOptions, *, people: bool = False) -> None:
         self._options, self._phasing = options, phasing
         self._track = read_track(files.track.source) if files.track else None
         self._states = given_states(files.states) if files.states else None
@@ -47,7 +47,7 @@ class Study:
         self._cells: Alignments | Counts
         if are_reads(files.cells):
             self._cells = Alignments(
-                files.cells, files.include, samples=options.samples, chromosomes=options.chromosomes
+                files.cells, files.include, samples=options.samples, chromosomes=options.chromosomes, people=people
             )
             self.samples, self.cells = self._cells.roster.samples, self._cells.roster.cells
             self.file_names = [header.source.file_name for header in self._cells.headers]
@@ -103,6 +103,12 @@ class Study:
             checked[at] = sample.checked
             samples.append(sample)
         notices.about_doublets(checked)
+        if self._options.sex_chromosomes and (others := [one.name for one in samples if one.copy_number.ploidy != 2]):
+            message = (
+                f"{listing(others)}: not diploid, so the option sex-chromosomes was not used. Like every other "
+                "chromosome, they are taken to have the copies that most cells have."
+            )
+            notify("sex-chromosomes-unused", message, count=len(others), level="warning")
         of_samples = {self.samples[cells[0]]: [headers[cell] for cell in cells] for cells in members if headers}
         return Fitted(checked, samples, of_samples)
 

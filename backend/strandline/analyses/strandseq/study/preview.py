@@ -17,7 +17,7 @@ ROWS_SHOWN = 12
 
 
 def preview_of_reads(
-    files: CellFiles, reading: CellOptions, phasing: PhaseOptions
+    files: CellFiles, reading: CellOptions, phasing: PhaseOptions, *, people: bool = False
 ) -> tuple[Preview, pd.DataFrame | None]:
     """With `File Cell Sample` for every cell; None for BED files, which have no header to read quickly."""
     if is_bed(files.cells.files[0]):
@@ -28,7 +28,9 @@ def preview_of_reads(
             "names", "The first cells", pd.DataFrame({"File": names, "Cell": map(file_stem, names)})
         )
         return Preview(summary=[Headline("cells", "Cells", len(files.cells.files))], tables=[first]), None
-    cells = Alignments(files.cells, files.include, samples=reading.samples, chromosomes=reading.chromosomes)
+    cells = Alignments(
+        files.cells, files.include, samples=reading.samples, chromosomes=reading.chromosomes, people=people
+    )
     track = read_track(files.track.source) if files.track else None
     bins, size = tiling(cells, reading, track)
     if track:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from strandline.analyses.strandseq.model.coverage import ARMS
+from strandline.analyses.strandseq.model.coverage import ARMS, NORMAL_MAD
 from strandline.analyses.strandseq.model.drift import drift_over
 from strandline.analyses.strandseq.model.events import PASS
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
@@ -75,7 +75,7 @@ def fitted_cells(sample: Sample, exchanges: pd.DataFrame, calls: pd.DataFrame, s
 
 def _outlying(slopes: FloatArray) -> BoolArray:
     distance = np.abs(slopes - np.median(slopes))
-    return np.asarray(distance > _OUTLYING_SLOPE * np.fmax(_LEAST_SLOPE_SPREAD, 1.4826 * np.median(distance)))
+    return np.asarray(distance > _OUTLYING_SLOPE * np.fmax(_LEAST_SLOPE_SPREAD, NORMAL_MAD * np.median(distance)))
 
 
 def _rows_of(cells: "pd.Series[str]", table: pd.DataFrame) -> "pd.Series[int]":
