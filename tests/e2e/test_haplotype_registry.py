@@ -14,7 +14,7 @@ def test_a_patient_s_genotypes_and_donors(app):
     app.upload("donors", more("kg_hla_eur_eas.tsv"))
     app.set("best_donors", 3)
     app.run()
-    assert "for research" in app.page.content()
+    assert app.headline("use") == "Research only"
     row = app.click_row("people", search="HG00099")
     assert app.figure("likely_genotypes")["data"][0]["x"][0] == pytest.approx(float(row["probability"]))
     # Her own whole typing is among the donors.
@@ -36,7 +36,8 @@ def test_from_a_block_to_its_haplotype_frequencies(app):
     app.open_form("haplotype-phase")
     app.upload("genotypes", real_data("haplotypes", "eur503_chr20.unphased.vcf.gz"))
     app.run()
-    app.click_point("block_map", 0, 8)
+    widths = app.figure("block_map")["data"][0]["width"]
+    app.click_point("block_map", 0, widths.index(max(widths)))
     block = app.figure("block_map")["data"][1]["hovertext"][0]
     assert block in app.figure("block_haplotypes")["layout"]["title"]["text"]
     commonest = app.table("block_haplotypes", search=block)[0]

@@ -4,6 +4,7 @@ import io
 import os
 import socket
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import anyio
@@ -105,7 +106,9 @@ def test_one_person_cannot_take_all_the_places_for_previews():
             group.cancel_scope.cancel()
         return inside
 
-    assert {("preview", "ben"), ("example", "ben")} < set(anyio.run(crowd))
+    # On a thread of its own, since an earlier browser test leaves an event loop running on this one.
+    with ThreadPoolExecutor(1) as apart:
+        assert {("preview", "ben"), ("example", "ben")} < set(apart.submit(anyio.run, crowd).result())
 
 
 def test_a_vcf_is_not_described_as_a_visiting_card():

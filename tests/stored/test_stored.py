@@ -71,7 +71,8 @@ def test_results_still_feed_later_analyses(release, tmp_path):
     assert set(strandline.modality(stored("splicing")).table("modalities").event) == events
     assert strandline.strandseq_links(stored("strandseq")).tables["links"].rows
     example = catalog.find("age").write_example(tmp_path)
-    ages = strandline.age(example.inputs["cells"], stored("age-reference"), min_sites=300).table("cells").age
+    # The stored ages are those of this estimator.
+    ages = strandline.age(example.inputs["cells"], stored("age-reference"), min_sites=300, estimator="robust").cells.age
     assert ages.corr(stored("age").table("cells").age) > 0.99
 
 

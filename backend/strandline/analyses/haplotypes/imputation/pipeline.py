@@ -85,6 +85,7 @@ def _summary(
     study: ImputationStudy, people: pd.DataFrame, matches: pd.DataFrame | None, panel: Panel
 ) -> list[Headline]:
     summary = [
+        Headline("use", "Use", "Research only", "Do not choose a donor or a treatment by these probabilities."),
         Headline("people", "People", len(people)),
         Headline("loci", "Loci", len(study.loci)),
         Headline("haplotypes", "Haplotypes in the table", len(panel.haplotypes)),
