@@ -41,7 +41,7 @@ def test_from_a_block_to_its_haplotype_frequencies(app):
     block = app.figure("block_map")["data"][1]["hovertext"][0]
     assert block in app.figure("block_haplotypes")["layout"]["title"]["text"]
     commonest = app.table("block_haplotypes", search=block)[0]
-    app.press("Haplotype frequencies of this block", "link")
+    app.press("Haplotype frequencies of this block…", "link")
     app.run()
     fitted = app.table("frequencies")[0]
     assert fitted["haplotype"] == commonest["haplotype"]
