@@ -1,6 +1,8 @@
 """How workbooks are read, and which text a spreadsheet would run."""
 
 import datetime
+import errno
+import lzma
 import re
 import zipfile
 import zlib
@@ -28,6 +30,8 @@ _SAMPLED_ROWS = 100
 _EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 _MERGED_DOWN = re.compile(rb'number-rows-spanned="(?!1")')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*><(?:v|is|f)\b')
+_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError, RuntimeError, OSError)
+"""zipfile raises these for damaged content, names and offsets, and for a password or an unknown version."""
 
 
 def is_workbook(source: Source) -> bool:
@@ -69,8 +73,9 @@ def _filled_sheets(source: Source) -> list["CalamineSheet"]:
             workbook = CalamineWorkbook.from_filelike(stream)
             shown = [about.name for about in workbook.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
             sheets = [workbook.get_sheet_by_name(name, load_merged_cells=merges_known) for name in shown]
-    # zipfile raises the last four for damaged content, a damaged name, and a password or an unknown version.
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, RuntimeError) as error:
+    except (CalamineError, *_DAMAGED_ZIP) as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):  # The fault is the disk's.
+            raise
         if "Cell limit" in str(error):
             message = "A sheet spans more than 100 million cells, counting the empty ones, which is the limit."
             raise _too_large(source, message, "Delete any stray cell far from the table, or save it as text.") from None
