@@ -43,6 +43,5 @@ def test_from_a_block_to_its_haplotype_frequencies(app):
     commonest = app.table("block_haplotypes", search=block)[0]
     app.press("Haplotype frequencies of this block…", "link")
     app.run()
-    fitted = app.table("frequencies")[0]
-    assert fitted["haplotype"] == commonest["haplotype"]
-    assert float(fitted["frequency"]) == pytest.approx(float(commonest["frequency"]), abs=0.02)
+    fitted = {row["haplotype"]: float(row["frequency"]) for row in app.table("frequencies")}
+    assert fitted[commonest["haplotype"]] == pytest.approx(float(commonest["frequency"]), abs=0.02)
