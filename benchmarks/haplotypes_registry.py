@@ -18,7 +18,7 @@ MORE = DATA / "haplotypes" / "more"
 FREQUENCIES = MORE / "eur_without_gbr.frequencies.tsv"
 GRIM = PEERS / "grim"
 LOCI = ("A", "C", "B", "DRB1", "DQB1")
-_RUN_GRIM = "import sys; from grim import grim; grim.graph_freqs(sys.argv[1]); grim.impute(sys.argv[1])"
+_RUN_GRIM = "import sys; from grim import grim; grim.graph_freqs(path := sys.argv.pop()); grim.impute(path)"
 
 
 def _people(count: int, vague_share: float) -> pd.DataFrame:

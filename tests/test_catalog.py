@@ -93,7 +93,7 @@ def test_every_export_is_written(result, tmp_path):
 
 def test_preview_describes_the_example(analysis, example):
     seen = preview(analysis, example.inputs, example.parameters)
-    assert bool(seen.summary or seen.tables) == bool(example.inputs)
+    assert bool(seen.summary or seen.tables) == bool(analysis.inputs)
     assert {*seen.choices, *seen.proposals} <= {parameter.name for parameter in analysis.parameters}
 
 
