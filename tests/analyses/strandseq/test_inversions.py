@@ -123,6 +123,7 @@ def test_mendelian_errors_equal_an_enumeration_of_gametes():
     assert list(mendelian_errors(*np.where(trios == 3, np.nan, trios).T)) == expected
 
 
+@pytest.mark.slow
 def test_files_without_a_sample_s_name_are_not_pooled_in_silence(tmp_path):
     random, folder, listed = np.random.default_rng(1), tmp_path / "cells", []
     for person, cell in np.ndindex(2, 4):

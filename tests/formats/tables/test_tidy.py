@@ -75,6 +75,7 @@ def written(tmp_path, text):
 
 @pytest.mark.parametrize("odd", ODD_LINES, ids=range(len(ODD_LINES)))
 @pytest.mark.parametrize("place", [0, 250, 300])
+@pytest.mark.slow
 def test_an_odd_line_anywhere_is_read_the_same(tmp_path, monkeypatch, odd, place):
     rng = random.Random(f"{odd}{place}")
     rows = [f"p{at}|{rng.randrange(99)}|{rng.choice(['', 'A', ' 01:02'])}" for at in range(300)]

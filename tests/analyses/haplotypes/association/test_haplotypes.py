@@ -59,6 +59,7 @@ def p_values(fit, possible, second, y, covariates, binary, seed):
 
 
 @pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.slow
 def test_every_test_holds_its_level_and_finds_a_planted_effect(binary):
     rng = np.random.default_rng(6)
     null = []

@@ -92,6 +92,7 @@ def hardy_weinberg_p(rng, frequencies, *, hidden_null, excess=0.0):
         ([0.3, 0.4, 0.22, 0.08], True),
     ],
 )
+@pytest.mark.slow
 def test_hardy_weinberg_tests_hold_their_level_and_find_a_departure(frequencies, hidden_null, monkeypatch):
     # A Monte Carlo test is valid with any number of draws; fewer only make it coarser.
     monkeypatch.setattr(hw, "SHUFFLES", 200)
