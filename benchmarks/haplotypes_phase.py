@@ -94,11 +94,11 @@ def phase_by_people(scratch: Path) -> Iterator[Row]:
 
 def phase_many_people(scratch: Path) -> Iterator[Row]:
     real, positions = _read(TRUTH)
-    pool, rng, sites = real.reshape(-1, len(positions)), np.random.default_rng(1), 1_500
+    pool, rng, sites = real.reshape(-1, len(positions)), np.random.default_rng(1), 600
     sources = recombined(rng, np.tile(rng.integers(len(pool), size=(10_000, 2, 1)), sites), np.full(sites, 0.002))
     truth = pool[sources, np.arange(sites)]
     vcf = _write(scratch / "many.vcf.gz", truth, positions[:sites])
-    yield from _beside_peers("Phase of 1,500 variants, 10,000 simulated people", vcf, truth, scratch, 1)
+    yield from _beside_peers("Phase of 600 variants, 10,000 simulated people", vcf, truth, scratch, 1)
 
 
 def phase_length(scratch: Path) -> Iterator[Row]:
