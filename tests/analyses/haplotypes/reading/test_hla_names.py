@@ -112,11 +112,17 @@ def test_one_full_name_does_not_stand_for_its_group_among_other_full_names(tmp_p
     assert meant(tmp_path, "DRB1", "15 15:01 " * 20).split() == ["15:01"] * 40
 
 
-def test_an_associated_antigen_does_not_take_its_parents_place(tmp_path):
-    tables = (
-        written(tmp_path, "DRB1*;01:01;1;;;\nDRB1*;01:03;103;;;\n", "rel_dna_ser.txt"),
-        written(tmp_path, "DR;1;;103\n", "rel_ser_ser.txt"),
-    )
+@pytest.mark.parametrize(
+    ("serology", "splits"),
+    [
+        ("DRB1*;01:01;1;;;\nDRB1*;01:03;103;;;\n", "DR;1;;103\n"),
+        # From 2026, associated antigens have four digits, and a seventh field gives each allele's.
+        ("DRB1*;01:01;1;;;;0101\nDRB1*;01:03;103;;;;0103\n", "DR;1;;0101/0103\n"),
+        ("DRB1*;01:01;1;;;;0101\nDRB1*;01:03;0103;;;;0103\n", "DR;1;;0101/0103\n"),
+    ],
+)
+def test_an_associated_antigen_does_not_take_its_parents_place(tmp_path, serology, splits):
+    tables = written(tmp_path, serology, "rel_dna_ser.txt"), written(tmp_path, splits, "rel_ser_ser.txt")
     assert meant(tmp_path, "DR", "1 103", tables) == "1 103"
     assert meant(tmp_path, "DR", "1 103 01:01 01:03", tables) == "01:01/01:03 01:03 01:01 01:03"
 
@@ -126,6 +132,13 @@ def test_an_old_name_is_not_taken_for_an_antigen_of_four_digits(tmp_path):
     with pytest.raises(InputError) as caught:
         meant(tmp_path, "A", "A*0201 A*02:09", (serology,))
     assert "Nomenclature_2009.txt" in caught.value.hint
+
+
+def test_old_names_of_mic_genes_start_with_three_digits(tmp_path):
+    rows = "MICB*003  MICB*003\nMICB*00501  MICB*005:01\nMICB*0050201  MICB*005:02:01\nMICB*00503  MICB*005:03\n"
+    gene = Nomenclature([written(tmp_path, rows, "Nomenclature_2009.txt")]).gene("MICB")
+    names = ["00501", "00502", "MICB*0050201", "00503", "00509"]
+    assert list(map(gene.successor, names)) == ["005:01", "005:02", "005:02:01", "005:03", None]
 
 
 def test_lettered_markers_keep_their_order():

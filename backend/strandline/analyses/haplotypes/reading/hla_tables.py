@@ -110,11 +110,18 @@ def _fields(file: Source, table: str) -> Iterator[list[str]]:
             yield fields
 
 
+def _antigens_in(fields: Sequence[str]) -> set[str]:
+    """Without 0 (not expressed) and ? (unknown). Releases from 2026 write 0103 for the antigen that was 103."""
+    return {antigen.lstrip("0") for field in fields for antigen in field.split("/")} - {"", "?"}
+
+
 class Gene:
     """What names mean at one gene. They may have their prefix; the names that are returned have none."""
 
     def __init__(self, name: str, tables: Nomenclature) -> None:
         self.name, self._tables = name, tables
+        # Of an old name. The first field of MICA and MICB always has three.
+        self._protein_digits = 5 if name.startswith("MIC") else 4
 
     def lacks(self, table: str) -> bool:
         return not self._tables.rows(table, self.name)
@@ -138,18 +145,17 @@ class Gene:
     def successor(self, name: str) -> str | None:
         """The present name for an old one, to as many fields: ``0201`` is ``02:01``, and ``9201`` ``02:101``."""
         parts = hla_names.OLD_NAME.fullmatch(name)
-        if not parts or parts[2][:4] not in self._successors:
+        if not parts or (protein := self._successors.get(parts[2][: self._protein_digits])) is None:
             return None
-        digits, protein = parts[2], self._successors[parts[2][:4]]
+        digits = parts[2][self._protein_digits :]
         # Until 2002 the third field had one digit.
-        later = re.findall("..", "0" * (len(digits) % 2) + digits[4:])
-        return ":".join([protein, *later]) + parts[3]
+        return ":".join([protein, *re.findall("..", "0" * (len(digits) % 2) + digits)]) + parts[3]
 
     def is_associated(self, name: str) -> bool:
         """Whether an antigen is a variant of another, as DR103 is of DR1, rather than one of its splits."""
         parts = hla_names.ANTIGEN.fullmatch(name)
-        variants = (row[2].split("/") for row in self._tables.rows(SPLITS_TABLE, self.name))
-        return parts is not None and any(parts[2] in antigens for antigens in variants)
+        variants = _antigens_in([row[2] for row in self._tables.rows(SPLITS_TABLE, self.name)])
+        return parts is not None and parts[2] in variants
 
     def class_of(self, allele: str, resolution: str) -> str:
         """What an allele is called at a resolution: 1 to 4, G, P or g. One that is in no group keeps its name."""
@@ -224,17 +230,17 @@ class Gene:
         """The alleles that carry each antigen, surely, possibly or by assumption. A broad one includes its splits."""
         carriers: defaultdict[str, set[str]] = defaultdict(set)
         for allele, *antigens in self._tables.rows(SEROLOGY_TABLE, self.name):
-            for antigen in set("/".join(antigens).split("/")) - {"", "0", "?"}:
+            for antigen in _antigens_in(antigens):
                 carriers[antigen].add(allele)
         relations = self._tables.rows(SPLITS_TABLE, self.name)
         # Twice, since a split may have associated antigens of its own.
         for broad, *narrower in [*relations, *relations]:
-            for antigen in filter(None, "/".join(narrower).split("/")):
+            for antigen in _antigens_in(narrower):
                 carriers[broad] |= carriers[antigen]
         return {antigen: frozenset(alleles) for antigen, alleles in carriers.items() if alleles}
 
     @cached_property
     def _successors(self) -> dict[str, str]:
-        """By the first four digits, which name the protein."""
+        """By the first digits, which name the protein."""
         rows = reversed(self._tables.rows(OLD_TABLE, self.name))
-        return {old[:4]: hla_names.cut(new, 2).rstrip("NLSCAQ") for old, new in rows}
+        return {old[: self._protein_digits]: hla_names.cut(new, 2).rstrip("NLSCAQ") for old, new in rows}
