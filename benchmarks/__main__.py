@@ -23,9 +23,9 @@ def table_line(case: str, row: Row) -> str:
     ours, two, targets = row.ours, row.ours.two_threads, dict(row.targets)
     both = ""
     if two:
-        both = f"{_seconds(two.wall)} ({ours.wall / two.wall:.2f}×)"
-        if ours.wall > _SHARED_FROM_SECONDS:
-            targets["1.6× on two threads"] = ours.wall >= 1.6 * two.wall
+        both = f"{_seconds(two.wall)} ({ours.gain:.2f}×)"
+        if ours.busy > _SHARED_FROM_SECONDS:
+            targets["1.6× on two threads"] = ours.gain >= 1.6
     memory = " / ".join(f"{cost.megabytes:,.0f}" for cost in (ours, two) if cost and cost.megabytes)
     theirs = f"{row.against}: {_cost(row.theirs)}" if row.theirs else row.against
     verdicts = "; ".join(f"{target} ({'met' if met else '**missed**'})" for target, met in targets.items())

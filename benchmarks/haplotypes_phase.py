@@ -110,7 +110,6 @@ def phase_length(scratch: Path) -> Iterator[Row]:
         analysed("haplotype-phase", scratch / name, genotypes=at) for name, at in (("1", UNPHASED), ("10", vcf))
     )
     time, memory = long.cost.cpu / usual.cost.cpu, long.cost.megabytes / usual.cost.megabytes
-    assert long.cost.two_threads
     error = switch_error(_read(scratch / "10" / "phased.vcf.gz")[0], truth)
     yield Row(
         "Phase of 79,930 variants, 503 people, whole process",
@@ -120,7 +119,7 @@ def phase_length(scratch: Path) -> Iterator[Row]:
         f"{time:.1f} times the time and {memory:.1f} times the memory; switch error {error:.3%}",
         {
             "at most 11 and 2 times": time <= 11 and memory <= 2,
-            "1.7× on two threads": long.cost.wall >= 1.7 * long.cost.two_threads.wall,
+            "1.7× on two threads": long.cost.gain >= 1.7,
         },
     )
     yield slowest_figure(long.result)

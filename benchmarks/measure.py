@@ -41,6 +41,16 @@ class Cost:
     output: str = ""
     two_threads: "Cost | None" = None
 
+    @property
+    def busy(self) -> float:
+        """The clock's time without any waiting for the processor, which would flatter the gain of two threads."""
+        return min(self.wall, self.cpu or self.wall)
+
+    @property
+    def gain(self) -> float:
+        assert self.two_threads
+        return self.busy / self.two_threads.wall
+
 
 @dataclass(frozen=True)
 class Row:
