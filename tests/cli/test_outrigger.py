@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import subprocess
@@ -91,6 +92,16 @@ def test_indexing_again_drops_the_earlier_validation_and_keeps_the_users_files(c
     assert len(psi()) == 4
     assert mine.exists()
     assert Path("outrigger_output/psi/a5ss/psi.csv").exists()
+
+
+@pytest.mark.parametrize("failing", ["pathlib.Path.replace", "shutil.copyfile"])
+def test_a_full_disk_names_the_output_folder(capsys, monkeypatch, failing):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(failing, full)
+    assert outrigger("index", "-j", NUMERIC, "-g", NUMERIC / "genes.gtf", "-o", "mine") != 0
+    assert "no space left in mine." in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

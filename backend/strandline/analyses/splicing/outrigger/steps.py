@@ -23,7 +23,7 @@ from strandline.analyses.splicing.reading.junction_counts import Reads, read_jun
 from strandline.analyses.splicing.reading.junction_files import sort_files
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
 from strandline.analyses.splicing.reading.motifs import allowed_motifs, passing, read_event_motifs
-from strandline.contract.errors import InputError, listing
+from strandline.contract.errors import InputError, listing, writing_to
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
@@ -97,7 +97,8 @@ def index(
     names = ("events.csv", "splice_sites.csv", "validated/events.csv", "event.bed", "intron.bed", "exon[1-4].bed")
     _write(output, files, stale=[f"index/{kind.lower()}/{name}" for kind in JUNCTION_TYPES for name in names])
     if not ((copy := output / "index" / "gtf" / annotation.file_name).exists() and copy.samefile(annotation.path)):
-        shutil.copyfile(annotation.path, copy)
+        with writing_to(output):
+            shutil.copyfile(annotation.path, copy)
     if (output / "psi").is_dir():
         notify("stale-psi", f"{output / 'psi'} comes from an earlier index: run the psi step again.", level="warning")
     kept = int(built.kept.sum())
@@ -177,8 +178,9 @@ def _event_tables(folder: Path, names: Sequence[str]) -> dict[str, Source]:
 
 def _write(folder: Path, files: Iterable[tree.File], stale: Sequence[str] = ()) -> None:
     """Write everything aside first, so that a failed step leaves the folder as it was."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with writing_to(folder), tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
         staged: dict[Path, Path] = {}
         for name, content in files:
             report_progress(f"Writing {name}")
