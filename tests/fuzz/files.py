@@ -30,6 +30,7 @@ from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.reading import reads as cell_reads
 from strandline.analyses.strandseq.reading.count_table import read_count_table
+from strandline.analyses.strandseq.reading.regions import with_whole_sequences
 from strandline.analyses.strandseq.reading.snvs import read_snvs
 from strandline.analyses.tss.reading import aligned
 from strandline.analyses.tss.reading.grp import grp_columns
@@ -256,6 +257,7 @@ SAMPLES = {
     "wide counts": Sample(
         {"a.tsv": tabbed("chrom start end a:c a:w\n1 0 5000 3 4\n1 5000 9000 0 7")}, read_count_table
     ),
+    "excluded": Sample({"a.txt": b"chrM\nchr1\t0\t2000\nchrY\n"}, with_whole_sequences),
     "sam": Sample({"a.sam": case("splicing", "bam_cigars", "a.sam")}, alignments),
     "bam": Sample({"a.bam": bam()}, alignments, lambda files: {"a.bam": bgzf(files["a.bam"]) + bgzf(b"")}),
 }

@@ -32,13 +32,13 @@ def preamble_lines(source: Source) -> int:
     return max((number for number, line in enumerate(top, 1) if line.startswith(heads)), default=0)
 
 
-def read_bed(source: Source | pd.DataFrame) -> pd.DataFrame:
+def read_bed(source: Source | pd.DataFrame, *, max_rows: int | None = None) -> pd.DataFrame:
     """The columns of `COLUMNS` and each row's `line`. A header row is allowed, and may give another order.
 
     `name`, `score` and `strand` are text, and empty where the file stops short of them.
     """
     skipped = preamble_lines(source) if isinstance(source, Source) else 0
-    table = read_table(source, header=False, skip_lines=skipped)
+    table = read_table(source, header=False, skip_lines=skipped, max_rows=max_rows)
     first = replace(table, header=table.cells[: len(table.header)].to_pylist())
     # Only the coordinates can tell a header: a name such as X may well stand above names that are numbers.
     if len(first.header) >= 3 and (_names_place(first) or all(name[:1].isalpha() for name in first.header[1:3])):

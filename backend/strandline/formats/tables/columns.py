@@ -3,6 +3,7 @@
 Tables that people type or save go through `read_table` or `read_columns` instead.
 """
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -53,7 +54,7 @@ class TextBlock:
         """
         text = self.text
         while text.startswith(HEADERS):
-            text = text.partition(b"\n")[2]
+            text = re.sub(rb"[^\r\n]*[\r\n]*", b"", text, count=1)
         # A commented-out row could parse as data. Looking for the single byte first is several times faster.
         if b"#" not in text or b"\n#" not in text:
             try:

@@ -28,7 +28,8 @@ class CountCheck:
     The file is searched for one only when the first such count is met.
     """
 
-    source: Source | pd.DataFrame
+    source: Source | pd.DataFrame | TextTable
+    """A table that was read whole stands for its file, whose columns it may number otherwise."""
     columns: Sequence[int]
     settled: bool = False
 
@@ -51,7 +52,7 @@ class CountCheck:
 
     def _settle(self) -> None:
         doubt = None
-        for table in stream_table(self.source):
+        for table in [self.source] if isinstance(self.source, TextTable) else stream_table(self.source):
             cells = table.arrow(self.columns)
             grouped = pc.match_substring_regex(cells, POINT_GROUPED)
             if pc.any(pc.match_substring_regex(cells.filter(pc.invert(grouped)), _POINT_IS_DECIMAL)).as_py():

@@ -143,7 +143,7 @@ def test_old_names_of_mic_genes_start_with_three_digits(tmp_path):
 
 def test_lettered_markers_keep_their_order():
     assert chromosome_order(["A", "B", "C", "DRB1"]) == [0, 2, 1, 3]
-    assert chromosome_order(["A", "B", "C", "D", "E"]) == [0, 1, 2, 3, 4]
+    assert chromosome_order(["A", "B", "C", "D", "E"], ["1", "2"]) == [0, 1, 2, 3, 4]
 
 
 def test_a_stray_name_cannot_become_a_finding(tmp_path):

@@ -136,9 +136,10 @@ def _check_words(calls: GenotypeCalls, locus: LocusCalls, used: Counter[str]) ->
 
 def _spellings(used: Counter[str], at: str) -> dict[str, str]:
     spelled = {name: _plain(name) for name in used}
-    genes = {name.rpartition("*")[0] for name in used}
+    # The gene ends at the first star: a tandem such as *36+*10 has another.
+    genes = {name.partition("*")[0] if "*" in name else "" for name in used}
     if len(genes) > 1 and len(set(map(hla_names.gene_of, genes)) - {""}) <= 1:
-        spelled = {name: text.rpartition("*")[2] for name, text in spelled.items()}
+        spelled = {name: text.split("*", 1)[-1] for name, text in spelled.items()}
     if unpadded := [name for name, text in spelled.items() if re.match(r"\d:\d\d", text)]:
         spelled |= {name: "0" + spelled[name] for name in unpadded}
         message = (

@@ -20,6 +20,7 @@ from strandline.analyses.haplotypes.reading.genotypes.headings import POPULATION
 from strandline.analyses.haplotypes.reading.genotypes.plink import read_bed, read_hped, read_ped
 from strandline.analyses.haplotypes.reading.genotypes.table import read_genotype_table, read_glsc
 from strandline.analyses.haplotypes.reading.genotypes.typers import read_typers
+from strandline.analyses.haplotypes.reading.hla_names import chromosome_order
 from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
 from strandline.analyses.haplotypes.reading.pedigree import FAMILY_NAMES, PARENT_NAMES, Pedigree
 from strandline.analyses.haplotypes.reading.ploidy import SEX_NAMES, with_ploidy
@@ -79,6 +80,12 @@ class Cohort:
     def naming_sentence(self) -> str:
         """For a methods paragraph."""
         return f"HLA names were read by release {self.hla.release} of IPD-IMGT/HLA. " if self.hla else ""
+
+    def chromosome_order(self) -> list[int]:
+        """The places of the loci, with HLA genes as they lie on the chromosome."""
+        loci = self.calls.loci
+        alleles = (name for locus in loci for call in locus.calls for pair in call for copy in pair for name in copy)
+        return chromosome_order([locus.marker.name for locus in loci], alleles)
 
     def column(self, name: str, field: str) -> tuple[TextTable, int, IntArray]:
         """The table that has a column, its number there, and each person's row of that table or -1."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,10 @@ from strandline.contract.arrays import FloatArray, IntArray, TextArray
 from strandline.contract.errors import clipped, counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.tables.autocorrected import RETYPE, is_date_or_time
+from strandline.formats.tables.counts import CountCheck
 from strandline.formats.tables.table import TextTable, read_table
+from strandline.formats.tables.words import MISSING_LABELS
+from strandline.inputs.sheet_table import group_labels
 from strandline.results.result import Result
 
 MAX_LOCI, MAX_POPULATIONS = 11, 50
@@ -76,7 +80,7 @@ def read_frequency_table(
         2 * people if people else _sample_size(frequencies[own], counts[own], name, table.source)
         for name, own in ((name, population_of == at) for at, name in enumerate(populations))
     ]
-    order = chromosome_order(names)
+    order = chromosome_order(names, chain(table.header, alleles.flat))
     haplotypes = np.column_stack([_plain(alleles[rows, at], names[at]) for at in order])
     return FrequencyTable(
         table.source,
@@ -120,10 +124,10 @@ def _alleles(table: TextTable, typed_loci: Sequence[str], loci: Sequence[str] | 
         alleles = np.array(split.tolist(), object)
         names = _locus_names(table, alleles, typed_loci, loci)
     for name in pd.unique(alleles.ravel()):
-        if not name or is_date_or_time(name):
-            message = f"{clipped(name)!r} is not an allele." if name else "An allele is missing here."
+        if (missing := name.lower() in MISSING_LABELS and not _is_null(name)) or is_date_or_time(name):
+            message = "An allele is missing here." if missing else f"{clipped(name)!r} is not an allele."
             row = int(np.argmax((alleles == name).any(axis=1)))
-            raise table.error(message, code="bad-frequencies", row=row, hint=RETYPE if name else _FORMS)
+            raise table.error(message, code="bad-frequencies", row=row, hint=_FORMS if missing else RETYPE)
     return names, alleles
 
 
@@ -178,16 +182,29 @@ def _frequencies(table: TextTable) -> tuple[IntArray, TextArray, FloatArray, Flo
         values, counts = values.T.ravel(), np.full(values.size, np.nan)
     else:
         rows = np.arange(len(table))
-        labels = np.full(len(table), "", object) if population is None else table.text(population)
-        counts = np.full(len(table), np.nan) if count is None else table.numbers(count)
-        if frequency is None and count is not None:
-            values = counts / pd.Series(counts).groupby(labels).transform("sum").to_numpy()
+        labels = np.full(len(table), "", object) if population is None else _populations(table, population)
+        if count is None:
+            values, counts = table.numbers(table.require(*_FREQUENCY), hundred_percent=1), np.full(len(table), np.nan)
         else:
-            values = table.numbers(table.require(*_FREQUENCY), hundred_percent=1)
+            # Read together, the frequencies show what the mark in a count of 1.250 means.
+            columns = [count] if frequency is None else [count, frequency]
+            if table.dialect != "data frame":
+                CountCheck(table, columns).table(table)
+            counts, values = table.numbers(columns, hundred_percent=1).T[[0, -1]]
+            if frequency is None:
+                values = (pd.Series(counts) / pd.Series(counts).groupby(labels).transform("sum")).to_numpy()
     if len(wrong := np.flatnonzero(~(values >= 0))) or not values.any():
         row, hint = int(rows[wrong[0]]) if len(wrong) else 0, "Give each haplotype a number, of 0 or more."
         raise table.error("This is not a frequency.", code="bad-frequencies", row=row, hint=hint)
     return rows[values > 0], labels[values > 0], values[values > 0], counts[values > 0]
+
+
+def _populations(table: TextTable, column: int) -> TextArray:
+    labels = group_labels(table, column)
+    if (unnamed := labels == "").any() and not unnamed.all():
+        row, hint = int(unnamed.argmax()), "Name it on every row."
+        raise table.error("This row names no population.", code="bad-frequencies", row=row, hint=hint)
+    return labels
 
 
 def _as_shares(table: TextTable, frequencies: FloatArray, population_of: IntArray) -> FloatArray:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 _PREFIX = r"(?:[\w-]+\*)?"
 _NAME = re.compile(rf"({_PREFIX}\d+(?::\d+)+)([NLSCAQ]?)([GPg]?)")
@@ -12,6 +12,9 @@ OLD_NAME = re.compile(rf"({_PREFIX})(\d{{4,8}})([NLSCAQ]?[GPg]?)")
 """Until 2010 the fields had two digits each and no colons."""
 ANTIGEN = re.compile(r"(?i)(?:HLA-)?(A|B|C|DR|DQ|DP)?w?(\d{1,3})(?: ?\(\d+\))?")
 """``62``, ``B62``, or ``B62(15)`` with its broad antigen."""
+
+_HLA_ONLY = re.compile(r"(?i)hla|[\w-]+\*\d|\d+:\w|0\d{3}")
+"""How names start that no other marker has. Antigens and one-field names are plain numbers, as any alleles can be."""
 
 MHC_ORDER = (
     "F", "V", "G", "H", "K", "A", "J", "L", "E", "C", "B", "MICA", "MICB", "DRA", "DRB5", "DRB4", "DRB3", "DRB345",
@@ -34,14 +37,16 @@ def gene_of(locus: str, name: str = "") -> str:
     return _OLD_GENES.get(key, key)
 
 
-def chromosome_order(loci: Sequence[str]) -> list[int]:
+def chromosome_order(loci: Sequence[str], alleles: Iterable[str] | None = None) -> list[int]:
     """The places of `loci` with the MHC's genes in their order. Other loci stay where they are.
 
-    The MHC has no gene D, so beside a locus of that name A, B and C only letter some markers.
+    A, B and C may only letter some markers. They are genes if a longer name or one of the loci's `alleles` is HLA's,
+    or if the format is for HLA alone, and so no `alleles` are given. The MHC has no gene D.
     """
-    if "D" in loci:
-        return list(range(len(loci)))
     places = [at for at, name in enumerate(loci) if gene_of(name) in MHC_ORDER]
+    lettered = alleles is not None and all(len(loci[at]) == 1 for at in places)
+    if "D" in loci or not places or (lettered and not any(map(_HLA_ONLY.match, alleles or ()))):
+        return list(range(len(loci)))
     moved = dict(zip(places, sorted(places, key=lambda at: MHC_ORDER.index(gene_of(loci[at]))), strict=True))
     return [moved.get(at, at) for at in range(len(loci))]
 

@@ -38,12 +38,13 @@ def _contents(head: TextTable) -> tuple[BoolArray, BoolArray]:
 
 
 def id_column(head: TextTable) -> int | None:
-    """The first column of words, if it names junctions and no other names samples as in a long table."""
+    """The first column of words that names junctions, unless others name samples or reads as in a long table."""
     if not len(head) or not (words := _contents(head)[1]).any():
         return None
-    column = int(np.argmax(words))
-    named = pc.match_substring_regex(head.arrow(column), _ID)[0].as_py()
-    return column if named and not set(head.matches(*KNOWN_AS["sample"])) - {column} else None
+    named = words & np.asarray(pc.match_substring_regex(head.cells[: len(words)], _ID))
+    column = int(np.argmax(named))
+    of_long_table = head.matches(*KNOWN_AS["sample"], *(KNOWN_AS["reads"] if words[:column].any() else ()))
+    return column if named.any() and not set(of_long_table) - {column} else None
 
 
 def sample_columns(head: TextTable) -> list[int]:

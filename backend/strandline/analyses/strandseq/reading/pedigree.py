@@ -24,6 +24,12 @@ def read_pedigree(source: Source | pd.DataFrame, samples: list[str]) -> pd.DataF
         columns = [table.require(*names) for names in _ROLES.values()]
     else:
         table, columns = read_table(source, header=False), [1, 2, 3]
+        # A family may be named after one of its people, but that person then stands in another column too.
+        if shifted := set(table.text(0)).intersection(samples).difference(table.text(columns).ravel()):
+            message = (
+                f"The first column names the sample {listing(sorted(shifted))}, but in a PED file it names families."
+            )
+            raise table.error(message, code="bad-pedigree", hint="Head the columns child, father and mother.")
     rows = pd.DataFrame(table.text(columns), columns=list(_ROLES), dtype=object)
     named = [name for name in pd.unique(rows.to_numpy().ravel()) if name != "0" and name.lower() not in MISSING]
     rows = rows.where(rows.isin(samples), "")

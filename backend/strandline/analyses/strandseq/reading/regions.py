@@ -16,13 +16,15 @@ from strandline.formats.tables.workbook import is_workbook
 from strandline.formats.text import read_lines
 from strandline.genome.positions import LAST_POSITION
 
-_LONE_NAME = re.compile(r'\s*"?([^\s,;"#]+)"?[\s,;]*')
+# A region such as chr1:100-200 is no name, and is refused as BED.
+_LONE_NAME = re.compile(r'(?!.*:\d+-\d)\s*"?([^\s,;"#]+)"?[\s,;]*')
 
 
 def read_intervals(given: Intervals, bins: Bins, field: str, *, most: int | None = None) -> pd.DataFrame:
-    intervals, source = read_bed(given.source), given.file.name if given.files else None
+    source = given.file.name if given.files else None
+    intervals = read_bed(given.source, max_rows=most and most + 2)  # One may be a header.
     if most and len(intervals) > most:
-        message = f"There are {len(intervals):,} intervals to test, past the limit of {most:,}."
+        message = f"There are more intervals to test than the limit of {most:,}."
         raise InputError(message, code="too-many-intervals", source=source, field=field, hint="Test fewer at a time.")
     return _noting_others(intervals, bins, source or field)
 

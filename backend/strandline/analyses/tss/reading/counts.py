@@ -29,12 +29,11 @@ class CountTable:
     """replicon, position, strand and line."""
     columns: dict[str, int]
     """Every other column of numbers."""
-    given: Source | pd.DataFrame
 
     def counts(self, libraries: list[str]) -> IntArray:
         """Shape (sites, libraries)."""
         columns = [self.columns[name] for name in libraries]
-        CountCheck(self.given, columns).table(self.table)
+        CountCheck(self.table, columns).table(self.table)
         values = self.table.numbers(columns)
         if len(wrong := np.argwhere(~((values >= 0) & (values <= _MOST_READS)) | (values != np.floor(values)))):
             row, column = wrong[0]
@@ -64,7 +63,7 @@ def read_count_table(given: Source | pd.DataFrame) -> CountTable:
     if not 2 <= len(names) <= MOST_LIBRARIES:
         hint = f"Give a column of read starts for each library: at least 2, and at most {MOST_LIBRARIES}."
         raise table.error(f"There are {len(names):,} columns of counts.", code="bad-count-table", hint=hint)
-    return CountTable(table, sites, {name: table.require(name) for name in names}, given)
+    return CountTable(table, sites, {name: table.require(name) for name in names})
 
 
 def conditions_by_name(libraries: list[str]) -> list[str]:

@@ -16,8 +16,8 @@ HLA_NAME = re.compile(r"(?:[\w-]+\*)?\d+(?::\w+)+")
 _TWO_HLA_NAMES = r"\d+:[\w:]+[ ,;]+\d+:[\w:]+"
 _CLEAR_GENOTYPE = re.compile(rf"(?i)[^/|\s]+\s*[/|]\s*[^/|\s]+|[ACGTIDB-][ ,;]?[ACGTIDB-]|{_TWO_HLA_NAMES}")
 _TWO_ALLELES = re.compile(rf"(?i)[ACGTIDB-][/| ,;]?[ACGTIDB-]|[^:/|]+[/|][^:/|]+|.+\+.+|{_TWO_HLA_NAMES}")
-# The + of a star allele, *36+*10, joins two copies on one chromosome.
-_GL = re.compile(r"(?!\*).*[\w*?]\s*[+^]\s*[\w*?].*|[\w-]+\*\d.*")
+# The + of a star allele, *36+*10, joins two copies on one chromosome, and that of 1.2E+05 nothing.
+_GL = re.compile(r"(?!\*|-?[\d.,]+[eE]\+\d+$).*[\w*?]\s*[+^]\s*[\w*?].*|[\w-]+\*\d.*")
 SNP, KIR = re.compile(r"(?i)rs\d"), re.compile(r"(?i)(kir)?[-_ ]?[23]d[lsp]")
 """How the names of such loci start."""
 _SAMPLED_ROWS = 2_000

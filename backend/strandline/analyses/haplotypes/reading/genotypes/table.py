@@ -58,7 +58,7 @@ def read_genotype_table(
     if not len(table):
         raise table.error("The table has a header but no people.", code="no-people", hint="Check the export.")
     cut_short, table = len(table) == max_rows, without_subheader(table)
-    if long := widened(table):
+    if long := widened(table, choice.never):
         table, found = long
     else:
         found = find_loci(table, choice, coding, missing)

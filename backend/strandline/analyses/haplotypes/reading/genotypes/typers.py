@@ -160,7 +160,7 @@ def read_typed(file: Source, _: None) -> Typed | None:
     lines = list(islice(enumerate(read_lines(file), 1), _MOST_LINES + 1))
     if len(lines) > _MOST_LINES:
         raise _not_as_written(file, _MOST_LINES, f"One person's result has at most {_MOST_LINES:,} lines.")
-    rows = [(number, line.strip("\r\n").split("\t")) for number, line in lines if line.strip()]
+    rows = [(number, [field.strip() for field in line.split("\t")]) for number, line in lines if line.strip()]
     return Typed(typer, _READERS[typer](file, rows))
 
 
