@@ -10,7 +10,7 @@ from scipy import stats
 
 import strandline
 from strandline.analyses.splicing.model import psi as measuring
-from strandline.analyses.splicing.quantify import pipeline
+from strandline.analyses.splicing.quantify import exports, pipeline
 from strandline.analyses.splicing.simulate import write_study
 from tests.analyses.splicing.helpers import SPLICING_CASES, psi_frame
 
@@ -112,6 +112,14 @@ def test_matrices_of_exons_and_introns_and_anndata(study, tmp_path):
     data = anndata.read_h5ad(study.export("psi.h5ad", tmp_path / "psi.h5ad"))
     np.testing.assert_array_equal(data.to_df().T.loc[psi.index, psi.columns], psi)
     assert data.obs.pseudotime.max() == 1
+
+
+def test_a_large_study_has_no_psi_in_anndata_that_its_matrix_lacks(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(exports, "_MOST_DENSE", 0)
+    data, psi = anndata.read_h5ad(study.export("psi.h5ad", tmp_path / "psi.h5ad")), psi_frame(study)
+    values, reads = (data.to_df(layer).T.loc[psi.index, psi.columns] for layer in (None, "reads"))
+    assert (psi.isna() & (reads > 0)).to_numpy().any()
+    np.testing.assert_array_equal(values.where(reads > 0), psi)
 
 
 def test_sparse_storage_gives_the_same_figures_and_files(study, tmp_path, monkeypatch):

@@ -92,8 +92,8 @@ def anndata_file(
     *,
     features: Annotated[Features | None, option("What the columns are. By default, events if there are any.")] = None,
 ) -> None:
-    """For scanpy: Psi in X, the layers reads and included, and the sheet in obs. In a result of droplet cells X is
-    sparse, and has a value wherever a cell has any read."""
+    """For scanpy: Psi in X, the layers reads and included, and the sheet in obs. X is sparse for droplet cells and
+    above 200 million values; the layer reads then tells 0 from unmeasured. A droplet cell has a value from one read."""
     import anndata
     from scipy import sparse
 
@@ -112,8 +112,10 @@ def anndata_file(
         return sparse.csc_matrix((values, sample, np.append(0, np.cumsum(sizes))), (len(obs), len(var))).tocsr()
 
     layers = {"reads": matrix(reads), "included": matrix(np.nan_to_num(included))}
-    if result.details.get("droplets") or _values(result, features) > _MOST_DENSE:
+    if result.details.get("droplets"):
         main = matrix(included / reads)
+    elif _values(result, features) > _MOST_DENSE:
+        main = matrix(psi)
     else:
         main = np.full((len(obs), len(var)), np.nan, np.float32)
         main[sample, np.repeat(np.arange(len(var)), sizes)] = psi
