@@ -22,6 +22,9 @@ LEAST_SUCCESSES = 5
 """A feature is tested if its samples hold this many successes, and as many failures."""
 _FIRST_RHO, _LEAST_RHO = 0.05, 0.005
 _EDGE = 1e-7
+_LEAST_VARIANCE = 0.05
+"""A curve through a switch dives far below the few stray reads before it, which would then seem to scatter without end.
+So where a stratum has such reads, its variance is at least this share of the feature's, or its own if that is less."""
 _BATCH_VALUES = 2_000_000
 _ARRANGEMENTS_FOR_PERMUTATION = 1e6
 _DEGREES_FOR_SCORE = 20
@@ -156,6 +159,8 @@ class _Strata:
         self.samples, self.weight = self.sum(None), self.sum(self.weights)
         self.weighted_noise = self.sum(self.weights * self.noise)
         self.mean = np.clip(self.sum(self.weights * self.y) / np.maximum(self.weight, 1e-300), 0, 1)
+        self.overall = (self.weight * self.mean).sum(axis=1) / self.weight.sum(axis=1)
+        self._is_trend = not model.side.any()
 
     def sum(self, values: FloatArray | None) -> FloatArray:
         return np.bincount(self.cell, values, self._shape[0] * self._shape[1]).reshape(self._shape).astype(np.float64)
@@ -164,15 +169,18 @@ class _Strata:
         """The fitted means, and the strata's leverages."""
         if len(x) == x.shape[1]:
             return self.mean, (self.weight > 0).astype(np.float64)
-        overall = (self.weight * self.mean).sum(axis=1) / self.weight.sum(axis=1)
-        start = np.outer(special.logit(overall), np.linalg.lstsq(x, np.ones(len(x)))[0])
+        start = np.outer(special.logit(self.overall), np.linalg.lstsq(x, np.ones(len(x)))[0])
         fits = fit_glm(x, self.mean, self.weight, family="binomial", start=start)
         return fits.mean, leverages(x, self.weight, fits, family="binomial").clip(0, 1)
 
     def pearson(self, mean: FloatArray) -> FloatArray:
         """Each stratum's weighted squared Pearson residuals; 0 where the fit is all or nothing."""
         squares = self.sum(self.weights * (self.y - mean.ravel()[self.cell]) ** 2)
-        return np.where(_inside(mean), squares / np.maximum(mean * (1 - mean), _EDGE), 0)
+        variance = np.maximum(mean * (1 - mean), _EDGE)
+        if self._is_trend:
+            least = _LEAST_VARIANCE * self.overall * (1 - self.overall)
+            variance = np.maximum(variance, np.minimum(self.mean * (1 - self.mean), least[:, None]))
+        return np.where(_inside(mean), squares / variance, 0)
 
     def deviance(self, mean: FloatArray) -> FloatArray:
         lost = special.rel_entr(self.mean, mean) + special.rel_entr(1 - self.mean, 1 - mean)

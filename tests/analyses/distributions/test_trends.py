@@ -174,3 +174,12 @@ def test_the_anndata_export_holds_the_result_and_reads_back(inputs, trends, tmp_
     np.testing.assert_allclose(data.obsm["X_map"], sheet[["UMAP_1", "UMAP_2"]])
     assert set(data.var_names[data.var["called"]]) == called(trends)
     pd.testing.assert_frame_equal(strandline.splicing_trends(path).trends, trends.trends, rtol=1e-3)
+
+
+def test_a_stray_read_does_not_hide_an_exon_that_is_switched_on():
+    rng = np.random.default_rng(2)
+    means = np.tile(np.where(TIME > 0.8, 0.7, 0.003), (20, 1))
+    included = rng.binomial(10, rng.beta(10 * means, 10 * (1 - means)))
+    psi = pd.DataFrame(included / 10).rename(index="event{}".format, columns="cell{}".format).rename_axis("event")
+    sheet = pd.DataFrame({"cell": psi.columns, "pseudotime": TIME})
+    assert called(strandline.splicing_trends(psi, sheet, psi * 0 + 10)) == set(psi.index)
