@@ -44,3 +44,7 @@ def step_after(name, step):
     """The result of a further step on the example's."""
     slot = catalog.find(step).input_for(name)
     return getattr(strandline, step.replace("-", "_"))(**{slot.name: result_of(name)}, threads=1)
+
+
+def untimed(table):
+    return table.drop(columns=[name for name in table if "seconds" in name])

@@ -13,7 +13,7 @@ import strandline
 from docs.generate import parameter_table
 from strandline import catalog
 from strandline.running.run import preview
-from tests.examples import EVERY_ANALYSIS, example_of, result_of, step_after
+from tests.examples import EVERY_ANALYSIS, example_of, result_of, step_after, untimed
 from tests.figure_checks import identifiers, unnamed_axes
 from tests.support import ROOT, strandline_command
 
@@ -43,10 +43,6 @@ def command_run(analysis, result, tmp_path_factory):
         finished = strandline_command(*shlex.split(printed)[1:], "--threads", 3)
     assert finished.returncode == 0, finished.stderr
     return finished, folder / "result"
-
-
-def untimed(table):
-    return table.drop(columns=[name for name in table if "seconds" in name])
 
 
 def test_command_line_on_three_threads_equals_python_on_one(result, command_run):

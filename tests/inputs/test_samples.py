@@ -119,6 +119,21 @@ def test_repeated_whole_numbers_with_gaps_are_names_unless_the_column_is_a_quant
     assert list(designed(["height"], height=litters, donor="aaabbbcccddd").covariates["height"]) == list(litters)
 
 
+@pytest.mark.parametrize("written", ["{}", "{}.0"])
+@pytest.mark.parametrize("rows", [np.tile(range(25), 2), np.r_[:25, 5:25, 0], np.r_[:8, 2:6]])
+def test_many_repeated_whole_numbers_or_incomplete_pairs_of_them_are_a_question(rows, written):
+    numbers = [written.format(101 + 7 * row) for row in rows]
+    with pytest.raises(InputError, match="names or measurements"):
+        designed(["volunteer"], volunteer=numbers)
+    assert designed(["volunteer"], volunteer=[f"A{one}" for one in numbers]).covariates["volunteer"][0][0] == "A"
+    assert designed(["mass (g)"], **{"mass (g)": numbers}).covariates["mass (g)"][1] == 108
+
+
+def test_whole_numbers_that_seldom_repeat_or_are_too_many_for_names_are_measurements():
+    for numbers in ([170, 158, 170, 181, 164, 175], np.tile(np.arange(600) * 3, 2)):
+        assert list(designed(["size"], size=numbers).covariates["size"]) == list(numbers)
+
+
 def test_paired_donors_on_plates_of_one_group_are_a_question():
     columns = {"donor": "abcdabcd", "plate": "ppqqrrss"}
     with pytest.raises(InputError, match="shared-batches") as asked:

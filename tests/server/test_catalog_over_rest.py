@@ -6,6 +6,7 @@ import pytest
 from strandline import catalog
 from strandline.client import Client
 from strandline.running.run import run
+from tests.examples import untimed
 from tests.server.harness import Site, ok
 
 pytestmark = pytest.mark.xdist_group("catalog-over-rest")
@@ -15,10 +16,6 @@ pytestmark = pytest.mark.xdist_group("catalog-over-rest")
 def real_site(tmp_path_factory):
     with Site(tmp_path_factory.mktemp("catalog"), toys=False) as site:
         yield site.start()
-
-
-def untimed(table):
-    return table.drop(columns=[name for name in table if "seconds" in name])
 
 
 @pytest.mark.parametrize("name", catalog.NAMES)

@@ -10,7 +10,7 @@ import pandas as pd
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import Level, notify
-from strandline.formats.tables.table import TextTable
+from strandline.formats.tables.table import TextTable, read_table
 from strandline.inputs.groups import GROUP_NAMES
 from strandline.inputs.sheet import Sheet, SheetOptions
 from strandline.inputs.sheet_table import SheetTable, group_labels, kept_rows, owner
@@ -159,6 +159,22 @@ def needs_sheet(option: str, *, field: str = "groups") -> InputError:
     """The error for an option that names a column, when the input `field` was not given."""
     message = f"The option {option.replace('_', '-')} needs a sheet of {field}."
     return InputError(message, code="missing-input", field=field, hint=f"Give it as the {field} input.")
+
+
+def whole_sheet(sheet: Sheet) -> TextTable:
+    return read_table(sheet.file if sheet.files else sheet.loaded)
+
+
+def sheet_columns(sheet: Sheet | None) -> list[list[str]]:
+    """Everything written in the sheet, before it is known which column names the samples, or if it has a header."""
+    if sheet is None:
+        return []
+    table = whole_sheet(sheet)
+    return [[name, *table.arrow(at).to_pylist()] for at, name in enumerate(table.header)]
+
+
+def sheet_text(sheet: Sheet | None) -> set[str]:
+    return {cell for column in sheet_columns(sheet) for cell in column}
 
 
 def match_samples(

@@ -16,6 +16,7 @@ from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.tables.autocorrected import warn_of_dates
+from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.table import TextTable, read_table
 from strandline.formats.tables.words import MISSING_LABELS
 
@@ -114,6 +115,17 @@ def group_labels(table: TextTable, column: int) -> TextArray:
                 hint="Spell them alike if they are one group, or give them clearly different names.",
             )
     return labels
+
+
+def holds_numbers(table: TextTable, column: int) -> bool:
+    """Mostly numbers, so that one slip among them is an error and not a reason to take them all for names."""
+    cells = table.arrow(column)
+    unknown = pc.is_in(pc.utf8_lower(cells), pa.array(sorted({"", *MISSING_LABELS}), cells.type))
+    return bool(2 * looks_numeric(cells).sum() > np.count_nonzero(~np.asarray(unknown)))
+
+
+def number_columns(table: TextTable) -> list[int]:
+    return [column for column in range(len(table.header)) if holds_numbers(table, column)]
 
 
 def owner(file_name: str, ids: Collection[str]) -> str | None:

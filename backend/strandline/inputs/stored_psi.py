@@ -1,4 +1,4 @@
-"""The values of a splicing result, for its own figures and for the analyses that go on from it."""
+"""Psi as results store it, for their own figures and for the analyses that go on from a splicing result."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.results.naming import told_apart
@@ -46,11 +47,6 @@ def counts_molecules(result: Result) -> bool:
     return bool(result.details.get("molecules"))
 
 
-def retained_introns(result: Result) -> set[str]:
-    events = result.table("events", ["event", "type"])
-    return set(events["event"][events["type"] == "RI"])
-
-
 def about_samples(result: Result) -> pd.DataFrame:
     """Each sample's `group`, and as text whatever else the run's sheet says of it."""
     about = result.table("sheet") if "sheet" in result.tables else pd.DataFrame()
@@ -78,6 +74,26 @@ def stored_psi(result: Result, features: Features = "events") -> Iterator[PsiEnt
         yield entries_of(result, block, own)
 
 
+def stored_rows(result: Result, table: str, rows: IntArray) -> pa.Table:
+    """Some rows, in the order given. Only their row groups are read; a Parquet filter would decode all lists."""
+    with pq.ParquetFile(result.table_path(table)) as stored:
+        starts = np.cumsum([0, *(stored.metadata.row_group(at).num_rows for at in range(stored.num_row_groups))])
+        groups = np.searchsorted(starts, rows, side="right") - 1
+        parts = [
+            stored.read_row_group(group, use_threads=False).take(rows[groups == group] - starts[group])
+            for group in np.unique(groups)
+        ]
+        found = pa.concat_tables([stored.schema_arrow.empty_table(), *parts])
+    return found.take(np.argsort(np.argsort(groups, kind="stable")))
+
+
+def dense_grids(rows: pa.RecordBatch) -> dict[str, np.ndarray]:
+    """From rows of one of `TABLES` that list every sample: each list, in shape (features, samples)."""
+    lists = {"psi", "reads", "included", "case"}.intersection(rows.schema.names)
+    grids = {name: rows[name].flatten().to_numpy().reshape(len(rows), -1) for name in lists}
+    return grids if "included" in grids else grids | {"included": grids["psi"] * grids["reads"]}
+
+
 def entries_of(result: Result, rows: pa.RecordBatch, names: list[str]) -> PsiEntries:
     """From rows of one of `TABLES`."""
     if "entries" in rows.schema.names:
@@ -89,10 +105,9 @@ def entries_of(result: Result, rows: pa.RecordBatch, names: list[str]) -> PsiEnt
         included, reads = entries["included"][at], entries["reads"][at]
         psi = np.where(reads >= result.parameters["min_reads"], included / reads, np.float32(np.nan))
     else:
-        lists = {"psi", "reads", "included"}.intersection(rows.schema.names)
-        grids = {name: rows[name].flatten().to_numpy().reshape(len(rows), -1) for name in lists}
+        grids = dense_grids(rows)
         feature, sample = np.nonzero(grids["reads"])
         psi, reads = grids["psi"][feature, sample], grids["reads"][feature, sample].astype(np.float32)
-        included = grids["included"][feature, sample] if "included" in grids else psi * reads
+        included = grids["included"][feature, sample].astype(np.float32, copy=False)
     genes = rows["gene"].fill_null("").to_pylist()
     return PsiEntries(rows["event"].to_pylist(), names, genes, feature, sample, psi, reads, included)

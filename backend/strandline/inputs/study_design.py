@@ -6,16 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.table import name_key
 from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES, NO_ADJUSTMENT
 from strandline.inputs.samples import Grouping, Role, Samples, needs_sheet
-from strandline.inputs.sheet_table import SheetTable
+from strandline.inputs.sheet_table import SheetTable, holds_numbers
 from strandline.stats.glm import independent_columns
 
 MOST_LEVELS = 500
@@ -257,48 +255,50 @@ def _units(column: Grouping, groups: IntArray) -> Grouping:
 
 
 def _holds_measurements(sheet: SheetTable, name: str) -> bool:
-    """Mostly numbers, so that one slip among them is an error and not a reason to take them all for names.
+    """Numbers, but not 1, 2, 3, ..., repeated and without a gap, which only count off things such as lanes or litters.
 
-    But 1, 2, 3, ..., repeated and without a gap, only number things such as lanes or litters. With two values it is all
-    the same.
+    With two values it is all the same.
     """
-    cells = sheet.labels(sheet.table.require(name))
+    column = sheet.table.require(name)
+    cells = sheet.labels(column)
     values, filled = set(cells) - {""}, int((cells != "").sum())
     numberings = ({str(first + at) for at in range(len(values))} for first in (0, 1))
     if 2 < len(values) <= filled / 2 and values in numberings:
         return False
-    return bool(2 * looks_numeric(pa.array(cells, pa.string())).sum() > filled)
+    return holds_numbers(sheet.table, column)
 
 
 def _may_be_labels(samples: Samples, name: str, groups: IntArray, donors: Sequence[str]) -> bool:
     """Whether to take repeated whole numbers, such as 101, 102 and 205, for names.
 
-    A few that cross the groups are safe as names, whichever they are. If each lies in one group, neither reading is.
+    A few that cross the groups are safe as names, whichever they are. With many, or if each lies in one group, neither
+    reading is safe and the user is asked.
     """
     if _QUANTITY.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()):
         return False
     column, grouped = samples.groups(Role(_FIELD, name)), groups >= 0
     assert column is not None
     codes = column.codes[grouped]
-    if (codes < 0).any() or not all(value.isdecimal() for value in column.order):
+    if (codes < 0).any() or not all(value.removesuffix(".0").isdecimal() for value in column.order):
         return False
-    levels, repeats = len(np.unique(codes)), len(codes)
     # A donor's measurement stands beside each of its cells, and that is no repeat.
+    independent = codes
     for donor in filter(None, (samples.groups(Role(_FIELD, one)) for one in donors)):
         if _nested(donor.codes[grouped], codes):
-            repeats = min(repeats, len(np.unique(donor.codes[grouped])))
-    if not 2 < levels <= repeats / 2:
+            independent = min(independent, codes[np.unique(donor.codes[grouped], return_index=True)[1]], key=len)
+    sizes = np.unique(independent, return_counts=True)[1]
+    if not 2 < len(sizes) <= MOST_LEVELS or 2 * sizes[sizes > 1].sum() <= len(independent):
         return False
-    if len(np.unique(groups[grouped])) > 1 and _nested(codes, groups[grouped]):
-        raise InputError(
-            f"The column {name!r} repeats whole numbers ({listing(column.order, 3)}), each within one group. "
-            "Are they names or measurements?",
-            code="bad-covariate",
-            hint=f"If names, write them like A{column.order[0]}. If measurements, end the column's name with their "
-            "unit in brackets, as in weight (g).",
-            field=_FIELD,
-        )
-    return levels <= _MOST_NUMBERED
+    within_groups = len(np.unique(groups[grouped])) > 1 and _nested(codes, groups[grouped])
+    if len(sizes) <= min(_MOST_NUMBERED, len(independent) / 2) and not within_groups:
+        return True
+    raise InputError(
+        f"The column {name!r} repeats whole numbers ({listing(column.order, 3)}). Are they names or measurements?",
+        code="bad-covariate",
+        hint=f"If names, write them like A{column.order[0]}. If measurements, end the column's name with their "
+        "unit in brackets, as in weight (g).",
+        field=_FIELD,
+    )
 
 
 def _measurements(samples: Samples, name: str, grouped: BoolArray) -> FloatArray:

@@ -112,3 +112,21 @@ def test_a_nuisance_alone_calls_nothing(name, notice):
     assert (result.voyages["p"] < 0.05).mean() <= 0.065
     assert not (result.waypoints["modality"] == "bimodal").any()
     assert notice in codes(result)
+
+
+def test_retained_introns_of_any_program_are_not_tested():
+    introns = [
+        "RI_12",
+        "ENSG1;RI:chr1:100:200-300:400:+",
+        "HsaINT0000123",
+        "isoform1=junction:chr1:201-299:+|isoform2=retained:chr1:201-299:+",
+    ]
+    others = ["SE_12", "TNF-RI:6", "IR_exon11", "RIF1;SE:chr2", "HsaEX0000123"]
+    cells, time = [f"c{at}" for at in range(60)], np.arange(60) / 61
+    noise = np.random.default_rng(1).normal(0, 0.02, (9, 60))
+    psi = pd.DataFrame((0.6 * (time > 0.5) + noise).clip(0, 1), pd.Index(introns + others, name="event"), cells)
+    sheet = pd.DataFrame({"cell": cells, "group": np.where(time > 0.5, "nuclei", "whole"), "pseudotime": time})
+    voyages, trends = strandline.voyages(psi, sheet), strandline.splicing_trends(psi, sheet)
+    for result, table in ((voyages, voyages.voyages), (trends, trends.trends)):
+        assert sorted(table.event[table.called]) == sorted(table.event) == sorted(others)
+        assert [notice.count for notice in result.notices if notice.code == "retention-not-tested"] == [4]

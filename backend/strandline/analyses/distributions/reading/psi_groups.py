@@ -9,9 +9,9 @@ from strandline.analyses.distributions.reading.psi_sources import CellColumns, P
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
-from strandline.formats.tables.table import name_key, read_table
+from strandline.formats.tables.table import name_key
 from strandline.inputs.groups import GROUP_NAMES, Groups
-from strandline.inputs.samples import Found, Mismatch, Samples, Unlisted, group_role, match_samples
+from strandline.inputs.samples import Found, Mismatch, Samples, Unlisted, group_role, match_samples, sheet_text
 from strandline.inputs.sheet_table import SheetTable, read_sheet
 
 EVERY_CELL = "all cells"
@@ -35,13 +35,6 @@ class CellGroups:
     def columns(self) -> list[str]:
         """The columns that could give the groups."""
         return self.samples.columns
-
-
-def sheet_text(groups: Groups | None) -> set[str]:
-    """Everything written in the sheet, before it is known which column names the cells."""
-    return (
-        set() if groups is None else set(read_table(groups.file if groups.files else groups.loaded).cells.to_pylist())
-    )
 
 
 def group_cells(found: PsiSource, groups: Groups | None, options: PsiOptions, columns: CellColumns) -> CellGroups:

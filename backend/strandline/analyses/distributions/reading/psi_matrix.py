@@ -8,8 +8,9 @@ import pandas as pd
 
 from strandline.analyses.distributions.inputs import Psi, PsiOptions, Reads
 from strandline.analyses.distributions.model.ragged import Distributions
+from strandline.analyses.distributions.model.retention import are_retained_introns
 from strandline.analyses.distributions.reading.event_names import event_names
-from strandline.analyses.distributions.reading.psi_groups import CellGroups, group_cells, sheet_text
+from strandline.analyses.distributions.reading.psi_groups import CellGroups, group_cells
 from strandline.analyses.distributions.reading.psi_results import from_result
 from strandline.analyses.distributions.reading.psi_scale import is_percent
 from strandline.analyses.distributions.reading.psi_sources import CellColumns, EarlierRun, PsiSource, Request
@@ -22,6 +23,7 @@ from strandline.contract.notices import notify
 from strandline.formats import h5ad
 from strandline.formats.tables.autocorrected import warn_of_dates
 from strandline.inputs.groups import Groups
+from strandline.inputs.samples import sheet_text
 
 _CELL = (1 << CELL_BITS) - 1
 
@@ -71,7 +73,7 @@ class PsiMatrix:
 
     def testable(self) -> BoolArray:
         """For each event, whether to test it for a change. The user is told of the others."""
-        retained = np.array([event in self.source.retained for event in self.events], bool)
+        retained = are_retained_introns(self.events)
         if count := int(retained.sum()):
             message = (
                 f"Did not test {counted(count, 'retained intron')}: DNA or nuclear RNA in some cells would look like "

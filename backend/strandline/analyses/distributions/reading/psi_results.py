@@ -6,7 +6,7 @@ from strandline.analyses.distributions.reading.psi_sources import EarlierRun, Ps
 from strandline.analyses.distributions.reading.psi_values import Values
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
-from strandline.inputs.stored_psi import about_samples, counts_molecules, features_of, retained_introns, stored_psi
+from strandline.inputs.stored_psi import about_samples, counts_molecules, features_of, stored_psi
 from strandline.results.result import Result
 
 
@@ -27,7 +27,6 @@ def from_result(result: Result, request: Request) -> PsiSource:
     found.about_cells, found.group_column = about, "group" if result.details["groups"] else None
     adjust_for, group_column = result.parameters.get("adjust_for"), result.details.get("group_column")
     found.earlier = EarlierRun(adjust_for, counts_molecules(result), group_column)
-    found.retained = retained_introns(result) if features == "events" else ()
     cells = values.cells.add(result.details["samples"])
     for block in request.blocks(stored_psi(result, features), found):
         found.genes.update(zip(block.ids, block.genes, strict=True))

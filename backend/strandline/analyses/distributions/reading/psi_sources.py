@@ -52,8 +52,6 @@ class PsiSource:
     withheld: Values | None = None
     """The values to which an earlier run gave no Psi, although they have reads."""
     earlier: EarlierRun | None = None
-    retained: Collection[str] = ()
-    """The events that are known to be retained introns."""
     sparse: bool = False
     complete: bool = True
 

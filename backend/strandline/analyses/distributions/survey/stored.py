@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from strandline.analyses.distributions.reading.event_names import event_title
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix
@@ -20,6 +19,7 @@ from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.parallel import map_chunks
 from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES
+from strandline.inputs.stored_psi import stored_rows
 from strandline.results.manifest import TableEntry
 from strandline.results.result import Result
 from strandline.results.tables import Table
@@ -122,18 +122,12 @@ class EventCells:
 
 
 def read_events(result: Result, events: list[str]) -> list[EventCells]:
-    """Reads only the row groups that hold them. A Parquet filter would decode every event's lists."""
-    with pq.ParquetFile(result.table_path("measured")) as stored:
-        rows = pc.index_in(pa.array(events, pa.string()), stored.read(["event"], use_threads=False)["event"])
-        if rows.null_count:
-            unknown = events[rows.to_pylist().index(None)]
-            raise InputError(f"This result has no event {clipped(unknown)!r}.", code="unknown-choice", field="event")
-        starts = np.cumsum([0, *(stored.metadata.row_group(at).num_rows for at in range(stored.num_row_groups))])
-        groups = np.searchsorted(starts, rows.to_numpy(), side="right") - 1
-        loaded = {group: stored.read_row_group(group, use_threads=False) for group in set(groups.tolist())}
-    found = []
-    for event, row, group in zip(events, rows.to_pylist(), groups.tolist(), strict=True):
-        table, at = loaded[group], int(row - starts[group])
+    rows = pc.index_in(pa.array(events, pa.string()), result.arrow("measured", ["event"])["event"])
+    if rows.null_count:
+        unknown = events[rows.to_pylist().index(None)]
+        raise InputError(f"This result has no event {clipped(unknown)!r}.", code="unknown-choice", field="event")
+    table, found = stored_rows(result, "measured", rows.to_numpy()), []
+    for at, event in enumerate(events):
         lists = {name: table[name][at].values.to_numpy() for name in {"cells", "psi", "reads"} & {*table.column_names}}
         gene = table["gene"][at].as_py()
         name = table["event_name"][at].as_py() if "event_name" in table.column_names else event_title(event, gene)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from strandline.analyses.distributions.inputs import TrendOptions
 from strandline.analyses.distributions.reading.psi_matrix import PsiMatrix
@@ -12,8 +11,8 @@ from strandline.analyses.distributions.reading.psi_sources import MOST_DIMENSION
 from strandline.contract.arrays import BoolArray, FloatArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
-from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.table import name_key
+from strandline.inputs.sheet_table import number_columns
 
 PSEUDOTIME_NAMES = ("pseudotime", "dpt pseudotime", "latent time")
 _MAP_NAMES = ("umap", "tsne", "map", "pca", "pc")
@@ -56,11 +55,7 @@ def offered(matrix: PsiMatrix) -> list[str]:
     columns = []
     if sheet is not None:
         head = sheet.table.take(np.arange(min(len(sheet.table), 1000)))
-        for column, name in enumerate(head.header):
-            cells = head.arrow(column)
-            filled = pc.sum(pc.not_equal(cells, "")).as_py()
-            if name and column != sheet.id_column and 2 * looks_numeric(cells).sum() > filled:
-                columns.append(name)
+        columns = [head.header[at] for at in number_columns(head) if head.header[at] and at != sheet.id_column]
     return [*columns, *matrix.source.maps]
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from strandline.analyses.distributions.inputs import LabelOptions, PairOptions, Psi, PsiOptions, Reads, VoyageLimits
 from strandline.analyses.distributions.model.labels import MODALITIES
 from strandline.analyses.distributions.model.read_counts import DEEPEST
+from strandline.analyses.distributions.model.retention import are_retained_introns
 from strandline.analyses.distributions.model.waypoints import DIRECTIONS, directions
 from strandline.analyses.distributions.reading.psi_matrix import PsiBlock, PsiMatrix, read_psi
 from strandline.analyses.distributions.reading.psi_sources import CellColumns
@@ -187,7 +188,7 @@ def _report_comparisons(survey: Survey, plan: Comparisons, groups: pd.DataFrame,
     for pair, tested in zip(plan.pairs, comparisons["tested"], strict=True):
         if not tested:
             one, other = (survey.groups[at] for at in pair)
-            event = "event but retained introns" if survey.matrix.source.retained else "event"
+            event = "event but retained introns" if are_retained_introns(survey.matrix.events).any() else "event"
             message = f"No {event} was measured in {survey.settings.min_cells} cells of both {one} and {other}."
             notify("nothing-to-compare", message, level="warning")
         elif survey.has_reads:

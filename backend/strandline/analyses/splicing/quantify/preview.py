@@ -5,7 +5,6 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from strandline.analyses.splicing.inputs import Counting, Junctions, StudyOptions
 from strandline.analyses.splicing.quantify.sources import junction_files
@@ -15,15 +14,16 @@ from strandline.analyses.splicing.reading.junction_files import JunctionFile
 from strandline.analyses.splicing.reading.junction_matrix import id_column, sample_columns
 from strandline.analyses.splicing.reading.junction_star import read_star, solo_barcodes
 from strandline.analyses.splicing.reading.junction_table import ColumnNames, read_junction_table
-from strandline.analyses.splicing.reading.study import foreseen, lay_out, sheet_columns
+from strandline.analyses.splicing.reading.study import foreseen, lay_out
 from strandline.contract.errors import counted, listing
 from strandline.contract.notices import notify
 from strandline.formats.alignments import read_header
-from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.table import read_head
 from strandline.genome.sequences import Sequences
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.groups import Groups
+from strandline.inputs.samples import whole_sheet
+from strandline.inputs.sheet_table import number_columns
 from strandline.results.manifest import Headline
 from strandline.results.preview import Preview, PreviewTable
 
@@ -63,9 +63,7 @@ def preview(
         seen.tables.append(PreviewTable.of("sample_names", f"The first of {counted(len(samples), 'sample')}", rows))
     if not compared:
         seen.obstacles["voyages"] = "Voyages lead from one group to another. Add a sheet with at least two groups."
-    if not any(
-        2 * looks_numeric(pa.array(column, pa.string())).sum() > len(column) for column in sheet_columns(groups)
-    ):
+    if groups is None or not number_columns(whole_sheet(groups)):
         seen.obstacles["splicing-trends"] = "A trend needs a sheet with each cell's pseudotime or place on a map."
     return seen
 

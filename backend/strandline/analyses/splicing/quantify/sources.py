@@ -20,7 +20,7 @@ from strandline.analyses.splicing.reading.junction_alignments import Probing
 from strandline.analyses.splicing.reading.junction_counts import read_junctions
 from strandline.analyses.splicing.reading.junction_files import JunctionFile, sort_files
 from strandline.analyses.splicing.reading.junction_table import ColumnNames
-from strandline.analyses.splicing.reading.study import Study, foreseen, lay_out, sheet_columns
+from strandline.analyses.splicing.reading.study import Study, foreseen, lay_out
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import side_by_side
 from strandline.contract.progress import report_progress
@@ -28,6 +28,7 @@ from strandline.genome.positions import sequence_of
 from strandline.inputs.annotation import Annotation
 from strandline.inputs.genome import Genome
 from strandline.inputs.groups import Groups
+from strandline.inputs.samples import sheet_columns
 
 MOST_LANES = 12
 

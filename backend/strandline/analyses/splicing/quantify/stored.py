@@ -1,7 +1,6 @@
 """Reading a splicing result back, a slice at a time for figures and whole for outrigger's tree."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from strandline.analyses.splicing.model.sites import Intervals
 from strandline.analyses.splicing.reading.indexing import Index
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped
-from strandline.inputs.stored_psi import SPARSE, TABLES, entries_of, event_names
+from strandline.inputs.stored_psi import SPARSE, TABLES, dense_grids, entries_of, event_names, stored_rows
 from strandline.results.plotting import chosen
 from strandline.results.result import Result
 
@@ -62,9 +61,7 @@ def grids(result: Result, rows: pa.RecordBatch) -> Values:
     """From rows of one of the tables of values."""
     shape, names = (len(rows), len(result.details["samples"])), rows.schema.names
     if "entries" not in names:
-        psi, reads, case = (rows[name].flatten().to_numpy().reshape(shape) for name in ("psi", "reads", "case"))
-        included = rows["included"].flatten().to_numpy().reshape(shape) if "included" in names else psi * reads
-        return Values(psi, reads, included, case)
+        return Values(**dense_grids(rows))
     found, values = entries_of(result, rows, []), np.zeros((3, *shape), np.float32)
     values[0] = np.nan
     values[:, found.feature, found.sample] = found.psi, found.reads, found.included
@@ -76,16 +73,8 @@ def grids(result: Result, rows: pa.RecordBatch) -> Values:
 
 
 def values_of(result: Result, table: str, rows: IntArray) -> Values:
-    """Of some rows of a table of values. Only their row groups are read."""
-    with pq.ParquetFile(result.table_path(table)) as stored:
-        starts = np.array([0, *accumulate(stored.metadata.row_group(n).num_rows for n in range(stored.num_row_groups))])
-        groups = np.searchsorted(starts, rows, side="right") - 1
-        parts = [
-            stored.read_row_group(group, use_threads=False).take(rows[groups == group] - starts[group])
-            for group in np.unique(groups)
-        ]
-    found = pa.concat_tables(parts).take(np.argsort(np.argsort(groups, kind="stable")))
-    return grids(result, found.combine_chunks().to_batches()[0])
+    """Of some rows of a table of values."""
+    return grids(result, stored_rows(result, table, rows).combine_chunks().to_batches()[0])
 
 
 def values_by_id(result: Result, table: str, feature: str) -> Values:

@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strandline.analyses.splicing.model.naming import coded
-from strandline.analyses.splicing.reading.junctions import JunctionRows, strand_codes
-from strandline.contract.errors import counted
+from strandline.analyses.splicing.reading.junctions import JunctionRows, say_copies, strand_codes
 from strandline.contract.inputs import Source
-from strandline.contract.notices import notify
 from strandline.formats.tables.columns import HEADERS, TextBlock, text_blocks
 from strandline.formats.tables.typed import NAME
 
@@ -80,8 +78,7 @@ def _without_copies(parts: list[JunctionRows], source: Source) -> Iterator[Junct
     rows = rows[rows["unique"] > 0]
     copies = rows.duplicated().to_numpy()
     if copies.any() and (copies == rows.duplicated(["chrom", *fields[:3]])).all():
-        message = f"{source.name}: counted {counted(copies.sum(), 'row')} once, being exact copies of others."
-        notify("copied-rows", message, count=copies.sum())
+        say_copies(source.name, copies.sum())
         rows = rows[~copies]
     chrom, chroms = pd.factorize(rows["chrom"])
     start, end, strand, reads = (rows[name].to_numpy() for name in fields)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from strandline.analyses.splicing.model.naming import coded
 from strandline.analyses.splicing.reading.junction_table import KNOWN_AS
-from strandline.analyses.splicing.reading.junctions import MAX_VALUE, JunctionRows, strand_codes
+from strandline.analyses.splicing.reading.junctions import MAX_VALUE, JunctionRows, say_copies, strand_codes
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.inputs import Source
@@ -141,6 +141,5 @@ def _copies(rows: JunctionRows, sums: IntArray, error: Callable[..., InputError]
         message = "This junction is also on an earlier line, with other counts."
         raise error(int(np.argmax(differing)), message, code="bad-junction", hint="Give each junction one row.")
     if copies.any():
-        message = f"{source.name}: counted {counted(copies.sum(), 'row')} once, being exact copies of others."
-        notify("copied-rows", message, count=copies.sum())
+        say_copies(source.name, copies.sum())
     return copies

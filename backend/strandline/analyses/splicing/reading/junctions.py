@@ -9,8 +9,9 @@ import numpy as np
 from strandline.analyses.splicing.model.naming import coded
 from strandline.analyses.splicing.model.sites import MINUS, PLUS, UNSTRANDED, UNTOLD
 from strandline.contract.arrays import IntArray
-from strandline.contract.errors import InputError, clipped
+from strandline.contract.errors import InputError, clipped, counted
 from strandline.contract.kernels import kernel
+from strandline.contract.notices import notify
 
 STRAND_CODES = {"+": PLUS, "-": MINUS, "undefined": UNSTRANDED, ".": UNTOLD, "?": UNTOLD, "*": UNTOLD, "": UNTOLD}
 STAR_MOTIFS = ("non-canonical", "GT/AG", "GT/AG", "GC/AG", "GC/AG", "AT/AC", "AT/AC", "")
@@ -21,6 +22,10 @@ MAX_VALUE = 2**31 - 1
 
 RowError = Callable[..., InputError]
 """Called as ``error(row, message, code=, hint=)``; it knows the file and each row's line."""
+
+
+def say_copies(source: str, count: int) -> None:
+    notify("copied-rows", f"{source}: counted {counted(count, 'row')} once, being exact copies of others.", count=count)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from strandline.analyses.splicing.reading.junction_files import JunctionFile, re
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import collect_notices, notify
-from strandline.formats.tables.table import read_table
 from strandline.inputs.groups import BATCH_NAMES, DONOR_NAMES, NO_ADJUSTMENT, Groups
 from strandline.inputs.samples import (
     Found,
@@ -27,6 +26,7 @@ from strandline.inputs.samples import (
     group_role,
     match_samples,
     needs_sheet,
+    sheet_text,
 )
 from strandline.inputs.sheet_table import SheetTable
 from strandline.inputs.study_design import StudyDesign, study_design
@@ -78,14 +78,6 @@ class Study:
         return pools.first().where(pools.nunique() == 1, "")
 
 
-def sheet_columns(groups: Groups | None) -> list[list[str]]:
-    """Everything written in the sheet, before it is known which column names the samples."""
-    if groups is None:
-        return []
-    table = read_table(groups.file if groups.files else groups.loaded)
-    return [[name, *table.arrow(at).to_pylist()] for at, name in enumerate(table.header)]
-
-
 def lay_out(groups: Groups | None, options: StudyOptions, names: list[str], origins: Sequence[JunctionFile]) -> Study:
     """`origins` gives the file of each of `names`."""
     barcodes = np.array([file.holds_barcodes for file in origins], bool)
@@ -95,7 +87,7 @@ def lay_out(groups: Groups | None, options: StudyOptions, names: list[str], orig
         if needing := [option for option, value in given.items() if value]:
             raise needs_sheet(needing[0])
     elif barcodes.any():
-        listed = {cell for column in sheet_columns(groups) for cell in column}
+        listed = sheet_text(groups)
         names = [as_listed(name, listed) if barcode else name for name, barcode in zip(names, barcodes, strict=True)]
     pool = None if options.pool_by is None else Role("pool_by", options.pool_by)
     samples = match_samples(
@@ -155,7 +147,7 @@ def foreseen(
     names, origins = [file.sample for file in files if file.sample], [file for file in files if file.sample]
     with collect_notices():
         if groups is not None and (runs := [file for file in files if file.sample is None]):
-            listed = {cell for column in sheet_columns(groups) for cell in column}
+            listed = sheet_text(groups)
             barcodes = [name for run in runs if run.tags for name in run.tags.seen]
             seen = {as_listed(name, listed) for name in [*known, *barcodes]} & listed
             ids = groups.read(id_column=options.sheet.id_column, keep=options.sheet.keep, names=seen).ids
