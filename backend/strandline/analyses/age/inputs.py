@@ -181,7 +181,7 @@ class CallOptions(Options):
         Literal["majority", "discard"],
         option(
             "Keep a site whose reads disagree, or discard it. The weighted estimator then takes its level; the others "
-            "take its majority, and drop ties.",
+            "take its majority and drop ties or, in a bulk sample, one read at random.",
             advanced=True,
         ),
     ] = "majority"

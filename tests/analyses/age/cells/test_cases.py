@@ -4,6 +4,7 @@ import gzip
 import random
 import tracemalloc
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -197,3 +198,22 @@ def test_the_sites_used_are_exported(tmp_path):
     used = pd.read_csv(result.export("sites_used.tsv", tmp_path / "used.tsv"), sep="\t")
     assert used.cell.value_counts().to_dict() == {"bismark": 6, "ties": 6}
     assert used.iloc[2].tolist() == ["bismark", "chr2_7450", 0.91, -0.02, 0.8, 0]
+
+
+def test_a_deeply_read_bulk_sample_gets_its_age_and_not_a_more_extreme_one(tmp_path):
+    rng = np.random.default_rng(1)
+    positions, slope = 1000 + 730 * np.arange(4000), rng.choice([-0.02, 0.02], 4000)
+    intercept = 0.5 - 15 * slope
+    names = [f"chr1_{position}" for position in positions]
+    lines = pd.DataFrame({"ChrPos": names, "PearsonR": 40 * slope, "Coef": slope, "Intercept": intercept})
+    files = []
+    for age, depth in ((5, 30), (22, 30), (23, 1)):
+        methylated = rng.binomial(depth, intercept + slope * age)
+        rows = zip(positions, methylated, strict=True)
+        text = "".join(f"chr1\t{at}\t{at}\t{100 * count / depth}\t{count}\t{depth - count}\n" for at, count in rows)
+        files.append(written(tmp_path, text, f"aged{age:02}.cov"))
+    result = ages(files, lines)
+    # 4,000 calls give a standard error of 0.4 months.
+    assert result.cells.age.tolist() == pytest.approx([5, 22, 23], abs=1.2)
+    assert [notice.count for notice in result.notices if notice.code == "bulk-samples"] == [2]
+    assert ages(files[:1], lines, scage=True).cells.age[0] < 0

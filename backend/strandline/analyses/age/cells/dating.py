@@ -8,7 +8,7 @@ import numpy as np
 
 from strandline.analyses.age.inputs import CallOptions, EstimatorOptions, FiveColumnForm
 from strandline.analyses.age.model.calibration import Calibration
-from strandline.analyses.age.model.calls import Calls, pooled
+from strandline.analyses.age.model.calls import Calls, holds_many_cells, one_read_each, pooled
 from strandline.analyses.age.model.curves import date_by_curves
 from strandline.analyses.age.model.estimators import estimate, fit_gain, fit_residual, robust_design_effect
 from strandline.analyses.age.model.likelihood import Estimate, Evidence
@@ -96,6 +96,8 @@ class DatedCell:
     curve: tuple[FloatArray, FloatArray] = field(default_factory=lambda: (np.empty(0), np.empty(0)))
     """Ages and log-likelihoods of the estimator that has no lines to draw them from."""
     error: InputError | None = None
+    drawn: bool = False
+    """The file holds many cells, so each call is one read drawn from the site's."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,9 @@ def date_cell(source: Source, dating: Dating) -> DatedCell:
 
     both_strands = matching.merge_strands and strands == "cpg"
     reads = found.shared_reads(both_strands=both_strands, discard_mixed=matching.discard_mixed)
-    called = reads.where(reads.methylated != reads.unmethylated)
+    # scAge takes the majority whatever the sample.
+    cell.drawn = holds_many_cells(reads) and not matching.mouse_autosomes_only
+    called = one_read_each(reads) if cell.drawn else reads.where(reads.methylated != reads.unmethylated)
     cell.sites, cell.methylated = called.keys.astype(np.int32), called.methylated > called.unmethylated
     cell.row["sites_shared"] = len(called.keys)
     outcomes = _by_lines(cell, dating) if reference.lines else _by_curves(cell, reference)

@@ -65,6 +65,7 @@ def run(
     frame = _cell_table(dated, sheet, dating)
     words.notify_about_cells(frame, about)
     words.notify_about_method(dating)
+    drawn = words.about_drawn_reads(frame.cell[[cell.drawn for cell in dated]], dating)
     groups = report_groups(frame, sheet, dating, adjust=comparing.adjusts)
     summary = words.headlines(frame, dating) + groups.headlines
     tables = [Table("cells", "Cells", "Each cell's age, or why it has none.", frame, columns.CELLS), *groups.tables]
@@ -77,7 +78,7 @@ def run(
     return Result.create(
         summary=summary,
         tables=[*tables, *_detail_tables(dated, frame.cell.tolist(), reference)],
-        methods=words.methods(dating) + groups.methods,
+        methods=words.methods(dating) + drawn + groups.methods,
         details={"reference": about.model_dump(), "estimator": dating.estimator, "groups": sheet.groups},
     )
 

@@ -89,6 +89,19 @@ def notify_about_cells(cells: pd.DataFrame, about: About) -> None:
     about_some("zero-based", cells.dialect == ZERO_BASED.name, "the positions were read as zero-based.", "info")
 
 
+def about_drawn_reads(samples: "pd.Series[str]", dating: Dating) -> str:
+    """Tell the user of the files that hold many cells, and give the sentence for the methods."""
+    if samples.empty:
+        return ""
+    message = (
+        f"The reads of {listing(samples, 3)} disagree at many sites, as in a bulk sample. So each estimator but "
+        "weighted took one read at random at each site, in place of the majority."
+    )
+    notify("bulk-samples", message, count=len(samples))
+    sentence = f" In {counted(len(samples), 'sample')} of many cells, each call was instead one read drawn at random."
+    return "" if dating.estimator == "weighted" else sentence
+
+
 def notify_about_method(dating: Dating) -> None:
     reference = dating.reference
     if reference.about.cannot_date:

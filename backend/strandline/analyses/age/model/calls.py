@@ -11,6 +11,8 @@ from strandline.genome.positions import Keys
 BLOCK_GAP = 150
 """CpGs this close often lie on one read and move together."""
 _POOL_ROWS = 2_000_000
+_MIXED_SHARE, _FEWEST_MIXED = 0.1, 20
+"""The reads of one cell disagree at under 1% of its sites, and those of a bulk sample at a great many."""
 
 
 class Calls(NamedTuple):
@@ -47,6 +49,20 @@ def _summed(blocks: list[Calls]) -> Calls:
         return calls
     starts = np.flatnonzero(is_first)
     return Calls(calls.keys[starts], *(np.add.reduceat(counts, starts) for counts in calls[1:]))
+
+
+def holds_many_cells(reads: Calls) -> bool:
+    mixed = np.count_nonzero((reads.methylated > 0) & (reads.unmethylated > 0))
+    return bool(mixed >= max(_FEWEST_MIXED, _MIXED_SHARE * len(reads.keys)))
+
+
+def one_read_each(reads: Calls) -> Calls:
+    """A read drawn at each site is methylated as often as the level says. A majority is nearer 0 or 1 than that."""
+    levels = reads.methylated / (reads.methylated + reads.unmethylated)
+    # Seeded by the sample, so that its age depends on no other, and samples with the same sites get other draws.
+    rng = np.random.default_rng([len(levels), round(levels.sum())])
+    drawn = (rng.random(len(levels)) < levels).astype(np.float64)
+    return Calls(reads.keys, drawn, 1 - drawn)
 
 
 def block_edges(keys: IntArray) -> IntArray:

@@ -71,8 +71,9 @@ class _Fold:
         fit = fit_cell(clock.take(at), self.study.bulk.keys[self.sites[at]], levels, reads, scale)
         return fit.estimate(scale, self.study.search)
 
-    def robust(self, at: IntArray, levels: FloatArray) -> Estimate:
-        rows, calls = self.sites[at[levels != 0.5]], levels[levels != 0.5] > 0.5
+    def robust(self, at: IntArray, drawn: FloatArray) -> Estimate:
+        """`drawn` is one read at each site, as 0 or 1."""
+        rows, calls = self.sites[at], drawn > 0
         chosen = select(np.abs(self.lines.r[rows]), rows, Selection())
         rows = rows[chosen]
         evidence = Evidence(self.lines.slope[rows], self.lines.intercept[rows], calls[chosen])
@@ -119,13 +120,15 @@ def cross_validate(study: Study, scale: AgeScale, seed: int) -> pd.DataFrame:
         for covered in (slice(None), np.flatnonzero(rng.random(len(at)) < SPARSE_SHARE)):
             count = len(at[covered])
             cells.append((at[covered], (rng.random(count) < levels[covered]).astype(float), np.ones(count)))
+        # `age` draws one read at each site of a bulk sample for this estimator.
+        robust = [fold.robust(*cell[:2])[1:] for cell in cells[1:]]
         about = {"sample": sample, "animal": study.animals[sample], "known_age": study.ages[sample]}
         return [
             about
             | {"fold": study.folds[sample] + 1, "draw": draw, "depth": depth, "sites_used": len(cell[0])}
             | dict(zip(("age", "reads_lower", "reads_upper"), fold.weighted(clock, scale, *cell)[1:], strict=True))
-            | dict(zip(("robust_age", "robust_lower", "robust_upper"), fold.robust(*cell[:2])[1:], strict=True))
-            for draw, (depth, cell) in enumerate(zip(DEPTHS, cells, strict=True), 1)
+            | dict(zip(("robust_age", "robust_lower", "robust_upper"), by_lines, strict=True))
+            for draw, (depth, cell, by_lines) in enumerate(zip(DEPTHS, cells, [robust[0], *robust], strict=True), 1)
         ]
 
     rows = []
