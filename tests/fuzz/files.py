@@ -40,6 +40,7 @@ from strandline.formats import archives
 from strandline.formats.alignments import read_header
 from strandline.formats.chain import read_chain
 from strandline.formats.fasta import read_pieces
+from strandline.formats.genbank import genbank_features, genbank_pieces
 from strandline.formats.gff import read_features
 from strandline.genome.positions import pack
 from strandline.genome.sequences import Sequences
@@ -80,6 +81,11 @@ def tracks(source):
 def annotation(source):
     read_features(source, keys=("ID", "gene_id"))
     return read_gene_models(source)
+
+
+def genbank(source):
+    genes = genbank_features(source, types=["gene"], keys=["gene"])[["start", "end", "strand", "gene"]]
+    return genes.to_numpy().tolist(), b"".join(piece.bases for piece in genbank_pieces(source))
 
 
 def junctions(read):
@@ -170,6 +176,15 @@ MASTER_TABLE = tabbed(
 )
 STAR = tabbed("chr1 201 400 1 1 1 12 3 30\nchr1 501 900 2 2 0 7 0 25\nchr2 50 99 0 0 0 1 0 9")
 WIGGLE = b"track x\nvariableStep chrom=a span=2\n3 1.5\n9 2e1\nfixedStep chrom=b start=4 step=2\n7\n7\n0.25\n"
+GENBANK = b"""LOCUS       AB1                       20 bp    DNA     circular BCT 01-JAN-2020
+FEATURES             Location/Qualifiers
+     gene            2..7
+                     /gene="abcA"
+     gene            complement(9..17)
+ORIGIN
+        1 acgtacgtac gtacgtacgt
+//
+"""
 MEMBERS = {"run/a.tsv": b"id\tx\na\t1\n", "run/é.tsv": b"id\n"}
 
 SAMPLES = {
@@ -235,6 +250,7 @@ SAMPLES = {
     "bedgraph": Sample({"a.bg": tabbed("a 0 5 1\na 5 9 2.5\nb 100 101 30")}, tracks),
     "grp": Sample({"a.grp": b"# BASE f r\n# colour 1:2:3 4:5:6\n1 0 2\n2 3.5 2\n7 1 0\n"}, tracks),
     "fasta": Sample({"a.fa": b">a one\nACGTNacgt\nAC\n>b\nGGRY\n"}, lambda source: list(read_pieces(source))),
+    "genbank": Sample({"a.gb": GENBANK}, genbank),
     "gtf": Sample({"a.gtf": case("splicing", "chr_prefix", "genes.gtf")}, annotation),
     "gff3": Sample({"a.gff3": GFF3 + b"##FASTA\n>chr1\nACGT\n"}, annotation),
     "sites as gff": Sample({"a.gff": tabbed("a x TSS 5 5 2.5 + . ID=a\na x TSS 90 90 . - . height=7")}, read_sites),

@@ -4,7 +4,7 @@ import pytest
 
 from strandline import InputError
 from strandline.analyses.haplotypes.inputs import Genotypes
-from tests.fuzz.files import SAMPLES
+from tests.fuzz.files import GENBANK, SAMPLES
 from tests.support import cohort_of, written
 
 LONG = "id,population,locus,allele\nann,{},A,01:01\nann,{},{},02:01\nbob,South,A,03:01\n{},South,A,24:02\n"
@@ -37,6 +37,9 @@ def test_a_long_table_may_give_a_population_once_and_spell_a_locus_twice(read, s
         ("haplotype_frequencies", "A,B,freq\n01:01,08:01,0.5\n02:01,NA,0.25\n", "bad-frequencies", 3),
         ("site_counts", ";;replicon;position;strand;a;b\n;;c;5;+;2.000;7\n;;c;9;+;3;8\n", "ambiguous-number", 2),
         ("pedigree", "kid,dad,mum,1\nbaby,dad,mum,2\n", "bad-pedigree", None),
+        ("long_typings", "id,marker,allele 1,allele 2,allele 3\na,TH01,6,7,\nb,TH01,6,7,9\n", "bad-genotype", 3),
+        ("genbank", GENBANK.replace(b"9..17", b"9-17"), "damaged-file", None),
+        ("genbank", GENBANK[: GENBANK.index(b"ORIGIN")], "damaged-file", None),
         ("excluded", "chrY\nchr1:100-200\n", "not-bed", 2),
     ],
 )
@@ -49,6 +52,17 @@ def test_what_cannot_be_read_one_way_is_refused(read, kind, text, code, line):
 def test_frequencies_show_what_the_point_in_a_count_means(read):
     text = "haplotype;count;frequency\nA*01:01~B*08:01;1.250;0,625\nA*02:01~B*44:02;750;0,375\n"
     assert read("haplotype_frequencies", text)[-1] == [2000]
+
+
+@pytest.mark.parametrize("end", [b"\n", b" \n", b"\n\n", b"\r"])
+def test_genbank_lines_may_end_untidily(read, end):
+    genes = [[2, 7, "+", "abcA"], [9, 17, "-", ""]]
+    assert read("genbank", GENBANK.replace(b"\n", end)) == (genes, b"ACGT" * 5)
+
+
+def test_hyphens_may_join_a_haplotype(read):
+    loci, haplotypes, *_ = read("haplotype_frequencies", "haplotype,freq\nHLA-A*01:01g-HLA-B*08:01-DRB1*03:01,0.1\n")
+    assert (loci, haplotypes) == (["A", "B", "DRB1"], [["01:01g", "08:01", "03:01"]])
 
 
 def test_a_lone_tandem_keeps_both_its_parts(read):

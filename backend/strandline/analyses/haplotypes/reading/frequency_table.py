@@ -26,6 +26,8 @@ from strandline.results.result import Result
 MAX_LOCI, MAX_POPULATIONS = 11, 50
 _FREQUENCY, _COUNT = ("frequency", "freq", "hf", "haplotype frequency"), ("count", "copies", "counts")
 _OF_POPULATION = re.compile(r"(?i)(.+?)[ _.-]freq(?:uency)?")
+_BETWEEN_ALLELES = re.compile(r"\s*~\s*|(?:(?<=\d)|(?<=\d[A-Za-z]))-(?=[A-Z][\w-]*\*)")
+"""Papers also join alleles by a hyphen, as in ``A*01:01-B*08:01``."""
 _ROUNDING = 1.02
 """Rounded frequencies may sum to this much."""
 _SEEN_ONCE = 10
@@ -115,7 +117,7 @@ def _alleles(table: TextTable, typed_loci: Sequence[str], loci: Sequence[str] | 
             )
         names, alleles = [re.sub(r"(?i)^hla[-_ .]", "", table.header[at]) for at in columns], table.text(columns)
     else:
-        split = pd.Series(table.text(column)).str.split(r"\s*~\s*", regex=True)
+        split = pd.Series(table.text(column)).str.split(_BETWEEN_ALLELES)
         if len(odd := np.flatnonzero(split.map(len) != len(split[0]))):
             message = f"This haplotype has {counted(len(split[odd[0]]), 'allele')}, but the first has {len(split[0])}."
             raise table.error(

@@ -44,7 +44,8 @@ def widened(table: TextTable, traits: Sequence[str]) -> tuple[TextTable, list[Lo
     whole_genotypes = written == table.matches("genotype")[:1]
     cells_each = 1 if whole_genotypes else 2
     earlier = pd.Series(locus).groupby([person, locus]).cumcount().to_numpy()
-    if len(extra := np.flatnonzero((earlier + 1) * len(written) > cells_each)):
+    third = ~np.isin(table.text(table.matches("allele 3")), ["", "NA"])
+    if len(extra := np.flatnonzero(((earlier + 1) * len(written) > cells_each) | third.any(axis=1))):
         raise table.error(
             f"{clipped(people[person[extra[0]]])} has more than two alleles at {clipped(loci[locus[extra[0]]])}.",
             code="bad-genotype",
@@ -68,8 +69,8 @@ def widened(table: TextTable, traits: Sequence[str]) -> tuple[TextTable, list[Lo
     style: Style = "genotype" if whole_genotypes else "pair"
     found = [LocusColumns(header[at], style, tuple(range(at, at + cells_each))) for at in starts]
     message = f"{table.source}: the rows of each {table.header[id_column]!r} were read as one person."
-    varying = listing(repr(table.header[at]) for at in stated if at not in about)
-    notify("long-table", f"{message} Left out {varying}, in which they differ." if varying else message)
+    unread = listing(repr(table.header[at]) for at in range(width) if at not in (*about, locus_column, *written))
+    notify("long-table", f"{message} Left out {unread}." if unread else message)
     return replace(table, header=header, lines=table.lines[first_rows], cells=cells), found
 
 
