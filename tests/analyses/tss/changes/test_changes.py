@@ -144,6 +144,11 @@ def test_bad_counts_are_refused(tmp_path, rows, said):
         strandline.tss_changes(written(tmp_path, f"replicon,position,strand,a_rep1,b_rep1\n{rows}\n"))
 
 
+def test_a_copied_library_is_no_replicate():
+    with pytest.raises(InputError, match=r"heat_rep1 and heat_rep3 have the same.*copied-library"):
+        strandline.tss_changes(table_of(planted()[:, [0, 1, 2, 3, 4, 3]]))
+
+
 def test_one_condition_is_refused():
     with pytest.raises(InputError, match="one-condition"):
         strandline.tss_changes(table_of([[1, 2]], NAMES[:2]))

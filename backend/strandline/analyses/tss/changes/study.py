@@ -28,6 +28,8 @@ from strandline.results.result import Result
 from strandline.stats.glm import independent_columns
 
 MOST_COMPARISONS = 50
+_TELLING_SITES = 20
+"""Two libraries do not have equal counts at so many sites by chance."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,7 @@ def replicates_of(
     if (empty := ~counts.any(axis=0)).any():
         message = f"{listing(np.array(samples.names)[empty])} has no read at any site."
         raise InputError(message, code="empty-library", source=table.table.source, hint="Leave it out of the sheet.")
+    _check_copies(counts, samples.names, table.table.source)
     design = study_design(samples, groups.codes, options.adjust_for, spent=[groups.column])
     design.ask_about_others(np.log(counts / size_factors(counts) + 5), what="the count of read starts")
     # Libraries of one culture or donor in one condition are not independent.
@@ -134,6 +137,19 @@ def replicates_of(
     covariates = _of_replicates(design.covariates, replicate)
     comparisons = _comparisons(groups.order, options.baseline)
     return Replicates(list(names), summed, groups.order, groups.codes[first], covariates, comparisons)
+
+
+def _check_copies(counts: IntArray, names: list[str], source: str) -> None:
+    """A copy would pass for a replicate that does not scatter at all."""
+    seen: dict[bytes, str] = {}
+    for name, own in zip(names, counts.T, strict=True):
+        if (first := seen.setdefault(own.tobytes(), name)) != name and np.count_nonzero(own) >= _TELLING_SITES:
+            raise InputError(
+                f"{clipped(first)} and {clipped(name)} have the same count at every site, so one is a copy.",
+                code="copied-library",
+                source=source,
+                hint="Give that library's own counts, or leave it out of the sheet.",
+            )
 
 
 def _of_replicates(covariates: pd.DataFrame, replicate: IntArray) -> pd.DataFrame:
