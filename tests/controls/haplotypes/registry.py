@@ -5,7 +5,7 @@ import pandas as pd
 
 import strandline
 from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_least, at_most, between, control
-from tests.hla_panel import COLUMNS, alleles_right, alleles_shared, at_one_field, saved, typed_in_full
+from tests.hla_panel import COLUMNS, LOCI, alleles_shared, at_one_field, saved, typed_in_full
 
 DATA = "Real HLA typings of the 1000 Genomes Project"
 POPULATIONS = ("GBR", "CHS", "IBS", "CHB", "CEU", "KHV", "FIN", "CDX", "TSI", "JPT")
@@ -26,17 +26,21 @@ def held_out(folder, seed):
 @control(
     "haplotype-imputation",
     CONFIDENCE,
-    "Each of ten populations cut to one field at three loci, and imputed from its neighbours",
+    "Each of ten populations typed in four coarser ways, and imputed from its neighbours",
     data=DATA,
-    quick=3,
+    quick=2,
     full=10,
     expects={name: between(*ends) for name, ends in BINS.items()}
     | {"alleles given 95% or more that are carried": at_least(0.95)},
 )
 def held_out_populations(folder, seed):
     own, frequencies = held_out(folder, seed)
-    result = strandline.haplotype_imputation(saved(folder, "low.tsv", at_one_field(own)), frequencies, threads=1)
-    right, chance = alleles_right(result.imputed) == 10, result.imputed.probability
+    three = own[at_one_field(own).columns]
+    ways = [at_one_field(own), at_one_field(own, LOCI), three, at_one_field(own, "AB").join(three.filter(like="DRB1"))]
+    typings, own = pd.concat(ways, ignore_index=True).fillna("NA"), pd.concat([own] * len(ways), ignore_index=True)
+    typings, own = typings.rename("p{}".format), own.rename("p{}".format)
+    result = strandline.haplotype_imputation(saved(folder, "low.tsv", typings), frequencies, threads=1)
+    right, chance = alleles_shared(result.imputed, own.loc[result.imputed.person]) == 10, result.imputed.probability
     sure = result.alleles.query("probability >= 0.95")
     carried = [
         row.allele in own.loc[row.person, [f"{row.locus}_1", f"{row.locus}_2"]].tolist() for row in sure.itertuples()
@@ -48,7 +52,7 @@ def held_out_populations(folder, seed):
 @control(
     "haplotype-imputation",
     PLANTED,
-    "Each patient's own typing, cut as above, put among the donors",
+    "Each patient's own typing, cut to one field at three loci, put among the donors",
     data=DATA,
     quick=1,
     full=10,

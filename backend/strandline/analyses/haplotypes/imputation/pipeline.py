@@ -88,7 +88,7 @@ def _summary(
         Headline("use", "Use", "Research only", "Do not choose a donor or a treatment by these probabilities."),
         Headline("people", "People", len(people)),
         Headline("loci", "Loci", len(study.loci)),
-        Headline("haplotypes", "Haplotypes in the table", len(panel.haplotypes)),
+        Headline("haplotypes", "Haplotypes in the table", int(panel.in_table.sum())),
         Headline(
             "expected_right",
             "Expected to be right",
@@ -117,8 +117,9 @@ def _methods(study: ImputationStudy, panel: Panel) -> str:
     people = counted(len(study.patients.population), "person", "people")
     return (
         f"Genotypes at {listing(loci, 11)} were imputed for {people} with Strandline {__version__}, from the "
-        f"frequencies of {len(panel.haplotypes):,} haplotypes{of}, assuming Hardy-Weinberg proportions. "
+        f"frequencies of {panel.in_table.sum():,} haplotypes{of}, assuming Hardy-Weinberg proportions. "
         f"{study.patients.cohort.naming_sentence}To allow for sampling and drift, a haplotype with n copies was "
         f"discounted by {DISCOUNT} n^{DRIFT_POWER}, and the remaining {panel.novelty.mean():.1%} of chromosomes were "
-        "modelled by a Markov chain along the loci."
+        "modelled by a Markov chain along the loci. Common haplotypes also lent frequency to those that differ from "
+        "them by one allele of the same group."
     ) + (matching if study.donors else "")

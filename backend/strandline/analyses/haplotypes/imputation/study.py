@@ -107,16 +107,21 @@ def read_study(
 
 
 def _populations(cohort: Cohort, table: FrequencyTable) -> IntArray:
-    if len(table.populations) == 1:
-        return np.zeros(len(cohort.calls.people), np.int32)
     labels = cohort.text(POPULATION_NAMES)
+    if len(table.populations) == 1 and (labels is None or not table.populations[0]):
+        return np.zeros(len(cohort.calls.people), np.int32)
     codes, names = pd.factorize(np.full(len(cohort.calls.people), "", object) if labels is None else labels)
     known = {name_key(name): at for at, name in enumerate(table.populations)}
     numbers = np.array([known.get(name_key(name), -1) for name in names], np.int32)[codes]
     if unknown := np.count_nonzero(numbers < 0):
+        instead = (
+            "Before their typing was seen, each of these was taken to be as likely."
+            if len(known) > 1
+            else "Its frequencies were used for them all the same."
+        )
         message = (
-            f"{unknown:,} people of {cohort.calls.source} have no column population that names one of "
-            f"{listing(table.populations)}. Before their typing was seen, each of these was taken to be as likely."
+            f"{unknown:,} people of {cohort.calls.source} have no column population that names a population of the "
+            f"table: {listing(table.populations)}. {instead}"
         )
         notify("population-unknown", message, count=int(unknown))
     return numbers

@@ -3,7 +3,8 @@
 A table from a sample overstates its rare haplotypes and misses many. As in the absolute discounting of Ney, Essen and
 Kneser (1994), each listed haplotype gives up part of its copies. What they give up, and what the table leaves
 unexplained, is shared among all possible haplotypes by a chain along the loci, in which each allele depends on the one
-before.
+before. Populations also differ in which allele of a group a common haplotype carries, so each lends a little to its
+near variants.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 # Calibrated on HLA typings of ten populations of the 1000 Genomes Project, each imputed from its neighbours' table.
 DISCOUNT, DRIFT_POWER = 0.9, 0.65
 """A haplotype seen n times gives up DISCOUNT x n ** DRIFT_POWER copies, since no table is of just the people typed."""
+VARIATION = 0.3
+"""At each locus, its allele is drawn anew from the group in VARIATION x n ** (DRIFT_POWER - 1) of the remaining copies."""
+_RAREST_VARIANT = 5e-5
+"""A rarer one is not made. This bounds their number, whatever the table's size."""
 BACK_OFF, GROUP_BACK_OFF = 3, 20
 """An allele's links count as much as its group's once it is on so many haplotypes; and a group's as the table's."""
 
@@ -29,7 +34,7 @@ class Alleles:
     groups: IntArray
     """For each, a number shared by related alleles: in HLA, those with the same first field."""
     breadth: FloatArray
-    """For each one that is not listed, its part of the chance that an allele is new."""
+    """For each one that is not listed, its part of the chance that an allele is new. The first stands for them all."""
 
 
 class Panel(NamedTuple):
@@ -40,6 +45,8 @@ class Panel(NamedTuple):
     digests: IntArray
     weights: FloatArray
     """Shape (haplotypes, populations)."""
+    in_table: BoolArray
+    """False for a near variant that the table lacks."""
     novelty: FloatArray
     links: FloatArray
     """Shape (loci, alleles, alleles): the chance of each allele, given the one before; at the first locus, in row 0."""
@@ -70,9 +77,46 @@ def make_panel(
         before = (haplotypes[:, at - 1], loci[at - 1].groups) if at else None
         found = _links(haplotypes[:, at], alleles, kinds, before)
         links[at, : len(found), : found.shape[1]] = found
-    digests = keys[np.arange(len(loci)), haplotypes].sum(axis=1)
-    order = np.argsort(digests)
-    return Panel(haplotypes[order], digests[order], weights[order], 1 - weights.sum(axis=0), links, keys)
+    novelty, listed = 1 - weights.sum(axis=0), len(haplotypes)
+    if power:
+        lent = VARIATION * weights * np.maximum(copies, 1) ** (power - 1)
+        haplotypes, weights = _with_variants(haplotypes, weights, lent, loci, kinds)
+    digests, first, number = np.unique(_digests(keys, haplotypes), return_index=True, return_inverse=True)
+    summed = np.zeros((len(digests), weights.shape[1]))
+    np.add.at(summed, number, weights)
+    return Panel(haplotypes[first], digests, summed, first < listed, novelty, links, keys)
+
+
+def _digests(keys: IntArray, haplotypes: IntArray) -> IntArray:
+    return np.asarray(keys[np.arange(haplotypes.shape[1]), haplotypes].sum(axis=1))
+
+
+def _with_variants(
+    haplotypes: IntArray, weights: FloatArray, lent: FloatArray, loci: Sequence[Alleles], kinds: FloatArray
+) -> tuple[IntArray, FloatArray]:
+    """The haplotypes, and after them those with one allele exchanged for another of its group, repeats and all."""
+    found, shares, kept = [haplotypes], [], weights.copy()
+    lenders = np.flatnonzero(lent.max(axis=1) > _RAREST_VARIANT)
+    for at, alleles in enumerate(loci):
+        exchanges = _within_group(haplotypes[:, at], alleles, kinds)[haplotypes[lenders, at]]
+        place, allele = np.nonzero(exchanges * lent[lenders].max(axis=1, keepdims=True) > _RAREST_VARIANT)
+        found.append(haplotypes[lenders[place]])
+        found[-1][:, at] = allele
+        shares.append(exchanges[place, allele, None] * lent[lenders[place]])
+        # The alleles that typings bring are part of the one that stands for all new ones, and are paid for with it.
+        np.subtract.at(kept, lenders[place], shares[-1] * (allele <= alleles.listed)[:, None])
+    return np.concatenate(found), np.concatenate([kept.clip(min=0), *shares])
+
+
+def _within_group(column: IntArray, alleles: Alleles, kinds: FloatArray) -> FloatArray:
+    """Shape (listed, alleles): the chance of each other allele, when one is drawn from a listed allele's group."""
+    overall, listed, groups = _links(column, alleles, kinds, None)[0], alleles.listed, alleles.groups
+    related = groups[:listed, None] == groups
+    chances = related * overall
+    chances[:, listed] = overall[listed] * (related[:, :listed].sum(axis=1) + 1) / (listed + 1)
+    chances /= chances[:, : listed + 1].sum(axis=1, keepdims=True)
+    np.fill_diagonal(chances, 0)
+    return np.asarray(chances)
 
 
 def _links(
@@ -102,8 +146,9 @@ def _links(
 
 def table_alone(panel: Panel, frequencies: FloatArray, haplotypes: IntArray) -> Panel:
     """The frequencies that `panel` was made from, taken as the whole truth."""
-    order = np.argsort(panel.keys[np.arange(haplotypes.shape[1]), haplotypes].sum(axis=1))
-    return panel._replace(weights=frequencies[order], novelty=np.zeros_like(panel.novelty))
+    digests, order = np.unique(_digests(panel.keys, haplotypes), return_index=True)
+    everywhere, never = np.ones(len(order), bool), np.zeros_like(panel.novelty)
+    return Panel(haplotypes[order], digests, frequencies[order], everywhere, never, panel.links, panel.keys)
 
 
 def phases_of(genotypes: IntArray, phases: IntArray) -> IntArray:

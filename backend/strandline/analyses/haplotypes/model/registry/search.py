@@ -53,7 +53,9 @@ class _Side(NamedTuple):
     ahead: FloatArray
     """Shape (loci, alleles): the chain's chance of fitting the later loci, from each allele."""
     totals: FloatArray
-    """For each population, the frequency of the table's haplotypes that fit; and last, the chain's chance."""
+    """For each population, the frequency of the panel's haplotypes that fit; and last, the chain's chance."""
+    of_table: FloatArray
+    """The same frequencies, without the near variants."""
     with_allele: FloatArray
     """Shape (loci, alleles): in one population, the frequency of the fitting haplotypes that have each allele."""
     haplotypes: IntArray
@@ -75,6 +77,7 @@ def search(panel: Panel, choices: Choices, observed: IntArray, priors: FloatArra
             np.empty(len(panel.haplotypes) + 1, np.int64),
             np.ones((loci, alleles)),
             np.empty(priors.shape[1] + 1),
+            np.empty(priors.shape[1]),
             np.empty((loci, alleles)),
             np.empty((_ROOM, loci), np.int16),
             np.empty(_ROOM, np.uint64),
@@ -124,7 +127,7 @@ def _search(
                 if step < combinations:
                     total += scale * with_one * with_other
                     found.likelihoods[row, population] += scale * with_one * with_other
-                    found.listed[row] += scale * one.totals[population] * other.totals[population]
+                    found.listed[row] += scale * one.of_table[population] * other.of_table[population]
                     continue
                 _sum_alleles(panel, choices, sets[0], population, one)
                 _sum_alleles(panel, choices, sets[1], population, other)
@@ -165,15 +168,16 @@ def _search(
 @kernel
 def _sum_side(panel: Panel, choices: Choices, sets: IntArray, side: _Side) -> None:
     offsets, members, hits = choices.member_offsets, choices.members, 0
-    side.totals[:] = 0
+    side.totals[:], side.of_table[:] = 0, 0
     for word in range(choices.carriers.shape[1]):
         fitting = choices.carriers[sets[0], word]
         for locus in range(1, len(sets)):
             fitting &= choices.carriers[sets[locus], word]
         while fitting:
-            side.hits[hits] = 64 * word + ones_in(~fitting & (fitting - np.uint64(1)))
+            hit = side.hits[hits] = 64 * word + ones_in(~fitting & (fitting - np.uint64(1)))
             for population in range(panel.weights.shape[1]):
-                side.totals[population] += panel.weights[side.hits[hits], population]
+                side.totals[population] += panel.weights[hit, population]
+                side.of_table[population] += panel.weights[hit, population] * panel.in_table[hit]
             fitting &= fitting - np.uint64(1)
             hits += 1
     side.hits[hits] = -1
