@@ -47,7 +47,7 @@ def posteriors(folder, seed):
 @control(
     "haplotypes",
     CONFIDENCE,
-    "Five loci in 300 people, with 5% of typings missing and 10% of alleles given as one of two",
+    "Five loci in 300 people, with 5% of typings missing and 10% of alleles given as one of two; a quarter in windows",
     data=DRAWN,
     expects=CALIBRATED,
     quick=1,
@@ -61,7 +61,8 @@ def vague_posteriors(folder, seed):
         (rng.random(others.shape) < 0.1) & (others != chromosomes), chromosomes + "/" + others, chromosomes
     )
     written = np.where(rng.random((300, 1, 5)) < 0.05, "NA", written)
-    return binned(calls(strandline.haplotypes(write_typings(folder, written), threads=1), chromosomes))
+    options = {"mode": "windows", "width": 3, "overlap": 2} if seed % 4 == 1 else {}
+    return binned(calls(strandline.haplotypes(write_typings(folder, written), threads=1, **options), chromosomes))
 
 
 @control("haplotypes", CONFIDENCE, "112 SNPs in 503 people", data=SNPS, expects=CALIBRATED, quick=2, full=10)

@@ -71,12 +71,6 @@ def test_two_copies_need_proof_where_the_assemblies_differ(tmp_path, men, positi
     assert ("maybe-pseudoautosomal" in codes(result)) == (chromosomes == 20)
 
 
-def test_windows_on_few_loci_come_with_a_warning(tmp_path):
-    files = write_ped(tmp_path, [f"2 {text}" for text in TWO_COPIES], chromosome=1)
-    forced, usual = (codes(strandline.haplotypes(files, mode=mode)) for mode in ("windows", "auto"))
-    assert "windows-on-few-loci" in forced - usual
-
-
 @pytest.mark.parametrize(
     ("people", "positions", "code"),
     [

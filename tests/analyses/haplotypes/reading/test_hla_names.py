@@ -112,6 +112,12 @@ def test_one_full_name_does_not_stand_for_its_group_among_other_full_names(tmp_p
     assert meant(tmp_path, "DRB1", "15 15:01 " * 20).split() == ["15:01"] * 40
 
 
+def test_a_small_group_is_asked_about_if_chance_does_not_explain_its_few_full_names(tmp_path):
+    with pytest.raises(InputError, match="Only 2 of the 20 names of the group 15"):
+        meant(tmp_path, "DRB1", "15:XX " * 9 + "04:01 " * 60 + "15:01")
+    assert meant(tmp_path, "DRB1", "15:XX " * 9 + "04:XX 04:XX 04:01 " * 20 + "15:01").split()[0] == "15:01"
+
+
 @pytest.mark.parametrize(
     ("serology", "splits"),
     [

@@ -3,7 +3,6 @@
 import numpy as np
 
 from strandline.analyses.haplotypes.frequencies.estimated import Estimated
-from strandline.analyses.haplotypes.inputs import SearchOptions
 from strandline.analyses.haplotypes.presenting import in_population
 from strandline.contract.errors import listing
 from strandline.contract.notices import notify
@@ -26,13 +25,6 @@ def caution(estimated: Estimated) -> None:
             f"right."
         )
         notify("equally-likely", message, level="warning")
-    if fit.mode == "windows" and len(population.typings.loci) <= SearchOptions().width:
-        notify(
-            "windows-on-few-loci",
-            f"Windows mode is made for long runs of SNPs. On so few loci, people's posteriors{where} can be too high, "
-            "above all with HLA genes and missing typings. Leave mode and width at their defaults.",
-            level="warning",
-        )
     copies = 2 * fit.people * fit.frequencies
     if len(population.typings.loci) > 1 and (share := fit.frequencies[copies < 1.5].sum()) > SINGLETON_SHARE:
         instead = "Prefer the consensus frequencies, or use" if fit.consensus else "Trust the common haplotypes, or use"

@@ -25,6 +25,8 @@ from strandline.contract.errors import InputError, counted, listing
 
 _EXACT_PAIRS = 20_000_000
 _EXACT_ALLELES = 300_000_000
+_MOST_SAMPLED_LOCI = 16
+"""Up to so many, posteriors are the sampler's in every mode: the consensus is calibrated on long runs of SNPs alone."""
 
 
 def estimate(
@@ -75,7 +77,7 @@ def estimate(
     fit = with_consensus(fit, *phase, row_numbers) if phase else fit
     if chromosome_order is None:
         return fit
-    if phase and fit.consensus:
+    if phase and fit.consensus and len(distinct.loci) > _MOST_SAMPLED_LOCI:
         counted = np.array([2 * fit.people * fit.consensus.frequencies, np.zeros(len(fit.frequencies))])
         return replace(fit, phasing=consensus_phasing(distinct, *phase, row_numbers), counted=counted)
     people, maxima = distinct.weights * scale, [solution.frequencies, *([] if found.rival is None else [found.rival])]

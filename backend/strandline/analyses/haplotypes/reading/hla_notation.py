@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
+from scipy import special
+
 from strandline.analyses.haplotypes.reading import hla_names
 from strandline.analyses.haplotypes.reading.genotypes.calls import Copy
 from strandline.analyses.haplotypes.reading.hla_names import (
@@ -33,8 +35,8 @@ Meaning = dict[str, Copy]
 _STRAY_SHARE = 0.01
 _FEWEST_FULL_NAMES = 0.1
 """As a share of the locus's copies. Fewer do not show which alleles the groups of all the others hold."""
-_MANY_IN_GROUP = 20
-"""Copies of one group's name. From here on that share is asked of the group too; fewer can miss it by chance."""
+_MANY_IN_GROUP, _BY_CHANCE = 20, 1e-4
+"""That share is asked of a group too if it has so many copies, or so few full names that chance cannot explain it."""
 _EXACT = {ALLELES, *GROUP_NOTATIONS.values()}
 _TABLE_OF = {"G": G_TABLE, "P": P_TABLE, "g": G_TABLE}
 
@@ -248,12 +250,15 @@ def _require_full_names_in_groups(locus: WrittenLocus, meaning: Meaning, include
     copies: Counter[str] = Counter()
     for written, names in meaning.items():
         copies.update(dict.fromkeys(names, locus.copies[written]))
+    full_share = sum(count for name, count in copies.items() if hla_names.is_hla(name)) / max(copies.total(), 1)
     for group, names in included.items():
         members = list(filter(hla_names.is_hla, names))
         full = sum(copies[member] for member in members)
-        if members and copies[group] >= _MANY_IN_GROUP and full < _FEWEST_FULL_NAMES * (full + copies[group]):
+        in_all = full + copies[group]
+        systematic = special.bdtr(full, in_all, full_share) < _BY_CHANCE and full <= _FEWEST_FULL_NAMES * in_all
+        if members and (systematic or (copies[group] >= _MANY_IN_GROUP and full < _FEWEST_FULL_NAMES * in_all)):
             written = next(written for written, meant in meaning.items() if group in meant)
-            share = f"{full:,} of the {full + copies[group]:,} names of the group {clipped(group)}"
+            share = f"{full:,} of the {in_all:,} names of the group {clipped(group)}"
             raise _ask_resolution(locus, written, members, share)
 
 
