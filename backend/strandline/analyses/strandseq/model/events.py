@@ -61,14 +61,15 @@ def interval_p(llr: float) -> float:
 def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
     """Filter an event that rests on the depth of cells whose depth is uneven.
 
-    Waves follow GC or replication, so they recur among such cells, and are seldom as long as a chromosome.
+    Waves follow GC or replication, so they recur among such cells. They lift the chromosomes that are rich in GC
+    as a whole, so a chromosome in such a cell needs the evidence of any other variant, and gets no easier threshold.
     """
     carries = event.posterior > 0.5
     if event.filter != PASS or not wavy[carries].any():
         return event
     trusted = np.where(wavy, event.beyond_depth, event.log_ratio)[carries].sum()
     in_an_even_cell = bool(event.extent) and (event.posterior[~wavy] >= rules.min_posterior).any()
-    alone_and_whole = event.extent == CHROMOSOME and carries.sum() == 1
+    alone_and_whole = event.extent == CHROMOSOME and carries.sum() == 1 and event.llr >= rules.min_llr
     kept = in_an_even_cell or alone_and_whole
     return event if kept or trusted >= rules.min_llr else replace(event, filter=DEPTH_ONLY)
 
