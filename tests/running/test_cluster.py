@@ -92,13 +92,17 @@ def test_the_command_takes_an_address_and_the_server_a_setting(cluster, client, 
 
 
 def test_parts_notices_and_errors_come_in_file_order(client, tmp_path):
-    files = files_of(tmp_path, "slow", *map(str, range(50)), "bad", "bad")
+    files = files_of(tmp_path, "slow", *map(str, range(50)), "bad", *"x" * 200)
     with use_cluster(client), collect_notices() as notices:
         parts = map_files(shout, files, "!", stage="Shouting")
         assert [next(parts) for _ in range(51)] == ["SLOW!", *(f"{number}!" for number in range(50))]
         with pytest.raises(strandline.InputError, match=r"^51.txt, line 3: This is bad. Mend it. \[bad\]$"):
             next(parts)
     assert [notice.message for notice in notices] == [f"Read {file.name}." for file in files[:51]]
+    before = tasks_done(client)
+    with use_cluster(client):
+        assert list(map_files(shout, files[52:], "", stage="Shouting")) == ["X"] * 200
+    assert tasks_done(client) - before < 120
 
 
 def test_a_run_that_stops_cancels_its_tasks(client, tmp_path):

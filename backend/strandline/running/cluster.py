@@ -5,19 +5,20 @@ import json
 import os
 import pickle
 import pkgutil
+import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from strandline.contract.errors import InputError, clipped
 from strandline.contract.file_jobs import file_jobs_run
 from strandline.contract.inputs import Source
-from strandline.contract.notices import collect_notices, pass_on
+from strandline.contract.notices import Notice, collect_notices, pass_on
 from strandline.contract.progress import report_progress
 from strandline.version import __version__
 
@@ -25,6 +26,8 @@ TASKS_PER_THREAD = 4
 """Tasks under way or finished but not yet fetched. More keep workers busy behind a slow file, and take more memory."""
 FEWEST_TASKS = 32
 """A cluster that grows with its queue needs to see one before it has any worker."""
+SECONDS_PER_TASK, MOST_FILES_PER_TASK = 0.5, 8
+"""Dask spends about a hundredth of a second on each task."""
 
 
 @contextmanager
@@ -58,33 +61,46 @@ def _connected(place: str | os.PathLike[str]) -> Any:
 
 
 def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], shared: Any) -> Iterator[Any]:
-    waiting: deque[Any] = deque()
-    unsent = iter(files)
+    waiting: deque[tuple[Sequence[Any], Any]] = deque()
+    sent, done, seconds = 0, 0, 0.0
     try:
-        with _explained(client):
+        with _explained(client), warnings.catch_warnings():
             _check_releases(client)
             # A task, unlike scattered data, can be made again when the worker that held it is lost.
             # As bytes, the arguments are not searched by Dask for tasks of its own.
+            warnings.filterwarnings("ignore", "Sending large graph")
             everywhere = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
-        for place in range(len(files)):
-            with _explained(client, files[place]):
+        while done < len(files):
+            with _explained(client):
                 if not (threads := sum(client.nthreads().values())):
                     report_progress("Waiting for the cluster's workers")
-                for file in islice(unsent, max(0, max(FEWEST_TASKS, TASKS_PER_THREAD * threads) - len(waiting))):
-                    waiting.append(client.submit(_work, __version__, pickle.dumps((job, file)), everywhere, pure=False))
-                answer = waiting.popleft().result()
-            part, notices, error = pickle.loads(answer)
-            pass_on(notices)
-            if error:
-                raise error
-            yield part
+                while sent < len(files) and len(waiting) < max(FEWEST_TASKS, TASKS_PER_THREAD * threads):
+                    some = files[sent : sent + _files_per_task(done, seconds, (len(files) - sent) // max(threads, 1))]
+                    task = client.submit(_work, __version__, pickle.dumps((job, some)), everywhere, pure=False)
+                    waiting.append((some, task))
+                    sent += len(some)
+            some, task = waiting.popleft()
+            with _explained(client, some):
+                answers, taken = pickle.loads(task.result())
+            done, seconds = done + len(some), seconds + taken
+            for part, notices, error in answers:
+                pass_on(notices)
+                if error:
+                    raise error
+                yield part
     finally:
         with suppress(Exception):
-            client.cancel(list(waiting))
+            client.cancel([task for _, task in waiting])
+
+
+def _files_per_task(done: int, seconds: float, left_per_thread: int) -> int:
+    """Quick files go several to a task once their pace is known, and singly at the end, so workers finish together."""
+    in_time = int(SECONDS_PER_TASK * done / seconds) if done >= MOST_FILES_PER_TASK and seconds else 1
+    return max(1, min(in_time, MOST_FILES_PER_TASK, left_per_thread // TASKS_PER_THREAD))
 
 
 @contextmanager
-def _explained(client: Any, file: Any = None) -> Iterator[None]:
+def _explained(client: Any, files: Sequence[Any] = ()) -> Iterator[None]:
     from distributed import KilledWorker
     from distributed.comm import CommClosedError
 
@@ -92,9 +108,9 @@ def _explained(client: Any, file: Any = None) -> Iterator[None]:
         yield
     except KilledWorker:
         raise InputError(
-            "Every worker that tried this file died.",
+            f"Every worker that tried this file{f' and the next {len(files) - 1}' * (len(files) > 1)} died.",
             code="cluster-worker-died",
-            source=next((source.name for source in _sources(file)), None),
+            source=next((source.name for source in _sources(files)), None),
             hint="Give the workers more memory, and read their logs.",
         ) from None
     except Exception as error:
@@ -120,19 +136,25 @@ def _check_release(worker: str, theirs: str | None, ours: str) -> None:
 
 
 def _work(release: str, task: bytes, shared: Any) -> bytes:
-    """One file, on a worker. Bad input is an answer, which Dask neither logs as a fault nor tries again."""
-    part = error = None
-    with collect_notices() as notices:
-        try:
-            # Workers may join after the run began.
-            _check_release("A worker", __version__, release)
-            job, file = pickle.loads(task)
-            _check_visible(file)
-            _keep_to_one_blas_thread()
-            part = job(file, shared)
-        except InputError as refusal:
-            error = refusal
-    return pickle.dumps((part, notices, error))
+    """Some files, on a worker: each one's part, notices and error, and the seconds that all took.
+
+    Bad input is an answer, which Dask neither logs as a fault nor tries again.
+    """
+    answers: list[tuple[Any, list[Notice], InputError | None]] = []
+    notices: list[Notice] = []
+    started = time.perf_counter()
+    try:
+        # Workers may join after the run began.
+        _check_release("A worker", __version__, release)
+        job, files = pickle.loads(task)
+        _keep_to_one_blas_thread()
+        for file in files:
+            with collect_notices() as notices:
+                _check_visible(file)
+                answers.append((job(file, shared), notices, None))
+    except InputError as refusal:
+        answers.append((None, notices, refusal))
+    return pickle.dumps((answers, time.perf_counter() - started))
 
 
 def _check_visible(file: Any) -> None:

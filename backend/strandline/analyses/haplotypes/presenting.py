@@ -51,6 +51,8 @@ def joined_alleles(loci: Sequence[Locus], haplotypes: IntArray) -> pa.Array:
 
 def short_name(haplotype: str, fallback: str) -> str:
     """A haplotype on an axis: SNP alleles run together, and a name that is still too long gives way."""
+    if haplotype.count("~") >= _LONGEST_LABEL:
+        return fallback
     alleles = haplotype.split("~")
     if len(haplotype) > _LONGEST_LABEL // 2:
         alleles = list(map(short_allele, alleles))

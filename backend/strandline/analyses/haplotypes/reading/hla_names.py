@@ -78,10 +78,10 @@ def cut(name: str, fields: int) -> str:
     return ":".join(parts[1].split(":")[:fields]) + parts[2] if parts else name
 
 
-def cut_old(name: str, fields: int) -> str:
-    """``020101`` to two fields is ``0201``."""
+def cut_old(name: str, fields: int, gene: str = "") -> str:
+    """``020101`` to two fields is ``0201``. The first field of MICA and MICB has three digits."""
     parts = OLD_NAME.fullmatch(name)
-    return parts[1] + parts[2][: 2 * fields] + parts[3].rstrip("GPg") if parts else name
+    return parts[1] + parts[2][: 2 * fields + gene.startswith("MIC")] + parts[3].rstrip("GPg") if parts else name
 
 
 def has_mixed_resolution(names: Collection[str]) -> bool:

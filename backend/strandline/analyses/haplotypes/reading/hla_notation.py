@@ -193,7 +193,9 @@ def _cut(locus: str, names: set[str], resolution: str | None) -> Meaning:
     if not (fields := int(resolution or 2 * mixed)):
         return {}
     # Cut to one field, 9201 would not be the 02 that it is.
-    meaning: Meaning = {name: (hla_names.cut_old(hla_names.cut(name, fields), max(fields, 2)),) for name in names}
+    meaning: Meaning = {
+        name: (hla_names.cut_old(hla_names.cut(name, fields), max(fields, 2), gene_of(locus, name)),) for name in names
+    }
     if not resolution:
         message = f"{locus} has HLA names of mixed resolution. They were cut to two fields."
         notify("resolution-cut", message, count=len(names - names_in(meaning)))

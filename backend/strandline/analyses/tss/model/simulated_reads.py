@@ -10,6 +10,7 @@ from strandline.analyses.tss.model.axis import Axis
 from strandline.analyses.tss.model.signals import Coverage
 from strandline.analyses.tss.model.study import Condition, Library, StartSiteStudy
 from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.parallel import map_stream
 
 _CONDITIONS = ("exponential", "stationary", "heat", "cold", "salt", "starved")
 _JITTER = np.arange(-2, 3)
@@ -52,14 +53,16 @@ def _room(axis: Axis, at: IntArray) -> IntArray:
 
 
 def simulate_study(axis: Axis, sequences: dict[str, bytes], sites: IntArray, plan: SimulationPlan) -> StartSiteStudy:
-    conditions: dict[str, Condition] = {}
-    for reads in simulate_reads(axis, sites, plan):
-        condition = conditions.setdefault(reads.condition, Condition(reads.condition, [], []))
+    def counted(reads: Reads) -> tuple[str, bool, Library]:
         change = np.bincount(reads.start, minlength=axis.size) - np.bincount(reads.end, minlength=axis.size)
         at = np.r_[0, np.flatnonzero(change)]
         coverage = Coverage(at.astype(np.int32), np.cumsum(change[at]).astype(np.float32))
-        libraries = condition.enriched if reads.enriched else condition.controls
-        libraries.append(Library.of(axis, reads.replicate, "coverage", 1.0, coverage))
+        return reads.condition, reads.enriched, Library.of(axis, reads.replicate, "coverage", 1.0, coverage)
+
+    conditions: dict[str, Condition] = {}
+    for name, enriched, library in map_stream(counted, simulate_reads(axis, sites, plan)):
+        condition = conditions.setdefault(name, Condition(name, [], []))
+        (condition.enriched if enriched else condition.controls).append(library)
     return StartSiteStudy(axis, list(conditions.values()), sequences)
 
 

@@ -5,6 +5,8 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from strandline.analyses.tss.inputs import StrainGenomes, StrainSites
 from strandline.analyses.tss.model.genome_map import (
@@ -164,8 +166,9 @@ def _differences(ours: IntArray, theirs: IntArray, substituted: BoolArray) -> "p
     """The site is +1, and the base before it −1."""
     site, column = np.nonzero(substituted)
     named = zip(ours[site, column].tolist(), PROMOTER[column].tolist(), theirs[site, column].tolist(), strict=True)
-    each = pd.Series([f"{chr(own)}{offset or 1:+}{chr(other).upper()}" for own, offset, other in named], dtype=object)
-    return each.groupby(site).agg(", ".join).reindex(range(len(ours)))
+    each = pa.array([f"{chr(own)}{offset or 1:+}{chr(other).upper()}" for own, offset, other in named], pa.string())
+    lists = pa.ListArray.from_arrays(np.searchsorted(site, np.arange(len(ours) + 1)).astype(np.int32), each)
+    return pd.Series(pc.binary_join(lists, ", ").to_pylist(), dtype=object).where(substituted.any(axis=1))
 
 
 def _report_limits(pairs: pd.DataFrame) -> None:

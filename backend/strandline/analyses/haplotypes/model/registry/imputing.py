@@ -42,7 +42,7 @@ class Imputed:
     """Shape (rows, depth, 2, loci): the likeliest phases of those genotypes."""
     pair_probabilities: FloatArray
     novel: FloatArray
-    """The part of the probability that rests on the chain or a near variant, and not on two of the table's haplotypes."""
+    """The part of the probability that rests on the chain or a near variant, not on two listed haplotypes."""
     populations: FloatArray
     """Shape (rows, populations): posterior probabilities."""
     carried: IntArray

@@ -19,7 +19,7 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 DISCOUNT, DRIFT_POWER = 0.9, 0.65
 """A haplotype seen n times gives up DISCOUNT x n ** DRIFT_POWER copies, since no table is of just the people typed."""
 VARIATION = 0.3
-"""At each locus, its allele is drawn anew from the group in VARIATION x n ** (DRIFT_POWER - 1) of the remaining copies."""
+"""At each locus, a share VARIATION x n ** (DRIFT_POWER - 1) of the rest has its allele drawn anew from the group."""
 _RAREST_VARIANT = 5e-5
 """A rarer one is not made. This bounds their number, whatever the table's size."""
 BACK_OFF, GROUP_BACK_OFF = 3, 20
