@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from strandline.contract.errors import InputError, clipped
+from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.file_jobs import file_jobs_run
 from strandline.contract.inputs import Source
 from strandline.contract.notices import Notice, collect_notices, pass_on
@@ -61,8 +62,8 @@ def _connected(place: str | os.PathLike[str]) -> Any:
 
 
 def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], shared: Any) -> Iterator[Any]:
-    waiting: deque[tuple[Sequence[Any], Any]] = deque()
-    sent, done, seconds = 0, 0, 0.0
+    waiting: deque[tuple[list[str], Any]] = deque()
+    unsent, sent, done, seconds = iter(files), 0, 0, 0.0
     try:
         with _explained(client), warnings.catch_warnings():
             _check_releases(client)
@@ -75,14 +76,14 @@ def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], s
                 if not (threads := sum(client.nthreads().values())):
                     report_progress("Waiting for the cluster's workers")
                 while sent < len(files) and len(waiting) < max(FEWEST_TASKS, TASKS_PER_THREAD * threads):
-                    some = files[sent : sent + _files_per_task(done, seconds, (len(files) - sent) // max(threads, 1))]
+                    some = list(islice(unsent, _files_per_task(done, seconds, (len(files) - sent) // max(threads, 1))))
                     task = client.submit(_work, __version__, pickle.dumps((job, some)), everywhere, pure=False)
-                    waiting.append((some, task))
+                    waiting.append(([source.name for source in _sources(some)], task))
                     sent += len(some)
-            some, task = waiting.popleft()
-            with _explained(client, some):
+            names, task = waiting.popleft()
+            with _explained(client, names):
                 answers, taken = pickle.loads(task.result())
-            done, seconds = done + len(some), seconds + taken
+            done, seconds = done + len(answers), seconds + taken
             for part, notices, error in answers:
                 pass_on(notices)
                 if error:
@@ -100,7 +101,7 @@ def _files_per_task(done: int, seconds: float, left_per_thread: int) -> int:
 
 
 @contextmanager
-def _explained(client: Any, files: Sequence[Any] = ()) -> Iterator[None]:
+def _explained(client: Any, names: Sequence[str] = ()) -> Iterator[None]:
     from distributed import KilledWorker
     from distributed.comm import CommClosedError
 
@@ -108,9 +109,9 @@ def _explained(client: Any, files: Sequence[Any] = ()) -> Iterator[None]:
         yield
     except KilledWorker:
         raise InputError(
-            f"Every worker that tried this file{f' and the next {len(files) - 1}' * (len(files) > 1)} died.",
+            f"Every worker that tried this file{f' with {listing(names[1:])}' * (len(names) > 1)} died.",
             code="cluster-worker-died",
-            source=next((source.name for source in _sources(files)), None),
+            source=next(iter(names), None),
             hint="Give the workers more memory, and read their logs.",
         ) from None
     except Exception as error:
