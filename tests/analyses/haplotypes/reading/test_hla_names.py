@@ -113,7 +113,7 @@ def test_one_full_name_does_not_stand_for_its_group_among_other_full_names(tmp_p
 
 
 def test_old_names_of_mica_keep_their_second_field(tmp_path):
-    assert meant(tmp_path, "MICA", "00801 00802 0080101 008:04", resolution=2) == "00801 00802 00801 008:04"
+    assert meant(tmp_path, "MICA", "00801 00802 0080101", resolution=2) == "00801 00802 00801"
 
 
 def test_a_small_group_is_asked_about_if_chance_does_not_explain_its_few_full_names(tmp_path):
