@@ -21,7 +21,7 @@ from strandline.genome.positions import pack
 from strandline.inputs.genome import Genome
 from tests.analyses.splicing.helpers import junction_reads, outrigger, psi_frame, star_lines, tree_of
 from tests.oracles.splicing import introns_of
-from tests.support import codes, real_data
+from tests.support import real_data
 
 pytestmark = pytest.mark.xdist_group("splicing-reference")
 
@@ -363,9 +363,7 @@ def test_human_chr1_recovers_suppas_events(tmp_path):
     }
 
 
-def test_another_genome_build_is_warned_of():
+def test_another_genome_build_is_refused():
     folder = data("human_chr1")
-    result = strandline.splicing(folder / "GM12878_SJs_chr1.tab.gz", folder / "ensembl_GRCh37_chr1.gtf.gz")
-    assert (result.summary["junctions_kept"], result.summary["percent_annotated"]) == (9108, 0)
-    assert "wrong-genome-build" in codes(result)
-    assert (result.notices[0].level, "0 of 9,108" in result.notices[0].message) == ("warning", True)
+    with pytest.raises(strandline.InputError, match=r"0 of 9,108.*wrong-genome-build"):
+        strandline.splicing(folder / "GM12878_SJs_chr1.tab.gz", folder / "ensembl_GRCh37_chr1.gtf.gz")

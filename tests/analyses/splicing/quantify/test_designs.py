@@ -7,7 +7,7 @@ from scipy import special
 import strandline
 from strandline.inputs.stored_psi import about_samples
 from tests.analyses.splicing.helpers import gtf_lines, psi_frame, star_lines
-from tests.analyses.splicing.studies import EXONS, sequenced, write_cassettes, write_retention
+from tests.analyses.splicing.studies import EXONS, sequenced, write_cassettes, write_genes, write_retention
 from tests.support import codes, written
 
 
@@ -132,3 +132,19 @@ def test_an_unpaired_comparison_does_not_claim_to_allow_for_the_donor(tmp_path):
     for one in (result, strandline.voyages(result, min_cells=5)):
         assert codes(one) & {"adjusted", "unpaired"} == {"unpaired"}
         assert "allowing for" not in one.manifest.methods
+
+
+def test_an_opposite_genes_exon_does_not_pass_for_a_retained_intron(tmp_path):
+    inputs = write_retention(tmp_path, np.random.default_rng(1), np.full((3, 2), 0.4), group=["a", "b"])
+    with inputs["annotation"].open("a") as genes:
+        genes.write('c\tx\texon\t1150\t1450\t.\t-\t.\tgene_id "opposite"; transcript_id "o";\n')
+    assert list(strandline.splicing(**inputs).events.gene) == ["G0", "G2"]
+
+
+def test_a_genome_of_another_build_stops_the_run_but_an_annotation_of_one_gene_does_not(tmp_path):
+    rng = np.random.default_rng(1)
+    inputs = write_cassettes(tmp_path, rng, *np.full((2, 120, 2), 30), group=["a", "b"])
+    with pytest.raises(strandline.InputError, match=r"0 of the events' 360 junctions.*wrong-genome"):
+        strandline.splicing(**inputs, genome=written(tmp_path, ">c\n" + "A" * 121_000, "genome.fa"))
+    write_genes(tmp_path, 1)
+    assert list(strandline.splicing(**inputs).events.gene) == ["G0"]

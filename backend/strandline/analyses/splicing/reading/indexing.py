@@ -20,7 +20,15 @@ from strandline.analyses.splicing.model.exons import ANNOTATED, DE_NOVO, Exons, 
 from strandline.analyses.splicing.model.matrix import JunctionMatrix, assemble
 from strandline.analyses.splicing.model.naming import Names
 from strandline.analyses.splicing.model.psi import PsiRules, conflicts
-from strandline.analyses.splicing.model.sites import Intervals, RunawayLocusError, among, is_stranded, on_strand
+from strandline.analyses.splicing.model.sites import (
+    MINUS,
+    PLUS,
+    Intervals,
+    RunawayLocusError,
+    among,
+    is_stranded,
+    on_strand,
+)
 from strandline.analyses.splicing.reading.earlier import EarlierEvents
 from strandline.analyses.splicing.reading.genes import Genes
 from strandline.analyses.splicing.reading.junction_counts import NumberedRows, Reads
@@ -31,7 +39,8 @@ from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
-from strandline.genome.positions import position_of, sequence_of
+from strandline.genome.intervals import touches
+from strandline.genome.positions import position_of, sequence_of, strand_of
 from strandline.inputs.genome import Genome
 from strandline.inputs.samples import Samples
 
@@ -146,7 +155,7 @@ def build_index(
             events = _events(matrix, enough, annotated, exons, genes, rules)
             exons = exons.with_inferred(events)
             if retention:
-                events = Events.joined([events, _retained_introns(_some(junctions, enough), genes.introns)])
+                events = Events.joined([events, _retained_introns(_some(junctions, enough), genes)])
         else:
             exons, events = Exons.of(known), Events.joined([])
         enough[none if clustered is None else clustered] = True
@@ -183,14 +192,19 @@ def _events(
     return events[formed & ~internal_terminals(events, matrix.junctions, matrix.totals.reads, exons.at)]
 
 
-def _retained_introns(spliced: Intervals, annotated: Intervals) -> Events:
+def _retained_introns(spliced: Intervals, genes: Genes) -> Events:
     """The annotated introns that are spliced, and those with a site that only unannotated junctions use."""
+    annotated = genes.introns
     chosen = spliced.find(annotated.left, annotated.right) >= 0
     left, right = (
         among(own, theirs) & ~among(own, own[chosen])
         for own, theirs in ((annotated.left, spliced.left), (annotated.right, spliced.right))
     )
     chosen |= left | right
+    # Unspliced reads have no strand, so an opposite gene's exon at an intron's end would pass for its retention.
+    for ends in (annotated.left, annotated.right):
+        opposite = on_strand(ends, PLUS + MINUS - strand_of(ends))
+        chosen &= ~touches(opposite, opposite, genes.exons.left, genes.exons.right)
     return without_exons(*(np.repeat(sites[chosen, None], 2, axis=1) for sites in (annotated.left, annotated.right)))
 
 
@@ -234,15 +248,16 @@ def _check_annotation(
     # Where no junction has enough reads, as in droplet cells, the build can still be told from all of them.
     judged = kept if kept.sum() >= WRONG_BUILD_JUNCTIONS else np.ones_like(kept)
     total, known = int(judged.sum()), int((judged & annotated).sum())
-    if total >= WRONG_BUILD_JUNCTIONS and known < WRONG_BUILD_SHARE * total:
-        notify(
-            "wrong-genome-build",
-            f"Only {known:,} of {total:,} junctions are introns of {genes.models.source}. It is probably for another "
-            "genome build than the reads were aligned to, and the events are then wrong.",
-            count=total - known,
-            level="warning",
+    # An annotation of a few genes explains few junctions, but then many of its own introns are seen.
+    if total >= WRONG_BUILD_JUNCTIONS and known < WRONG_BUILD_SHARE * min(total, len(genes.introns)):
+        raise InputError(
+            f"Only {known:,} of {total:,} junctions are introns of this annotation. It is probably for another "
+            "genome build than the reads were aligned to.",
+            code="wrong-genome-build",
+            source=genes.models.source,
+            hint="Give the annotation of the aligner's build. Without one, splicing finds clusters of introns only.",
         )
-    elif odd := _samples_of_another_build(matrix, annotated):
+    if odd := _samples_of_another_build(matrix, annotated):
         notify(
             "wrong-genome-build",
             f"In {counted(len(odd), 'sample')}, unlike the others, almost no junction is an intron of "

@@ -17,6 +17,7 @@ from strandline.genome.positions import position_of, sequence_of, strand_of
 from strandline.genome.sequences import chromosome_key
 from strandline.inputs.genome import Genome
 
+_TELLING_JUNCTIONS = 20
 CANONICAL = ("GT/AG", "GC/AG", "AT/AC")
 NO_CHROMOSOME, PAST_THE_END = "chromosome not in the genome", "past the chromosome's end"
 
@@ -82,13 +83,13 @@ def read_event_motifs(genome: Genome, chroms: Sequence[str], events: Events) -> 
         )
     canonical = int(pd.Index(motifs).isin(CANONICAL).sum())
     if canonical < len(motifs) / 2:
-        notify(
-            "wrong-genome",
+        message = (
             f"Only {canonical:,} of the events' {counted(len(motifs), 'junction')} have a usual splice-site motif in "
-            f"{genome.file.name}. It is probably not the genome build that the reads were aligned to.",
-            count=len(motifs) - canonical,
-            level="warning",
+            f"{genome.file.name}. It is probably not the genome build that the reads were aligned to."
         )
+        if len(motifs) >= _TELLING_JUNCTIONS:
+            raise InputError(message, code="wrong-genome", hint="Give the aligner's genome, or leave the genome out.")
+        notify("wrong-genome", message, count=len(motifs) - canonical, level="warning")
     return motifs[numbers]
 
 
