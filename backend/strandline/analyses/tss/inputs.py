@@ -176,6 +176,10 @@ class TrackOptions(Options):
             advanced=True,
         ),
     ] = None
+    first_position: Annotated[
+        int | None,
+        option("The number of the first base, in tracks that are plain columns.", ge=0, le=1, advanced=True),
+    ] = None
     rename: Rename = None
     allow_binned: Annotated[bool, option("Accept tracks in bins; sites may be off by a bin.", advanced=True)] = False
     allow_antisense: Annotated[

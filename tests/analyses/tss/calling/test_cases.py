@@ -113,7 +113,6 @@ def test_libraries_that_name_their_replicon_differently_are_not_kept_apart(tmp_p
         strandline.tss(tmp_path)
     result = strandline.tss(tmp_path, rename="NC_1=chr")
     assert result.sites["control_starts"].tolist() == [40, 30]
-    assert "copied-library" in codes(result)
 
 
 def test_a_position_past_the_replicon_names_its_line(tmp_path):
@@ -174,3 +173,31 @@ def test_a_run_without_sites_still_gives_every_output(tmp_path, method):
     folder = result.save(tmp_path / "out", readable=True)
     assert (folder / "sites.bed").read_text() == ""
     assert len((folder / "MasterTable.tsv").read_text().splitlines()) == 1
+
+
+def test_another_version_of_the_genome_is_a_question(tmp_path):
+    for strand in ("forward", "reverse"):
+        text = (TSS / "no_track_line" / f"enriched_{strand}.wig").read_text()
+        written(tmp_path, text.replace("=chr", "=NC_000913.2"), f"enriched_{strand}.wig")
+    tracks, genome = sorted(tmp_path.iterdir()), written(tmp_path, ">NC_000913.3\n" + "ACGT" * 100, "genome.fa")
+    with pytest.raises(InputError, match="replicon-versions") as asked:
+        strandline.tss(tracks, genome=genome)
+    assert strandline.tss(tracks, genome=genome, rename=asked.value.choices).sites.position.tolist() == [101, 300]
+
+
+def test_plain_columns_with_gaps_must_say_where_they_count_from(tmp_path):
+    for strand, first in (("forward", 100), ("reverse", 280)):
+        written(tmp_path, "".join(f"chr\t{first + at}\t40\n" for at in range(20)), f"enriched_{strand}.txt")
+    with pytest.raises(InputError, match="first-position-needed"):
+        strandline.tss(tmp_path)
+    found = [strandline.tss(tmp_path, first_position=first).sites.position.tolist() for first in (0, 1)]
+    assert found == [[101, 300], [100, 299]]
+
+
+def test_a_copied_library_is_no_replicate(tmp_path):
+    for strand, first in (("forward", 100), ("reverse", 150)):
+        text = "variableStep chrom=chr\n" + "".join(f"{first + 101 * at} {at + 1}\n" for at in range(20))
+        for replicate in (1, 2):
+            written(tmp_path, text, f"enriched_rep{replicate}_{strand}.wig")
+    with pytest.raises(InputError, match=r"rep1.* and .*rep2.* hold the same reads.*copied-library"):
+        strandline.tss(tmp_path)

@@ -26,6 +26,7 @@ from strandline.contract.parallel import map_chunks
 from strandline.formats.coverage import CoverageTrack, check_size
 
 _UNNAMED = "genome"
+_TELLING_STARTS = 20
 _MOST_READS = 1e9
 
 
@@ -156,7 +157,7 @@ def read_pair(pair: Pair, shared: tuple[dict[str, int], bool, LibraryReading]) -
         return _Read(list(aligned[0].tracks), aligned)
 
     def read(entry: Entry) -> CoverageTrack:
-        track = read_track(entry.source, entry.column, start_only=how.start_only)
+        track = read_track(entry.source, entry.column, start_only=how.start_only, first=how.options.first_position)
         track_checks.check_bins(track, allow=how.options.allow_binned)
         names = [name or entry.replicon for name in track.names]
         known = genome.match(names, entry.name) if genome else how.renames
@@ -216,16 +217,20 @@ def _check_shared_names(tracks: list[CoverageTrack], earlier: dict[str, int], ho
         RepliconNames(known, "the other tracks", how.renames).match(sorted(forward | reverse), tracks[0].source)
     if forward and reverse and not RepliconNames(forward, "", how.renames).match_any(sorted(reverse), ""):
         message = f"{tracks[0].source} ({listing(sorted(forward))}) and {tracks[1].source} ({listing(sorted(reverse))})"
-        notify("replicons-differ", f"{message} have no replicon in common.", level="warning")
+        hint = "Check that they are one library's. If they name a replicon differently, pair the names with rename."
+        raise InputError(f"{message} have no replicon in common.", code="replicons-differ", field="rename", hint=hint)
 
 
 def _check_copies(pairs: Sequence[Pair], libraries: Sequence[Library]) -> None:
-    seen: dict[tuple[int, ...], str] = {}
+    """A copy would count as more evidence. But conditions may share a control."""
+    seen: dict[tuple[object, ...], str] = {}
     for pair, library in zip(pairs, libraries, strict=True):
-        name, starts = pair.forward.name, library.starts
-        first = seen.setdefault((starts.reads, len(starts.at), int(starts.at @ starts.count)), name)
-        if first != name:
-            notify("copied-library", f"{first} and {name} hold the same reads. Is one a copy?", level="warning")
+        entry, starts = pair.forward, library.starts
+        shared_by = entry.condition if entry.library == "control" else None
+        first = seen.setdefault((shared_by, starts.reads, len(starts.at), int(starts.at @ starts.count)), entry.name)
+        if first != entry.name and len(starts.at) >= _TELLING_STARTS:
+            hint = "Give that library's own files, or leave the copy out."
+            raise InputError(f"{first} and {entry.name} hold the same reads.", code="copied-library", hint=hint)
 
 
 def _named_like_the_others(track: CoverageTrack, others: Iterable[str], how: LibraryReading) -> CoverageTrack:

@@ -47,7 +47,7 @@ class RepliconNames:
         if "" in names:
             return {"": self._only(source)} | self.match_any([name for name in names if name], source)
         numbers = self._sequences.match(names)
-        self._report(self._sequences.respelled(names, numbers))
+        self._report(self._sequences.respelled(names, numbers), source)
         return {name: self.known[number] for name, number in zip(names, numbers, strict=True) if number >= 0}
 
     def _only(self, source: str) -> str:
@@ -60,13 +60,20 @@ class RepliconNames:
             )
         return self.known[0]
 
-    def _report(self, loose: dict[str, str]) -> None:
+    def _report(self, loose: dict[str, str], source: str) -> None:
         if not loose:
             return
         pairs = listing(f"{name} as {known}" for name, known in loose.items())
-        versions = [{accession(name), accession(known)} - {unversioned(name)} for name, known in loose.items()]
-        if any(len(both) > 1 and all("." in name for name in both) for both in versions):
-            message = f"Took the replicon {pairs}. Positions can differ between versions of a sequence: check them."
-            notify("replicon-versions", message, count=len(loose), level="warning")
-        else:
-            notify("replicons-matched", f"Took the replicon {pairs}.", count=len(loose))
+        versions = {name: {accession(name), accession(known)} - {unversioned(name)} for name, known in loose.items()}
+        if other := [name for name, both in versions.items() if len(both) > 1 and all("." in one for one in both)]:
+            renames = [f"{name}={loose[name]}" for name in other]
+            raise InputError(
+                f"{clipped(other[0])} is another version of {clipped(loose[other[0]])} in {self.owner}, "
+                "and positions can differ between versions.",
+                code="replicon-versions",
+                source=source or None,
+                field="rename",
+                choices=renames,
+                hint=f"Give files of one version. If the positions are the same, set rename to {','.join(renames)}.",
+            )
+        notify("replicons-matched", f"Took the replicon {pairs}.", count=len(loose))

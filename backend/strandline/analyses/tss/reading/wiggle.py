@@ -246,16 +246,23 @@ def _check_fields(lines: _Lines, fields: _Fields, declared: IntArray) -> None:
     )
 
 
-def read_wiggle(source: Source, most_blocks: int | None = None) -> CoverageTrack:
+def read_wiggle(source: Source, most_blocks: int | None = None, first: int | None = None) -> CoverageTrack:
     reader = _Reader(source)
     runs = (runs for block in islice(text_blocks(source), most_blocks) for runs in reader.runs(block.text))
     track = assemble_track(source.name, reader.names, runs)
     if reader.has_zero:
         notify("plain-track", f"{source.name} has a position 0, so its positions were counted from 0.")
+    if reader.has_zero or (reader.positions and first == 0):
         return replace(track, start=track.start + 1, end=track.end + 1, lengths=track.lengths + 1)
-    if 0 < reader.positions < track.lengths.sum():
-        message = f"{source.name} does not say where it counts from. From 1 was assumed, as samtools depth does."
-        notify("plain-track", f"{message} With bedtools genomecov -dz, sites are 1 nt off.", level="warning")
+    if first is None and 0 < reader.positions < track.lengths.sum():
+        raise InputError(
+            "This file does not say whether its positions count from 0 or from 1.",
+            code="first-position-needed",
+            source=source.name,
+            field="first_position",
+            choices=["1", "0"],
+            hint="Set first-position to 1 for samtools depth, or to 0 for bedtools genomecov -dz.",
+        )
     # Some programs pack equal neighbours into spans of every width, which loses nothing.
     return replace(track, declared_width=max(reader.widths, default=1) if len(reader.widths) < 4 else 1)
 
