@@ -129,3 +129,12 @@ def test_names_stay_text_in_figures_and_points_link_to_their_rows(ages):
         assert "<a " not in str(drawn.to_dict())
     for trace in result.figure("age_against_methylation").data:
         assert list(trace.y) == list(result.cells.age[trace.customdata])
+
+
+def test_rows_that_several_files_share_may_be_the_animals(ages, tmp_path):
+    for name in "abde":
+        written(tmp_path, (tmp_path / f"{name}_S1.tsv").read_text(), f"{name}_S2.tsv")
+    with pytest.raises(InputError, match="name the animals") as asked:
+        ages(SHEET[["cell", "group"]])
+    assert asked.value.choices == ["cell", "none"]
+    assert ages(SHEET[["cell", "group"]], animal_column="cell").groups.animals.tolist() == [3, 3]

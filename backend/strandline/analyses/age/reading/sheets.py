@@ -127,7 +127,7 @@ def describe_cells(
         )
         covariates = design.covariates
         if animals is None and design.units is None and columns.animal_column is None:
-            _ask_for_animals(design, known.column if known else None)
+            _ask_for_animals(design, known.column if known else None, samples)
         if design.units and (animals is None or len(design.units.order) < len(animals.order)):
             replicates = pd.Series(_labels(design.units))
     kept = [files[at] for at in samples.sources]
@@ -138,7 +138,7 @@ def _labels(grouping: Grouping | None) -> list[str | None] | None:
     return [" ".join(label.split()) or None for label in grouping.labels] if grouping else None
 
 
-def _ask_for_animals(design: StudyDesign, age_column: str | None) -> None:
+def _ask_for_animals(design: StudyDesign, age_column: str | None, samples: Samples) -> None:
     """A column that splits each group into sets of cells may name the animals, whatever it is called."""
     groups = pd.Series(design.groups)[design.groups >= 0]
     nested = [
@@ -148,6 +148,9 @@ def _ask_for_animals(design: StudyDesign, age_column: str | None) -> None:
         and len(sets := groups.groupby(codes[groups.index]).nunique()) > groups.nunique()
         and sets.max() == 1
     ]
+    # Files that share a row are cells of one animal, or parts of one cell.
+    if samples.sheet and shared_rows(samples):
+        nested.append(samples.sheet.table.header[samples.sheet.id_column])
     if nested:
         raise InputError(
             f"Cells of one animal are not independent. Does {listing(map(repr, nested))} name the animals?",
