@@ -7,8 +7,6 @@ Where an identifier is unfit to read (`event`, `haplotype`), each table that has
 from collections import Counter
 from collections.abc import Iterable
 
-from strandline.results.folder import ResultFolder
-
 
 def name_column(column: str) -> str:
     return f"{column}_name"
@@ -25,11 +23,3 @@ def told_apart(names: Iterable[str]) -> list[str]:
             seen[name] += 1
         unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return unique
-
-
-def stored_names(result: ResultFolder, table: str, column: str, values: Iterable[str]) -> dict[str, str]:
-    """The names of those of `values` that have one. A result of release 0.2.0 has none."""
-    if name_column(column) not in result.tables[table].column_names:
-        return {}
-    rows = result.arrow(table, [column, name_column(column)], {column: list(values)})
-    return dict(zip(*rows.to_pydict().values(), strict=True))
