@@ -21,7 +21,7 @@ _FIELD = "adjust_for"
 _UNKNOWN = "unknown"
 _SHUFFLES = 200
 _MOST_SCREENED = 600
-_MOST_NUMBERED = 20
+MOST_NUMBERED = 20
 """Up to this many whole numbers can each have an effect of their own at little cost, even if they are measurements."""
 _QUANTITY = re.compile(r"(?<![a-z])(age|dose|time|hour|day|week|month|year)s?(?![a-z])|[(\[].+[)\]]$")
 """The name of a column of measurements: a quantity that is usually whole, or any with its unit in brackets."""
@@ -268,13 +268,17 @@ def _holds_measurements(sheet: SheetTable, name: str) -> bool:
     return holds_numbers(sheet.table, column)
 
 
+def names_a_quantity(name: str) -> bool:
+    return bool(_QUANTITY.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
 def _may_be_labels(samples: Samples, name: str, groups: IntArray, donors: Sequence[str]) -> bool:
     """Whether to take repeated whole numbers, such as 101, 102 and 205, for names.
 
     A few that cross the groups are safe as names, whichever they are. With many, or if each lies in one group, neither
     reading is safe and the user is asked.
     """
-    if _QUANTITY.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()):
+    if names_a_quantity(name):
         return False
     column, grouped = samples.groups(Role(_FIELD, name)), groups >= 0
     assert column is not None
@@ -290,7 +294,7 @@ def _may_be_labels(samples: Samples, name: str, groups: IntArray, donors: Sequen
     if not 2 < len(sizes) <= MOST_LEVELS or 2 * sizes[sizes > 1].sum() <= len(independent):
         return False
     within_groups = len(np.unique(groups[grouped])) > 1 and _nested(codes, groups[grouped])
-    if len(sizes) <= min(_MOST_NUMBERED, len(independent) / 2) and not within_groups:
+    if len(sizes) <= min(MOST_NUMBERED, len(independent) / 2) and not within_groups:
         return True
     raise InputError(
         f"The column {name!r} repeats whole numbers ({listing(column.order, 3)}). Are they names or measurements?",

@@ -207,3 +207,35 @@ def test_a_second_table_is_joined_by_identifier(table):
     assert "ids-not-in-sheet" in codes(strandline.haplotype_association(genotypes, traits[5:], trait="weight"))
     with pytest.raises(InputError, match="sheet-matches-nothing"):
         strandline.haplotype_association(genotypes, traits.assign(id=traits.id.str.upper()), trait="weight")
+
+
+def three_centres(**changes):
+    """The middle centre alone has more of an allele, and a higher trait."""
+    rng, centre = np.random.default_rng(3), np.repeat([101, 102, 103], 100)
+    alleles = np.where(rng.random((2, 300)) < np.where(centre == 102, 0.8, 0.2), "11", "12")
+    columns = {"centre": centre, "level": rng.normal(centre == 102), "M_1": alleles[0], "M_2": alleles[1]}
+    return pd.DataFrame({"id": [f"p{at}" for at in range(300)], **columns, **changes})
+
+
+def p_of(people, **options):
+    result = strandline.haplotype_association(people, trait="level", loci="M", **options)
+    return result.alleles.p.min(), codes(result)
+
+
+def test_numbered_centres_are_adjusted_for_as_categories():
+    p, notices = p_of(three_centres(), covariates="centre")
+    assert p == pytest.approx(p_of(three_centres(centre=np.repeat(list("abc"), 100)), covariates="centre")[0])
+    assert "numbered-categories" in notices
+    assert p_of(three_centres().rename(columns={"centre": "site (km)"}), covariates="site (km)")[0] < 1e-4 < p
+
+
+def test_a_repeated_row_counts_once():
+    people = three_centres()
+    p, notices = p_of(pd.concat([people, people[:120]], ignore_index=True))
+    assert p == pytest.approx(p_of(people)[0], rel=1e-9, abs=0)
+    assert "repeated-people" in notices
+
+
+def test_two_spellings_of_an_allele_stop_a_study():
+    with pytest.raises(InputError, match=r"011 and 11 may be the same allele.*\[similar-alleles\]"):
+        p_of(three_centres(M_1=["011", "11", "12"] * 100))

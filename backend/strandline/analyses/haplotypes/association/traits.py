@@ -14,9 +14,11 @@ from strandline.contract.notices import notify
 from strandline.formats.tables.numbers import looks_numeric
 from strandline.formats.tables.words import MISSING
 from strandline.inputs.sheet_table import label_key
+from strandline.inputs.study_design import MOST_NUMBERED, names_a_quantity
 from strandline.stats.design import MAX_CATEGORIES
 
 _CASE_WORDS = ("case", "cases", "affected", "patient", "yes", "y", "true", "positive", "disease")
+_PEOPLE_PER_LABEL, _DOSAGES = 10, [0, 1, 2]
 _SENTINELS = (-9, -99, -999, -9999)
 _UNKNOWN = (MISSING - {"none", "-"}) | {"unknown", "missing"}
 
@@ -49,7 +51,8 @@ class Traits:
 
 def read_traits(cohort: Cohort, choice: TraitOptions, missing: Sequence[str]) -> Traits:
     trait = _column(cohort, choice.trait, "trait", missing)
-    covariates = [_column(cohort, name, "covariates", missing) for name in dict.fromkeys(choice.covariates or ())]
+    named = dict.fromkeys(choice.covariates or ())
+    covariates = [_numbered_as_labels(_column(cohort, name, "covariates", missing)) for name in named]
     if trait.name in [covariate.name for covariate in covariates]:
         message = f"{trait.name} is both the trait and a covariate."
         raise InputError(message, code="bad-covariate", field="covariates", hint="Remove it from the covariates.")
@@ -82,6 +85,23 @@ def _column(cohort: Cohort, name: str, field: str, missing: Sequence[str]) -> Co
         notify("missing-code", message, count=int(sentinel.sum()), level="warning")
         numbers[sentinel] = np.nan
     return Column(table.header[column], numbers[rows])
+
+
+def _numbered_as_labels(column: Column) -> Column:
+    """Centres 1 to 5 are no measurement, and a score of 1 to 5 is adjusted for as well by a term for each value."""
+    if column.is_text or names_a_quantity(column.name):
+        return column
+    values = np.unique(column.values[column.known])
+    few = 2 < len(values) <= min(MOST_NUMBERED, column.known.sum() / _PEOPLE_PER_LABEL)
+    if not few or (values % 1).any() or values.tolist() == _DOSAGES:
+        return column
+    message = (
+        f"{column.name} has only {len(values)} whole numbers, so each was a category. For one slope, give the column "
+        f"a unit, as in {column.name} (points)."
+    )
+    notify("numbered-categories", message)
+    labels = [f"{value:.0f}" if known else "" for value, known in zip(column.values, column.known, strict=True)]
+    return Column(column.name, np.array(labels, object))
 
 
 def _response(

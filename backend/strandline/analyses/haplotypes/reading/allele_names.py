@@ -81,7 +81,12 @@ def _alleles(
         written = WrittenLocus(at, spelled, refuse, locus.marker.all_in_groups)
         resolution = None if rules.resolution is None else str(rules.resolution)
         meaning = then(meaning, one_notation(written, naming.tables, resolution, keep_strays=naming.keep_strays))
-        _warn_of_lookalikes(names_in(meaning), at)
+        if alike := _lookalikes(names_in(meaning)):
+            message = f"At {at}, {'; '.join(map(' and '.join, alike[:5]))} may be the same allele."
+            if not naming.keep_strays:
+                hint = "Write each allele in one way: a spelling can go with the trait, and pass for a finding."
+                raise calls.error(locus, alike[0][0], message, code="similar-alleles", hint=hint)
+            notify("similar-alleles", f"{message} They were kept apart.", count=len(alike), level="warning")
     _warn_of_odd_names(meaning, used, at)
     return meaning | dict.fromkeys(damaged, ())
 
@@ -187,14 +192,12 @@ def _nmdp_alleles(calls: GenotypeCalls, locus: LocusCalls, meaning: Meaning, tab
     }
 
 
-def _warn_of_lookalikes(names: set[str], at: str) -> None:
+def _lookalikes(names: set[str]) -> list[list[str]]:
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for name in sorted(names):
         if parts := re.fullmatch(r"([\w-]+\*)?([\d:]+)", name):
             alike[(parts[1] or "") + parts[2].replace(":", "").lstrip("0")].append(name)
-    if found := [" and ".join(group) for group in alike.values() if len(group) > 1]:
-        message = f"At {at}, {'; '.join(found[:5])} were kept apart, but may be the same allele."
-        notify("similar-alleles", message, count=len(found), level="warning")
+    return [group for group in alike.values() if len(group) > 1]
 
 
 def _warn_of_odd_names(meaning: Meaning, used: Counter[str], at: str) -> None:

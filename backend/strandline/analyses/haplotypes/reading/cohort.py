@@ -173,8 +173,9 @@ def read_cohort(
         read.calls, sheet, rows, None, read.missing_tokens, read.null_tokens, reading.copy_number_known, hla
     )
     cohort = cohort.of_rows(np.flatnonzero(kept & (read.calls.counts > 0)))
+    cohort = _each_once(cohort)
     calls = with_second_drb_apart(cohort.calls, copy_number_known=reading.copy_number_known)
-    cohort = replace(cohort, calls=replace(calls, people=_distinct(calls.people)))
+    cohort = replace(cohort, calls=calls)
     cohort = replace(cohort, pedigree=_pedigree(cohort))
     cohort = _without_empty_loci(cohort.founders() if reading.founders_only and not with_children else cohort)
     if chromosome := sex_chromosome(cohort.calls.loci[0].marker.chromosome, plink=calls.format.startswith("PLINK")):
@@ -285,10 +286,25 @@ def _without_empty_loci(cohort: Cohort) -> Cohort:
     return replace(cohort, calls=replace(calls, loci=[locus for locus in calls.loci if locus.marker.name not in empty]))
 
 
-def _distinct(people: TextArray) -> TextArray:
+def _each_once(cohort: Cohort) -> Cohort:
+    """A row that repeats another, name and all, counts once. Other people of one name are numbered."""
+    calls = cohort.calls
     # Sorting a million hashes is several times faster than a table of the names, and equal hashes are rare.
-    if np.diff(np.sort(np.fromiter(map(hash, people), np.int64, len(people)))).all():
-        return people
+    if np.diff(np.sort(np.fromiter(map(hash, calls.people), np.int64, len(calls.people)))).all():
+        return cohort
+    columns = [calls.people, *(locus.codes for locus in calls.loci)]
+    if calls.columns:
+        columns += map(calls.columns.text, range(len(calls.columns.header)))
+    # Rows that stand for several people, or that are named after a group, may well be alike.
+    names_people = (calls.counts == 1).all() and 2 * len(pd.unique(calls.people)) >= len(calls.people)
+    if names_people and (copies := pd.DataFrame(dict(enumerate(columns))).duplicated().to_numpy()).any():
+        message = f"The rows of {listing(pd.unique(calls.people[copies]))} are repeated. Each counts once."
+        notify("repeated-people", message, count=int(copies.sum()))
+        cohort = cohort.of_rows(np.flatnonzero(~copies))
+    return replace(cohort, calls=replace(cohort.calls, people=_distinct(cohort.calls.people)))
+
+
+def _distinct(people: TextArray) -> TextArray:
     names = pd.Series(people, dtype=object)
     if not (repeats := names.duplicated()).any():
         return people
