@@ -9,7 +9,6 @@ from strandline.analyses.haplotypes.association.study import Study, study
 from strandline.analyses.haplotypes.association.tables import result_tables
 from strandline.analyses.haplotypes.inputs import AssociationOptions, CohortFiles, CohortOptions, TraitOptions
 from strandline.analyses.haplotypes.reading.cohort import read_cohort
-from strandline.analyses.haplotypes.reading.hla_names import chromosome_order
 from strandline.analyses.haplotypes.reading.hla_proteins import Proteins
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
@@ -27,7 +26,7 @@ def run(
 ) -> Result:
     cohort = read_cohort(files, reading, traits=choice.columns, with_children=True)
     plan, loci = Plan.of(cohort, reading, choice, tests), [locus.marker.name for locus in cohort.calls.loci]
-    order = chromosome_order(loci)
+    order = cohort.chromosome_order()
     # From the centromere is as good a way to go as from the telomere.
     order = sorted(order) if order == sorted(order, reverse=True) else order
     studies = _studies(plan, order, seed)

@@ -12,7 +12,6 @@ from strandline.analyses.haplotypes.frequencies.permitted import code_permitted,
 from strandline.analyses.haplotypes.inputs import CohortFiles, CohortOptions, PermittedHaplotypes, SearchOptions
 from strandline.analyses.haplotypes.model.estimate import estimate
 from strandline.analyses.haplotypes.reading.cohort import read_cohort, report_left_out_children
-from strandline.analyses.haplotypes.reading.hla_names import chromosome_order
 from strandline.contract.errors import InputError, counted, listing
 from strandline.contract.notices import notify
 from strandline.contract.progress import report_progress
@@ -48,7 +47,7 @@ def run(
             continue
         allowed = None if listed is None else code_permitted(listed, population)
         fit_of = partial(
-            estimate, **vars(search), seed=seed, permitted=allowed, chromosome_order=chromosome_order(names)
+            estimate, **vars(search), seed=seed, permitted=allowed, chromosome_order=cohort.chromosome_order()
         )
         estimates.append(estimated(population, fit_of, founders_only=reading.founders_only, seed=seed))
         caution(estimates[-1])

@@ -41,11 +41,11 @@ def chromosome_order(loci: Sequence[str], alleles: Iterable[str] | None = None) 
     """The places of `loci` with the MHC's genes in their order. Other loci stay where they are.
 
     A, B and C may only letter some markers. They are genes if a longer name or one of the loci's `alleles` is HLA's,
-    or if the format is for HLA alone, and so no `alleles` are given. The MHC has no gene D.
+    or if the format is for HLA alone, and so no `alleles` are given.
     """
     places = [at for at, name in enumerate(loci) if gene_of(name) in MHC_ORDER]
     lettered = alleles is not None and all(len(loci[at]) == 1 for at in places)
-    if "D" in loci or not places or (lettered and not any(map(_HLA_ONLY.match, alleles or ()))):
+    if not places or (lettered and not any(map(_HLA_ONLY.match, alleles or ()))):
         return list(range(len(loci)))
     moved = dict(zip(places, sorted(places, key=lambda at: MHC_ORDER.index(gene_of(loci[at]))), strict=True))
     return [moved.get(at, at) for at in range(len(loci))]
