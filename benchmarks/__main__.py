@@ -3,6 +3,7 @@
 Each area's module lists `CASES`: functions that take a scratch folder and yield rows.
 """
 
+import compileall
 import importlib
 import os
 import re
@@ -63,6 +64,8 @@ def record(case: str, lines: list[str]) -> None:
 
 def main(wanted: list[str]) -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # An installed package has its bytecode. Under PYTHONDONTWRITEBYTECODE a checkout would be compiled at every start.
+    compileall.compile_dir(PAGE.parents[1] / "backend", quiet=1)
     for area, _, only in (word.partition(":") for word in wanted or AREAS):
         for measure in importlib.import_module(f"benchmarks.{area}").CASES:
             if only not in ("", measure.__name__):
