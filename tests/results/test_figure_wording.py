@@ -71,3 +71,16 @@ def test_a_report_names_its_event_and_invites_no_clicks():
     assert "the most significant are named. To the right" in captions
     assert "Tracks: groups." in captions
     assert not re.search("isoform1=|[Cc]lick", captions)
+
+
+def test_a_reports_tables_lead_with_the_name_that_its_figures_use():
+    result = strandline.open_result(ROOT / "tests/stored/release-0.3.0/results/splicing")
+    first_row = re.search(r"<h2>Events</h2>.*?<tr>(<td.*?)</tr>", render_report(result), re.DOTALL)[1]
+    cells = re.findall(r">([^<]*)</td>", first_row)
+    assert (cells[0], cells.count(result.events.event[0])) == (result.events.event_name[0], 1)
+
+
+@pytest.mark.parametrize("name", ["by_cells", "by_depth"])
+def test_power_curves_open_on_a_size_at_which_they_rise(name):
+    result = strandline.open_result(ROOT / "tests/stored/release-0.3.0/results/strandseq-power")
+    assert max(np.ptp(trace.y) for trace in result.figure(name).data) > 0.5

@@ -111,6 +111,19 @@ def test_a_figures_numbers_carry_the_names_on_its_axes():
     assert (list(numbers["Cell"]), list(numbers["Reads, upper"])) == (["01", "1", "<b>"], [6, 7, 9])
 
 
+@pytest.mark.parametrize(
+    ("pattern", "first"),
+    [
+        ("mouse{}", "mouse1"),
+        ("Brain-FrontalCortex_BA9.Sample{}.chr10", "Brain-Fronta…mple1.chr10"),
+        ("Frontal_cortex_cell_{}_R1.adapterTrim.sorted.bam", "Frontal_cortex_cell_1…"),
+    ],
+)
+def test_long_names_on_an_axis_keep_what_tells_them_apart(pattern, first):
+    ticks = plotting.name_axis("Sample", [pattern.format(number) for number in range(1, 13)], most=24)["ticktext"]
+    assert (ticks[0], len(set(ticks)), max(map(len, ticks)) <= 24) == (first, 12, True)
+
+
 def test_saving_into_a_folder_writes_nothing_beside_it_and_ignores_a_killed_save(result, tmp_path):
     (tmp_path / "out" / ".strandline-saving-abc").mkdir(parents=True)
     os.utime(tmp_path, ns=(0, 0))

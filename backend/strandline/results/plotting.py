@@ -5,6 +5,7 @@ A figure sets only its data's colours. The page or the report supplies the light
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -61,11 +62,22 @@ def label(text: object, most: int = 200) -> str:
 
     Never put users' text into a `hovertemplate`, where ``%{`` is markup too; pass it as `hovertext`.
     """
-    return html.escape(clipped(str(text), most), quote=False)
+    name = str(text)
+    # The middle goes, since the names of one study mostly differ at an end.
+    if len(name) > most:
+        name = f"{name[: most // 2]}…{name[len(name) - (most - 1) // 2 :]}"
+    return html.escape(name, quote=False)
 
 
 def labels(texts: Iterable[object], most: int = 200) -> list[str]:
-    return [label(text, most) for text in texts]
+    """`label` for names that stand together. If two would be shortened alike, the ending that all share goes first."""
+    names = [str(text) for text in texts]
+    shown = [label(name, most) for name in names]
+    if len(set(shown)) == len(set(names)):
+        return shown
+    from_the_end = zip(*(name[:0:-1] for name in names), strict=False)
+    shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, from_the_end)))
+    return [label(name[: len(name) - shared] + "…" * (shared > 0), most) for name in names]
 
 
 def canvas(*, x: str | Mapping[str, Any], y: str | Mapping[str, Any], **layout: Any) -> go.Figure:
@@ -80,7 +92,7 @@ def name_axis(
     """An axis of users' names, for data plotted at 0, 1, 2, ...
 
     Plotting the names themselves would merge ``01`` with ``1``, and any two that are shortened alike.
-    Names are cut to `most` characters, and at most `ticks` of them are written.
+    Names are shortened to `most` characters, and at most `ticks` of them are written.
     """
     ends = [-0.5, max(len(names), 1) - 0.5]
     every = stride(len(names), ticks)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from strandline.results.folder import ResultFolder
+from strandline.results.manifest import ColumnEntry
 from strandline.results.naming import name_column
 from strandline.results.views import Figure
 
@@ -22,7 +23,7 @@ def render_report(result: ResultFolder) -> str:
     # Plotly's JSON writer escapes angle brackets, so no label can close the script element.
     drawings = [(view, result.figure(name)) for name, view in result.figures.items()]
     figures = [(view.title, _caption(view), _choices(result, view, drawn), drawn) for view, drawn in drawings]
-    tables = [(entry, _first_rows(result, name)) for name, entry in result.tables.items() if not entry.detail]
+    tables = [(entry, *_first_rows(result, name)) for name, entry in result.tables.items() if not entry.detail]
     return template.render(manifest=result.manifest, figures=figures, tables=tables, plotly=get_plotlyjs())
 
 
@@ -39,9 +40,15 @@ def _choices(result: ResultFolder, view: Figure, drawn: go.Figure) -> dict[str, 
     return {control.title: shown[control.name] for control in plain if control.name in shown}
 
 
-def _first_rows(result: ResultFolder, name: str) -> list[list[str]]:
+def _first_rows(result: ResultFolder, name: str) -> tuple[list[ColumnEntry], list[list[str]]]:
+    """An identifier changes places with the name that the figures use, as on a run's page."""
+    stored = {column.name: column for column in result.tables[name].columns}
+    named = {key: name_column(key) for key in stored if name_column(key) in stored}
+    swapped = named | {shown: key for key, shown in named.items()}
+    columns = [stored[swapped.get(key, key)] for key in stored]
     block = next(result.batches(name, rows=REPORT_ROWS), None)
-    return [[_shown(value) for value in row.values()] for row in ([] if block is None else block.to_pylist())]
+    rows = [] if block is None else block.to_pylist()
+    return columns, [[_shown(row[column.name]) for column in columns] for row in rows]
 
 
 def _shown(value: object) -> str:

@@ -67,7 +67,8 @@ def _event_cells(result: Result, *, event: str | None) -> pd.DataFrame:
     frame: pd.DataFrame = cells.assign(
         event=measured.event, event_name=measured.name, gene=measured.gene, psi=measured.psi, **reads
     )
-    return frame
+    # A group that no comparison names was given no modality.
+    return frame[frame["group"].isin(result.details["groups"])]
 
 
 def _spaced(psi: FloatArray, most: int) -> FloatArray:
@@ -102,7 +103,7 @@ def _add_violin(drawn: go.Figure, result: Result, modality: str, place: int, psi
 def event_violins(result: Result, *, event: Event = None) -> go.Figure:
     """Psi in each measured cell of the chosen event, by group, in the colour of its modality."""
     event, cells = shown_event(result, event), _event_cells(result, event=event)
-    groups = list(dict.fromkeys(result.table("cells", ["group"])["group"]))
+    groups = result.details["groups"]
     psi = {group: rows.to_numpy() for group, rows in cells.groupby("group")["psi"]}
     if not psi:
         return showing(message("No cell measured this event."), event=event)

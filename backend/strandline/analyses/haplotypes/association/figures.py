@@ -117,7 +117,7 @@ def alleles_along_loci(result: Result, *, population: PopulationControl = None) 
         mode="markers",
         marker={
             "color": _colours(rows.q),
-            "size": 8 if len(rows) < 400 else 5,
+            "size": np.where(rows.q < 0.05, 11, 8 if len(rows) < 400 else 6),
             "symbol": np.where(rows.score > 0, "triangle-up", "triangle-down"),
         },
         cliponaxis=False,

@@ -42,9 +42,10 @@ def _heat_map(drawn: go.Figure, table: str, rows: IntArray, z: FloatArray, words
 
 @figure("Allele frequencies", numbers=_frequency_rows)
 def allele_grid(result: Result, *, locus: LocusControl = None) -> go.Figure:
-    """The commonest alleles of one locus in each population. An empty cell is an allele that was not seen there."""
+    """The commonest alleles of one locus in each population. A population that was not typed there is left empty."""
     rows, names = _frequency_rows(result, locus=locus), result.details["populations"]
     locus, common = str(rows.locus.iloc[0]), rows.groupby("allele", sort=False).frequency.sum()
+    typed = np.isin(names, rows.population)
     alleles = common.nlargest(MOST_ALLELES).index
     rows = rows[rows.allele.isin(alleles)]
     at, shape = (
@@ -52,6 +53,7 @@ def allele_grid(result: Result, *, locus: LocusControl = None) -> go.Figure:
         (len(alleles), len(names)),
     )
     z, linked, words = np.full(shape, np.nan), np.full(shape, -1), np.full(shape, "", object)
+    z[:, typed], words[:, typed] = 0, "Not seen"
     z[at], linked[at] = rows.frequency, rows.index
     words[at] = [f"{row.allele} in {row.population}: {row.frequency:.1%}" for row in rows.itertuples()]
     drawn = plot.canvas(

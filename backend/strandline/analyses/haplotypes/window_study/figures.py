@@ -63,7 +63,10 @@ def _colours(name: str, highest: float) -> dict[str, Any]:
 
 def _heat_maps(surface: pd.DataFrame, columns: list[str], name: str, number_format: str, scale: float = 1) -> go.Figure:
     """The join alone beside the re-estimated fit, on one colour scale, with the recommended cell outlined."""
-    across = _whole_numbers(_WIDTH, surface) | NO_GRID
+    # Left to itself, Plotly would widen one panel's range to make room for its numbers.
+    across = (
+        _whole_numbers(_WIDTH, surface) | NO_GRID | {"range": [surface.width.min() - 0.5, surface.width.max() + 0.5]}
+    )
     drawn = canvas(
         x=across | {"domain": [0, 0.48]},
         y=_whole_numbers(_OVERLAP, surface) | NO_GRID,

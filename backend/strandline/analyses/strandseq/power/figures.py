@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -21,15 +22,22 @@ _GIVEN = {"size": "{:,.0f} bases", "depth": "{:,g} reads per Mb", "cells": "cell
 _POWER = {"title": "Power", "range": [-0.02, 1.03], "tickformat": ".0%"}
 
 
-def _curves(
-    result: Result, along: str, x: dict[str, Any], state: str, defaults: dict[str, int], **fixed: str | None
-) -> go.Figure:
-    """A line for each status. An unset control takes the value at its place in `defaults`."""
+def _usual(power: pd.DataFrame, column: str) -> int:
+    """The place, among the column's sorted values, of the one that an unset control takes."""
+    if column == "size":
+        # Small segments are never found and large ones always. In between, the curves say most.
+        curves = power.groupby(["size", "status"])["power"]
+        return int(np.argmax((curves.max() - curves.min()).groupby("size").sum()))
+    return min(1, power["depth"].nunique() - 1) if column == "depth" else 0
+
+
+def _curves(result: Result, along: str, x: dict[str, Any], state: str, **fixed: str | None) -> go.Figure:
+    """A line for each status. Each control of `fixed` is settled among the rows that those before it leave."""
     power, shown = result.table("power").query("strand_state == @state"), {}
     for column, value in fixed.items():
         values = sorted(power[column].unique())
         known = [f"{number:.12g}" for number in values]
-        wanted = known[min(defaults[column], len(known) - 1)] if value is None else value.removesuffix(".0")
+        wanted = known[_usual(power, column)] if value is None else value.removesuffix(".0")
         shown[column] = chosen(wanted, known, column)
         power = power[power[column] == values[known.index(shown[column])]]
     scale = 1000 if along == "size" else 1
@@ -49,21 +57,21 @@ def _curves(
 def by_size(result: Result, *, strand_state: State = "any", depth: Depth = None, cells: Cells = None) -> go.Figure:
     """The chance that a search of the genome finds each variant or, if a level was given, that its test rejects."""
     x = {"title": "Segment size (kb)"}
-    return _curves(result, "size", x, strand_state, {"depth": 1, "cells": 0}, depth=depth, cells=cells)
+    return _curves(result, "size", x, strand_state, depth=depth, cells=cells)
 
 
 @figure("Power by number of cells")
 def by_cells(result: Result, *, strand_state: State = "any", depth: Depth = None, size: Size = None) -> go.Figure:
     """The same, when several cells share the variant."""
     x = {"title": "Cells with the variant"}
-    return _curves(result, "cells", x, strand_state, {"depth": 1, "size": 0}, depth=depth, size=size)
+    return _curves(result, "cells", x, strand_state, depth=depth, size=size)
 
 
 @figure("Power by depth")
 def by_depth(result: Result, *, strand_state: State = "any", size: Size = None, cells: Cells = None) -> go.Figure:
     """The same, as each cell is sequenced more deeply."""
     x = {"title": "Reads per megabase in a cell"}
-    return _curves(result, "depth", x, strand_state, {"size": 2, "cells": 0}, size=size, cells=cells)
+    return _curves(result, "depth", x, strand_state, cells=cells, size=size)
 
 
 @figure("Power for a translocation")
