@@ -52,7 +52,7 @@ def test_a_cell_of_the_linkage_triangle_opens_its_alleles(app):
 def test_the_forest_plot_shows_haplo_glms_effect(app):
     app.open_form("haplotype-association")
     app.upload("genotypes", real_data("haplotypes", "hla_demo.tab"))
-    app.preview()
+    expect(app.preview()).to_contain_text("Still needed: Trait.")
     app.set("trait", "resp")
     app.set("covariates", ["male"])
     app.set("loci", ["DQB", "DRB"])

@@ -124,6 +124,17 @@ def test_a_trial_says_what_it_leaves_out_and_becomes_a_run(result):
     assert shown_cell(app) == ("000", 0)
 
 
+def test_continue_with_opens_the_next_form_with_this_run_in_it(result):
+    app, page = result, result.page
+    earlier = app.wait_for_result()
+    app.press("Size, with options", "link")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Size")
+    expect(page.locator("[data-input=totals] [data-source]")).to_contain_text(app.person.run(earlier)["name"])
+    app.set("times", 2)
+    later = app.person.run(app.run())
+    assert ([given["id"] for given in later["inputs"]["totals"]], app.headline("cells")) == ([earlier], "80")
+
+
 def test_tables_follow_a_group_and_a_row_leads_to_a_form(newcomer):
     app, page = newcomer, newcomer.page
     groups = {"a": "cold", "b": "warm", "c": "warm"}

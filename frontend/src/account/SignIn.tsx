@@ -4,6 +4,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
 import { answer, api } from "@/api/client";
+import { ApiError } from "@/api/fault";
 import { FIXED, meQuery, queries, SHOWN_IN_PLACE } from "@/api/queries";
 import type { Me } from "@/api/types";
 import { ActionForm, type Fields, Submit } from "@/common/ActionForm";
@@ -13,6 +14,12 @@ import { NewPasswordFields, newPassword } from "./NewPassword";
 import { ProviderButton, refusalOf, useProvider } from "./sso";
 
 const LONGEST_WAY_BACK = 1500;
+const CUT_SHORT = new ApiError({
+  status: 400,
+  code: "bad-link",
+  message: "This link is cut short.",
+  hint: "Copy the whole of it, with the part after the #.",
+});
 
 /** Nothing that was fetched for someone else may stay. */
 function enter(me: Me) {
@@ -121,7 +128,8 @@ export function SetPasswordPage() {
   const person = useQuery({
     ...FIXED,
     queryKey: ["invitation", secret],
-    queryFn: () => answer(api.POST("/api/v1/session/invitation", { body: { secret } })),
+    queryFn: () =>
+      secret ? answer(api.POST("/api/v1/session/invitation", { body: { secret } })) : Promise.reject(CUT_SHORT),
   });
   const save = async (field: Fields) => {
     await api.POST("/api/v1/session/password", { body: { secret, password: newPassword(field) } });

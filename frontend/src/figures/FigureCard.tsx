@@ -87,7 +87,7 @@ export function FigureCard({ runId, entry, selection, dock }: Props) {
         }
       />
       <ControlFields runId={runId} controls={entry.controls} selection={selection} meta={figure?.layout.meta} />
-      <div style={{ minHeight: height }}>
+      <div style={{ minHeight: drawn ? undefined : height }}>
         <Failure error={query.error} retry={query.refetch} />
         {!figure && !query.error && <Skeleton height={height} animate={near} />}
         {mounted && (

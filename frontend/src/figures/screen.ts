@@ -25,7 +25,9 @@ export async function show(plot: PlotElement, figure: Figure, { width, scheme, r
   const last = drawings.get(plot);
   const same = last?.figure === figure;
   const revision = (last?.revision ?? 1) + Number(!same);
-  const heights: Frame["heights"] = [0, 2 * (figure.layout.height ?? DEFAULT_HEIGHT)];
+  // Plotly scales a 3-D scene to its height, and cuts off the sides of one that is taller than wide.
+  const tallest = figure.layout.scene ? 0.9 * width : 2 * (figure.layout.height ?? DEFAULT_HEIGHT);
+  const heights: Frame["heights"] = [0, tallest];
   const frame = { width, heights, smallest: SMALLEST_SIZE, measure: measurer(SANS) };
   const styled = changed(withClickableLines(figure), {
     "layout.shapes": [...(figure.layout.shapes ?? []), ...rings],

@@ -76,9 +76,12 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
   const absent = analysis.inputs.filter(({ name, required }) => required && !form.inputs[name]?.length);
   const withPreview = analysis.has_preview && analysis.inputs.length > 0;
   const fromRun = Object.values(form.inputs).some(([source]) => source?.kind === "run");
+  const until = fault ? " until the problem is settled" : fromRun ? " until the earlier run has finished" : "";
   const absence = absent.length
     ? "Add your files, and you will see here what was found in them before anything runs."
-    : `There is nothing to show${fault ? " until the problem is settled" : fromRun ? " until the earlier run has finished" : ""}.`;
+    : Object.values(form.inputs).some((sources) => sources.length) || fault
+      ? `There is nothing to show${until}.`
+      : "This analysis runs without files. If you add some, you will see here what was found in them.";
 
   return (
     <div
@@ -140,7 +143,7 @@ function Form({ analysis, draft }: { analysis: Analysis; draft: Draft }) {
       <RunBar
         form={form}
         fault={fault}
-        needs={absent.map(({ title }) => title)}
+        needs={[...absent, ...form.unset].map(({ title }) => title)}
         uploading={Object.values(incomplete).includes(true)}
       />
     </div>

@@ -7,7 +7,7 @@ import type { FormState } from "./useForm";
 interface Props {
   form: FormState;
   fault?: Fault;
-  /** Titles of the required inputs that are empty. */
+  /** Titles of the required inputs and options that are empty. */
   needs: string[];
   uploading: boolean;
 }

@@ -81,6 +81,8 @@ export function useForm(analysis: Analysis, draft: Draft) {
       forgetRefusal();
       setValues((held) => ({ ...held, [option]: value }));
     },
+    /** The options that have no default, and no value yet. */
+    unset: analysis.parameters.filter(({ name, required }) => required && !(name in request.parameters)),
     steps: {
       offered: offeredSteps,
       chosen: steps,

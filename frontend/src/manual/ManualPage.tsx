@@ -128,8 +128,14 @@ function elements(path: string): Components {
         </a>
       );
     },
+    table: ({ children }) => (
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+      <table tabIndex={0} className="scroll">
+        {children}
+      </table>
+    ),
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    table: ({ children }) => <table tabIndex={0}>{children}</table>,
+    pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
     img: ({ src = "", alt }) => {
       const { image } = follow(path, src);
       return image && <img src={image} alt={alt} />;

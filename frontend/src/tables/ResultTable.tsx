@@ -12,6 +12,7 @@ import { usePaging } from "@/common/paging";
 import { Search } from "@/common/Search";
 import type { Selection } from "@/result/selection";
 import { ColumnHeader, isNumeric } from "./ColumnHeader";
+import { namesFirst } from "./columns";
 import { arrangementOf } from "./view";
 
 const PAGE_SIZE = 15;
@@ -61,7 +62,7 @@ export function ResultTable({ runId, table, declared, selection }: Props) {
         <Table className="data-table" highlightOnHover verticalSpacing={5} aria-label={table.title}>
           <Table.Thead>
             <Table.Tr>
-              {table.columns.map((column) => (
+              {namesFirst(table.columns).map(({ column }) => (
                 <ColumnHeader
                   key={column.name}
                   runId={runId}
@@ -152,7 +153,7 @@ function Row({ columns, cells, chosen, onChoose }: RowProps) {
   };
   return (
     <Table.Tr aria-current={chosen} {...(onChoose && { tabIndex: 0, onClick: onChoose, onKeyDown })}>
-      {columns.map((column, at) => (
+      {namesFirst(columns).map(({ column, at }) => (
         <Table.Td key={column.name} data-numeric={isNumeric(column) || undefined} title={String(cells[at] ?? "")}>
           {valueText(cells[at])}
         </Table.Td>

@@ -6,6 +6,8 @@ const letters = (markup) => plain(markup).length;
 test.each([
   ["Neural progenitor cell", 18, "Neural progenitor<br>cell"],
   ["A*01:01~B*08:01", 9, "A*01:01~<br>B*08:01"],
+  ["B 08:01 + 40:02", 13, "B 08:01 +<br>40:02"],
+  ["chr2:136769744", 10, "chr2:<br>136769744"],
   ["a&lt;b&gt;cd", 2, "a&lt;<br>b&gt;<br>cd"],
   ['<span style="x: y">ab</span> cd', 3, '<span style="x: y">ab</span><br>cd'],
   ["one<br>two", 9, "one<br>two"],

@@ -6,8 +6,8 @@ export type Measure = (markup: string, size: number) => number;
 export const LINE = 1.3;
 
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
-// A tag or an entity is never split.
-const LETTERS = /<[^>]*>|&#?\w+;|./gu;
+// A tag, an entity or a pair of short numbers, such as the allele 08:01, is never split.
+const LETTERS = /<[^>]*>|&#?\w+;|\b\d{1,3}:\d{2,3}(?![\d,])|./gu;
 const BREAKS_AFTER = /[ ~:_/|–-]/;
 
 export function lines(markup: string): string[] {
