@@ -1,5 +1,6 @@
 """A real server and a real browser. `app` is a signed-in page; its helpers are in pages.py."""
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -61,7 +62,9 @@ def toy_site(browser, tmp_path_factory):
     """A server whose analyses take no time, for the tests of the pages themselves."""
     shelf = tmp_path_factory.mktemp("shelf")
     with Site(tmp_path_factory.mktemp("toy-site"), slots=1, import_folders=str(shelf)) as running:
-        running.environment["PYTHONPATH"] = str(Path(__file__).parent / "toys")
+        # The server must be the code under test, even where that is found by PYTHONPATH.
+        paths = [str(Path(__file__).parent / "toys"), os.environ.get("PYTHONPATH")]
+        running.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         running.shelf = shelf
         yield running.start()
 

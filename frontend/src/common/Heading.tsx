@@ -30,7 +30,7 @@ export function CardHeading({ title, description, actions }: Props) {
   return (
     <div style={{ marginBottom: "var(--mantine-spacing-sm)" }}>
       <Group justify="space-between" gap="xs">
-        <Title order={2} size="h3" className="wraps" flex="1 1 9rem">
+        <Title order={2} size="h3" className="wraps" flex="1 1 6rem">
           {title}
         </Title>
         <Group gap="xs">{actions}</Group>

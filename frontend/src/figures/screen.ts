@@ -25,14 +25,13 @@ export async function show(plot: PlotElement, figure: Figure, { width, scheme, r
   const last = drawings.get(plot);
   const same = last?.figure === figure;
   const revision = (last?.revision ?? 1) + Number(!same);
-  // Plotly scales a 3-D scene to its height, and cuts off the sides of one that is taller than wide.
-  const tallest = figure.layout.scene ? 0.9 * width : 2 * (figure.layout.height ?? DEFAULT_HEIGHT);
-  const heights: Frame["heights"] = [0, tallest];
+  const heights: Frame["heights"] = [0, 2 * (figure.layout.height ?? DEFAULT_HEIGHT)];
   const frame = { width, heights, smallest: SMALLEST_SIZE, measure: measurer(SANS) };
   const styled = changed(withClickableLines(figure), {
     "layout.shapes": [...(figure.layout.shapes ?? []), ...rings],
     "layout.template": template(scheme),
     "layout.uirevision": revision,
+    ...sceneWithin(figure, width),
   });
   const events = plot as unknown as Partial<PlotlyHTMLElement>;
   for (const name of ["plotly_click", "plotly_relayout", "plotly_restyle"]) events.removeAllListeners?.(name);
@@ -46,6 +45,15 @@ export async function show(plot: PlotElement, figure: Figure, { width, scheme, r
     const meta = (point?.data as Trace | undefined)?.meta;
     if (meta && point?.customdata != null) onPoint(meta, point.customdata);
   });
+}
+
+/** Plotly scales a 3-D scene to its height, and would cut off the sides of one in a narrow window. */
+function sceneWithin({ layout }: Figure, width: number): Changes {
+  const sides = (layout.scene as { aspectratio?: Record<string, number> } | undefined)?.aspectratio ?? {};
+  const scale = Math.min(1, width / (1.2 * (layout.height ?? DEFAULT_HEIGHT)));
+  return Object.fromEntries(
+    Object.entries(sides).map(([axis, length]) => [`layout.scene.aspectratio.${axis}`, scale * length]),
+  );
 }
 
 /** The figure with the user's zoom, camera and hidden series, but not the layout that suited the screen. */

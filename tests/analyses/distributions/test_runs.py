@@ -122,6 +122,16 @@ def test_groups_are_compared_as_asked(study, parameters, pairs):
     assert all(result.figure(name).data for name in result.figures)
 
 
+@pytest.mark.parametrize(
+    ("parameters", "shown"), [({"order": [GROUPS[1], GROUPS[0]]}, GROUPS[:2]), ({"compare": "rest"}, GROUPS)]
+)
+def test_violins_show_the_groups_that_were_compared(study, parameters, shown):
+    result = strandline.voyages(study["psi"], study["groups"], **parameters)
+    drawn = result.figure("event_violins")
+    assert set(result.figure_numbers("event_violins")["group"]) == set(shown)
+    assert len(drawn.data) == len(drawn.layout.xaxis.tickvals) == len(shown)
+
+
 def test_against_the_rest_equals_merging_the_other_groups(study):
     rest = strandline.voyages(**study, compare="rest", reads_per_molecule=2).voyages
     merged = study["groups"].replace({GROUPS[0]: "not B/plasma", GROUPS[2]: "not B/plasma"})

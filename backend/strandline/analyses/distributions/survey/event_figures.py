@@ -103,7 +103,9 @@ def _add_violin(drawn: go.Figure, result: Result, modality: str, place: int, psi
 def event_violins(result: Result, *, event: Event = None) -> go.Figure:
     """Psi in each measured cell of the chosen event, by group, in the colour of its modality."""
     event, cells = shown_event(result, event), _event_cells(result, event=event)
-    groups = result.details["groups"]
+    # The rest of the cells, as one side of a comparison, is no group of its own.
+    with_cells = set(result.table("cells", ["group"])["group"])
+    groups = [group for group in result.details["groups"] if group in with_cells]
     psi = {group: rows.to_numpy() for group, rows in cells.groupby("group")["psi"]}
     if not psi:
         return showing(message("No cell measured this event."), event=event)

@@ -118,6 +118,9 @@ def alleles_along_loci(result: Result, *, population: PopulationControl = None) 
         marker={
             "color": _colours(rows.q),
             "size": np.where(rows.q < 0.05, 11, 8 if len(rows) < 400 else 6),
+            # Plotly takes marks of several sizes for bubbles, which it fades and outlines.
+            "opacity": 1,
+            "line": {"width": 0},
             "symbol": np.where(rows.score > 0, "triangle-up", "triangle-down"),
         },
         cliponaxis=False,

@@ -98,7 +98,7 @@ def _relief(surface: pd.DataFrame, column: str, name: str, number_format: str, s
     scene = {
         "xaxis": _whole_numbers(_WIDTH, surface),
         "yaxis": _whole_numbers(_OVERLAP, surface),
-        "zaxis": {"title": name, "range": np.array([-0.12, 1.05]) * (heights.max() or 1)},
+        "zaxis": {"title": name, "nticks": 4, "range": np.array([-0.12, 1.05]) * (heights.max() or 1)},
         "aspectratio": {"x": 1, "y": 1, "z": 0.7},
         "camera": {"eye": {"x": -0.45, "y": 1.6, "z": 1.25}, "center": {"x": 0, "y": 0, "z": -0.18}},
     }
