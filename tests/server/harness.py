@@ -88,7 +88,7 @@ class Site:
         if cache := os.environ.get("STRANDLINE_CACHE_DIR"):
             self.environment["STRANDLINE_CACHE_DIR"] = cache
         if toys:
-            self.environment["PYTHONPATH"] = str(TOYS)
+            self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TOYS), os.environ.get("PYTHONPATH")]))
         self.lab = Lab(Settings(**self.settings))
         self.server = None
         self.workers = []

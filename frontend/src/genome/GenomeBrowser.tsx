@@ -1,5 +1,5 @@
 import { Button, Switch } from "@mantine/core";
-import { useIntersection } from "@mantine/hooks";
+import { useDebouncedValue, useIntersection, useViewportSize } from "@mantine/hooks";
 import type { Browser, CreateOpt } from "igv";
 import { useEffect, useRef, useState } from "react";
 import { faultOf } from "@/api/fault";
@@ -58,10 +58,11 @@ export function GenomeBrowser({ runId, view, selection: { row, controls } }: Pro
   const [locus, setLocus] = useState<string>();
 
   const target = placeOf(view, row)?.around;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a second click on a row leads back to it
+  const [width] = useDebouncedValue(useViewportSize().width, 300);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a second click on a row, or a new width, leads back to it
   useEffect(() => {
     if (target) browser?.search(target);
-  }, [browser, target, row?.clicks]);
+  }, [browser, target, row?.clicks, width]);
 
   useEffect(() => {
     const report = () => setLocus(String(browser?.currentLoci() ?? "") || undefined);

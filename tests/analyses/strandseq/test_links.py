@@ -29,6 +29,13 @@ def test_phased_states_give_the_haplotypes_and_the_orientation():
     assert pd.isna(group["chr1q.H2"])
 
 
+def test_a_pairs_numbers_are_the_measured_ones_and_not_the_spread_dots():
+    numbers = strandline.strandseq_links(STATES).figure_numbers("pair", unit_a="chr1q.H1").set_index("cell")
+    assert [name.partition(":")[0] for name in numbers] == ["chr1q.H1", "chr2q.H2"]
+    assert set(numbers.iloc[:, 0]) == {0, 1}
+    assert numbers.iloc[:, 0].equals(numbers.iloc[:, 1])
+
+
 def test_unphased_states_give_half_the_correlation():
     found = strandline.strandseq_links(STATES.replace({"class": {"CW": "WC"}})).translocations.sort_values("unit_a")
     assert list(found.unit_a) == ["chr1q", "chr3q"]

@@ -62,7 +62,7 @@ class CellList(_Table):
 
 
 class ExtraCopies(_Table):
-    description = "For each cell, the strand (W or C) of an extra copy: a column `cell`, and one for each copy."
+    description = "For each cell, the strand (W or C) of an extra copy: a column named cell, and one for each copy."
     formats = ("TranslocatoR table",)
 
 

@@ -32,6 +32,7 @@ const MOST_MOVED = 150;
 /** Gives how many labels that say something of their own are left out, or still overlap. */
 export function tidy(plot: HTMLElement, sheet: Sheet): number {
   untidy(plot);
+  liftColourTitles(plot);
   const taken = labelsIn(plot, FIXED).flatMap(({ boxes }) => boxes);
   const isFree = (boxes: Box[], others: Box[]) => {
     const { left, right, top, bottom } = boundsOf(boxes);
@@ -104,6 +105,14 @@ export function tidy(plot: HTMLElement, sheet: Sheet): number {
   for (const { node } of [...ticks, ...spare]) node.style.visibility = "hidden";
   const inCells = spare.filter(({ node }) => node.closest(".heatmap-label"));
   return stuck.length + [...ticks, ...inCells].filter(isName).length;
+}
+
+/** Plotly sets a title so close above its bar that the highest number would have no room. */
+function liftColourTitles(plot: HTMLElement) {
+  for (const { node, boxes, size } of labelsIn(plot, ".cbtitle text")) {
+    const isLevel = !node.getCTM()?.b;
+    if (isLevel) transform(node, new DOMMatrix().translate(0, -Math.min(size / 2, Math.max(0, boundsOf(boxes).top))));
+  }
 }
 
 const changed = new WeakMap<Element, { before: string; after: string }>();

@@ -212,8 +212,8 @@ def _report_depths(survey: Survey, pair: overview.Pair, depths: FloatArray) -> N
     if max(fitted) >= 2 * min(fitted) and abs(copies[0] - copies[1]) >= _UNEQUAL_CAPTURE:
         notify(
             "unequal-capture",
-            f"A molecule gives about {fitted[0]:g} reads in {one} and {fitted[1]:g} in {other}, so equal reads stand "
-            "for unequal numbers of molecules. The calls, p and q allow for that; the waypoints do not.",
+            f"The reads per molecule are about {fitted[0]:g} in {one} and {fitted[1]:g} in {other}, so equal reads "
+            "stand for unequal numbers of molecules. The calls, p and q allow for that; the waypoints do not.",
             level="warning",
         )
 

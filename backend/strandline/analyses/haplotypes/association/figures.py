@@ -203,8 +203,8 @@ def forest(result: Result, *, population: PopulationControl = None) -> go.Figure
     of its score test against all other haplotypes.
     """
     rows, controls = population_rows(result, "coefficients", population)
-    baseline = rows.index[rows.kind == "baseline"]
-    rows = rows.loc[[*baseline, *rows.index[rows.kind == "haplotype"][:_MOST_ROWS]]]
+    baseline, others = (rows.index[rows.kind == kind] for kind in ("baseline", "haplotype"))
+    rows = rows.loc[[*baseline, *others[:_MOST_ROWS]]]
     notes = rows.status.map(lambda status: "" if status == "estimated" else f" ({status.partition(':')[0]})")
     names = [name + note for name, note in zip(shown_names(rows, "term"), notes, strict=True)]
     values = rows[["estimate", "lower", "upper"]].copy()
@@ -215,7 +215,7 @@ def forest(result: Result, *, population: PopulationControl = None) -> go.Figure
     drawn = _effects(
         result, values.apply(np.exp) if result.details["binary"] else values, names, side, colours, "coefficients"
     )
-    return _finished(drawn, result, controls)
+    return _finished(drawn, result, controls, f"the first {_MOST_ROWS} of {len(others)}" * (len(others) > _MOST_ROWS))
 
 
 @figure("Scores of haplotypes")

@@ -286,9 +286,8 @@ def phase_confidence(result: Result, *, person: Person = None) -> go.Figure:
     at = np.flatnonzero(~np.isnan(confidence))
     if not len(at):
         return plot.showing(plot.message(f"{person} has fewer than two heterozygous loci to phase."), person=person)
-    drawn = plot.canvas(
-        x="Locus number", y={"title": "Probability of the right phase", "range": [0.48, 1.02]}, height=300
-    )
+    ends = [min(0.5, float(confidence[at].min())) - 0.02, 1.02]
+    drawn = plot.canvas(x="Locus number", y={"title": "Probability of the right phase", "range": ends}, height=300)
     drawn.add_scatter(
         x=at + 1,
         y=confidence[at],

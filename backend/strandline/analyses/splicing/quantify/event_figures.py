@@ -257,14 +257,14 @@ def psi_by_group(result: Result, *, choice: Choice, intron: Intron = None, level
     for place, (name, rows) in enumerate(members.items()):
         measured = samples.iloc[rows].dropna(subset="psi")
         mean = group_psi(result, subject.values, rows)[0]
-        drawn.add_traces(_group_traces(measured, mean, place, name, intervals=len(samples) <= MOST_INTERVALS))
+        drawn.add_traces(_group_traces(measured, mean, place, name, quantity, intervals=len(samples) <= MOST_INTERVALS))
         note = f"{len(measured):,} of {len(rows):,}" if len(members) <= 6 else f"{len(measured):,}"
         drawn.add_annotation(x=place, y=1.1, text=note, showarrow=False, font={"size": 11}, **plotting.OPTIONAL)
     return showing(plotting.labelled(titled(drawn, label(subject.name))), **subject.controls)
 
 
 def _group_traces(
-    samples: pd.DataFrame, mean: float, place: int, name: str, *, intervals: bool
+    samples: pd.DataFrame, mean: float, place: int, name: str, quantity: str, *, intervals: bool
 ) -> list[go.Violin | go.Scatter]:
     psi, shade, traces = samples["psi"].to_numpy(float), colour(place), []
     if len(psi) >= FEWEST_FOR_VIOLIN and np.ptp(psi) > 0:
@@ -283,7 +283,7 @@ def _group_traces(
         marker={"color": shade, "size": 8 if intervals else 5, "opacity": 0.85},
         error_y=plotting.error_bars(shown["psi"], shown["lower"], shown["upper"], shade) if intervals else None,
         hovertext=[
-            f"{label(row.sample)}<br>Psi {row.psi:.3f}"
+            f"{label(row.sample)}<br>{quantity} {row.psi:.3f}"
             + ("" if pd.isna(row.lower) else f" ({row.lower:.3f} to {row.upper:.3f})")
             + f"<br>{row.reads:,.1f} reads".replace(".0 ", " ")
             + (f", {_MEANINGS[str(row.case)]} (case {row.case})" if "case" in shown else "")

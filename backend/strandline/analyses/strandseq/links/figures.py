@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from strandline.analyses.strandseq.display.matrix import correlation_matrix
+from strandline.contract.arrays import FloatArray
 from strandline.contract.parameters import pick
 from strandline.results import plotting
 from strandline.results.plotting import chosen, label, labels, link_rows
@@ -77,7 +78,29 @@ def cosegregation(result: Result, *, sample: SampleControl = None) -> go.Figure:
     return plotting.showing(drawn, sample=sample)
 
 
-@figure("One pair, cell by cell", summary=True)
+def _pair_shares(result: Result, sample: str, unit_a: str | None, unit_b: str | None) -> list[tuple[str, FloatArray]]:
+    """The two pieces, each with its cells' Watson shares. One that is not chosen is the other's strongest partner."""
+    watson = _of_sample(result, "strands", sample)[0].set_index("unit")["watson"]
+    given = [
+        chosen(name, list(watson.index), control) for name, control in ((unit_a, "unit_a"), (unit_b, "unit_b")) if name
+    ]
+    ranked = _of_sample(result, "links", sample)[0][["unit_a", "unit_b"]]
+    partners = ranked[ranked.isin(given).any(axis=1)].head(1).to_numpy().ravel().tolist() + ranked.iloc[0].tolist()
+    others = (name for name in partners if name not in given)
+    return [(name, np.asarray(watson[name], dtype=float)) for name in (unit_a or next(others), unit_b or next(others))]
+
+
+def _pair_numbers(
+    result: Result, *, sample: SampleControl = None, unit_a: PieceA = None, unit_b: PieceB = None
+) -> pd.DataFrame:
+    """As measured, without the figure's spreading."""
+    links, sample = _of_sample(result, "links", sample)
+    shares = [] if links.empty else _pair_shares(result, sample, unit_a, unit_b)
+    columns = {f"{name}: share of Watson reads": share for name, share in shares}
+    return pd.DataFrame({"cell": result.details["cells"][sample], **columns})
+
+
+@figure("One pair, cell by cell", summary=True, numbers=_pair_numbers)
 def pair(result: Result, *, sample: SampleControl = None, unit_a: PieceA = None, unit_b: PieceB = None) -> go.Figure:
     """Each dot is a cell, spread out where states coincide. Linked pieces put the cells on one diagonal.
 
@@ -86,17 +109,9 @@ def pair(result: Result, *, sample: SampleControl = None, unit_a: PieceA = None,
     links, sample = _of_sample(result, "links", sample)
     if links.empty:
         return plotting.message("No two pieces could be compared.")
-    watson = _of_sample(result, "strands", sample)[0].set_index("unit")["watson"]
-    given = [
-        chosen(name, list(watson.index), control) for name, control in ((unit_a, "unit_a"), (unit_b, "unit_b")) if name
-    ]
-    ranked = links[["unit_a", "unit_b"]]
-    partners = ranked[ranked.isin(given).any(axis=1)].head(1).to_numpy().ravel().tolist() + ranked.iloc[0].tolist()
-    others = (name for name in partners if name not in given)
-    unit_a, unit_b = unit_a or next(others), unit_b or next(others)
+    (unit_a, _), (unit_b, _) = shares = _pair_shares(result, sample, unit_a, unit_b)
     random, axes, values = np.random.default_rng(0), [], []
-    for name in (unit_a, unit_b):
-        share = np.asarray(watson[name], dtype=float)
+    for name, share in shares:
         axis = {"title": f"{label(name, 40)}: share of Watson reads", "range": [-0.2, 1.2], "zeroline": False}
         if np.isin(share[~np.isnan(share)], (0, 0.5, 1)).all():
             states = {0: "CC", 0.5: "WC", 1: "WW"} if (share == 0.5).any() else {0: "Crick", 1: "Watson"}

@@ -133,6 +133,11 @@ def _library_names(libraries: pd.DataFrame) -> list[str]:
     return [f"{'' if one else f'{row.condition} '}{row.library} {row.replicate}" for row in libraries.itertuples()]
 
 
+def _saying_how_many(drawn: go.Figure, result: Result) -> go.Figure:
+    count = result.tables["libraries"].rows
+    return titled(drawn, f"The first {_MOST_LIBRARIES} of {count:,} libraries") if count > _MOST_LIBRARIES else drawn
+
+
 @figure("Library depth", numbers=lambda result: result.table("libraries"))
 def library_depth(result: Result) -> go.Figure:
     """Read starts in each library, and whether its tracks were read as coverage or as 5′ ends. A factor shows that
@@ -159,7 +164,7 @@ def library_depth(result: Result) -> go.Figure:
         **link_rows("libraries", libraries.index),
         showlegend=False,
     )
-    return add_key(drawn, {"Enriched": BLUE, "Control": GREY})
+    return add_key(_saying_how_many(drawn, result), {"Enriched": BLUE, "Control": GREY})
 
 
 @figure("Agreement between libraries", when=lambda result: result.tables["libraries"].rows > 1, summary=True)
@@ -185,7 +190,7 @@ def library_agreement(result: Result) -> go.Figure:
         "zmax": 1,
         "colorbar": {"title": "Correlation"},
     }
-    return drawn.add_heatmap(
+    return _saying_how_many(drawn, result).add_heatmap(
         z=values,
         hovertemplate="r = %{z:.3f}<extra></extra>",
         **colours,

@@ -89,7 +89,7 @@ def _counts_of_old_run(run: Result) -> pd.DataFrame:
 def _check_conditions(conditions: list[str]) -> None:
     if len(conditions) < 2:
         raise InputError(
-            f"The only condition is {listing(conditions) or 'unknown'}, and a comparison takes two.",
+            f"The libraries share the condition {listing(map(repr, conditions)) or 'unknown'}. A comparison takes two.",
             code="one-condition",
             field="libraries",
             hint="Give libraries of at least two conditions.",
