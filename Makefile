@@ -23,7 +23,7 @@ test-quick: .venv/installed
 test-lowest:
 	uv venv --quiet --allow-existing --python 3.11 $(LOWEST)
 	uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: --extra cluster pyproject.toml -o $(LOWEST)/lowest.txt --upgrade
-	uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable '.[dev]'
+	uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable '.[dev,strains]'
 	$(LOWEST)/bin/pytest --ignore tests/e2e $(ARGS)
 
 # Needs uv. Checks that nothing has to be compiled, on any Python that numba supports.
@@ -54,13 +54,14 @@ bench: .venv/installed
 
 # Needs uv. The file holds versions only, so it installs from any package index.
 constraints:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev --extra strains pyproject.toml -o constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { echo "Strandline needs Python 3.11 or newer. Install it, or name it: make PYTHON=python3.12"; exit 1; }
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv || { echo "Python's venv module is missing. On Debian or Ubuntu: apt-get install python3-venv"; exit 1; }
 	@echo "Installing Python packages into .venv. The first time, this takes a few minutes."
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@$(BIN)/pip install --quiet --constraint constraints.txt mappy || echo "Only tss-strains will not run: its aligner needs a C compiler and zlib's headers."
 	@touch $@
 
 frontend/node_modules/.package-lock.json: frontend/package-lock.json

@@ -1,5 +1,6 @@
 """Helpers that tests in several folders use."""
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -21,6 +22,11 @@ def unavailable(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def package(name):
+    """One that has no wheel for some Pythons."""
+    return importlib.import_module(name) if importlib.util.find_spec(name) else unavailable(f"{name} is not installed")
 
 
 def real_data(*parts):

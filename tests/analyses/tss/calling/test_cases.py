@@ -1,14 +1,13 @@
 """The tiny cases, and each kind of bad input."""
 
 import numpy as np
-import pybigtools
 import pytest
 
 import strandline
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from tests.support import CASES, codes, strandline_command, written
+from tests.support import CASES, codes, package, strandline_command, written
 
 TSS = CASES / "tss"
 
@@ -129,7 +128,7 @@ def write_bins(path, form, values):
     starts = np.arange(len(values)) * 10
     rows = [("chr", int(start), int(start) + 10, float(value)) for start, value in zip(starts, values, strict=True)]
     if form == "bigwig":
-        return pybigtools.open(str(path), "w").write({"chr": 10 * len(values)}, iter(rows))
+        return package("pybigtools").open(str(path), "w").write({"chr": 10 * len(values)}, iter(rows))
     lines = {
         "bedgraph": [" ".join(map(str, row)) for row in rows],
         "span": ["fixedStep chrom=chr start=1 step=10 span=10", *values],

@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pandas as pd
-import pybigtools
 import pysam
 import pytest
 
@@ -17,7 +16,7 @@ from strandline.analyses.tss.simulate import write_study
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from strandline.running.run import preview
-from tests.support import codes, written
+from tests.support import codes, package, written
 
 pytestmark = pytest.mark.xdist_group("tss-study")
 PLACE = ["replicon", "position", "strand"]
@@ -77,7 +76,7 @@ def test_scaled_bedgraph_gives_the_same_sites(inputs, tmp_path, method):
 
 def test_bigwig_gives_the_same_sites(inputs, result, tmp_path):
     for path in inputs["tracks"]:
-        pybigtools.open(str(tmp_path / f"{path.stem}.bw"), "w").write(
+        package("pybigtools").open(str(tmp_path / f"{path.stem}.bw"), "w").write(
             {"chromosome": 87_500, "plasmid": 12_500}, stretches(path)
         )
     pd.testing.assert_frame_equal(strandline.tss(**inputs | {"tracks": tmp_path}).sites, result.sites)
@@ -155,7 +154,7 @@ def test_the_browser_tracks_hold_the_coverage(inputs, result):
             for name, start, end, value in stretches(path):
                 expected[start:end] -= value * (name == "plasmid")
     reads = (result.libraries["starts"] * (1 - result.libraries["left_out"]))[:2].sum()
-    stored = pybigtools.open(str(result.file("condition1_enriched_reverse.bw"))).values("plasmid", fillna=0)
+    stored = package("pybigtools").open(str(result.file("condition1_enriched_reverse.bw"))).values("plasmid", fillna=0)
     np.testing.assert_allclose(stored, expected * 1e6 / reads, rtol=1e-5)
 
 

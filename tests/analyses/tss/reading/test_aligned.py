@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import pybigtools
 import pysam
 import pytest
 
@@ -15,7 +14,7 @@ from strandline.analyses.tss.reading.aligned import Counting, read_aligned
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from tests.analyses.tss.studies import Simulated, write_bam
-from tests.support import codes, written
+from tests.support import codes, package, written
 
 LENGTHS = {"a": 3000, "b": 500}
 
@@ -129,7 +128,9 @@ def test_a_study_gives_the_same_sites_from_bam_as_from_its_tracks(tmp_path):
         assert len(tracks.sites) > 40
         pd.testing.assert_frame_equal(from_reads.sites, tracks.sites)
     with zipfile.ZipFile(strandline.tss(bams).export("read_starts.zip", tmp_path / "starts.zip")) as archive:
-        stored = pybigtools.open(archive.extract("read_starts/exponential_enriched_rep1_reverse.bw", tmp_path))
+        stored = package("pybigtools").open(
+            archive.extract("read_starts/exponential_enriched_rep1_reverse.bw", tmp_path)
+        )
     _, position, reverse = study.axis.locate(study.libraries[0].start)
     assert (
         stored.values("chromosome", fillna=0).tolist() == np.bincount(position[reverse] - 1, minlength=60_000).tolist()

@@ -2,7 +2,6 @@ import gzip
 import struct
 
 import numpy as np
-import pybigtools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +12,7 @@ from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
 from strandline.formats.bigwig_writer import Stretches, bigwig_bytes
 from strandline.formats.tables import columns
-from tests.support import written
+from tests.support import package, written
 
 VALUES = [0, 0, 2.5, 2.5, 2.5, 0, 1200, 7, 0, 0.125]
 VARIABLE = "variableStep chrom=c\n3\t2.5\n4\t2.5\n5\t2.5\n7\t1200\n8\t7\n10\t0.125\n"
@@ -113,7 +112,7 @@ def test_grp_columns(tmp_path, separator):
 
 def test_bigwig_of_another_writer_and_a_cut_one(tmp_path):
     rows = [("c", start, start + 1, -float(value)) for start, value in enumerate(VALUES) if value]
-    pybigtools.open(str(tmp_path / "t.bw"), "w").write({"c": 10}, iter(rows))
+    package("pybigtools").open(str(tmp_path / "t.bw"), "w").write({"c": 10}, iter(rows))
     content = (tmp_path / "t.bw").read_bytes()
     assert dense(read_track(written(tmp_path, content, "no-suffix"))) == VALUES
     with pytest.raises(InputError, match="damaged-file"):
@@ -139,7 +138,7 @@ def test_pybigtools_reads_what_we_write(tmp_path):
     nothing = start[:0], start[:0], value[:0]
     sequences = [Stretches("z", 70_000, start, start + 4, value), Stretches("empty", 5, *nothing)]
     (tmp_path / "t.bw").write_bytes(bigwig_bytes([*sequences, Stretches("a", 9, start[:1], start[:1] + 2, -value[:1])]))
-    stored = pybigtools.open(str(tmp_path / "t.bw"))
+    stored = package("pybigtools").open(str(tmp_path / "t.bw"))
     assert stored.chroms() == {"a": 9, "empty": 5, "z": 70_000}
     assert list(stored.records("z")) == list(zip(start, start + 4, value, strict=True))
     assert list(stored.records("a")) == [(0, 2, -value[0])]

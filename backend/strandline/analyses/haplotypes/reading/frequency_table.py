@@ -82,7 +82,7 @@ def read_frequency_table(
         2 * people if people else _sample_size(frequencies[own], counts[own], name, table.source)
         for name, own in ((name, population_of == at) for at, name in enumerate(populations))
     ]
-    order = chromosome_order(names, chain(table.header, alleles.flat))
+    order = chromosome_order(names, chain(table.header, map(str, alleles.flat)))
     haplotypes = np.column_stack([_plain(alleles[rows, at], names[at]) for at in order])
     return FrequencyTable(
         table.source,

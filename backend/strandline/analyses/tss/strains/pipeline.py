@@ -168,7 +168,7 @@ def _differences(ours: IntArray, theirs: IntArray, substituted: BoolArray) -> "p
     named = zip(ours[site, column].tolist(), PROMOTER[column].tolist(), theirs[site, column].tolist(), strict=True)
     each = pa.array([f"{chr(own)}{offset or 1:+}{chr(other).upper()}" for own, offset, other in named], pa.string())
     lists = pa.ListArray.from_arrays(np.searchsorted(site, np.arange(len(ours) + 1)).astype(np.int32), each)
-    return pd.Series(pc.binary_join(lists, ", ").to_pylist(), dtype=object).where(substituted.any(axis=1))
+    return pd.Series(pc.binary_join(lists, ", ").to_pylist(), dtype=object).where(np.asarray(substituted.any(axis=1)))
 
 
 def _report_limits(pairs: pd.DataFrame) -> None:

@@ -66,7 +66,7 @@ def make_panel(
     A `power` of 0 describes the very population that was sampled.
     """
     copies = frequencies * chromosomes
-    weights = frequencies - DISCOUNT * np.minimum(copies, copies**power) / chromosomes
+    weights: FloatArray = frequencies - DISCOUNT * np.minimum(copies, copies**power) / chromosomes
     most = 1 + max(
         len(alleles.groups) for alleles in loci
     )  # The last place is no allele, so that -1 can stand for none.
