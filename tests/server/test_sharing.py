@@ -2,6 +2,7 @@
 
 import io
 import json
+import time
 import zipfile
 
 import pytest
@@ -95,6 +96,7 @@ def test_what_is_erased_during_a_backup_or_a_long_erasure_goes_when_that_ends(si
     ok(ada.delete(f"/files/{file}"))
     with site.lab.folder.lock("purge"):
         ok(ada.delete("/trash"))
+        time.sleep(6)  # Long enough that an erasure which only waits a little has given up.
         assert ada.me["used_bytes"]
     until(lambda: not ada.me["used_bytes"], "the erasure", 30)
 
