@@ -140,14 +140,14 @@ def write_h5ad(
         start = 0
         for block in blocks:
             for name, values in block.items():
-                key = name if name == MAIN else f"layers/{name}"
+                group = file if name == MAIN else file.require_group("layers")
                 if isinstance(values, np.ndarray):
                     if not start:
-                        made = file.create_dataset(key, shape, np.float32, chunks=chunks, **packing)
+                        made = group.create_dataset(name, shape, np.float32, chunks=chunks, **packing)
                         made.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-                    file[key][:, start : start + values.shape[1]] = values
+                    group[name][:, start : start + values.shape[1]] = values
                 elif start:
-                    sparse_dataset(file[key]).append(values)
+                    sparse_dataset(group[name]).append(values)
                 else:
-                    write_elem(file, key, values, dataset_kwargs={**packing, "indptr_dtype": np.int64})
+                    write_elem(group, name, values, dataset_kwargs={**packing, "indptr_dtype": np.int64})
             start += block[MAIN].shape[1]

@@ -372,7 +372,7 @@ def _other_columns(samples: Samples, grouped: BoolArray, spent: Sequence[str]) -
 
 def _explains(residuals: FloatArray, codes: IntArray, groups: IntArray, rng: np.random.Generator) -> bool:
     """Whether a column explains more than it does when shuffled within groups. `residuals`: (samples, features)."""
-    levels = pd.get_dummies(codes).to_numpy(np.float64)
+    levels = pd.get_dummies(codes).to_numpy(np.float64, copy=True)
     levels /= np.sqrt(levels.sum(axis=0))
     by_group = np.argsort(groups, kind="stable")
     observed = ((levels.T @ residuals) ** 2).sum(axis=0)

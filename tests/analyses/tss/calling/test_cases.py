@@ -184,12 +184,11 @@ def test_another_version_of_the_genome_is_a_question(tmp_path):
     assert strandline.tss(tracks, genome=genome, rename=asked.value.choices).sites.position.tolist() == [101, 300]
 
 
-def test_plain_columns_with_gaps_must_say_where_they_count_from(tmp_path):
+def test_plain_columns_count_from_1_unless_told_otherwise(tmp_path):
     for strand, first in (("forward", 100), ("reverse", 280)):
         written(tmp_path, "".join(f"chr\t{first + at}\t40\n" for at in range(20)), f"enriched_{strand}.txt")
-    with pytest.raises(InputError, match="first-position-needed"):
-        strandline.tss(tmp_path)
-    found = [strandline.tss(tmp_path, first_position=first).sites.position.tolist() for first in (0, 1)]
+    assert "plain-track" in codes(strandline.tss(tmp_path))
+    found = [strandline.tss(tmp_path, first_position=first).sites.position.tolist() for first in (0, None)]
     assert found == [[101, 300], [100, 299]]
 
 

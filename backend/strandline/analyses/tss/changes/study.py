@@ -29,7 +29,7 @@ from strandline.stats.glm import independent_columns
 
 MOST_COMPARISONS = 50
 _TELLING_SITES = 20
-"""Two libraries do not have equal counts at so many sites by chance."""
+"""Two libraries do not have so many different counts in common, site for site, by chance."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def _check_copies(counts: IntArray, names: list[str], source: str) -> None:
     """A copy would pass for a replicate that does not scatter at all."""
     seen: dict[bytes, str] = {}
     for name, own in zip(names, counts.T, strict=True):
-        if (first := seen.setdefault(own.tobytes(), name)) != name and np.count_nonzero(own) >= _TELLING_SITES:
+        if (first := seen.setdefault(own.tobytes(), name)) != name and len(np.unique(own)) >= _TELLING_SITES:
             raise InputError(
                 f"{clipped(first)} and {clipped(name)} have the same count at every site, so one is a copy.",
                 code="copied-library",

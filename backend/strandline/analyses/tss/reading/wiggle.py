@@ -255,13 +255,9 @@ def read_wiggle(source: Source, most_blocks: int | None = None, first: int | Non
     if reader.has_zero or (reader.positions and first == 0):
         return replace(track, start=track.start + 1, end=track.end + 1, lengths=track.lengths + 1)
     if first is None and 0 < reader.positions < track.lengths.sum():
-        raise InputError(
-            "This file does not say whether its positions count from 0 or from 1.",
-            code="first-position-needed",
-            source=source.name,
-            field="first_position",
-            choices=["1", "0"],
-            hint="Set first-position to 1 for samtools depth, or to 0 for bedtools genomecov -dz.",
+        message = f"{source.name} was counted from 1, as samtools depth and IGB count."
+        notify(
+            "plain-track", f"{message} If bedtools genomecov -dz wrote it, set first-position to 0.", level="warning"
         )
     # Some programs pack equal neighbours into spans of every width, which loses nothing.
     return replace(track, declared_width=max(reader.widths, default=1) if len(reader.widths) < 4 else 1)
