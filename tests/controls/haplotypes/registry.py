@@ -28,7 +28,8 @@ def held_out(folder, seed):
     CONFIDENCE,
     "Each of ten populations typed in four coarser ways, and imputed from its neighbours",
     data=DATA,
-    quick=2,
+    # A population's people share their errors, so a few populations would not show the rate.
+    quick=10,
     full=10,
     expects={name: between(*ends) for name, ends in BINS.items()}
     | {"alleles given 95% or more that are carried": at_least(0.95)},
