@@ -267,6 +267,6 @@ def test_users_text_stays_text(newcomer, tmp_path):
     expect(app.card("one_cell").locator("[data-control]")).to_have_text(["Doubled"])  # One cell leaves no choice.
     assert app.click_row("cells")["cell"] == name
     expect(app.card("one_cell").locator("g.xtick text")).to_have_css("font-feature-settings", '"calt" 0')
-    expect(app.card("one_cell").locator("g.xtick")).to_contain_text(name[:30])
+    expect(app.card("one_cell").locator("g.xtick")).to_contain_text(f"{name[:20]}…{name[-19:]}")
     expect(page.get_by_label("Current choice")).to_contain_text(name)
     expect(page.locator("img[src=x]")).to_have_count(0)
