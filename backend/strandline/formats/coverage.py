@@ -57,6 +57,8 @@ class CoverageTrack:
     """For each replicon, the line of its last covered base."""
     declared_width: int = 1
     """The widest step or span of a wiggle file."""
+    may_count_from_0: bool = False
+    """The file does not say, and was counted from 1."""
 
 
 def equal_runs(values: FloatArray) -> tuple[IntArray, IntArray]:

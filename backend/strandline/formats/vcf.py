@@ -71,6 +71,11 @@ class Record:
     rest: str
     """FORMAT and the sample fields, split only when somebody asks."""
 
+    @property
+    def failed(self) -> bool:
+        """Whether the caller rejected it. Imputation servers add notes, as in ``PASS;GENOTYPED``."""
+        return {"PASS", ".", ""}.isdisjoint(self.filter.upper().split(";"))
+
     def has(self, key: str) -> bool:
         """Whether FORMAT lists this key. Even GT is optional."""
         return key in self.rest.partition("\t")[0].split(":")

@@ -138,10 +138,13 @@ def test_files_without_a_sample_s_name_are_not_pooled_in_silence(tmp_path):
     with pytest.raises(InputError, match=r"child and father.*one-person-or-several"):
         strandline.strandseq_inversions([folder / "child", folder / "father"])
     apart = strandline.strandseq_inversions(folder, samples="separate")
-    assert (dosages(apart), "one-person" in codes(apart)) == ([[2, 0]], False)
-    assert "one-person" in codes(strandline.strandseq_inversions(folder / "child"))
+    assert dosages(apart) == [[2, 0]]
+    assert dosages(strandline.strandseq_inversions(folder / "child")) == [[2]]
     for file in list(folder.glob("*/*.bed")):
         file.rename(folder / file.name)
+    with pytest.raises(InputError, match=r"different genotypes at chr1:4.*one-person-or-several"):
+        strandline.strandseq_inversions(folder)
+    assert strandline.strandseq_inversions(folder, samples="one").summary["samples"] == 1
     include = pd.DataFrame(listed, columns=["sample", "cell"])
     with pytest.raises(InputError, match="one-person-or-several"):
         strandline.strandseq_inversions(folder, include=include)

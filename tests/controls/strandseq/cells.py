@@ -78,7 +78,7 @@ def caught(result, sums):
     "Sums of two cells among single ones",
     data="Real K562 cells",
     quick=1,
-    full=6,
+    full=16,
     expects=CAUGHT,
 )
 def doublets(folder, seed):
@@ -94,7 +94,7 @@ def doublets(folder, seed):
     "Sums of a WC and a WW or CC cell, on one chromosome",
     data="Real RPE-BM510 cells",
     quick=1,
-    full=6,
+    full=16,
     expects=CAUGHT,
 )
 def doublets_on_one_chromosome(folder, seed):

@@ -86,14 +86,14 @@ def planted_in_k562(folder, seed, per_genome, expects):
     "Exchanges as dense as 5 in a genome",
     data="Real K562 cells",
     quick=1,
-    full=4,
+    full=20,
     expects=COUNTED,
 )
 def five_exchanges(folder, seed):
     return planted_in_k562(folder, seed, 5, COUNTED)
 
 
-@control("strandseq", PLANTED, "As dense as 25 in a genome", data="Real K562 cells", quick=1, full=2, expects=COUNTED)
+@control("strandseq", PLANTED, "As dense as 25 in a genome", data="Real K562 cells", quick=1, full=6, expects=COUNTED)
 def twenty_five_exchanges(folder, seed):
     return planted_in_k562(folder, seed, 25, COUNTED)
 
@@ -104,7 +104,7 @@ def twenty_five_exchanges(folder, seed):
     "As dense as 100 in a genome",
     data="Real K562 cells",
     quick=1,
-    full=2,
+    full=4,
     expects=COUNTED | PLACED,
 )
 def hundred_exchanges(folder, seed):

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 import strandline
+from strandline import InputError
+from strandline.contract.inputs import Source
 from tests.analyses.strandseq.helpers import MB
 from tests.analyses.strandseq.real_cells import first_reads, write_bed_reads
-from tests.controls.harness import CONFIDENCE, NOTHING, PLANTED, at_least, at_most, control
+from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_least, at_most, control
 from tests.support import real_data
 
 DATA = "Real reads of 11 RPE-BM510 cells"
@@ -61,6 +63,29 @@ def nothing_inverted(folder, seed):
         "intervals called inverted": ((rows.source == "given").sum(), len(truth)),
         "megabases with a found inversion": (len(found), len(SLOTS) // 2),
     }
+
+
+@control(
+    "strandseq-inversions",
+    NUISANCE,
+    "The cells of two people in one folder, in files that name no sample",
+    data=DATA,
+    quick=1,
+    full=6,
+    expects={"runs that go on without a question": at_most(0)},
+)
+def two_people(folder, seed):
+    people = []
+    for name, genotypes in (("one", ["0|0"]), ("other", ["0|0"] * 6 + ["1|0", "1|1"])):
+        (folder / name).mkdir()
+        people.append(with_inversions(folder / name, seed, [100_000], genotypes)[0]["cells"])
+    # Each keeps different cells, as copies of one library would count once.
+    mixed = [Source(files[at].name, files[at]) for at, files in enumerate((people * 6)[:11])]
+    try:
+        strandline.strandseq_inversions(mixed, threads=1)
+    except InputError as error:
+        return {"runs that go on without a question": (error.code != "one-person-or-several", 1)}
+    return {"runs that go on without a question": (1, 1)}
 
 
 @control(

@@ -77,12 +77,19 @@ def test_two_copies_need_proof_where_the_assemblies_differ(tmp_path, men, positi
         (["1 A A C C"] * 19 + ["1 A G C T"], G6PD, "sex-needed"),
         ([f"1 {text}" for text in TWO_COPIES], (50_000_000, 50_001_000), "sex-needed"),
         (["0 A A C C", "0 G G T T"] * 20, (50_000_000, 50_001_000), "sex-needed"),
+        (["0 A G C T"] * 39 + ["0 A A C C"], (50_000_000, 50_001_000), "sex-needed"),
         ([f"1 {text[:4]}{text[4]} {text[4]}" for text in TWO_COPIES], (100_000, 3_000_000), "choose-region"),
     ],
 )
 def test_an_unclear_number_of_copies_is_a_question(tmp_path, people, positions, code):
     with pytest.raises(InputError, match=code):
         strandline.haplotypes(write_ped(tmp_path, people, positions))
+
+
+def test_nobodys_sex_is_needed_if_all_are_heterozygous_or_the_loci_at_the_tip(tmp_path):
+    for people, positions in ((["0 A G C C", "0 A A C T"], (50_000_000, 50_001_000)), (["0 A A C C"] * 2, (1e5, 2e5))):
+        files = write_ped(tmp_path, people * 10, tuple(map(int, positions)))
+        assert strandline.haplotypes(files).frequencies.copies.sum() == pytest.approx(40)
 
 
 def test_sex_may_come_from_the_sheet(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from strandline.analyses.haplotypes.model.registry.coverage import DONORS, coverage
 from strandline.analyses.haplotypes.model.registry.imputing import disjoint_choices, impute
-from strandline.analyses.haplotypes.model.registry.matching import expressed, match_probabilities
+from strandline.analyses.haplotypes.model.registry.matching import chances_alike, expressed, match_probabilities
 from strandline.analyses.haplotypes.model.registry.panel import Alleles, make_panel, table_alone
 
 pytestmark = pytest.mark.xdist_group("haplotype-imputation")
@@ -85,6 +85,22 @@ def test_coverage_is_the_sum_over_genotypes():
         np.testing.assert_allclose(coverage(own, 0, rng), expected, atol=tolerance)
 
 
+THREE_ALLELES = Alleles(3, np.arange(4), np.ones(1))
+
+
+def test_a_number_for_several_unlisted_alleles_matches_as_a_draw_from_them_would():
+    """After three listed alleles come any unlisted one, any unlisted of the first one's group, and one of those."""
+    stands_for = [{0}, {1}, {2}, {"a", "b", "c", "d"}, {"a", "b"}, {"a"}]
+    alike = chances_alike([Alleles(3, np.array([0, 1, 1, 2, 0, 0]), np.array([4, 2, 1]) / 4)] * 2)
+    people = np.array([[[[a, b], [1, 2]]] for a, b in product((0, 3, 4, 5), repeat=2)], np.int16)
+    for patient in people:
+        found, _ = match_probabilities(patient, np.ones(1), people, np.ones((len(people), 1)), alike)
+        for donor, chances in zip(people, found, strict=True):
+            draws = list(product(*(stands_for[number] for number in (*patient[0, 0], *donor[0, 0]))))
+            counts = np.bincount([(a != c) + (b != d) for a, b, c, d in draws], minlength=5)
+            np.testing.assert_allclose(chances, counts / len(draws), atol=1e-7)
+
+
 def test_mismatches_are_counted_as_multisets_of_expressed_alleles():
     rng, null = np.random.default_rng(8), np.array([[False, False, True]] * 2)
     people, chances = rng.integers(3, size=(6, 4, 2, 2)).astype(np.int16), rng.dirichlet(np.ones(4), 6)
@@ -100,6 +116,6 @@ def test_mismatches_are_counted_as_multisets_of_expressed_alleles():
         counts[donor, each.sum()] += chances[5, ours] * chances[donor, theirs]
         by_locus[donor] += chances[5, ours] * chances[donor, theirs] * (each == 0)
     shown = expressed(people, null)
-    found = match_probabilities(shown[5], chances[5], shown[:5], chances[:5])
+    found = match_probabilities(shown[5], chances[5], shown[:5], chances[:5], chances_alike([THREE_ALLELES] * 2))
     np.testing.assert_allclose(found[0], counts, atol=1e-12)
     np.testing.assert_allclose(found[1], by_locus, atol=1e-12)

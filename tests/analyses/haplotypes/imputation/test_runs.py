@@ -137,6 +137,14 @@ def test_vague_donors_do_not_crowd_out_a_sure_single_mismatch(tmp_path):
     assert matches.expected_mismatches.round(2).tolist() == [1, 2]
 
 
+def test_a_donors_group_may_be_the_patients_unlisted_allele(tmp_path):
+    header, patient = "id\tA_1\tA_2\tC_1\tC_2\tB_1\tB_2\n", "p\t01:01\t02:01\t07:01\t05:01\t08:01\t44:27\n"
+    donors = "".join(patient.replace("p", name).replace("44:27", name) for name in ("44:02", "44:29", "44:XX"))
+    matches = imputed(tmp_path, header + patient, donors=header + donors, sample_size=10, best_donors=1).matches
+    assert matches.donor.tolist() == ["44:XX"]
+    assert 0 < matches.p_match[0] < 1 / 3
+
+
 def test_a_count_that_was_rounded_to_0_leaves_the_sample_size_known(tmp_path):
     rows = "".join(f"A*{a}~C*{c}~B*{b},{n},{n / 100}\n" for a, c, b, n in ROWS) + "A*03:01~C*07:02~B*07:02,0,1e-9\n"
     counted = imputed(tmp_path, table="haplotype,count,frequency\n" + rows)

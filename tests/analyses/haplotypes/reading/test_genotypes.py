@@ -343,3 +343,15 @@ def test_any_text_is_read_or_refused(tmp_path_factory, start, pieces):
     except InputError:
         return
     assert all((np.diff(locus.offsets) > 0).all() for locus in typings.loci)
+
+
+def test_records_that_failed_a_filter_are_left_out_unless_named(tmp_path):
+    filters = {"a": "PASS", "b": "LowQual", "c": "PASS;GENOTYPED", "d": "."}
+    records = (
+        f"1 {at} {name} A G . {verdict} . GT 0/1 1/1 0/0" for at, (name, verdict) in enumerate(filters.items(), 1)
+    )
+    path = Genotypes((written(tmp_path, vcf(*records), "in.vcf"),))
+    for loci, kept in ((None, "acd"), (["1-3"], "ac"), (["a", "b"], "ab")):
+        assert "".join(locus.marker.name for locus in cohort_of(path, loci=loci).calls.loci) == kept
+    with pytest.raises(InputError, match=r"line 4.*LowQual.*filtered-records"):
+        cohort_of(path, loci=["2"])

@@ -12,7 +12,7 @@ from strandline.analyses.haplotypes.reading.hla_tables import Nomenclature
 from strandline.contract.inputs import Source
 from strandline.contract.notices import collect_notices
 from tests.analyses.haplotypes.hla_tables import write_tables
-from tests.support import cohort_of, fault_data, written
+from tests.support import cohort_of, fault_data, real_data, written
 
 ALLELES = (
     "A*01:01 A*02:01 A*02:09 A*02:05 A*02:101 B*07:02 B*15:01 B*15:07 B*15:17 B*15:03 B*40:01 B*40:02 B*56:01 C*07:01 "
@@ -110,6 +110,25 @@ def test_one_full_name_does_not_stand_for_its_group_among_other_full_names(tmp_p
     assert caught.value.code == "ambiguous-resolution"
     assert meant(tmp_path, "DRB1", names, resolution=1) == "15 " * 20 + "04 " * 20 + "15"
     assert meant(tmp_path, "DRB1", "15 15:01 " * 20).split() == ["15:01"] * 40
+
+
+def test_real_typings_are_asked_about_if_many_groups_would_be_misplaced(tmp_path):
+    """All of a group's vague copies whose true allele nobody was fully typed with are misplaced."""
+    typed = pd.read_csv(real_data("haplotypes", "more", "kg_hla_eur_eas.tsv"), sep="\t", dtype=str)
+    typed = typed[["B_1", "B_2"]][typed.B_1.str.fullmatch(r"\d+:\d+") & typed.B_2.str.fullmatch(r"\d+:\d+")]
+    misplaced = {True: [], False: []}
+    for seed, (people, share) in enumerate([(100, 0.25), (150, 0.2), (400, 0.5), (900, 0.3)] * 5):
+        truth = typed.sample(people, random_state=seed)
+        full, vague = truth[: int(share * people)], truth[int(share * people) :].stack()
+        pd.concat([full, (vague.str[:2] + ":XX").unstack()]).to_csv(tmp_path / "b.csv", index_label="id")
+        lost = ~vague.isin(full.stack()) & vague.str[:2].isin(full.stack().str[:2])
+        try:
+            asked = not cohort_of(Genotypes((Source.of(tmp_path / "b.csv"),)))
+        except InputError as error:
+            asked = error.code == "ambiguous-resolution"
+        misplaced[asked].append(lost.sum() / (2 * people))
+    assert len(misplaced[False]) >= 8
+    assert sum(misplaced[False]) / len(misplaced[False]) < 0.05 < sum(misplaced[True]) / len(misplaced[True])
 
 
 def test_old_names_of_mica_keep_their_second_field(tmp_path):

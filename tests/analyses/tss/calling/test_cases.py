@@ -1,13 +1,15 @@
 """The tiny cases, and each kind of bad input."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import strandline
 from strandline.analyses.tss.reading.tracks import read_track
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from tests.support import CASES, codes, package, strandline_command, written
+from strandline.contract.ranges import ranges
+from tests.support import CASES, codes, package, real_data, strandline_command, written
 
 TSS = CASES / "tss"
 
@@ -199,3 +201,20 @@ def test_a_copied_library_is_no_replicate(tmp_path):
             written(tmp_path, text, f"enriched_rep{replicate}_{strand}.wig")
     with pytest.raises(InputError, match=r"rep1.* and .*rep2.* hold the same reads.*copied-library"):
         strandline.tss(tmp_path)
+
+
+def test_the_genome_shows_that_real_plain_columns_count_from_0(tmp_path):
+    data = real_data("tss", "ecoli")
+
+    def sites(first, **options):
+        for strand in ("forward", "reverse"):
+            track = read_track(Source.of(data / f"enriched_{strand}.wig.gz"))
+            widths = track.end - track.start
+            columns = [np.array(track.names)[track.replicon].repeat(widths), ranges(track.start, widths) + first]
+            rows = pd.DataFrame(dict(enumerate([*columns, track.value.repeat(widths)])))
+            rows[rows[1] > 0].to_csv(tmp_path / f"enriched_{strand}.txt", sep="\t", header=False, index=False)
+        return strandline.tss(tmp_path, genome=data / "genome.fa.gz", **options).sites.position.tolist()
+
+    with pytest.raises(InputError, match="first-position"):
+        sites(0)
+    assert sites(0, first_position=0) == sites(1)

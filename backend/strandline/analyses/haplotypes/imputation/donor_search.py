@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.haplotypes.imputation.study import ImputationStudy, People
-from strandline.analyses.haplotypes.model.registry.matching import expressed, match_probabilities
+from strandline.analyses.haplotypes.model.registry.matching import chances_alike, expressed, match_probabilities
 from strandline.analyses.haplotypes.reading.genotypes.calls import Call, Copy, LocusCalls
-from strandline.analyses.haplotypes.reading.known_alleles import KnownLocus, KnownTypings, is_null
+from strandline.analyses.haplotypes.reading.known_alleles import UNLISTED, KnownLocus, KnownTypings, is_null
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
 
@@ -23,13 +23,14 @@ class _DonorsAtLocus:
         # Whichever of a call's genotypes is true, its first allele is among the first ones, and its second likewise.
         sides = [[copies.setdefault(side, len(copies)) for side in zip(*call, strict=True)] for call in donors.calls]
         self._sides = np.array(sides)
-        self._alleles = [frozenset().union(*map(known.meant, side)) for side in copies]
-        self._may_be_null = np.array([any(map(is_null, alleles)) for alleles in self._alleles])
+        self._alleles = [frozenset().union(*map(known.reach, side)) for side in copies]
+        self._fits_any = np.array([UNLISTED in alleles or any(map(is_null, alleles)) for alleles in self._alleles])
 
     def fewest_mismatches(self, patient: Call) -> IntArray:
         """For each donor, the alleles that are surely none of the patient's."""
-        possible = frozenset().union(*(self._known.meant(copy) for genotype in patient for copy in genotype))
-        foreign = np.array([possible.isdisjoint(alleles) for alleles in self._alleles]) & ~self._may_be_null
+        possible = frozenset().union(*(self._known.reach(copy) for genotype in patient for copy in genotype))
+        foreign = np.array([possible.isdisjoint(alleles) for alleles in self._alleles]) & ~self._fits_any
+        foreign &= UNLISTED not in possible
         return np.asarray(foreign[self._sides].sum(axis=1, dtype=np.int8)[self._codes])
 
 
@@ -87,12 +88,13 @@ def _ranked(
     places = 1 + max(len(locus.numbers) for locus in study.loci)
     null = np.array([np.pad(locus.null(), (0, places - len(locus.numbers))) for locus in study.loci])
     genotypes, probabilities = expressed(imputed.genotypes, null), imputed.probabilities
+    alike = chances_alike([locus.alleles() for locus in study.loci])
 
     def ranked(at: int) -> tuple[pd.DataFrame, bool]:
         own, (candidates, level) = row_of[at], searches[int(patients[at])]
         distinct, place = np.unique(row_of[len(patients) + np.searchsorted(chosen, candidates)], return_inverse=True)
         mismatches, by_locus = match_probabilities(
-            genotypes[own], probabilities[own], genotypes[distinct], probabilities[distinct]
+            genotypes[own], probabilities[own], genotypes[distinct], probabilities[distinct], alike
         )
         # Rounded, so that a negligible chance of a full match does not outrank a sure single mismatch.
         at_most = mismatches.cumsum(axis=1).round(3)[place]

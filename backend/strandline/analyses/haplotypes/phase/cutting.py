@@ -126,7 +126,10 @@ class Cutter:
                 self.extents.get(record.chromosome, (record.position,))[0],
                 record.position,
             )
-            self.filtered += record.filter not in ("PASS", ".")
+            if record.failed:
+                self.filtered += 1
+                yield from [_Site(FIXED, record.position)] * (len(record.alleles) - 1)
+                continue
             self.already_phased += "|" in record.rest
             first, second = genotypes[:, 0], genotypes[:, 1]
             haploid = second == ABSENT

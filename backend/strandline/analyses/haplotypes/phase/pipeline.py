@@ -15,6 +15,7 @@ from strandline.analyses.haplotypes.phase.preview import check_people
 from strandline.analyses.haplotypes.phase.tables import phase_tables
 from strandline.analyses.haplotypes.phase.writing import PHASED_VCF, write_phased
 from strandline.analyses.haplotypes.reading.genetic_map import read_genetic_map
+from strandline.analyses.haplotypes.reading.genotypes.from_vcf import all_failed
 from strandline.analyses.haplotypes.reading.variant_stream import VariantStream
 from strandline.contract.arrays import BoolArray
 from strandline.contract.errors import InputError, counted, listing
@@ -52,7 +53,9 @@ def run(genotypes: Sequence[Source], maps: Sequence[Source], seed: int) -> Resul
 
 def _check_read(cutter: Cutter, variants: VariantStream, maps: Sequence[Source]) -> None:
     records, name = cutter.variants.total(), variants.source.name
-    if cutter.missing == records * len(variants.people):
+    if records and cutter.filtered == records:
+        raise all_failed(name, next(iter(variants))[0])
+    if cutter.missing == (records - cutter.filtered) * len(variants.people):
         message = "There are no genotypes here: no variants, or none with a called GT field."
         raise InputError(message, code="bad-vcf", source=name, hint="Give called genotypes, not dosages alone.")
     if cutter.unmapped.total() == len(cutter.stretches):
@@ -74,8 +77,8 @@ def _check_read(cutter: Cutter, variants: VariantStream, maps: Sequence[Source])
         message = f"{counted(cutter.already_phased, 'record')} had phased genotypes. They were phased anew."
         notify("phase-replaced", message, count=cutter.already_phased)
     if cutter.filtered:
-        message = f"{counted(cutter.filtered, 'record')} failed the caller's filters but were analysed."
-        notify("filtered-records", message, count=cutter.filtered, level="warning")
+        message = f"Not used, and written without a phase: {counted(cutter.filtered, 'record')} that failed a filter."
+        notify("filtered-records", message, count=cutter.filtered)
 
 
 def _summary(cutter: Cutter, finder: BlockFinder, people: int) -> list[Headline]:

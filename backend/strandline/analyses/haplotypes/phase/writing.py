@@ -45,9 +45,10 @@ def _header(variants: VariantStream) -> str:
 def _phased(variants: Sequence[Variant], alt_on_first: Iterator[BoolArray]) -> Iterable[Variant]:
     """The records at one position, with each heterozygote's alleles in the order of the haplotypes."""
     sites = [
-        (record.alleles[0], record.alleles[allele], genotypes, allele, next(alt_on_first))
+        (record.alleles[0], record.alleles[allele], genotypes, allele, on_first)
         for record, genotypes in variants
-        for allele in range(1, len(record.alleles))
+        for allele, on_first in zip(range(1, len(record.alleles)), alt_on_first, strict=False)
+        if not record.failed
     ]
     # Two different changes of the same bases cannot lie on one chromosome. The commoner one is the better phased.
     placed: list[tuple[str, str, BoolArray, BoolArray]] = []
@@ -70,18 +71,19 @@ def _line(record: Record, genotypes: IntArray) -> bytes:
     fixed = [record.chromosome, str(record.position), record.id, record.alleles[0], ",".join(record.alleles[1:]) or "."]
     start = "\t".join([*fixed, record.quality, record.filter, record.info, ""]).encode()
     layout = record.rest.partition("\t")[0]
+    joint = "/" if record.failed else "|"
     if layout == "GT" and len(record.alleles) <= 10 and genotypes.min() > ABSENT:
-        return b"".join((start, b"GT", _one_digit_calls(genotypes), b"\n"))
-    keys, calls = layout.split(":"), [_call(*pair) for pair in genotypes.tolist()]
+        return b"".join((start, b"GT", _one_digit_calls(genotypes, joint), b"\n"))
+    keys, calls = layout.split(":"), [_call(*pair, joint) for pair in genotypes.tolist()]
     if keys != ["GT"]:
         calls = _among_other_values(record.rest.rstrip().split("\t")[1:], keys, calls)
     return start + "\t".join([layout, *calls]).encode() + b"\n"
 
 
-def _one_digit_calls(genotypes: IntArray) -> bytes:
+def _one_digit_calls(genotypes: IntArray, joint: str) -> bytes:
     """What `_call` gives, each after a tab, without a loop over the people."""
     text = np.empty((len(genotypes), 4), np.uint8)
-    text[:, 0], text[:, 2] = ord("\t"), ord("|")
+    text[:, 0], text[:, 2] = ord("\t"), ord(joint)
     text[:, 1], text[:, 3] = genotypes[:, 0] + ord("0"), genotypes[:, 1] + ord("0")
     people, sides = np.divmod(np.flatnonzero(genotypes.ravel() < 0), 2)
     text[people, 1 + 2 * sides], text[people, 2] = ord(_NO_VALUE), ord("/")
@@ -89,10 +91,10 @@ def _one_digit_calls(genotypes: IntArray) -> bytes:
 
 
 @cache
-def _call(first: int, second: int) -> str:
+def _call(first: int, second: int, joint: str) -> str:
     """A genotype with a missing allele stays unphased."""
     alleles = [_NO_VALUE if allele < 0 else str(allele) for allele in (first, second) if allele != ABSENT]
-    return ("/" if _NO_VALUE in alleles else "|").join(alleles)
+    return ("/" if _NO_VALUE in alleles else joint).join(alleles)
 
 
 def _among_other_values(fields: list[str], keys: list[str], calls: list[str]) -> list[str]:

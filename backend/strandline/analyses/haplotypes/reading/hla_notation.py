@@ -35,6 +35,7 @@ Meaning = dict[str, Copy]
 _STRAY_SHARE = 0.01
 _FEWEST_FULL_NAMES = 0.1
 """As a share of the locus's copies. Fewer do not show which alleles the groups of all the others hold."""
+_MOST_MISPLACED, _FEW_COPIES = 0.05, 3
 _MANY_IN_GROUP, _BY_CHANCE = 20, 1e-4
 """That share is asked of a group too if it has so many copies, or so few full names that chance cannot explain it."""
 _EXACT = {ALLELES, *GROUP_NOTATIONS.values()}
@@ -240,18 +241,34 @@ def _vague_names(
 def _require_full_names(locus: WrittenLocus, meaning: Meaning, included: Meaning) -> None:
     """One 01:03 in a cohort of one-field names would make every 01 an 01:03."""
     full = sum(locus.copies[written] for written, names in meaning.items() if any(map(hla_names.is_hla, names)))
-    if full >= _FEWEST_FULL_NAMES * locus.copies.total():
+    if full >= _FEWEST_FULL_NAMES * locus.copies.total() and not _misplaces_many(locus, meaning, included):
         return
     for written, names in meaning.items():
         if members := [new for name in names for new in included.get(name, ()) if hla_names.is_hla(new)]:
             raise _ask_resolution(locus, written, members, f"{full:,} of the {locus.copies.total():,} names")
 
 
-def _require_full_names_in_groups(locus: WrittenLocus, meaning: Meaning, included: Meaning) -> None:
-    """Likewise one 15:01 among many 15, however fully the other groups were typed."""
+def _misplaces_many(locus: WrittenLocus, meaning: Meaning, included: Meaning) -> bool:
+    """A vague name is misplaced if its allele has no full name here. That happens as often as a full name would be
+    if it were itself made vague: when it is the only copy, and its group has others (Good 1953)."""
+    copies = _copies_meant(locus, meaning)
+    groups = {name: list(filter(hla_names.is_hla, names)) for name, names in included.items()}
+    alone = {name for members in groups.values() if len(members) > 1 for name in members if copies[name] == 1}
+    full = sum(copies[name] for name in set().union(*groups.values()))
+    vague = sum(copies[name] for name, members in groups.items() if members)
+    return len(alone) * vague > max(_FEW_COPIES, _MOST_MISPLACED * locus.copies.total()) * full
+
+
+def _copies_meant(locus: WrittenLocus, meaning: Meaning) -> Counter[str]:
     copies: Counter[str] = Counter()
     for written, names in meaning.items():
         copies.update(dict.fromkeys(names, locus.copies[written]))
+    return copies
+
+
+def _require_full_names_in_groups(locus: WrittenLocus, meaning: Meaning, included: Meaning) -> None:
+    """Likewise one 15:01 among many 15, however fully the other groups were typed."""
+    copies = _copies_meant(locus, meaning)
     full_share = sum(count for name, count in copies.items() if hla_names.is_hla(name)) / max(copies.total(), 1)
     for group, names in included.items():
         members = list(filter(hla_names.is_hla, names))

@@ -60,6 +60,11 @@ class KnownLocus:
                 self._meant[name] = self._alleles_of(plain_allele(name, self.name))
         return frozenset().union(*map(self._meant.__getitem__, copy)) if copy else frozenset([*self._listed, UNLISTED])
 
+    def reach(self, copy: Copy) -> frozenset[str]:
+        """Two chromosomes can have the same allele only if these overlap, or one of them has `UNLISTED`."""
+        meant = self.meant(copy)
+        return meant.union(f"{_group(allele)}:XX" for allele in meant.intersection(self._breadth))
+
     def _alleles_of(self, name: str) -> frozenset[str]:
         among = self._listed if self._hla else self._by_group[_group(name)]
         is_named = hla_names.notation(name) != ""

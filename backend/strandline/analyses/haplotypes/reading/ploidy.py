@@ -17,6 +17,8 @@ _PAR_ENDS, _PAR_STARTS = 2_781_479, 153_925_834
 _SURE_PAR_ENDS, _SURE_PAR_STARTS = 2_394_410, 155_701_383
 """Between these and those, it depends on the assembly: T2T-CHM13's second region is where GRCh38 has MECP2."""
 _FEWEST_HETEROZYGOTES = 5
+_MOST_ERRORS = 0.1
+"""A man's heterozygous calls, as a share of a woman's."""
 
 
 def with_ploidy(calls: GenotypeCalls, chromosome: str, sexes: TextArray | None) -> tuple[GenotypeCalls, IntArray]:
@@ -67,33 +69,42 @@ def _expected_heterozygotes(calls: GenotypeCalls, rows: BoolArray) -> FloatArray
 
 
 def _require_women(calls: GenotypeCalls, heterozygous: BoolArray) -> None:
-    """Men who are written as homozygotes make as large a share of the heterozygotes go missing."""
-    expected = _expected_heterozygotes(calls, np.ones(len(heterozygous), dtype=bool)).sum()
-    if expected and 1 - heterozygous.sum() / expected > 2 / np.sqrt(len(heterozygous)):
+    """A man is written as a homozygote, but for errors. A few men leave no shortage of heterozygotes to test."""
+    if _at_tips(calls).all():
+        return
+    usual = _expected_heterozygotes(calls, np.ones(len(heterozygous), dtype=bool)).sum() / len(heterozygous)
+    if (unproven := heterozygous.sum(axis=1) <= _MOST_ERRORS * usual).any():
         raise InputError(
-            "The loci are on chromosome X, and so few people are heterozygous that some must be men.",
+            f"The loci are on chromosome X and nobody's sex is given, but {listing(calls.people[unproven], 3)} may "
+            "have one copy: men look like homozygous women.",
             code="sex-needed",
             source=calls.source,
             field="samples",
             hint="Give a samples sheet with a column called sex, holding male and female.",
         )
-    message = "The loci are on chromosome X and nobody's sex is given, so everybody was counted with two copies."
-    notify("sex-chromosome", f"{message} If some are men, give a sheet with a sex column.", level="warning")
+    notify("sex-chromosome", "The loci are on chromosome X. Everybody is heterozygous there, and so has two copies.")
+
+
+def _positions(calls: GenotypeCalls) -> IntArray:
+    return np.array([locus.marker.position or _PAR_ENDS + 1 for locus in calls.loci])
+
+
+def _at_tips(calls: GenotypeCalls) -> BoolArray:
+    return (_positions(calls) <= _SURE_PAR_ENDS) | (_positions(calls) >= _SURE_PAR_STARTS)
 
 
 def _is_pseudoautosomal(calls: GenotypeCalls, men: BoolArray, heterozygous: BoolArray) -> bool:
     """The assembly is unknown, so the men's own calls decide. Only at the tips of X do two copies need no proof."""
-    positions = np.array([locus.marker.position or _PAR_ENDS + 1 for locus in calls.loci])
+    positions = _positions(calls)
     near_ends = (positions <= _PAR_ENDS) | (positions >= _PAR_STARTS)
     observed, expected = heterozygous[men].sum(axis=0), _expected_heterozygotes(calls, men)
     two_copies = (observed >= _FEWEST_HETEROZYGOTES) & (observed > expected / 2)
-    one_copy = (expected >= _FEWEST_HETEROZYGOTES) & (observed < expected / 10)
-    at_tips = (positions <= _SURE_PAR_ENDS) | (positions >= _SURE_PAR_STARTS)
+    one_copy = (expected >= _FEWEST_HETEROZYGOTES) & (observed < _MOST_ERRORS * expected)
     like_two = observed.sum() > expected.sum() / 2
     surely_two = like_two and observed.sum() >= _FEWEST_HETEROZYGOTES
     possible = near_ends.all() and not one_copy.any()
     undecided = possible and calls.haploid is None
-    if (possible and two_copies.any()) or (undecided and (at_tips.all() or surely_two)):
+    if (possible and two_copies.any()) or (undecided and (_at_tips(calls).all() or surely_two)):
         notify("pseudoautosomal", "The loci lie in a pseudoautosomal region, so men were counted with two copies.")
         return True
     if (two_copies & near_ends).any():

@@ -11,6 +11,7 @@ from strandline.analyses.strandseq.model import composites
 from strandline.analyses.strandseq.model.breakpoints import StrandedReads
 from strandline.analyses.strandseq.model.inversion_genotypes import (
     USUAL_BACKGROUND,
+    Disagreement,
     either_way,
     genotypes,
     looks_inverted,
@@ -20,6 +21,7 @@ from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.reading.composite_counts import COUNTS
 from strandline.analyses.strandseq.reading.reads import Counting, reads_in_bins
 from strandline.contract.arrays import IntArray
+from strandline.contract.errors import InputError, listing
 from strandline.contract.file_jobs import map_files
 from strandline.formats.alignments import Header
 from strandline.genome.positions import pack, position_of, sequence_of
@@ -55,19 +57,28 @@ class SampleReads:
         runs = composites.inverted_runs(first, self.background) if discover else ()
         return pd.DataFrame(runs, columns=["chromosome", "start", "end"], dtype=np.int64)
 
-    def genotyped(self, intervals: pd.DataFrame) -> pd.DataFrame:
-        """A row for each of `intervals`, which have `chromosome start end`."""
+    def genotyped(self, intervals: pd.DataFrame, *, is_one_person: bool) -> pd.DataFrame:
+        """A row for each of `intervals`, which have `chromosome start end`.
+
+        Unless the user says that it `is_one_person`, or its files do, the cells must not contradict it.
+        """
         chromosome, start, end = intervals[["chromosome", "start", "end"]].to_numpy(np.int64).T
         starts, ends, roles = pack(chromosome, start), pack(chromosome, end), composites.roles_of(self.sample)
         totals, cells = np.zeros((3, len(start), 2), np.int64), np.zeros((2, len(start)), np.int64)
         unphased = share_likelihoods(totals[0], self.background)
+        disagreement, in_doubt = Disagreement(len(start)), not (is_one_person or all(h.samples for h in self.headers))
         for cell in self._cells(roles, "Counting in the intervals"):
             counts = np.array([composites.count_between(part, starts, ends) for part in cell])
             totals += counts
-            cells += counts[0].any(axis=1), looks_inverted(share_likelihoods(counts[0], self.background))
+            own = share_likelihoods(counts[0], self.background)
+            cells += counts[0].any(axis=1), looks_inverted(own)
+            if in_doubt:
+                disagreement.add(own)
             # Most intervals of a cell have no such read.
             some = np.flatnonzero(counts[composites.UNPHASED].any(axis=1))
             unphased[some] += either_way(share_likelihoods(counts[composites.UNPHASED, some], self.background))
+        if len(mixed := np.flatnonzero(disagreement.is_clear())):
+            raise _several_people(intervals.iloc[mixed])
 
         bins = self.counting.bins
         middle = (
@@ -82,3 +93,16 @@ class SampleReads:
         return table.assign(
             unphased_reads=totals[2].sum(axis=1), cells=cells[0], cells_inverted=cells[1], copies=copies
         )
+
+
+def _several_people(intervals: pd.DataFrame) -> InputError:
+    places = (f"{chrom}:{start + 1}-{end}" for chrom, start, end in intervals[["chrom", "start", "end"]].to_numpy())
+    return InputError(
+        f"These files name no sample, and their cells have different genotypes at {listing(places, 3)}. "
+        "Are they one person or several?",
+        code="one-person-or-several",
+        field="samples",
+        choices=["one"],
+        hint="If one person, set samples to one. If several, give each one's files an SM tag, or a folder of their "
+        "own and set samples to separate.",
+    )

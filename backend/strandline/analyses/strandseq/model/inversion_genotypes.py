@@ -5,6 +5,7 @@ and (1 - α, ½) for 1|1. A fifth class is free to have any shares: collapsed re
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,9 @@ _LOW, _HALF, _HIGH = 0, _SHARES // 2, _SHARES - 1
 _NEAR = np.zeros((3, _SHARES))
 _NEAR[0, :4] = _NEAR[2, :-5:-1] = 0.8, 0.1, 0.06, 0.04
 _NEAR[1, _HALF - 2 : _HALF + 3] = 0.04, 0.06, 0.8, 0.06, 0.04
+_MIXTURES = np.array([part * a + (1 - part) * b for a, b in combinations(_NEAR, 2) for part in (0.15, 0.5, 0.85)])
+_ODD_CELLS = 0.02
+"""The share of one person's cells that may show anything at an interval."""
 _FREE_TO_INVERTED = 0.02
 """The free class fits anything tolerably, so it is given a small prior, and wins only where no genotype fits."""
 _ROUNDS = 100
@@ -43,6 +47,25 @@ def either_way(likelihoods: FloatArray) -> FloatArray:
 def looks_inverted(likelihoods: FloatArray) -> BoolArray:
     """For one cell's part of the first composite."""
     return np.asarray(likelihoods[:, [_HALF, _HIGH]].max(axis=1) > likelihoods[:, _LOW])
+
+
+class Disagreement:
+    """Whether the cells of a first composite are of two genotypes, and so perhaps of two people."""
+
+    def __init__(self, intervals: int) -> None:
+        self._alike, self._mixed = np.zeros((intervals, _SHARES)), np.zeros((intervals, len(_MIXTURES)))
+
+    def add(self, likelihoods: FloatArray) -> None:
+        """One cell's `share_likelihoods`."""
+        some = np.flatnonzero(likelihoods.any(axis=1))
+        chances = special.softmax(likelihoods[some], axis=1)
+        chances = (1 - _ODD_CELLS) * chances + _ODD_CELLS / _SHARES
+        self._alike[some] += np.log(chances)
+        self._mixed[some] += np.log(chances @ _MIXTURES.T)
+
+    def is_clear(self) -> BoolArray:
+        """For each interval, at one false finding in a thousand samples."""
+        return np.asarray(self._mixed.max(axis=1) - self._alike.max(axis=1) > np.log(1000 * max(1, len(self._alike))))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ _MOST_SINGLE_STRANDED = 0.7
 """Of what one cell is expected to have. Two diploid cells have a quarter of that, and two triploid ones an eighth."""
 _FEWEST_WINDOWS = 8
 _SAME_DEPTH = 0.2
+_PUREST = 0.05
 _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
 _LEAST_LEVEL = 0.25
@@ -89,7 +90,9 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
     share, tolerance = watson / reads, 0.24 / ploidy
     # The tolerance must be two binomial standard errors.
     telling = usual_depth & (filled >= 0.5) & (reads >= tolerance**-2)
-    stray = np.minimum(np.quantile(np.minimum(share, 1 - share), 0.1, axis=1, keepdims=True), 0.15 / ploidy)
+    # The background shows where all templates are on one strand, and two cells leave few such windows.
+    purest = np.quantile(np.minimum(share, 1 - share), _PUREST, axis=1, keepdims=True, method="lower")
+    stray = np.minimum(purest, 0.15 / ploidy)
     templates = (ploidy * (share - stray) / (1 - 2 * stray)).clip(0, ploidy)
     off_grid = np.abs(templates - np.rint(templates)) * (1 - 2 * stray) / ploidy > tolerance
     chromosome = coverage.bins.chromosome[first]

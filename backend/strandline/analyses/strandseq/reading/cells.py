@@ -116,7 +116,7 @@ def roster(
 class Alignments:
     """The headers of the cells' files, and what follows from them.
 
-    With `people`, each sample gets one genotype, so files without a sample's name are not pooled in silence.
+    With `people`, each sample gets one genotype, so files without a sample's name may be parted by folder.
     """
 
     def __init__(
@@ -152,32 +152,25 @@ class Alignments:
         ]
         self.roster = roster(of_sample, names, aliases, include, samples)
         self.headers = [headers[at] for at in self.roster.index]
-        if people and samples != "one":
-            self._check_people(may_part=samples == "separate")
+        if people and samples is None:
+            self._check_people()
         lengths = self.headers[0].lengths if self.have_lengths else _longest(self.headers)
         self.lengths = {name: lengths[name] for name in chosen_chromosomes(lengths, chromosomes)}
         for header in self.headers if self.have_lengths else ():
             if header.lengths != lengths:
                 self._check_same_assembly(header.source, header.lengths)
 
-    def _check_people(self, *, may_part: bool) -> None:
+    def _check_people(self) -> None:
         untagged = [name for name, header in zip(self.roster.samples, self.headers, strict=True) if not header.samples]
-        names, files = list(dict.fromkeys(untagged)), counted(len(untagged), "file")
-        if len(names) > 1 and not may_part:
+        if len(names := list(dict.fromkeys(untagged))) > 1:
             raise InputError(
-                f"{files} name no sample, but their folders or the list of cells part them into {listing(names, 3)}. "
-                "Are these one person or several?",
+                f"{counted(len(untagged), 'file')} name no sample, but their folders or the list of cells part them "
+                f"into {listing(names, 3)}. Are these one person or several?",
                 code="one-person-or-several",
                 field="samples",
                 choices=["one", "separate"],
                 hint="If one person, set samples to one. To genotype each apart, set it to separate.",
             )
-        if len(names) == 1 < len(untagged):
-            message = (
-                f"{files} name no sample, and were taken as one person's cells. For several people, give each one's "
-                "files an SM tag, or a folder of their own and set samples to separate."
-            )
-            notify("one-person", message, count=len(untagged), level="warning")
 
     def _check_same_assembly(self, source: Source, lengths: dict[str, int]) -> None:
         by_key = {chromosome_key(name): length for name, length in lengths.items()}

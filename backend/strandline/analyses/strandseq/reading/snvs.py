@@ -96,7 +96,7 @@ def sample_columns(reader: VcfReader, sample: str | None, cell_samples: list[str
 def _candidates(reader: VcfReader, columns: list[int], skipped: Counter[str]) -> Iterator[tuple[object, ...]]:
     for record in reader:
         pair = _two_alleles(reader, record, columns)
-        if record.filter not in ("PASS", "."):
+        if record.failed:
             skipped["filtered"] += 1
         elif pair is None:
             skipped["not heterozygous" if columns else "without exactly two alleles"] += 1

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from strandline.analyses.tss.inputs import TrackOptions
 from strandline.analyses.tss.model import promoter
+from strandline.analyses.tss.model.axis import BASE_CODES
 from strandline.analyses.tss.model.diagnosis import LEAST_SPREAD, Diagnosis, Fault
 from strandline.analyses.tss.model.step_test import Evidence
 from strandline.analyses.tss.model.study import Condition
@@ -20,6 +22,7 @@ from strandline.contract.parallel import map_chunks
 _EXCHANGE_LIBRARIES = "Exchange enriched and control in the form's grid or the design sheet."
 _NOTABLE_ABUNDANT_SHARE = 0.1
 _UNEQUAL_ENRICHMENT = 3
+_BY_CHANCE = 0.01
 
 
 def check_enrichment(loaded: Loaded, evidence: Sequence[Evidence], options: TrackOptions) -> None:
@@ -39,6 +42,26 @@ def check_enrichment(loaded: Loaded, evidence: Sequence[Evidence], options: Trac
         if not getattr(options, error.field or ""):
             raise error
         notify(error.code, error.message, level="warning")
+
+
+def check_first_position(loaded: Loaded, evidence: Sequence[Evidence]) -> None:
+    """Most RNAs begin with a purine after a pyrimidine. Tracks that count from 0 show that one base further right."""
+    if not (loaded.may_count_from_0 and loaded.study.sequences):
+        return
+    codes, sites = loaded.study.encoded[0], np.unique(np.concatenate([found.seeds for found in evidence]))
+    as_read, moved = (
+        int((np.isin(codes[at - 1], BASE_CODES[list(b"CT")]) & np.isin(codes[at], BASE_CODES[list(b"AG")])).sum())
+        for at in (sites, sites + np.where(loaded.study.axis.locate(sites)[2], -1, 1))
+    )
+    if moved and special.bdtr(as_read, as_read + moved, 0.5) < _BY_CHANCE:
+        raise InputError(
+            f"The tracks seem to count from 0: of the {len(sites):,} clearest sites, {as_read:,} have a purine after "
+            f"a pyrimidine, but {moved:,} do one base further right.",
+            code="first-position",
+            field="first_position",
+            choices=["0", "1"],
+            hint="Set first-position to 0 for bedtools genomecov -dz, or to 1 for samtools depth.",
+        )
 
 
 def _compare_replicates(condition: Condition, seeds: IntArray) -> None:

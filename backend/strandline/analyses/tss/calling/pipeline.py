@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strandline.analyses.tss.calling.checks import check_enrichment, report_limits
+from strandline.analyses.tss.calling.checks import check_enrichment, check_first_position, report_limits
 from strandline.analyses.tss.calling.exports import stored_read_starts
 from strandline.analyses.tss.calling.tables import false_shares, stored_candidates, study_tables
 from strandline.analyses.tss.inputs import (
@@ -94,6 +94,7 @@ def run(
     loaded = load_study(pairs, organism, LibraryReading(reading, caller.method))
     study, callers = loaded.study, Callers(loaded.study)
     check_enrichment(loaded, callers.evidence, reading)
+    check_first_position(loaded, callers.evidence)
     jobs: list[Callable[[], Any]] = [
         lambda: _findings(callers, loaded, listed, model, caller, rules, seed),
         lambda: coverage_tracks(study.axis, study.conditions),

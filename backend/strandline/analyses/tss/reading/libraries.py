@@ -55,6 +55,7 @@ class Loaded:
     genes: pd.DataFrame | None
     libraries: pd.DataFrame
     """What was found about each library, in the order of the study."""
+    may_count_from_0: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def load_study(pairs: Sequence[Pair], organism: Organism, how: LibraryReading) -
     read = list(map_files(read_pair, pairs, shared, stage="Reading the libraries"))
     axis = _axis([one.tracks for one in read], sequences, annotated, how)
     names = RepliconNames(axis.names, "the genome" if sequences else "the tracks", how.renames)
+    unsure = any(track.may_count_from_0 for one in read for track in one.tracks)
     genes = None
     if annotated:
         genes = on_replicons(annotated, names, organism.lengths)
@@ -106,7 +108,7 @@ def load_study(pairs: Sequence[Pair], organism: Organism, how: LibraryReading) -
     study = without_abundant(StartSiteStudy(axis, conditions, sequences), genes)
     counted = [condition.depth(library.starts) for condition in study.conditions for library in condition.libraries]
     table.insert(table.columns.tolist().index("starts") + 1, "left_out", 1 - np.array(counted) / table["starts"])
-    return Loaded(study, names, genes, table)
+    return Loaded(study, names, genes, table, unsure)
 
 
 def _aligned_library(

@@ -259,6 +259,7 @@ def read_wiggle(source: Source, most_blocks: int | None = None, first: int | Non
         notify(
             "plain-track", f"{message} If bedtools genomecov -dz wrote it, set first-position to 0.", level="warning"
         )
+        track = replace(track, may_count_from_0=True)
     # Some programs pack equal neighbours into spans of every width, which loses nothing.
     return replace(track, declared_width=max(reader.widths, default=1) if len(reader.widths) < 4 else 1)
 

@@ -17,7 +17,7 @@ from strandline.analyses.haplotypes.reading.genotypes.calls import (
 )
 from strandline.analyses.haplotypes.reading.genotypes.choice import LocusChoice, sex_chromosome
 from strandline.analyses.haplotypes.reading.genotypes.split_sites import join_split_sites
-from strandline.contract.errors import InputError, counted
+from strandline.contract.errors import InputError, clipped, counted
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
 from strandline.formats.vcf import Record, VcfReader
@@ -34,6 +34,7 @@ def read_vcf_genotypes(
     chosen, available = choice.take(offered, source.name, named_by_number=False)
     if not chosen:
         raise vcf.error(None, "This VCF has no records.")
+    chosen = _without_failed(chosen, choice, source.name)
     if not any(record.has("GT") for _, record in chosen):
         raise InputError(
             "The records have no GT field, so they name no alleles. Dosages and likelihoods cannot be phased.",
@@ -57,9 +58,6 @@ def read_vcf_genotypes(
             phase_sets[marker.name] = [phase_set if "|" in text else None for text, phase_set in sets]
     if not use_phase and any("|" in record.rest for _, record in chosen):
         notify("phase-ignored", f"{source.name} has phased genotypes. Their phase was ignored; use-phase keeps it.")
-    if failed := sum(record.filter not in ("PASS", ".") for _, record in chosen):
-        message = f"{counted(failed, 'record')} of {source.name} failed the caller's filters but were analysed."
-        notify("filtered-records", message, count=failed, level="warning")
 
     loci, people = join_split_sites(loci), np.array(vcf.samples, dtype=object)
     return GenotypeCalls(
@@ -72,6 +70,29 @@ def read_vcf_genotypes(
         phases=_phases(loci, phase_sets) if use_phase else {},
         missing_tokens=sorted(missing),
         haploid=haploid if haploid.any() else None,
+    )
+
+
+def _without_failed(
+    chosen: list[tuple[Marker, Record]], choice: LocusChoice, source: str
+) -> list[tuple[Marker, Record]]:
+    """A record that the user asks for by name stays."""
+    kept = [(marker, record) for marker, record in chosen if not record.failed or choice.names(marker.name)]
+    if not kept:
+        raise all_failed(source, chosen[0][1])
+    if failed := len(chosen) - len(kept):
+        message = f"Left out {counted(failed, 'record')} of {source} that failed the caller's filters."
+        notify("filtered-records", message, count=failed)
+    return kept
+
+
+def all_failed(source: str, first: Record) -> InputError:
+    return InputError(
+        f"Every record failed the caller's filters; this one has the FILTER {clipped(first.filter)!r}.",
+        code="filtered-records",
+        source=source,
+        line=first.line,
+        hint="To analyse them all the same, clear that column with: bcftools annotate -x FILTER.",
     )
 
 
