@@ -82,6 +82,12 @@ def strandline_command(*words, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
+def in_small_batches(monkeypatch, size):
+    """BAM records come so many bytes at a time, which is fewer than a compressed block holds."""
+    monkeypatch.setattr("strandline.formats.alignments.bgzf.is_bgzf", lambda _: False)
+    monkeypatch.setattr("strandline.formats.alignments.bgzf.PIECE_BYTES", size)
+
+
 def codes(result):
     """The codes of a result's or a preview's notices."""
     return {notice.code for notice in result.notices}

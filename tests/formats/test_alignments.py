@@ -7,8 +7,9 @@ import pytest
 
 from strandline import InputError
 from strandline.contract.inputs import Source
-from strandline.formats.alignments import files, read_alignments
-from tests.support import written
+from strandline.contract.parallel import use_threads
+from strandline.formats.alignments import bgzf, files, read_alignments
+from tests.support import in_small_batches, written
 
 HEADER = "@HD\tVN:1.6\n@SQ\tSN:c\tLN:9000\n"
 SAM = HEADER + "".join(f"r{n}\t0\tc\t{n // 2 + 1}\t60\t2M9N2M\t*\t0\t0\tACGT\t*\tNH:i:2\n" for n in range(5000))
@@ -140,12 +141,28 @@ def row_by_pysam(read):
 
 @pytest.mark.parametrize(("kind", "batch_bytes"), [("sam", 1 << 20), ("bam", 201)])
 def test_columns_equal_pysams(varied, monkeypatch, kind, batch_bytes):
-    monkeypatch.setattr(files, "_BATCH_BYTES", batch_bytes)
+    in_small_batches(monkeypatch, batch_bytes)
     monkeypatch.setattr(files, "_CONVERTED_RECORDS", 200)
     batches = read_alignments(Source("upload", varied / kind), bases=True)
     ours = [row for batch in batches for row in rows_by_walk(batch[batch.placed])]
     with pysam.AlignmentFile(str(varied / "sam")) as reads:
         assert ours == [row_by_pysam(read) for read in reads if read.is_mapped]
+
+
+@pytest.mark.parametrize(("block_bytes", "threads"), [(37, 1), (5000, 2)])
+def test_blocks_of_any_size_give_the_bytes_that_gzip_does(varied, tmp_path, monkeypatch, block_bytes, threads):
+    plain = gzip.decompress((varied / "bam").read_bytes())
+    with pysam.BGZFile(str(tmp_path / "bam"), "wb") as out:
+        for at in range(0, len(plain), block_bytes):
+            out.write(plain[at : at + block_bytes])
+            out.flush()
+    for name, size in (("PIECE_BYTES", 100), ("ROOM", 64), ("_READ_BYTES", 6000)):
+        monkeypatch.setattr(bgzf, name, size)
+    with use_threads(threads):
+        assert b"".join(piece[64:].tobytes() for piece in bgzf.pieces(Source.of(tmp_path / "bam"))) == plain
+        names = [name for batch in read_alignments(Source.of(tmp_path / "bam")) for name in batch.names().to_pylist()]
+    with pysam.AlignmentFile(str(varied / "sam")) as reads:
+        assert names == [read.query_name.strip("*") or None for read in reads]
 
 
 def test_hashes_are_equal_where_the_texts_are(varied):

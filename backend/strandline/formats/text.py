@@ -72,10 +72,13 @@ def damaged(source: Source) -> InputError:
     )
 
 
+def is_bgzf(start: bytes) -> bool:
+    return start[:4] == _BGZF_END[:4] and start[10:16] == _BGZF_END[10:16]
+
+
 def _lacks_bgzf_end(file: IO[bytes]) -> bool:
     """A BGZF file that was cut between two blocks is still valid gzip: only the missing end marker tells."""
-    start = os.pread(file.fileno(), 16, 0)
-    if (start[:4], start[12:]) != (_BGZF_END[:4], _BGZF_END[12:16]):
+    if not is_bgzf(os.pread(file.fileno(), 16, 0)):
         return False
     last = max(0, os.fstat(file.fileno()).st_size - len(_BGZF_END))
     return os.pread(file.fileno(), len(_BGZF_END), last) != _BGZF_END

@@ -25,7 +25,11 @@ from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_le
 from tests.oracles.strandseq_scoring import near
 from tests.support import real_data
 
-COUNTED = {"too many or too few": at_most(0.05), "found within a megabase": at_least(0.9)}
+COUNTED = {
+    "too many or too few": at_most(0.05),
+    "the same, on chromosomes without a long inversion of their own": at_most(0.05),
+    "found within a megabase": at_least(0.9),
+}
 PLACED = {"95% intervals from bins that hold": at_least(0.95), "sets of random features with P ≤ 0.05": at_most(0.08)}
 
 
@@ -46,9 +50,12 @@ def on_even_chromosomes(folder, reads, **inputs):
 
 
 @cache
-def own_exchanges():
+def own_findings():
+    """The cells' own exchanges, and their chromosomes with a stretch that may be an inversion or two exchanges."""
     with tempfile.TemporaryDirectory() as folder:
-        return on_even_chromosomes(Path(folder), k562()[1]).sce
+        result = on_even_chromosomes(Path(folder), k562()[1])
+    unclear = result.sv_calls.query("sv_call_name.str.startswith('inv') and end - start >= 2e6")
+    return result.sce, set(zip(unclear.cell, unclear.chrom, strict=True))
 
 
 def planted_in_k562(folder, seed, per_genome, expects):
@@ -71,10 +78,16 @@ def planted_in_k562(folder, seed, per_genome, expects):
         on_even_chromosomes(folder, reads, features=features if expects is not COUNTED else None),
         pd.concat(truth),
     )
-    added = np.subtract(
-        *(sum(pair in used for pair in zip(sce.cell, sce.chrom, strict=True)) for sce in (result.sce, own_exchanges()))
-    )
-    counts = [(abs(added - len(truth)), len(truth)), (near(truth, result.sce, MB).sum(), len(truth))]
+    own, unclear = own_findings()
+
+    def miscounted(chromosomes):
+        found, before, planted = (
+            sum(pair in chromosomes for pair in zip(rows.cell, rows.chrom, strict=True))
+            for rows in (result.sce, own, truth)
+        )
+        return abs(found - before - planted), planted
+
+    counts = [miscounted(used), miscounted(used - unclear), (near(truth, result.sce, MB).sum(), len(truth))]
     if expects is not COUNTED:
         counts += [holding(result.sce, truth), ((result.sce_features.p[1:] <= 0.05).sum(), 20)]
     return dict(zip(expects, counts, strict=True))

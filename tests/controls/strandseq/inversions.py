@@ -79,8 +79,10 @@ def two_people(folder, seed):
     for name, genotypes in (("one", ["0|0"]), ("other", ["0|0"] * 6 + ["1|0", "1|1"])):
         (folder / name).mkdir()
         people.append(with_inversions(folder / name, seed, [100_000], genotypes)[0]["cells"])
-    # Each keeps different cells, as copies of one library would count once.
-    mixed = [Source(files[at].name, files[at]) for at, files in enumerate((people * 6)[:11])]
+    # Each gets half of the cells of every state. Two copies of one library would count once.
+    last = published_states().groupby("cell")["class"].last()
+    pairs = sorted(zip(*people, strict=True), key=lambda pair: last[pair[0].stem] in ("WC", "CW"))
+    mixed = [Source(pair[0].name, pair[at % 2]) for at, pair in enumerate(pairs)]
     try:
         strandline.strandseq_inversions(mixed, threads=1)
     except InputError as error:

@@ -11,10 +11,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pysam
@@ -22,7 +20,7 @@ import pysam
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from strandline.formats.alignments import walk
+from strandline.formats.alignments import bgzf, walk
 from strandline.formats.alignments.records import Records, damaged, not_utf8
 from strandline.formats.text import open_bytes
 
@@ -33,7 +31,6 @@ _START = re.compile(rb"BAM\x01|CRAM[\x02-\x04]|@(?:HD|SQ|RG|PG|CO)\t")
 _WITH_TEMPLATE_LENGTHS = [b"required_fields=0x19FF", b"decode_md=0"]
 # It also looks for the genome if asked for template lengths in a slice of several sequences, as small contigs make.
 _WITHOUT_BASES = [b"required_fields=0x18FF", b"decode_md=0"]
-_BATCH_BYTES = 1 << 22
 _CONVERTED_RECORDS = 50_000
 
 
@@ -76,30 +73,43 @@ def read_alignments(source: Source, *, bases: bool = False, template_lengths: bo
 
 def _bam_batches(source: Source) -> Iterator[Records]:
     left_over: IntArray = np.empty(0, np.uint8)
+    sequences = None
     try:
-        with open_bytes(source) as stream:
-            stream.read(struct.unpack("<4xi", stream.read(8))[0])
-            (sequences,) = struct.unpack("<i", stream.read(4))
-            for _ in range(sequences):
-                stream.read(struct.unpack("<i", stream.read(4))[0] + 4)
-            while len(data := _extended(left_over, cast(BufferedIOBase, stream))) > len(left_over):
-                fields = np.empty((len(walk.FIELDS), len(data) // walk.FIXED_BYTES), np.int64)
-                count, used = walk.find_records(data, sequences, fields)
-                if used == walk.DAMAGED:
-                    raise damaged(source)
-                left_over = data[used:]
-                if count:
-                    yield Records(source, data, fields[:, :count].copy())
+        for piece in bgzf.pieces(source):
+            data = left_over = _after(left_over, piece)
+            if sequences is None:
+                try:
+                    sequences, data = _past_header(data)
+                except struct.error:  # It goes on in the next piece.
+                    continue
+            fields = np.empty((len(walk.FIELDS), len(data) // walk.FIXED_BYTES), np.int64)
+            count, used = walk.find_records(data, sequences, fields)
+            if used == walk.DAMAGED:
+                raise damaged(source)
+            left_over = data[used:]
+            if count:
+                yield Records(source, data, fields[:, :count].copy())
     except InputError:
         raise damaged(source) from None
     if len(left_over):
         raise damaged(source)
 
 
-def _extended(start: IntArray, stream: BufferedIOBase) -> IntArray:
-    data = np.empty(len(start) + _BATCH_BYTES, np.uint8)
-    data[: len(start)] = start
-    return data[: len(start) + stream.readinto(data[len(start) :].data)]
+def _after(start: IntArray, piece: IntArray) -> IntArray:
+    if (free := bgzf.ROOM - len(start)) < 0:
+        return np.concatenate([start, piece[bgzf.ROOM :]])
+    piece[free : bgzf.ROOM] = start
+    return piece[free:]
+
+
+def _past_header(data: IntArray) -> tuple[int, IntArray]:
+    """The number of sequences, and what follows the header."""
+    at = 12 + struct.unpack_from("<I", data.data, 4)[0]
+    (sequences,) = struct.unpack_from("<I", data.data, at - 4)
+    for _ in range(sequences):
+        at += 8 + struct.unpack_from("<I", data.data, at)[0]
+    struct.unpack_from("<I", data.data, at - 4)
+    return sequences, data[at:]
 
 
 def is_alignments(start: bytes) -> bool:

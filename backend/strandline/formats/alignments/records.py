@@ -189,8 +189,9 @@ class Records:
 
     def _text_spans(self, tag: str) -> tuple[IntArray, IntArray]:
         starts, ends = self._tag_spans(tag)
-        kind = self._data[starts - 1]
-        return starts, np.where((kind == ord("Z")) | (kind == ord("A")), ends, starts)
+        text_ends = np.empty_like(ends)
+        walk.end_texts(self._data, starts, ends, text_ends)
+        return starts, text_ends
 
     def _hashes(self, starts: IntArray, ends: IntArray) -> IntArray:
         hashes = np.empty(len(self), np.uint64)

@@ -17,7 +17,7 @@ LONGEST_RECORD = 1 << 26
 # A bit for each of the operations MIDNSHP=X, from the right.
 _ON_READ, _ON_REFERENCE, _MATCHING = 0b110010011, 0b110001101, 0b010000001
 _SKIP, _SOFT_CLIP, _HARD_CLIP = 3, 4, 5
-_TEXT, _HEX, _ARRAY = b"ZHB"
+_TEXT, _HEX, _ARRAY, _LETTER = b"ZHBA"
 _TAG_BYTES, _INTEGER_BYTES = np.zeros((2, 256), np.int64)
 _TAG_BYTES[list(b"AcCsSiIfd")] = 1, 1, 1, 2, 2, 4, 4, 4, 8
 _INTEGER_BYTES[list(b"cCsSiI")] = 1, 1, 2, 2, 4, 4
@@ -34,6 +34,13 @@ def _uint16(data: IntArray, at: int) -> int:
 @kernel(fastmath=True)
 def _int32(data: IntArray, at: int) -> int:
     return int(np.int64(np.int32(_uint16(data, at) | _uint16(data, at + 2) << 16)))
+
+
+@kernel(fastmath=True)
+def _has_zero_byte(data: IntArray, at: int) -> bool:
+    """Among eight. Subtracting 1 sets a byte's clear top bit only if the byte was 0."""
+    word = _uint16(data, at) | _uint16(data, at + 2) << 16 | _uint16(data, at + 4) << 32 | _uint16(data, at + 6) << 48
+    return (word - 0x0101010101010101) & ~word & -0x7F7F7F7F7F7F7F80 != 0
 
 
 @kernel
@@ -71,6 +78,8 @@ def _tag_end(data: IntArray, field: int, end: int) -> tuple[int, int]:
     kind, value = data[np.uint64(field + 2)], field + 3
     stop = following = value + _TAG_BYTES[kind]
     if (kind == _TEXT) | (kind == _HEX):
+        while stop + 8 <= end and not _has_zero_byte(data, stop):
+            stop += 8
         while stop < end and data[np.uint64(stop)]:
             stop += 1
         following = stop + 1
@@ -121,6 +130,14 @@ def read_integers(data: IntArray, starts: IntArray, values: IntArray) -> None:
                 value |= int(np.int64(data[start + byte]) << 8 * byte)
             negative = data[start - 1] >= _FIRST_SIGNED and data[start + size - 1] >= 128
             values[number] = value - (1 << 8 * size) if negative else value
+
+
+@kernel
+def end_texts(data: IntArray, starts: IntArray, ends: IntArray, text_ends: IntArray) -> None:
+    """A tag that is neither text nor a letter ends where it starts."""
+    for number, start in enumerate(starts):
+        is_text = start > 0 and data[np.uint64(start - 1)] in (_TEXT, _LETTER)
+        text_ends[number] = ends[number] if is_text else start
 
 
 @kernel

@@ -6,10 +6,9 @@ from strandline.analyses.splicing.model.coverage import Probes
 from strandline.analyses.splicing.model.sites import MINUS, PLUS, UNTOLD
 from strandline.analyses.splicing.reading import junction_alignments
 from strandline.analyses.splicing.reading.junction_alignments import Probing, Tags, count_alignments
-from strandline.formats.alignments import files
 from strandline.genome.positions import pack, position_of, sequence_of
 from tests.oracles.splicing import covered_blocks, junction_counts
-from tests.support import written
+from tests.support import in_small_batches, written
 
 HEADER = "@HD\tVN:1.6\tSO:coordinate\n@SQ\tSN:a\tLN:9000\n@SQ\tSN:b\tLN:9000\n"
 
@@ -21,7 +20,7 @@ def count_junctions(source, counting):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(files, "_BATCH_BYTES", 4096)
+    in_small_batches(monkeypatch, 4096)
     monkeypatch.setattr(junction_alignments, "SETTLE_AFTER", 1)
 
 

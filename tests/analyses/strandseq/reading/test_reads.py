@@ -13,9 +13,10 @@ from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.reading import reads
 from strandline.contract.errors import InputError
 from strandline.contract.inputs import Source
-from strandline.formats.alignments import files, read_header
+from strandline.formats.alignments import read_header
 from strandline.genome.positions import pack, position_of, sequence_of
 from tests.oracles.strandseq import count_with_pysam
+from tests.support import in_small_batches
 
 pytestmark = pytest.mark.xdist_group("strandseq")
 
@@ -64,7 +65,7 @@ def counted(path, snvs=None):
 
 @pytest.mark.parametrize("mode", ["w", "wb"])
 def test_counts_and_alleles_equal_pysams(sam, tmp_path, monkeypatch, mode):
-    monkeypatch.setattr(files, "_BATCH_BYTES", 20_000)
+    in_small_batches(monkeypatch, 20_000)
     ours = counted(converted(sam, tmp_path / "file", mode), SNVS)
     expected, bases = count_with_pysam(sam, 100, {(name, at) for name in BINS.chromosomes for at in POSITIONS})
     places = list(zip(BINS.names(BINS.chromosome), BINS.start // 100, strict=True))

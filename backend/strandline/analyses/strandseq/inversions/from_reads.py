@@ -77,7 +77,7 @@ class SampleReads:
             # Most intervals of a cell have no such read.
             some = np.flatnonzero(counts[composites.UNPHASED].any(axis=1))
             unphased[some] += either_way(share_likelihoods(counts[composites.UNPHASED, some], self.background))
-        if len(mixed := np.flatnonzero(disagreement.is_clear())):
+        if len(mixed := disagreement.clearest()):
             raise _several_people(intervals.iloc[mixed])
 
         bins = self.counting.bins

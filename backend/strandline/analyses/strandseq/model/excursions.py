@@ -55,38 +55,15 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
     # Nor do those count that many cells make in one place.
     beside = switches_at(runs.first[later]) - 1
     later = later[(beside < 2) | (special.pdtrc(np.maximum(beside - 1, 0), per_bin.sum() * slack) > _RECURRENT_P)]
-    later = later[own[later] & lasting[later] & lasting[later - 1]]
-    switches = np.bincount(runs.cell[later], minlength=len(path))
+    switches = np.bincount(runs.cell[later[own[later] & lasting[later] & lasting[later - 1]]], minlength=len(path))
     # A cell's own count includes the pair that is being judged.
     switches = np.maximum(np.maximum(switches - 2, switches.mean()), 1e-3)
     pairs_per_mb = switches**2 / (2 * bins * bin_mb)
     brief = np.bincount(runs.cell[short[own[short] & ~lasting[short]]], minlength=len(path))
     patchy = special.pdtrc(np.maximum(brief - 1, 0), 2 * pairs_per_mb * _BRIEF_MB + 1) < _PATCHY_P
-    rarely_exchanges = _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB
-    # As if every exchange undid the one before; and more so if they crowd on some of a cell's chromosomes.
-    together = np.zeros((len(path), len(coverage.ploidy)))
-    np.add.at(together, (runs.cell[later], runs.stretch[later]), 1)
-    crowding = (together * (together - 1) / (np.diff(coverage.edges) * bin_mb)).sum() / pairs_per_mb.sum()
-    lengths_mb = (runs.after - runs.first)[short[own[short]]] * bin_mb
-    mostly_others = _outnumbered_up_to(lengths_mb, max(2, crowding) * pairs_per_mb)
-    longest = np.maximum.reduce([patchy * _BRIEF_MB, rarely_exchanges, mostly_others])
-    return shared, np.minimum(LONGEST_INVERSION_MB, longest)
-
-
-def _outnumbered_up_to(lengths_mb: FloatArray, pairs_per_mb: FloatArray) -> FloatArray:
-    """For each cell, the length up to which a sample's excursions are more often something else than two exchanges.
-
-    Exchanges fall independently, so their pairs are spread evenly over short lengths. Real libraries have far more
-    short excursions than that. The length is the one that puts the fewest of either kind on the wrong side.
-    """
-    lengths, times = np.unique(np.append(0, lengths_mb), return_counts=True)
-    of_exchanges = pairs_per_mb[:, None] * lengths
-    seen, expected = np.cumsum(times) - 1, of_exchanges.sum(axis=0)
-    beyond_chance = special.pdtrc(np.maximum(seen - 1, 0), expected) < _PATCHY_P
-    others = (seen - expected) * beyond_chance / len(pairs_per_mb)
-    best = (others - of_exchanges).argmax(axis=1)
-    # Half way to the next length, so that the longest of them is on the near side.
-    return np.asarray(np.where(best > 0, (lengths + np.append(lengths[1:], 2 * lengths[-1]))[best] / 2, 0))
+    return shared, np.maximum(
+        patchy * _BRIEF_MB, np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
+    )
 
 
 def _cells_alike(cell: IntArray, first: IntArray, after: IntArray) -> IntArray:

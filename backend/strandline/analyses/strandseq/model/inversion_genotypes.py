@@ -63,9 +63,12 @@ class Disagreement:
         self._alike[some] += np.log(chances)
         self._mixed[some] += np.log(chances @ _MIXTURES.T)
 
-    def is_clear(self) -> BoolArray:
-        """For each interval, at one false finding in a thousand samples."""
-        return np.asarray(self._mixed.max(axis=1) - self._alike.max(axis=1) > np.log(1000 * max(1, len(self._alike))))
+    def clearest(self) -> IntArray:
+        """The intervals that show it; none, but for one sample in a thousand, if the cells are one person's."""
+        factors = special.logsumexp(self._mixed, b=1 / len(_MIXTURES), axis=1) - self._alike.max(axis=1)
+        mixed = np.geomspace(0.5, 0.5 / max(1, len(factors)), 5)[:, None]
+        overall = special.logsumexp(np.logaddexp(np.log1p(-mixed), np.log(mixed) + factors).sum(axis=1), b=1 / 5)
+        return np.argsort(-factors)[: np.count_nonzero(factors > 0) * (overall > np.log(1000))]
 
 
 @dataclass(frozen=True)
