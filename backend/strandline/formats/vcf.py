@@ -149,18 +149,11 @@ class VcfReader:
 
     def _plain_genotypes(self, record: Record) -> IntArray | None:
         """The usual record of a large cohort has GT alone, in four bytes a sample, and needs no splitting."""
+        from strandline.formats.vcf_calls import parse_calls  # Headers and sites are read without loading numba.
+
         text = record.rest.encode()
-        if not text.startswith(b"GT\t") or len(text) != 2 + 4 * len(self.samples):
-            return None
-        fields = np.frombuffer(text, np.uint8, offset=2).reshape(-1, 4)
-        numbers = fields[:, 1::2].astype(np.int16) - np.int16(ord("0"))
-        missing = numbers == ord(".") - ord("0")
-        known = missing | ((numbers >= 0) & (numbers < min(10, len(record.alleles))))
-        joined = (fields[:, 2] == ord("/")) | (fields[:, 2] == ord("|"))
-        if not (known.all() and joined.all() and (fields[:, 0] == ord("\t")).all()):
-            return None
-        numbers[missing] = MISSING
-        return numbers
+        is_plain = text.startswith(b"GT\t") and len(text) == 2 + 4 * len(self.samples)
+        return parse_calls(text[2:], len(record.alleles)) if is_plain else None
 
     def values(self, record: Record, key: str = "GT") -> list[str]:
         """Each sample's value of one FORMAT key; "." where it has none."""

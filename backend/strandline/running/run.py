@@ -52,7 +52,8 @@ def run(
     threads = threads or available_cores()
     with listen_to_progress(progress), use_threads(threads), use_cluster(cluster), collect_notices() as notices:
         report_progress("Reading the inputs")
-        with _opened(analysis, handles) as arguments, _one_blas_thread(), recording(handles, threads) as recorded:
+        record = recording(handles, threads, on_cluster=cluster is not None)
+        with _opened(analysis, handles) as arguments, _one_blas_thread(), record as recorded:
             result: Result = analysis.function(**arguments, **grouped(analysis.function, settings))
     libraries = {name: sys.modules[name].__version__ for name in _RECORDED_LIBRARIES if name in sys.modules}
     result.declaration = analysis

@@ -86,10 +86,13 @@ class Model:
     @classmethod
     def of(cls, full: FloatArray, null: FloatArray) -> "Model":
         """Both have shape (samples, terms) and hold the intercept. The columns of `null` come first in `full`."""
-        x, stratum = np.unique(full, axis=0, return_inverse=True)
+        # Rows compared as bytes are sorted many times as fast, which leaves few to be sorted as numbers.
+        as_bytes = np.ascontiguousarray(full).view(f"V{full.shape[1] * full.itemsize}").ravel()
+        _, first, alike = np.unique(as_bytes, return_index=True, return_inverse=True)
+        x, stratum = np.unique(full[first], axis=0, return_inverse=True)
         tested = x[:, null.shape[1] :]
         two_groups = tested.shape[1] == 1 and np.isin(tested, (0, 1)).all()
-        return cls(x, null.shape[1], stratum.ravel(), (tested[:, 0] * two_groups).astype(np.int64))
+        return cls(x, null.shape[1], stratum.ravel()[alike], (tested[:, 0] * two_groups).astype(np.int64))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from strandline.contract.arrays import FloatArray, IntArray
-from strandline.contract.parallel import spans
+from strandline.contract.parallel import map_chunks, spans
 
 RHOS = np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1])
 PRIOR_DEGREES = 12
@@ -59,7 +59,8 @@ class Scatter:
 def tail_areas(scatter: Scatter) -> FloatArray:
     """Each feature's p-value."""
     p = np.empty(len(scatter.gain))
-    for rows in _classes(scatter):
+
+    def of_class(rows: IntArray) -> None:
         taught = np.zeros(len(rows), bool)
         taught[:: len(rows) // _MOST_LEARNED_FROM + 1] = True
         mixture, counts = _learn(_likelihoods(scatter[rows[taught]])[0])
@@ -70,6 +71,8 @@ def tail_areas(scatter: Scatter) -> FloatArray:
             # A feature does not vouch for itself.
             prior = counts - taught[batch, None, None] * _normalised(mixture * joint)
             p[rows[batch]] = (_normalised(prior * joint) * _tails(features, excess)).sum(axis=(1, 2))
+
+    list(map_chunks(of_class, _classes(scatter)))
     return np.minimum(p, 1)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from strandline.contract.arrays import IntArray
 from strandline.contract.kernels import kernel
@@ -118,3 +119,35 @@ def _scan(text: IntArray, kinds: IntArray, separator: int, values: IntArray, nam
             at += _ONE
         row, spare_tries = row + _ONE, spare_tries + _TRIES_PER_ROW
     return np.intp(row)  # type: ignore[return-value]
+
+
+def scan_cells(text: bytes, separator: str, width: int, longest: int) -> pa.Array | None:
+    """Stripped cells, row after row; None unless each line has `width` of them, of up to `longest` bytes.
+
+    Unlike Arrow's reader of CSV, this costs nothing for each column, of which there can be millions.
+    """
+    ends, copied = np.empty(len(text) + 2, np.int64), np.empty(len(text), np.uint8)
+    count, padded = _split(np.frombuffer(text, np.uint8), ord(separator), width, ends, copied)
+    if not count or np.diff(ends[: count + 1]).max() > longest:
+        return None
+    buffers = (pa.py_buffer(part.copy()) for part in (ends[: count + 1], copied[: ends[count]]))
+    cells = pa.LargeStringArray.from_buffers(count, *buffers)
+    return pc.utf8_trim_whitespace(cells) if padded else cells
+
+
+@kernel
+def _split(text: IntArray, separator: int, width: int, ends: IntArray, copied: IntArray) -> tuple[int, bool]:
+    """The number of cells, or 0 at a line of another width; and whether any byte could be white space."""
+    ends[0], padded, row_end = 0, False, width
+    filled = count = np.uintp(0)
+    for byte in text:
+        # No branch depends on where a cell ends.
+        is_end = (byte == separator) | (byte == _NEWLINE)
+        copied[filled], ends[count + _ONE] = byte, filled
+        filled, count = filled + np.uintp(not is_end), count + np.uintp(is_end)
+        padded |= (np.int8(byte) <= _SPACE) & (not is_end)
+        if byte == _NEWLINE:
+            if np.intp(count) != row_end:
+                return 0, False
+            row_end += width
+    return int(np.intp(count)), padded

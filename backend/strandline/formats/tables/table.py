@@ -242,6 +242,7 @@ def _from_frame(frame: pd.DataFrame) -> TextTable:
         header.insert(0, str(frame.index.name or ""))
         values = np.column_stack([frame.index.to_numpy(dtype=object), values])
     flat = values.ravel()
-    text = ["" if absent else spreadsheet.cell_text(value) for value, absent in zip(flat, pd.isna(flat), strict=True)]
+    flat = np.where(pd.isna(flat), "", flat)
+    text = [value if type(value) is str else spreadsheet.cell_text(value) for value in flat.tolist()]
     cells = cleaned(pa.array(text, pa.large_string()))
     return TextTable("the data frame", header, 1, np.arange(len(frame)) + 2, cells, "data frame")

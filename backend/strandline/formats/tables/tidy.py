@@ -8,7 +8,6 @@ import csv
 from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -83,10 +82,6 @@ def split_cells(block: TextBlock, separator: str, width: int) -> pa.Array | None
     """The stripped cells, row after row, if each line has `width` of them."""
     if not is_plain(block.text):
         return None
-    # Unlike Arrow's reader of CSV, these cost nothing for each column, of which there can be millions.
-    lines = pc.split_pattern(pa.array([block.text[:-1]], pa.large_string()), "\n").flatten()
-    rows = pc.split_pattern(lines, separator)
-    cells = rows.flatten()
-    if (np.diff(rows.offsets) != width).any() or pc.max(pc.binary_length(cells)).as_py() > csv.field_size_limit():
-        return None
-    return pc.utf8_trim_whitespace(cells)
+    from strandline.formats.tables.scan import scan_cells  # Small tables are read without loading numba.
+
+    return scan_cells(block.text, separator, width, csv.field_size_limit())

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from strandline.analyses.age.model.selection import select
 from strandline.analyses.age.model.settings import FEWEST_SITES, SCALES, Range, Selection
 from strandline.analyses.age.model.weighted import fit_cell
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.contract.parallel import chunk_seeds, map_chunks
+from strandline.contract.parallel import chunk_seeds, map_stream
 from strandline.contract.progress import report_progress
 
 FOLDS = 5
@@ -100,11 +101,15 @@ def best_scale(study: Study, training_ages: Range) -> AgeScale:
         study = replace(study, bulk=study.bulk.take(np.flatnonzero(kept)))
     scales = [AgeScale(name, training_ages) for name in SCALES]
     errors = np.full((len(study.ages), len(scales)), np.nan)
-    for fold in _folds(study):
-        for column, (scale, clock) in enumerate(zip(scales, map_chunks(fold.clock, scales), strict=True)):
-            for sample in np.flatnonzero(fold.held_out).tolist():
-                found = fold.weighted(clock, scale, *fold.as_sequenced(sample))
-                errors[sample, column] = abs(found.age - study.ages[sample])
+
+    def date_held_out(trial: tuple[_Fold, int]) -> None:
+        fold, column = trial
+        clock = fold.clock(scales[column])
+        for sample in np.flatnonzero(fold.held_out).tolist():
+            found = fold.weighted(clock, scales[column], *fold.as_sequenced(sample))
+            errors[sample, column] = abs(found.age - study.ages[sample])
+
+    list(map_stream(date_held_out, ((fold, column) for fold in _folds(study) for column in range(len(scales)))))
     gains = pd.DataFrame(errors[:, :1] - errors).groupby(study.animals).mean()
     return scales[int(gains.mean().where(gains.mean() > gains.sem(), 0).argmax())]
 
@@ -131,11 +136,14 @@ def cross_validate(study: Study, scale: AgeScale, seed: int) -> pd.DataFrame:
             for draw, (depth, cell, by_lines) in enumerate(zip(DEPTHS, cells, [robust[0], *robust], strict=True), 1)
         ]
 
-    rows = []
-    for done, fold in enumerate(_folds(study)):
-        report_progress("Cross-validating", done, FOLDS)
-        for dated in map_chunks(partial(date_sample, fold, fold.clock(scale)), np.flatnonzero(fold.held_out).tolist()):
-            rows += [row for row in dated if not np.isnan(row["age"])]
+    def held_out() -> Iterator[tuple[_Fold, Clock, int]]:
+        """Each fold is fitted while the last samples of the one before are being dated."""
+        for done, fold in enumerate(_folds(study)):
+            report_progress("Cross-validating", done, FOLDS)
+            yield from product([fold], [fold.clock(scale)], np.flatnonzero(fold.held_out).tolist())
+
+    dated = map_stream(lambda job: date_sample(*job), held_out())
+    rows = [row for of_sample in dated for row in of_sample if not np.isnan(row["age"])]
     if not rows:
         return pd.DataFrame()
     draws = pd.DataFrame(rows).sort_values(["sample", "draw"], ignore_index=True).assign(lower=np.nan, upper=np.nan)

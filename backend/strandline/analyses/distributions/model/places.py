@@ -10,6 +10,7 @@ from numpy.polynomial import legendre
 from strandline.analyses.distributions.model.ragged import Distributions
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.parallel import map_chunks, spans
 
 STEPS = 20
 """A cubic bends little within a twentieth of the cells, and the work follows the steps and not the cells."""
@@ -65,11 +66,16 @@ class Neighbours:
         from scipy.spatial import KDTree
 
         count = min(round(len(columns) ** 0.5), MOST_NEIGHBOURS, len(columns) - 1)
-        distances, nearest = map(np.asarray, KDTree(coordinates).query(coordinates, count + 1))
-        itself = nearest == np.arange(len(columns))[:, None]
+        tree = KDTree(coordinates)
         cells, weights = np.zeros((width, count + 1), np.int32), np.zeros((width, count + 1), np.float32)
-        cells[columns] = columns[nearest]
-        weights[columns] = ~itself * np.exp(-((distances / np.maximum(distances[:, -1:], 1e-300)) ** 2))
+
+        def find(some: slice) -> None:
+            distances, nearest = map(np.asarray, tree.query(coordinates[some], count + 1))
+            itself = nearest == np.arange(some.start, some.stop)[:, None]
+            cells[columns[some]] = columns[nearest]
+            weights[columns[some]] = ~itself * np.exp(-((distances / np.maximum(distances[:, -1:], 1e-300)) ** 2))
+
+        list(map_chunks(find, spans(len(columns), 5000)))
         return cls(cells, weights)
 
     def autocorrelation(self, events: Distributions) -> FloatArray:

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from strandline.analyses.distributions.reading.psi_layout import PSI_NAMES, READ_NAMES
-from strandline.analyses.distributions.reading.psi_sources import MOST_DIMENSIONS, PsiSource, Request, genes_of
+from strandline.analyses.distributions.reading.psi_sources import MOST_DIMENSIONS, Counted, PsiSource, Request, genes_of
 from strandline.analyses.distributions.reading.psi_values import Values
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, clipped, listing
 from strandline.contract.notices import notify
-from strandline.contract.parallel import spans
+from strandline.contract.parallel import map_stream, spans
 from strandline.formats import h5ad
 from strandline.formats.tables.table import name_key
 
@@ -60,15 +60,20 @@ def _read_isoforms(data: h5ad.Annotated, events: IntArray, cells: IntArray, requ
     """BRIE's own Psi is passed over: it is filled in from other cells, which would then seem to agree."""
     found.layout, found.reads = "AnnData, with the reads of two isoforms", found.values.reads_beside()
     found.leans = leans = _leans(data)
-    for its_cells, its_events, blocks in request.blocks(_slices(data, _ISOFORMS, cells, events), found):
-        first, second = (sparse.csc_array(block, dtype=np.float64) for block in blocks)
+
+    def entries(part: tuple[IntArray, IntArray, list[Any]]) -> Counted:
+        its_cells, its_events, blocks = part
+        first, second = (sparse.csc_array(block) for block in blocks)
         if not all((counts.data >= 0).all() and np.isfinite(counts.data).all() for counts in (first, second)):
             message = "The layers isoform1 and isoform2 hold values that no count can be."
             raise InputError(message, code="reads-out-of-range", source=data.name, hint="Give raw counts.")
         # One complex matrix lines the two counts up, whichever entries each has.
-        both = sparse.coo_array(first + second.astype(np.complex128) * 1j)
+        both = sparse.coo_array(first + second * np.complex128(1j))
         event = its_events[both.col]
-        found.add_counts(event, its_cells[both.row], both.data.real, both.data.imag, leans[event])
+        return Counted.of(event, its_cells[both.row], both.data.real, both.data.imag, leans[event])
+
+    for counted in map_stream(entries, request.blocks(_slices(data, _ISOFORMS, cells, events), found)):
+        found.add_counts(counted)
     message = f"{data.name}: took Psi for the share of isoform1 beside isoform2, from their reads."
     notify("isoform-counts", f"{message} The layer option names another source.")
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strandline.analyses.distributions.reading.psi_sources import PsiSource, Request
+from strandline.analyses.distributions.reading.psi_sources import Counted, PsiSource, Request
 from strandline.analyses.distributions.reading.psi_values import Values
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import clipped
@@ -52,7 +52,8 @@ def from_rmats(source: Source | pd.DataFrame, head: TextTable, request: Request)
             raise table.error(message, code="bad-rmats", row=int(wrong.argmax()), hint=_SAVE_AGAIN)
         leans.append(lengths[:, 0] / lengths[:, 1])
         row, column = np.nonzero(included + skipped)
-        found.add_counts(events[row], cells[column], included[row, column], skipped[row, column], leans[-1][row])
+        counts = included[row, column], skipped[row, column]
+        found.add_counts(Counted.of(events[row], cells[column], *counts, leans[-1][row]))
     found.leans = np.concatenate(leans)
     notify("rmats", f"{head.source}: took Psi from rMATS's counts, and called the samples {names[0]} to {names[-1]}.")
     return found

@@ -30,6 +30,25 @@ class EarlierRun:
     """What its sheet calls the column that it hands on as ``group``."""
 
 
+@dataclass(frozen=True)
+class Counted:
+    """An entry for each value that has reads."""
+
+    events: IntArray
+    cells: IntArray
+    psi: FloatArray
+    reads: FloatArray
+
+    @classmethod
+    def of(
+        cls, events: IntArray, cells: IntArray, included: FloatArray, skipped: FloatArray, lean: FloatArray
+    ) -> "Counted":
+        """From the two isoforms' reads. All five have an entry for each value."""
+        reads = included + skipped
+        seen = slice(None) if (reads > 0).all() else reads > 0
+        return cls(events[seen], cells[seen], included[seen] / (included + lean * skipped)[seen], reads[seen])
+
+
 @dataclass
 class PsiSource:
     """What one source holds."""
@@ -55,15 +74,10 @@ class PsiSource:
     sparse: bool = False
     complete: bool = True
 
-    def add_counts(
-        self, events: IntArray, cells: IntArray, included: FloatArray, skipped: FloatArray, lean: FloatArray
-    ) -> None:
-        """Add Psi and reads from the two isoforms' reads. All five have an entry for each value."""
+    def add_counts(self, counted: Counted) -> None:
         assert self.reads is not None
-        seen = included + skipped > 0
-        events, cells, included, skipped = events[seen], cells[seen], included[seen], skipped[seen]
-        self.reads.add_entries(events, cells, included + skipped)
-        self.values.add_entries(events, cells, included / (included + lean[seen] * skipped))
+        self.reads.add_entries(counted.events, counted.cells, counted.reads)
+        self.values.add_entries(counted.events, counted.cells, counted.psi)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 Only the measured entries are kept, so a matrix larger than memory can be read back a block of events at a time.
 """
 
+import os
 import tempfile
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -90,7 +90,6 @@ class Values:
         self._type = np.dtype(np.float64 if quantity == "psi" else np.float32)
         self._pieces: list[_Piece] = []
         self._file = tempfile.TemporaryFile(prefix="strandline-psi-")  # noqa: SIM115
-        self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
     def reads_beside(self) -> "Values":
@@ -220,10 +219,9 @@ class Values:
             self._pieces.append(_Piece(events.astype(np.int64), starts, self._file.seek(0, 2)))
             self._file.write(values.data)
             self._file.write(cells.astype(np.int32, copy=False).data)
+            self._file.flush()
 
     def _read(self, offset: int, kind: np.dtype[Any], start: int, stop: int) -> Any:
         values = np.empty(stop - start, kind)
-        with self._lock:
-            self._file.seek(offset + start * kind.itemsize)
-            self._file.readinto(values.data)
+        os.preadv(self._file.fileno(), [values.data], offset + start * kind.itemsize)
         return values

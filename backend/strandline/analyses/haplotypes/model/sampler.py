@@ -159,9 +159,8 @@ class _State:
     @property
     def held(self) -> FloatArray:
         """Shape (pairs,): the share of its row's people who have each pair now."""
-        held = np.where(np.repeat(self.drawn > 0, self.candidates.sizes), 0, self.shares)
-        rows, people = np.nonzero(np.arange(_DRAWN_PEOPLE) < self.drawn[:, None])
-        np.add.at(held, self.chosen[rows, people], 1 / self.drawn[rows])
+        held = np.zeros(len(self.shares))
+        _hold(self.candidates.offsets, self.drawn, self.chosen, self.shares, held)
         return held
 
     def fitted_mass(self, chances: FloatArray) -> float:
@@ -197,6 +196,15 @@ class _State:
         )
         _sweep(*state, self.fitted_mass(chances) * chances, DISCOUNT, sweeps, move, posteriors, moments)
         return candidates.normalised(posteriors), moments / sweeps
+
+
+@kernel
+def _hold(offsets: IntArray, drawn: IntArray, chosen: IntArray, shares: FloatArray, held: FloatArray) -> None:
+    for row in range(len(drawn)):
+        for person in range(drawn[row]):
+            held[chosen[row, person]] += 1 / drawn[row]
+        for pair in range(offsets[row], offsets[row] if drawn[row] else offsets[row + 1]):
+            held[pair] = shares[pair]
 
 
 @kernel(inline=True)

@@ -11,6 +11,7 @@ import pysam
 from strandline.analyses.haplotypes.reading.variant_stream import Variant, VariantStream
 from strandline.contract.arrays import BoolArray, IntArray
 from strandline.formats.vcf import ABSENT, GT_FORMAT, Record, vcf_header
+from strandline.formats.vcf_calls import calls_text
 
 PHASED_VCF = "phased.vcf.gz"
 _LONGEST_FOR_TBI = 2**29 - 1
@@ -73,21 +74,11 @@ def _line(record: Record, genotypes: IntArray) -> bytes:
     layout = record.rest.partition("\t")[0]
     joint = "/" if record.failed else "|"
     if layout == "GT" and len(record.alleles) <= 10 and genotypes.min() > ABSENT:
-        return b"".join((start, b"GT", _one_digit_calls(genotypes, joint), b"\n"))
+        return b"".join((start, b"GT", calls_text(genotypes, joint), b"\n"))
     keys, calls = layout.split(":"), [_call(*pair, joint) for pair in genotypes.tolist()]
     if keys != ["GT"]:
         calls = _among_other_values(record.rest.rstrip().split("\t")[1:], keys, calls)
     return start + "\t".join([layout, *calls]).encode() + b"\n"
-
-
-def _one_digit_calls(genotypes: IntArray, joint: str) -> bytes:
-    """What `_call` gives, each after a tab, without a loop over the people."""
-    text = np.empty((len(genotypes), 4), np.uint8)
-    text[:, 0], text[:, 2] = ord("\t"), ord(joint)
-    text[:, 1], text[:, 3] = genotypes[:, 0] + ord("0"), genotypes[:, 1] + ord("0")
-    people, sides = np.divmod(np.flatnonzero(genotypes.ravel() < 0), 2)
-    text[people, 1 + 2 * sides], text[people, 2] = ord(_NO_VALUE), ord("/")
-    return text.tobytes()
 
 
 @cache

@@ -1,6 +1,9 @@
 """From files to a result: read, index, check splice sites, measure and compare."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +22,7 @@ from strandline.analyses.splicing.reading.motifs import allowed_motifs, event_ju
 from strandline.analyses.splicing.reading.study import comparisons
 from strandline.contract.arrays import FloatArray, IntArray, TextArray
 from strandline.contract.errors import InputError, counted
+from strandline.contract.parallel import side_by_side
 from strandline.inputs.genome import Genome
 from strandline.results.manifest import Headline
 from strandline.results.result import Result
@@ -53,8 +57,11 @@ def run(inputs: Inputs, settings: Settings) -> Result:
         compared = comparisons(study, design, settings.study) if design else []
         allowed_for = design.allowed_for((one.title, one.side) for one in compared) if design else []
         introns = cluster_tables.describe_introns(sources)
-        described = tables.describe_events(sources, introns, settings.rules)
-        clusters = _clusters(sources, introns, compared, settings)
+        jobs: list[Callable[[], Any]] = [
+            partial(tables.describe_events, sources, introns, settings.rules),
+            partial(_clusters, sources, introns, compared, settings),
+        ]
+        described, clusters = side_by_side(jobs)
         events = _events(sources, described, np.flatnonzero(valid), compared, settings)
     checked = [] if motifs is None else [tables.splice_sites_table(described, index.events, motifs, valid)]
     quantified = next(headline.value for headline in events.summary if headline.name == "events_quantified")

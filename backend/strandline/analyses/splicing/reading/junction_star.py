@@ -12,7 +12,8 @@ from strandline.analyses.splicing.model.naming import coded
 from strandline.analyses.splicing.reading.junctions import JunctionRows, require_between
 from strandline.contract.errors import InputError, counted
 from strandline.contract.inputs import Source
-from strandline.formats.tables.columns import text_blocks
+from strandline.contract.parallel import map_stream
+from strandline.formats.tables.columns import TextBlock, text_blocks
 from strandline.formats.tables.typed import NAME
 from strandline.formats.text import read_lines
 
@@ -73,21 +74,27 @@ def read_solo(run: SoloRun) -> Iterator[JunctionRows]:
     _require_rows(run.barcodes, len(barcodes), cells, "barcode")
     chrom, chroms = pd.factorize(features["chrom"])
     barcodes = barcodes.combine_chunks()
-    for block in text_blocks(run.matrix, skip_lines=header_lines):
+    about = {name: features[name].to_numpy() for name in features.columns[1:]}
+
+    def rows_of(block: TextBlock) -> JunctionRows:
         table = block.parse(_ENTRY, expected="a STARsolo matrix", separator=" ")
         junction, barcode, count = (column.to_numpy() for column in table.columns)
         require_between(junction, 1, junctions, "junction number", block.error)
         require_between(barcode, 1, cells, "barcode number", block.error)
-        entries -= len(table)
+        junction = junction.astype(np.intp) - 1
         sample, used = pd.factorize(barcode - 1)
-        yield JunctionRows(
+        return JunctionRows(
             list(chroms),
-            chrom[junction - 1],
+            chrom.take(junction),
             unique=count,
             samples=[run.prefix + name for name in barcodes.take(used).to_pylist()],
             sample=sample,
-            **{name: features[name].to_numpy()[junction - 1] for name in features.columns[1:]},
+            **{name: values.take(junction) for name, values in about.items()},
         ).checked(block.error)
+
+    for rows in map_stream(rows_of, text_blocks(run.matrix, skip_lines=header_lines)):
+        entries -= len(rows.chrom)
+        yield rows
     if entries:
         raise InputError(
             f"The matrix has {abs(entries):,} {'fewer' if entries > 0 else 'more'} entries than its header states.",

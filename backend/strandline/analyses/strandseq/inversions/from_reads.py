@@ -1,7 +1,8 @@
 """From cells' reads to each sample's composites, the inversions in them, and every interval's evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,8 +24,11 @@ from strandline.analyses.strandseq.reading.reads import Counting, reads_in_bins
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.file_jobs import map_files
+from strandline.contract.parallel import map_chunks, map_stream, side_by_side
 from strandline.formats.alignments import Header
 from strandline.genome.positions import pack, position_of, sequence_of
+
+Part = TypeVar("Part")
 
 _MOST_BACKGROUND = 0.2
 
@@ -41,21 +45,27 @@ class SampleReads:
         fit = self.sample.genome.fit
         return float(np.clip(np.average(fit.background, weights=fit.depth), USUAL_BACKGROUND, _MOST_BACKGROUND))
 
-    def _cells(self, roles: IntArray, stage: str) -> Iterator[list[StrandedReads]]:
+    def _cells(self, roles: IntArray, stage: str, use: Callable[[list[StrandedReads]], Part]) -> Iterator[Part]:
+        """What `use` makes of each cell's parts of the composites."""
         files = [(self.headers[cell], row >= 0) for cell, row in zip(self.sample.distinct, roles, strict=True)]
-        for row, reads in zip(roles, map_files(reads_in_bins, files, self.counting, stage=stage), strict=True):
-            yield composites.turned(
-                reads, row[self.counting.bin_of(sequence_of(reads.places), position_of(reads.places))]
-            )
+
+        def turned(cell: tuple[IntArray, StrandedReads]) -> Part:
+            row, reads = cell
+            bins = self.counting.bin_of(sequence_of(reads.places), position_of(reads.places))
+            return use(composites.turned(reads, row[bins]))
+
+        return map_stream(turned, zip(roles, map_files(reads_in_bins, files, self.counting, stage=stage), strict=True))
 
     def pool(self, tracks: Tracks, *, discover: bool) -> pd.DataFrame:
         """Add the composites to `tracks`, and give `chromosome start end` of the runs that look inverted."""
-        parts = [cell[:2] for cell in self._cells(composites.roles_of(self.sample), "Pooling the reads")]
-        first, second = (composites.pooled(list(side)) for side in zip(*parts, strict=True))
+        parts = list(self._cells(composites.roles_of(self.sample), "Pooling the reads", lambda cell: cell[:2]))
+        first, second = map_chunks(composites.pooled, list(map(list, zip(*parts, strict=True))))
         del parts
-        tracks.add(self.sample.name, first, second)
-        runs = composites.inverted_runs(first, self.background) if discover else ()
-        return pd.DataFrame(runs, columns=["chromosome", "start", "end"], dtype=np.int64)
+        jobs: list[Callable[[], Any]] = [
+            lambda: list(composites.inverted_runs(first, self.background) if discover else ()),
+            lambda: tracks.add(self.sample.name, first, second),
+        ]
+        return pd.DataFrame(side_by_side(jobs)[0], columns=["chromosome", "start", "end"], dtype=np.int64)
 
     def genotyped(self, intervals: pd.DataFrame, *, is_one_person: bool) -> pd.DataFrame:
         """A row for each of `intervals`, which have `chromosome start end`.
@@ -67,8 +77,11 @@ class SampleReads:
         totals, cells = np.zeros((3, len(start), 2), np.int64), np.zeros((2, len(start)), np.int64)
         unphased = share_likelihoods(totals[0], self.background)
         disagreement, in_doubt = Disagreement(len(start)), not (is_one_person or all(h.samples for h in self.headers))
-        for cell in self._cells(roles, "Counting in the intervals"):
-            counts = np.array([composites.count_between(part, starts, ends) for part in cell])
+
+        def counted(cell: list[StrandedReads]) -> IntArray:
+            return np.array([composites.count_between(part, starts, ends) for part in cell])
+
+        for counts in self._cells(roles, "Counting in the intervals", counted):
             totals += counts
             own = share_likelihoods(counts[0], self.background)
             cells += counts[0].any(axis=1), looks_inverted(own)

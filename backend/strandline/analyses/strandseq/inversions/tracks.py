@@ -21,7 +21,7 @@ from strandline.contract.notices import notify
 from strandline.contract.parallel import spans
 from strandline.formats.bed import write_bed
 from strandline.formats.bigwig_writer import Stretches, bigwig_bytes
-from strandline.genome.positions import position_of, sequence_of
+from strandline.genome.positions import pack, position_of, sequence_of
 from strandline.results.manifest import GenomeView
 
 READS_FOLDER = "composites"
@@ -55,7 +55,8 @@ class Tracks:
         return path
 
     def _add_track(self, stem: str, title: str, reads: StrandedReads) -> None:
-        sequenced = self._bins.lengths[np.unique(sequence_of(reads.places))].sum()
+        edges = np.searchsorted(reads.places, pack(np.arange(len(self._bins.chromosomes) + 1), 0))
+        sequenced = self._bins.lengths[np.diff(edges) > 0].sum()
         window = int(np.clip(round(_READS_PER_WINDOW * sequenced / len(reads.places), -3), _NARROWEST, _WIDEST))
         layers = []
         for strand, places, sign, colour in (
@@ -77,7 +78,9 @@ class Tracks:
         self._tracks.append({"name": name, "type": "merged", "height": 110, "alpha": 1, "tracks": layers})
 
     def _counted(self, places: IntArray, window: int, sign: int) -> list[Stretches]:
-        windows, counts = np.unique(places - position_of(places) % window, return_counts=True)
+        starts = places - position_of(places) % window
+        first = np.flatnonzero(np.diff(starts, prepend=-1))
+        windows, counts = starts[first], np.diff(first, append=len(starts))
         edges = np.searchsorted(sequence_of(windows), np.arange(1, len(self._bins.chromosomes)))
         parts = zip(
             self._bins.chromosomes, self._bins.lengths.tolist(), np.split(position_of(windows), edges),

@@ -115,8 +115,9 @@ def _isolation_forest(coverage: Coverage, seed: int) -> Anomaly:
     sample = (coverage.at + coverage.widths)[covered][run] - (ends[run] - drawn)
     forest = IsolationForest(n_estimators=100, random_state=seed).fit(features(sample))
     rising = coverage.at[coverage.steps > _SLACK]
-    distinct, inverse = np.unique(features(rising), axis=0, return_inverse=True)
-    scores = 20 * (-forest.score_samples(distinct)[inverse] - 0.5)
+    # As one complex number, the levels on both sides of a rise are quickly told apart.
+    _, first, inverse = np.unique(coverage[rising] + 1j * coverage[rising - 1], return_index=True, return_inverse=True)
+    scores = 20 * (-forest.score_samples(features(rising[first]))[inverse] - 0.5)
 
     def anomaly(levels: FloatArray, start: int) -> FloatArray:
         found = np.zeros(len(levels) - _CONTEXT)

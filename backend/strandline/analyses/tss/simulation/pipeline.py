@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -119,7 +120,12 @@ def _entrants(callers: Callers, truth: ReferenceSites, seed: int) -> list[Entran
 def run(genome: Genome | None, sites: SiteList | None, plan: SimulationPlan, tolerance: int) -> Result:
     axis, sequences, at = ground_truth(genome, sites, plan)
     report_progress("Simulating the reads")
-    study = without_abundant(simulate_study(axis, sequences, at, plan), None)
+    # Two callers need scikit-learn, and a second thread can load it while the first draws random numbers.
+    first: list[Callable[[], Any]] = [
+        partial(simulate_study, axis, sequences, at, plan),
+        partial(import_module, "sklearn.ensemble"),
+    ]
+    study = without_abundant(side_by_side(first)[0], None)
     truth = ReferenceSites(axis, at, study.expressed(at), complete=True)
     jobs: list[Callable[[], Any]] = [
         partial(_entrants, Callers(study), truth, plan.seed),

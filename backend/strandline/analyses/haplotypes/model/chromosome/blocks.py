@@ -8,8 +8,10 @@ import math
 import numpy as np
 
 from strandline.analyses.haplotypes.model.chromosome.bits import as_bits, ones_in
+from strandline.analyses.haplotypes.model.numbering import offsets_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
+from strandline.contract.parallel import map_chunks, spans
 
 LEAST_FREQUENCY, LEAST_CALLED = 0.05, 0.75
 """Of a site that helps to define blocks: its rarer allele, and the share of people with a genotype."""
@@ -25,6 +27,7 @@ _RECOMBINED, _UNINFORMATIVE = -2, -1
 _NEGLIGIBLE = 14.0
 """The likelihood is taken as 0 where its logarithm is this far below the peak."""
 _TINY = 1e-10
+_SITES_AT_ONCE = 64
 
 
 def genotype_bits(haplotypes: IntArray, counted: BoolArray) -> IntArray:
@@ -39,7 +42,11 @@ def genotype_bits(haplotypes: IntArray, counted: BoolArray) -> IntArray:
 
 def find_blocks(bits: IntArray, positions: IntArray) -> IntArray:
     """Shape (blocks, 2): the first and last site of each, in order. Longer blocks win where candidates overlap."""
-    firsts, lasts = _candidates(bits, positions.astype(np.int64))
+    positions = positions.astype(np.int64)
+    offsets = offsets_of(np.arange(len(positions)) - np.searchsorted(positions, positions - LONGEST_BLOCK))
+    bounds, some_sites = np.empty(offsets[-1], np.int8), spans(len(positions), _SITES_AT_ONCE)
+    list(map_chunks(lambda some: _bound_pairs(bits, offsets, some.start, some.stop, bounds), some_sites))
+    firsts, lasts = _candidates(bounds, offsets, positions)
     longest_first = np.lexsort((-lasts, positions[firsts] - positions[lasts]))
     blocks = _without_overlap(firsts[longest_first], lasts[longest_first], len(positions))
     return blocks[np.argsort(blocks[:, 0])]
@@ -57,12 +64,21 @@ def _without_overlap(firsts: IntArray, lasts: IntArray, sites: int) -> IntArray:
 
 
 @kernel
-def _candidates(bits: IntArray, positions: IntArray) -> tuple[IntArray, IntArray]:
+def _bound_pairs(bits: IntArray, offsets: IntArray, start: int, stop: int, bounds: IntArray) -> None:
+    """From `offsets[site]` on, `bounds` gets a site's `_lower_bound` with the one before, the one before that, ..."""
+    curve = np.empty(101)
+    for last in range(start, stop):
+        for back in range(offsets[last + 1] - offsets[last]):
+            bounds[offsets[last] + back] = _lower_bound(bits[last - 1 - back], bits[last], curve)
+
+
+@kernel
+def _candidates(bounds: IntArray, offsets: IntArray, positions: IntArray) -> tuple[IntArray, IntArray]:
     """Runs of sites whose ends are in strong disequilibrium, as are over 95% of the informative pairs within."""
     sites = len(positions)
     # For each first site, the pairs among it and the later sites so far.
     strong, recombined = np.zeros(sites, np.int64), np.zeros(sites, np.int64)
-    nearby, curve = np.full((sites, 4), _UNINFORMATIVE), np.empty(101)
+    nearby = np.full((sites, 4), _UNINFORMATIVE)
     firsts, lasts = [0], [0]
     for last in range(1, sites):
         strong_with_last = recombined_with_last = 0
@@ -70,7 +86,7 @@ def _candidates(bits: IntArray, positions: IntArray) -> tuple[IntArray, IntArray
             span, size = positions[last] - positions[first], last - first + 1
             if span > LONGEST_BLOCK:
                 break
-            lower = _lower_bound(bits[first], bits[last], curve)
+            lower = bounds[offsets[last] + size - 2]
             strong_with_last += lower > _STRONG_LOWER
             recombined_with_last += lower == _RECOMBINED
             strong[first] += strong_with_last

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.kernels import kernel
 
 # Calibrated on HLA typings of ten populations of the 1000 Genomes Project, each imputed from its neighbours' table.
 DISCOUNT, DRIFT_POWER = 0.9, 0.65
@@ -171,22 +172,50 @@ def phase_frequencies(panel: Panel, genotypes: IntArray, priors: FloatArray) -> 
     -------
     Shape (genotypes, 2 ** loci), by the numbers of `phases_of`. A phase that repeats an earlier one has 0.
     """
-    count, _, loci = genotypes.shape
-    digests, chain = np.zeros((count, 1), np.uint64), np.ones((count, 1, 1), np.float32)
-    for at in range(loci):
-        alleles = genotypes[:, :, at]
-        digests = (panel.keys[at, alleles][:, :, None] + digests[:, None]).reshape(count, -1)
-        if panel.novelty.any():
-            earlier = genotypes[:, None, :, at - 1] if at else np.zeros((count, 1, 1), np.int16)
-            chain = (panel.links[at, earlier, alleles[:, :, None]][..., None] * chain[:, None]).reshape(count, 2, -1)
-    heterozygous = (genotypes[:, 0] != genotypes[:, 1]) @ (1 << np.arange(loci))
-    first = heterozygous & -heterozygous
-    rows, phases = np.nonzero((np.arange(2**loci) & ~(heterozygous ^ first)[:, None]) == 0)
-    pairs = priors[rows] * (1 + (heterozygous[rows, None] > 0))
-    for side in (phases, phases ^ (2**loci - 1)):
-        places = np.searchsorted(panel.digests, wanted := digests[rows, side]).clip(max=len(panel.digests) - 1)
-        novel = chain.reshape(count, -1)[rows, side, None] * panel.novelty if panel.novelty.any() else 0
-        pairs *= panel.weights[places] * (panel.digests[places] == wanted)[:, None] + novel
-    found = np.zeros((count, 2**loci))
-    found[rows, phases] = pairs.sum(axis=1)
+    found = np.zeros((len(genotypes), 2 ** genotypes.shape[2]))
+    _weigh_phases(panel, np.ascontiguousarray(genotypes, np.int16), np.ascontiguousarray(priors), found)
     return found
+
+
+@kernel
+def _weigh_phases(panel: Panel, genotypes: IntArray, priors: FloatArray, found: FloatArray) -> None:
+    loci, phases = genotypes.shape[2], found.shape[1]
+    # For each haplotype that the genotype allows, numbered by the side that it takes at each locus.
+    digests, chain, places = np.empty(phases, np.uint64), np.empty(phases, np.float32), np.empty(2, np.int64)
+    for row in range(len(genotypes)):
+        digests[0], chain[0], heterozygous = 0, 1, 0
+        for locus in range(loci):
+            heterozygous |= (genotypes[row, 0, locus] != genotypes[row, 1, locus]) << locus
+            for earlier in range(1 << locus):
+                before = genotypes[row, earlier >> (locus - 1), locus - 1] if locus else 0
+                for side in range(1, -1, -1):
+                    allele, longer = genotypes[row, side, locus], earlier | side << locus
+                    digests[longer] = digests[earlier] + panel.keys[locus, allele]
+                    chain[longer] = chain[earlier] * panel.links[locus, before, allele]
+        may_turn = heterozygous & (heterozygous - 1)
+        for phase in range(phases):
+            if phase & ~may_turn:
+                continue
+            other = phase ^ (phases - 1)
+            places[0], places[1] = _place(panel.digests, digests[phase]), _place(panel.digests, digests[other])
+            for population in range(priors.shape[1]):
+                pair = priors[row, population] * (1 + (heterozygous > 0))
+                for side, haplotype in enumerate((phase, other)):
+                    listed = panel.weights[places[side], population] if places[side] >= 0 else 0.0
+                    pair *= listed + chain[haplotype] * panel.novelty[population]
+                found[row, phase] += pair
+
+
+@kernel(inline=True)
+def _place(digests: IntArray, wanted: np.uint64) -> int:
+    """Or -1. Digests are spread evenly, so the search starts where this one is expected, and gallops from there."""
+    low = high = int(np.int64(wanted >> np.uint64(40))) * len(digests) >> 24
+    step = 4
+    while digests[low] > wanted and low:
+        low, high, step = max(low - step, 0), low, 2 * step
+    while digests[high] < wanted and high < len(digests) - 1:
+        low, high, step = high, min(high + step, len(digests) - 1), 2 * step
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if digests[middle] < wanted else (low, middle)
+    return low if digests[low] == wanted else -1
