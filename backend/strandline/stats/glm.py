@@ -98,7 +98,12 @@ def independent_columns(x: FloatArray, weights: FloatArray) -> BoolArray:
 
 
 def _information(x: FloatArray, weights: FloatArray) -> FloatArray:
-    return (x.T * weights[..., None, :]) @ x
+    terms = x.shape[1]
+    if weights.ndim < 2 or len(weights) < terms:
+        return (x.T * weights[..., None, :]) @ x
+    # Many features share each sample's products of terms, which makes one large product of all the small ones.
+    products = (x[:, :, None] * x[:, None, :]).reshape(len(x), terms * terms)
+    return np.asarray(weights @ products).reshape(*weights.shape[:-1], terms, terms)
 
 
 def _fit(x: FloatArray, y: FloatArray, weights: FloatArray, family: Family, start: FloatArray) -> Fits:

@@ -53,8 +53,12 @@ class Proportions:
         feature, pool, counts = self.feature[kept], pool[kept], (self.successes[kept], self.totals[kept])
         if np.bincount(pool_of[pool_of >= 0]).max(initial=0) <= 1:
             return Proportions(self.features, feature, pool, *counts)
-        cells, cell = np.unique(feature.astype(np.int64) * pools + pool, return_inverse=True)
-        successes, totals = (np.asarray(np.bincount(cell, count), np.float64) for count in counts)
+        cell = feature.astype(np.int64) * pools + pool
+        if self.features * pools <= len(cell):  # A slot for each is then quicker than sorting.
+            cells = used = np.flatnonzero(np.bincount(cell))
+        else:
+            (cells, cell), used = np.unique(cell, return_inverse=True), slice(None)
+        successes, totals = (np.asarray(np.bincount(cell, count), np.float64)[used] for count in counts)
         return Proportions(self.features, cells // pools, cells % pools, successes, totals)
 
     def only(self, features: IntArray) -> "Proportions":

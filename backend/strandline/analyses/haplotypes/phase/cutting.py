@@ -1,14 +1,12 @@
 """Cut the variants into overlapping stretches. They wait on disk, so memory does not grow with the genome."""
 
-import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-from isal import isal_zlib
 
 from strandline.analyses.haplotypes.model.chromosome.pbwt import MISSING
 from strandline.analyses.haplotypes.model.chromosome.stretch import Stretch
@@ -17,6 +15,7 @@ from strandline.analyses.haplotypes.reading.genetic_map import GeneticMap
 from strandline.analyses.haplotypes.reading.variant_stream import Variant
 from strandline.contract.arrays import IntArray
 from strandline.contract.progress import report_progress
+from strandline.formats.shelf import Shelf
 from strandline.formats.vcf import ABSENT
 
 HETEROZYGOUS_SITES = 1_200
@@ -27,28 +26,6 @@ _OVERLAP = 0.1
 RARE_FREQUENCY = 0.001
 """Rarer alleles, and those seen once, are placed after the others are phased."""
 FIXED, COMMON, RARE_ALT, RARE_REF = range(4)
-
-Item = TypeVar("Item")
-
-
-class Shelf(Sequence[Item]):
-    """A list that keeps its items in a scratch file."""
-
-    def __init__(self, scratch: IO[bytes]) -> None:
-        self._scratch = scratch
-        self._places: list[tuple[int, int]] = []
-
-    def append(self, item: Item) -> None:
-        start = self._scratch.seek(0, 2)
-        self._places.append((start, self._scratch.write(isal_zlib.compress(pickle.dumps(item), 1))))
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __getitem__(self, at: Any) -> Any:
-        start, size = self._places[at]
-        self._scratch.seek(start)
-        return pickle.loads(isal_zlib.decompress(self._scratch.read(size)))
 
 
 @dataclass(frozen=True)
@@ -92,10 +69,10 @@ def _baseline(genotypes: IntArray, alleles: int) -> int:
 class Cutter:
     """Reads the variants once, and notes on the way what the run reports about them."""
 
-    def __init__(self, people: int, genetic_map: GeneticMap | None, scratch: IO[bytes]) -> None:
+    def __init__(self, people: int, genetic_map: GeneticMap | None) -> None:
         self._people, self._map = people, genetic_map
-        self.stretches: Shelf[Stretch] = Shelf(scratch)
-        self.layouts: Shelf[Layout] = Shelf(scratch)
+        self.stretches: Shelf[Stretch] = Shelf(compressed=True)
+        self.layouts: Shelf[Layout] = Shelf(compressed=True)
         self.extents: dict[str, tuple[int, int]] = {}
         self.variants: Counter[str] = Counter()
         self.unmapped: Counter[str] = Counter()

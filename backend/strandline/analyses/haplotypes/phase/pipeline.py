@@ -30,8 +30,8 @@ def run(genotypes: Sequence[Source], maps: Sequence[Source], seed: int) -> Resul
     variants = VariantStream(genotypes)
     check_people(variants)
     people, genetic_map = len(variants.people), read_genetic_map(maps) if maps else None
-    with tempfile.TemporaryDirectory(prefix="strandline-phase-") as folder, tempfile.TemporaryFile() as scratch:
-        cutter, finder = Cutter(people, genetic_map, scratch), BlockFinder(people)
+    with tempfile.TemporaryDirectory(prefix="strandline-phase-") as folder:
+        cutter, finder = Cutter(people, genetic_map), BlockFinder(people)
         cutter.cut(variants)
         _check_read(cutter, variants, maps)
 

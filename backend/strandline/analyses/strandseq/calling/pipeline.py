@@ -19,13 +19,11 @@ from strandline.analyses.strandseq.model.events import CallRules
 from strandline.analyses.strandseq.model.refining import bins_to_read, inversion_ends, refined_switches
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.reading.conditions import read_conditions
-from strandline.analyses.strandseq.reading.reads import Counting, reads_in_bins
 from strandline.analyses.strandseq.reading.regions import read_intervals
 from strandline.analyses.strandseq.study import notices
-from strandline.analyses.strandseq.study.fitting import Study
+from strandline.analyses.strandseq.study.fitting import Fitted, Study
 from strandline.contract.errors import InputError
-from strandline.contract.file_jobs import map_files
-from strandline.formats.alignments import Header
+from strandline.contract.parallel import map_chunks
 from strandline.results.result import Result
 
 MAX_INTERVALS = 20_000
@@ -57,7 +55,7 @@ def run(
     notices.about_normalisation(normalised, has_track=study.has_track)
     samples, ends = list(fitted.samples), {}
     for at, sample in enumerate(samples if fitted.headers else ()):
-        samples[at], ends[sample.name] = _with_single_reads(sample, fitted.headers[sample.name], study.counting)
+        samples[at], ends[sample.name] = _with_single_reads(sample, fitted)
     tagged = (
         haplotagged_files(samples, fitted.headers, study.counting, study.snvs)
         if calling.haplotag and study.snvs
@@ -78,11 +76,11 @@ def haplotags_need_variants() -> InputError:
     )
 
 
-def _with_single_reads(sample: Sample, headers: list[Header], counting: Counting) -> tuple[Sample, pd.DataFrame]:
-    """Read the files again near each switch and each inversion's ends, and place them between reads."""
-    wanted = np.zeros((len(sample.distinct), len(counting.bins)), dtype=bool)
+def _with_single_reads(sample: Sample, fitted: Fitted) -> tuple[Sample, pd.DataFrame]:
+    """Place each switch and each inversion's ends between reads."""
+    wanted = np.zeros((len(sample.distinct), len(sample.checked.counts.bins)), dtype=bool)
     wanted[:, sample.genome.coverage.index] = bins_to_read(sample)
-    cells = [(headers[cell], bins) for cell, bins in zip(sample.distinct, wanted, strict=True)]
-    reads = list(map_files(reads_in_bins, cells, counting, stage="Placing breakpoints"))
+    rows = range(len(wanted))
+    reads = list(map_chunks(lambda row: fitted.reads_of(sample, row, wanted[row]), rows, stage="Placing breakpoints"))
     strands = replace(sample.strands, switches=refined_switches(sample, reads))
     return replace(sample, strands=strands), inversion_ends(sample, reads)

@@ -20,13 +20,12 @@ from strandline.analyses.strandseq.model.inversion_genotypes import (
 )
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.reading.composite_counts import COUNTS
-from strandline.analyses.strandseq.reading.reads import Counting, reads_in_bins
+from strandline.analyses.strandseq.reading.reads import Counting
+from strandline.analyses.strandseq.study.fitting import Fitted
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, listing
-from strandline.contract.file_jobs import map_files
-from strandline.contract.parallel import map_chunks, map_stream, side_by_side
-from strandline.formats.alignments import Header
-from strandline.genome.positions import pack, position_of, sequence_of
+from strandline.contract.parallel import map_chunks, side_by_side
+from strandline.genome.positions import pack
 
 Part = TypeVar("Part")
 
@@ -36,7 +35,7 @@ _MOST_BACKGROUND = 0.2
 @dataclass(frozen=True)
 class SampleReads:
     sample: Sample
-    headers: list[Header]
+    fitted: Fitted
     counting: Counting
 
     @property
@@ -47,14 +46,15 @@ class SampleReads:
 
     def _cells(self, roles: IntArray, stage: str, use: Callable[[list[StrandedReads]], Part]) -> Iterator[Part]:
         """What `use` makes of each cell's parts of the composites."""
-        files = [(self.headers[cell], row >= 0) for cell, row in zip(self.sample.distinct, roles, strict=True)]
 
-        def turned(cell: tuple[IntArray, StrandedReads]) -> Part:
-            row, reads = cell
-            bins = self.counting.bin_of(sequence_of(reads.places), position_of(reads.places))
-            return use(composites.turned(reads, row[bins]))
+        def turned(row: int) -> Part:
+            reads, bins = self.fitted.reads_of(self.sample, row, wanted := roles[row] >= 0), self.counting.bins
+            first = np.searchsorted(reads.places, pack(bins.chromosome, bins.start)[wanted])
+            return use(
+                composites.turned(reads, np.repeat(roles[row, wanted], np.diff(first, append=len(reads.places))))
+            )
 
-        return map_stream(turned, zip(roles, map_files(reads_in_bins, files, self.counting, stage=stage), strict=True))
+        return map_chunks(turned, range(len(roles)), stage=stage)
 
     def pool(self, tracks: Tracks, *, discover: bool) -> pd.DataFrame:
         """Add the composites to `tracks`, and give `chromosome start end` of the runs that look inverted."""
@@ -76,7 +76,8 @@ class SampleReads:
         starts, ends, roles = pack(chromosome, start), pack(chromosome, end), composites.roles_of(self.sample)
         totals, cells = np.zeros((3, len(start), 2), np.int64), np.zeros((2, len(start)), np.int64)
         unphased = share_likelihoods(totals[0], self.background)
-        disagreement, in_doubt = Disagreement(len(start)), not (is_one_person or all(h.samples for h in self.headers))
+        in_doubt = not (is_one_person or all(header.samples for header in self.fitted.headers[self.sample.name]))
+        disagreement = Disagreement(len(start))
 
         def counted(cell: list[StrandedReads]) -> IntArray:
             return np.array([composites.count_between(part, starts, ends) for part in cell])

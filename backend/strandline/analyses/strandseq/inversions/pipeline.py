@@ -92,7 +92,7 @@ def run(
     families = read_pedigree(pedigree.source, list(dict.fromkeys(study.samples))) if pedigree else None
     intervals = _given(given, study.bins)
     fitted = study.fit(CallRules(), keep_counts=False)
-    samples = [SampleReads(sample, fitted.headers[sample.name], study.counting) for sample in fitted.samples]
+    samples = [SampleReads(sample, fitted, study.counting) for sample in fitted.samples]
     with tempfile.TemporaryDirectory(prefix="strandline-composites-") as folder:
         tracks = Tracks(Path(folder), study.bins, with_reads=options.write_reads)
         runs = pd.concat([sample.pool(tracks, discover=options.discover or not given) for sample in samples])

@@ -14,7 +14,7 @@ from strandline.analyses.strandseq.reading.bed_reads import bed_header, is_bed
 from strandline.analyses.strandseq.reading.bin_checks import chosen_chromosomes
 from strandline.analyses.strandseq.reading.cell_list import file_stem, included, listed_samples
 from strandline.analyses.strandseq.reading.count_table import read_count_table, read_count_tables
-from strandline.analyses.strandseq.reading.reads import Counting, count_reads
+from strandline.analyses.strandseq.reading.reads import Counting, SingleReads, count_reads
 from strandline.contract.arrays import IntArray
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.file_jobs import map_files
@@ -23,6 +23,7 @@ from strandline.contract.notices import notify
 from strandline.contract.parallel import map_chunks
 from strandline.formats.alignments import SUFFIXES, Header, is_alignments, read_header
 from strandline.formats.archives import is_clutter
+from strandline.formats.shelf import Shelf
 from strandline.formats.text import open_bytes
 from strandline.genome.sequences import Sequences, chromosome_key, natural_key
 from strandline.results.result import Result
@@ -182,16 +183,18 @@ class Alignments:
                 hint="Align all cells to the same assembly.",
             )
 
-    def count(self, counting: Counting) -> tuple[Counts, list[IntArray]]:
-        """The counts, and each cell's bases at the SNVs."""
+    def count(self, counting: Counting) -> tuple[Counts, list[IntArray], Sequence[SingleReads]]:
+        """The counts, each cell's bases at the SNVs, and its reads, so that no file need be read again."""
         bins, repeated = counting.bins, 0
         check_size(len(bins), len(self.headers))
         crick, watson = np.empty((2, len(self.headers), len(bins)), dtype=np.float32)
         alleles, unmarked = [], []
+        single: Shelf[SingleReads] = Shelf(compressed=False)
         counted_cells = map_files(count_reads, self.headers, counting, stage="Counting reads")
         for at, cell in enumerate(counted_cells):
             crick[at], watson[at] = cell.reads
             alleles.append(cell.alleles)
+            single.append(cell.single)
             if not self.have_lengths:
                 repeated += cell.duplicates
             elif cell.records and not cell.duplicates:
@@ -208,7 +211,7 @@ class Alignments:
                 "removed, duplicates make the counts noisy and hide variants: mark them with samtools markdup."
             )
             notify("duplicates-not-marked", message, count=len(unmarked), level="warning")
-        return Counts(bins, self.roster.samples, self.roster.cells, watson, crick), alleles
+        return Counts(bins, self.roster.samples, self.roster.cells, watson, crick), alleles, single
 
 
 def _suggested_samples(files: Sequence[Source], listed: list[str]) -> list[str]:

@@ -33,6 +33,20 @@ class Counting:
 
 
 @dataclass(frozen=True)
+class SingleReads:
+    """The reads that were counted, in order, in about four bytes each."""
+
+    per_bin: IntArray
+    in_bin: IntArray
+    """2 × a read's distance from its bin's start + 1 if it is Watson."""
+
+    def of_bins(self, bins: Bins, wanted: BoolArray) -> StrandedReads:
+        in_bin = self.in_bin[np.repeat(wanted, self.per_bin)]
+        starts = np.repeat(pack(bins.chromosome, bins.start)[wanted], self.per_bin[wanted])
+        return StrandedReads(starts + (in_bin >> 1).astype(np.int64), (in_bin & 1).astype(bool))
+
+
+@dataclass(frozen=True)
 class CellReads:
     reads: IntArray
     """Shape (2, bins): Crick, then Watson."""
@@ -40,6 +54,7 @@ class CellReads:
     duplicates: int
     alleles: IntArray
     """For each base at an SNV: 4 × the SNV's number + 2 if the template was Watson + 1 for the second allele."""
+    single: SingleReads
 
 
 @dataclass(frozen=True)
@@ -76,24 +91,17 @@ def _batches(header: Header, counting: Counting) -> Iterator[_Batch]:
 def count_reads(header: Header, counting: Counting) -> CellReads:
     bins = len(counting.bins)
     alleles: list[IntArray] = [np.zeros(0, np.int32)]
-    counted, records, duplicates = [np.zeros(0, np.int64)], 0, 0
+    counted, single, records, duplicates = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], 0, 0
     for batch in _batches(header, counting):
         records, duplicates = records + batch.records, duplicates + batch.duplicates
         counted.append(batch.bin + bins * batch.watson)
+        single.append((batch.start % counting.bin_size + batch.bin * counting.bin_size) << 1 | batch.watson)
         alleles.append(batch.alleles)
     reads = np.bincount(np.concatenate(counted), minlength=2 * bins).astype(np.int32).reshape(2, -1)
-    return CellReads(reads, records, duplicates, np.concatenate(alleles))
-
-
-def reads_in_bins(cell: tuple[Header, BoolArray], counting: Counting) -> StrandedReads:
-    """The reads that were counted in some of the bins."""
-    header, wanted = cell
-    keys = [np.zeros(0, np.int64)]
-    for batch in _batches(header, counting) if wanted.any() else ():
-        kept = wanted[batch.bin]
-        keys.append(pack(counting.bins.chromosome[batch.bin[kept]], batch.start[kept]) << 1 | batch.watson[kept])
-    ordered = np.sort(np.concatenate(keys))
-    return StrandedReads(ordered >> 1, (ordered & 1).astype(bool))
+    in_bin = (np.sort(np.concatenate(single)) % (2 * counting.bin_size)).astype(
+        np.min_scalar_type(2 * counting.bin_size)
+    )
+    return CellReads(reads, records, duplicates, np.concatenate(alleles), SingleReads(reads.sum(axis=0), in_bin))
 
 
 def from_watson(reads: Records) -> BoolArray:

@@ -1,5 +1,6 @@
 """Read the cells, check them, and fit each sample apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -9,19 +10,20 @@ import pandas as pd
 from strandline.analyses.strandseq.inputs import CellFiles, CellOptions, PhaseOptions
 from strandline.analyses.strandseq.model import assemblies
 from strandline.analyses.strandseq.model.bins import Bins, Counts
+from strandline.analyses.strandseq.model.breakpoints import StrandedReads
 from strandline.analyses.strandseq.model.events import CallRules
 from strandline.analyses.strandseq.model.masks import KnownBins
 from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.model.sample import Alleles, Checked, Sample, analyse_sample, check_sample
 from strandline.analyses.strandseq.reading.cells import DEFAULT_BIN_SIZE, Alignments, are_reads, load_table
 from strandline.analyses.strandseq.reading.gc import gc_of_bins
-from strandline.analyses.strandseq.reading.reads import Counting
+from strandline.analyses.strandseq.reading.reads import Counting, SingleReads
 from strandline.analyses.strandseq.reading.regions import read_excluded, read_intervals
 from strandline.analyses.strandseq.reading.snvs import read_snvs
 from strandline.analyses.strandseq.reading.states import given_states
 from strandline.analyses.strandseq.reading.track import DepthTrack, read_track
 from strandline.analyses.strandseq.study import notices
-from strandline.contract.arrays import IntArray
+from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
 from strandline.formats.alignments import Header
@@ -34,6 +36,14 @@ class Fitted:
     """Those of `checked` in which some cell passed."""
     headers: dict[str, list[Header]]
     """For each sample, its cells' files. Empty if the cells came as counts."""
+    single_reads: Sequence[SingleReads]
+    members: dict[str, IntArray]
+    """For each sample, its cells' places in `single_reads`."""
+
+    def reads_of(self, sample: Sample, row: int, wanted: BoolArray) -> StrandedReads:
+        """Those in some bins, of the cell in a row of the model's arrays."""
+        cell = self.members[sample.name][sample.distinct[row]]
+        return self.single_reads[cell].of_bins(sample.checked.counts.bins, wanted)
 
 
 class Study:
@@ -61,7 +71,6 @@ class Study:
             self.samples, self.cells, self.file_names = self._cells.samples, self._cells.cells, []
             self.bins, size, normalised = self._cells.bins, self._cells.bins.size, self._cells.normalised
         self.counting = Counting(self.bins, size, options.min_mapq)
-        """For a further pass over the cells' files."""
         self.known = _known_bins(files, self.bins, None if normalised else self._track)
         if files.variants:
             if not (isinstance(self._cells, Alignments) and self._cells.have_bases):
@@ -83,8 +92,9 @@ class Study:
         """With `keep_counts`, reads that were counted are worth a result even if every cell has too few."""
         alleles: list[IntArray] = []
         headers: list[Header] = []
+        single: Sequence[SingleReads] = ()
         if isinstance(counts := self._cells, Alignments):
-            headers, (counts, alleles) = counts.headers, counts.count(replace(self.counting, snvs=self.snvs))
+            headers, (counts, alleles, single) = counts.headers, counts.count(replace(self.counting, snvs=self.snvs))
         members = [np.array(list(cells)) for _, cells in groupby(range(len(self.cells)), self.samples.__getitem__)]
         least = self._options.min_reads
         checked = [check_sample(counts.of_cells(cells), self.known, min_reads=least) for cells in members]
@@ -110,7 +120,7 @@ class Study:
             )
             notify("sex-chromosomes-unused", message, count=len(others), level="warning")
         of_samples = {self.samples[cells[0]]: [headers[cell] for cell in cells] for cells in members if headers}
-        return Fitted(checked, samples, of_samples)
+        return Fitted(checked, samples, of_samples, single, {self.samples[cells[0]]: cells for cells in members})
 
 
 def tiling(cells: Alignments, options: CellOptions, track: DepthTrack | None) -> tuple[Bins, int]:
