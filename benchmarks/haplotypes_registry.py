@@ -21,10 +21,16 @@ LOCI = ("A", "C", "B", "DRB1", "DQB1")
 _RUN_GRIM = "import sys; from grim import grim; grim.graph_freqs(path := sys.argv.pop()); grim.impute(path)"
 
 
-def _people(count: int, vague_share: float) -> pd.DataFrame:
-    """Drawn from the real table. Some are typed at one field, and only at A, B and DRB1."""
-    table, rng = pd.read_csv(FREQUENCIES, sep="\t"), np.random.default_rng(1)
-    alleles = np.array([[name.partition("*")[2] for name in text.split("~")] for text in table.haplotype], object)
+def _held_out() -> pd.DataFrame:
+    """The haplotypes of the population that the table was made without. Like any real people's, many are not in it."""
+    real = pd.read_csv(MORE / "kg_hla_eur_eas.tsv", sep="\t", dtype=str, index_col="id").query("population == 'GBR'")
+    return strandline.haplotypes(real, loci=list(LOCI)).frequencies
+
+
+def _people(count: int, vague_share: float, table: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Drawn from the real table, or another. Some are typed at one field, and only at A, B and DRB1."""
+    table, rng = pd.read_csv(FREQUENCIES, sep="\t") if table is None else table, np.random.default_rng(1)
+    alleles = np.array([[name.rpartition("*")[2] for name in text.split("~")] for text in table.haplotype], object)
     drawn, vague = (
         draw_people(rng, np.arange(len(table)), table.frequency.to_numpy(), count),
         rng.random(count) < vague_share,
@@ -48,12 +54,12 @@ def _grim_settings(folder: Path, people: pd.DataFrame) -> Path:
     table = pd.read_csv(FREQUENCIES, sep="\t")
     known = sorted({name for text in table.haplotype for name in text.split("~")})
     lists = pd.Series(known).groupby([name.partition(":")[0] for name in known]).agg("/".join)
-    typings = [
-        (locus + "*" + people[f"{locus}_1"].str[:2]).map(lists)
-        + "+"
-        + (locus + "*" + people[f"{locus}_2"].str[:2]).map(lists)
-        for locus in ("A", "B", "DRB1")
-    ]
+
+    def listed(locus: str, side: int) -> "pd.Series[str]":
+        groups = locus + "*" + people[f"{locus}_{side}"].str[:2]
+        return groups.map(lists).fillna(groups + ":01")
+
+    typings = [listed(locus, 1) + "+" + listed(locus, 2) for locus in ("A", "B", "DRB1")]
     strings = pd.DataFrame({"gl": typings[0] + "^" + typings[1] + "^" + typings[2], "one": "CAU", "other": "CAU"})
     strings.to_csv(folder / "typings.csv", header=False)
     table.assign(pop="CAU")[["haplotype", "pop", "frequency"]].to_csv(
@@ -89,12 +95,16 @@ def imputation(scratch: Path) -> Iterator[Row]:
         typings = _saved(scratch / "typings.tsv", people)
         return analysed("haplotype-imputation", scratch / str(len(people)), genotypes=typings, frequencies=FREQUENCIES)
 
-    people = _people(10_000, 1)
-    theirs = whole_process([GRIM / "bin" / "python", "-c", _RUN_GRIM, _grim_settings(scratch, people)], 1, cwd=scratch)
-    usual, large = run(people), run(_people(100_000, 1))
-    ratio, work = theirs.cpu / usual.cost.cpu, "typings from three loci at one field to five at two"
-    finding, targets = f"{ratio:.1f} times as fast", {"10 times": ratio >= 10}
-    yield Row(f"Imputing 10,000 {work}, whole process", usual.cost, "py-graph-imputation", theirs, finding, targets)
+    work = "typings from three loci at one field to five at two"
+    for whose, table in (("of a held-out population", _held_out()), ("drawn from the table itself", None)):
+        people = _people(10_000, 1, table)
+        command: list[str | Path] = [GRIM / "bin" / "python", "-c", _RUN_GRIM, _grim_settings(scratch, people)]
+        theirs, usual = whole_process(command, 1, cwd=scratch), run(people)
+        ratio = theirs.cpu / usual.cost.cpu
+        finding, targets = f"{ratio:.1f} times as fast", {"10 times": ratio >= 10}
+        title = f"Imputing 10,000 {work}, {whose}, whole process"
+        yield Row(title, usual.cost, "py-graph-imputation", theirs, finding, targets)
+    large = run(_people(100_000, 1))
     yield tenfold(f"Imputing 100,000 {work}", large, "10,000", usual)
     yield slowest_figure(large.result)
 

@@ -191,6 +191,14 @@ def test_most_k562_cells_have_the_published_copies_and_none_is_dropped(k562):
     assert k562.summary["cells_passed"] == 81
 
 
+def test_the_k562_library_with_unclear_strands_and_most_switches_is_not_in_the_rates(k562):
+    cells = k562.cells.sort_values("sces")
+    assert cells.sces.iloc[-1] > 5 * cells.sces.median()
+    assert (cells.in_rates.iloc[-1], cells.in_rates.sum()) == (False, 79)
+    assert k562.sce_rates.sces.tolist() == [cells.sces[cells.in_rates].sum()]
+    assert "unclear-strands" in codes(k562)
+
+
 def test_k562_cosegregation(k562):
     result = strandline.strandseq_links(k562)
     expected = {("chr9", "chr17"): 0.83, ("chr1", "chr19"): 0.80, ("chr13", "chr22"): -0.75, ("chr9", "chr13"): -0.70}

@@ -69,6 +69,7 @@ def test_an_example_gives_the_same_bytes_as_here(name, client):
     there = getattr(strandline, name.replace("-", "_"))(**example.inputs, **example.parameters, cluster=client)
     assert tasks_done(client) > before
     assert stored(there) == stored(result_of(name))
+    assert there.manifest.inputs == result_of(name).manifest.inputs
 
 
 def test_the_command_takes_an_address_and_the_server_a_setting(cluster, client, tmp_path):

@@ -83,6 +83,9 @@ def labels(texts: Iterable[object], most: int = 200) -> list[str]:
 def canvas(*, x: str | Mapping[str, Any], y: str | Mapping[str, Any], **layout: Any) -> go.Figure:
     """An empty figure with named axes. An axis is its title, or Plotly's settings with a title."""
     xaxis, yaxis = ({"title": axis} if isinstance(axis, str) else dict(axis) for axis in (x, y))
+    for axis in (xaxis, yaxis):
+        if axis.get("type") == "log":  # Plotly would write 50 and 200 as a small 5 and 2.
+            axis.setdefault("minorloglabels", "complete")
     return go.Figure(layout={"template": "none", "xaxis": xaxis, "yaxis": yaxis, **layout})
 
 

@@ -54,6 +54,7 @@ class Proportions:
         if np.bincount(pool_of[pool_of >= 0]).max(initial=0) <= 1:
             return Proportions(self.features, feature, pool, *counts)
         cell = feature.astype(np.int64) * pools + pool
+        used: IntArray | slice
         if self.features * pools <= len(cell):  # A slot for each is then quicker than sorting.
             cells = used = np.flatnonzero(np.bincount(cell))
         else:

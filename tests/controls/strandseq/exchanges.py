@@ -186,6 +186,22 @@ def same_rates(folder, seed):
 
 @control(
     "strandseq",
+    NOTHING,
+    "Cells dealt at random into four conditions",
+    data="Real K562 cells",
+    quick=1,
+    full=40,
+    expects={"comparisons of exchanges with P ≤ 0.05": at_most(0.08)},
+)
+def dealt_at_random(folder, seed):
+    dealt = np.random.default_rng(seed).permutation(k562()[1].shape[1])
+    sheet = pd.DataFrame({"cell": [f"cell{at}" for at in dealt], "condition": np.resize(list("abcd"), len(dealt))})
+    rates = on_even_chromosomes(folder, k562()[1], groups=sheet).sce_rates[1:]
+    return {"comparisons of exchanges with P ≤ 0.05": ((rates.p <= 0.05).sum(), len(rates))}
+
+
+@control(
+    "strandseq",
     NUISANCE,
     "Three cultures for each condition, whose rates differ by 20%",
     data="Simulated",

@@ -145,7 +145,7 @@ def _split(text: IntArray, separator: int, width: int, ends: IntArray, copied: I
         is_end = (byte == separator) | (byte == _NEWLINE)
         copied[filled], ends[count + _ONE] = byte, filled
         filled, count = filled + np.uintp(not is_end), count + np.uintp(is_end)
-        padded |= (np.int8(byte) <= _SPACE) & (not is_end)
+        padded |= bool(np.int8(byte) <= _SPACE) & (not is_end)
         if byte == _NEWLINE:
             if np.intp(count) != row_end:
                 return 0, False

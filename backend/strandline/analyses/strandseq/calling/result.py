@@ -69,6 +69,7 @@ def build_result(run: Run) -> Result:
     if run.conditions:
         frames["cells"].insert(2, "group", np.array([*run.conditions.names, None], dtype=object)[run.conditions.group])
     if analysed:
+        frames["cells"]["in_rates"] = exchanges.in_rates(frames["cells"])
         frames["sce_rates"] = exchanges.rates_table(frames["cells"], run.conditions)
         notices.about_limits(phased=phased)
     if run.snvs and analysed:

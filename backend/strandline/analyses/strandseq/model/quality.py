@@ -15,7 +15,7 @@ _ENOUGH_CHROMOSOMES = 8
 _ENOUGH_IN_ALL = 10
 _LINKED, _FEWEST_TO_LINK, _MOST_TO_LINK = 0.9, 12, 2000
 _DOUBLET_WINDOW = 5_000_000
-_MOST_OFF_GRID = 0.15
+MOST_OFF_GRID = 0.15
 _MOST_SINGLE_STRANDED = 0.7
 """Of what one cell is expected to have. Two diploid cells have a quarter of that, and two triploid ones an eighth."""
 _FEWEST_WINDOWS = 8
@@ -107,7 +107,7 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
 
     # Homologues of uneven depth are off the grid too, but leave as much on a single strand as any cell has.
     single_stranded = ((np.rint(templates) % ploidy == 0) & ~off_grid) @ filled
-    two = (off_share > _MOST_OFF_GRID) & (single_stranded < _MOST_SINGLE_STRANDED * (2 ** (1 - ploidy) @ filled))
+    two = (off_share > MOST_OFF_GRID) & (single_stranded < _MOST_SINGLE_STRANDED * (2 ** (1 - ploidy) @ filled))
     # If most cells seem to be two, it is the sample's copy numbers that are wrong.
     return off_share, two & (2 * two.sum() <= len(two))
 

@@ -42,7 +42,7 @@ class Fitted:
 
     def reads_of(self, sample: Sample, row: int, wanted: BoolArray) -> StrandedReads:
         """Those in some bins, of the cell in a row of the model's arrays."""
-        cell = self.members[sample.name][sample.distinct[row]]
+        cell = int(self.members[sample.name][sample.distinct[row]])
         return self.single_reads[cell].of_bins(sample.checked.counts.bins, wanted)
 
 

@@ -44,7 +44,7 @@ def _rates(result: Result) -> pd.DataFrame:
 def exchange_rates(result: Result) -> go.Figure:
     """Each cell's exchanges per gigabase of DNA, and each group's rate with its 95% interval."""
     rates, cells = _rates(result), result.table("cells")
-    cells = cells[cells["pass"] & cells["copy_of"].isna()]
+    cells = cells[cells.get("in_rates", cells["pass"] & cells["copy_of"].isna())]
     place = pd.Index(rates["group"]).get_indexer(pd.Index(cells["group" if "group" in cells else "sample"]))
     cells, place = cells[place >= 0], place[place >= 0]
     y = {"title": "Exchanges per gigabase", "rangemode": "tozero"}

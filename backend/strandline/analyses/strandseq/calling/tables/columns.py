@@ -101,6 +101,7 @@ TABLES = {
             "subclone": "See the table of subclones.",
             "calls": "Passing events that it carries.",
             "sces": ("SCEs", "Its sister-chromatid exchanges."),
+            "in_rates": "Its exchanges count in the rates: it passed, is no copy, and its strands fit whole templates.",
             "searched_mb": ("DNA searched (Mb)", "The length in which an exchange would count, times its copies."),
             "m": ("Depth", "Reads expected in an average bin with two copies."),
             "p": ("Dispersion p", "The counts' mean over their variance; 1 would be Poisson."),

@@ -8,6 +8,7 @@ import pandas as pd
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import hotspots
 from strandline.analyses.strandseq.model.exchanges import EXCHANGE
+from strandline.analyses.strandseq.model.quality import MOST_OFF_GRID
 from strandline.analyses.strandseq.model.rates import fit_rates
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.reading.conditions import Conditions
@@ -60,9 +61,25 @@ def features_table(sample: Sample, features: pd.DataFrame, seed: int) -> pd.Data
     return table.assign(q=q_values(table["p"].to_numpy()))
 
 
+def in_rates(cells: pd.DataFrame) -> "pd.Series[bool]":
+    """Where a library's strands lie between two states, noise tips them to and fro, and each tip is an exchange."""
+    distinct = cells["pass"] & cells["copy_of"].isna()
+    unclear = distinct & (cells["off_grid"] > MOST_OFF_GRID)
+    # If most are like that, it is the sample's copy numbers that are wrong, and no cell is better than another.
+    unclear &= 2 * unclear.groupby(cells["sample"]).transform("sum") < distinct.groupby(cells["sample"]).transform(
+        "sum"
+    )
+    if unclear.any():
+        message = (
+            f"The strands of {listing(cells['cell'][unclear])} fit no state well, so the rates of exchange omit them."
+        )
+        notify("unclear-strands", message, count=int(unclear.sum()))
+    return distinct & ~unclear
+
+
 def rates_table(cells: pd.DataFrame, conditions: Conditions | None) -> pd.DataFrame:
     """A row for each group or, without groups, for each sample. `cells` is the table of all cells."""
-    counted = cells["pass"] & cells["copy_of"].isna()
+    counted = cells["in_rates"].copy()
     sample = pd.factorize(cells["sample"])[0]
     names, group = (conditions.names, conditions.group) if conditions else (list(cells["sample"].unique()), sample)
     counted &= group >= 0
