@@ -21,6 +21,7 @@ class Headline:
     is_peer: bool = True
 
 
+_TYPINGS = "10,000 typings made of real haplotypes"
 _READING = "Only reading the files"
 HEADLINES = (
     Headline(
@@ -29,7 +30,8 @@ HEADLINES = (
     Headline("haplotypes:linkage", "whole process", "Linkage of three HLA loci", "Real", "PyPop"),
     Headline("haplotypes:phase_chromosome", "Beagle", "Phase of 1 Mb", "503 real people", "Beagle"),
     Headline("haplotypes:phase_chromosome", "SHAPEIT4", "Phase of 1 Mb", "503 real people", "SHAPEIT4"),
-    Headline("haplotypes:imputation", "py-graph", "HLA imputation", "10,000 simulated typings", "py-graph-imputation"),
+    Headline("haplotypes:imputation", "held-out", "HLA imputation, other people", _TYPINGS, "py-graph-imputation"),
+    Headline("haplotypes:imputation", "itself", "HLA imputation, the table's own", _TYPINGS, "py-graph-imputation"),
     Headline("splicing:outrigger", "outrigger", "Splicing events and Psi", "264 real samples", "outrigger"),
     Headline("distributions:against_anchor", "anchor", "Splicing modalities", "Real cells", "anchor"),
     Headline(

@@ -27,18 +27,23 @@ TASKS_PER_THREAD = 4
 """Tasks under way or finished but not yet fetched. More keep workers busy behind a slow file, and take more memory."""
 FEWEST_TASKS = 32
 """A cluster that grows with its queue needs to see one before it has any worker."""
-SECONDS_PER_TASK, MOST_FILES_PER_TASK = 0.5, 8
+SECONDS_PER_TASK, MOST_FILES_PER_TASK = 0.5, 32
 """Dask spends about a hundredth of a second on each task."""
+_FILES_FOR_PACE = 8
 
 
 @contextmanager
-def use_cluster(cluster: Any) -> Iterator[None]:
-    """Send file jobs to a scheduler's address, its scheduler file or a `distributed.Client`. None keeps them here."""
+def use_cluster(cluster: Any) -> Iterator[set[Source] | None]:
+    """Send file jobs to a scheduler's address, its scheduler file or a `distributed.Client`. None keeps them here.
+
+    With a cluster, this gives the files that its workers have been sent so far.
+    """
+    sent: set[Source] = set()
     with ExitStack() as stack:
         if cluster is not None:
             client = stack.enter_context(_connected(cluster)) if isinstance(cluster, str | os.PathLike) else cluster
-            stack.enter_context(file_jobs_run(partial(_spread, client)))
-        yield
+            stack.enter_context(file_jobs_run(partial(_spread, client, sent)))
+        yield None if cluster is None else sent
 
 
 def _connected(place: str | os.PathLike[str]) -> Any:
@@ -61,7 +66,9 @@ def _connected(place: str | os.PathLike[str]) -> Any:
         ) from None
 
 
-def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], shared: Any) -> Iterator[Any]:
+def _spread(
+    client: Any, known: set[Source], job: Callable[[Any, Any], Any], files: Sequence[Any], shared: Any
+) -> Iterator[Any]:
     waiting: deque[tuple[list[str], Any]] = deque()
     unsent, sent, done, seconds = iter(files), 0, 0, 0.0
     try:
@@ -79,6 +86,7 @@ def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], s
                     some = list(islice(unsent, _files_per_task(done, seconds, (len(files) - sent) // max(threads, 1))))
                     task = client.submit(_work, __version__, pickle.dumps((job, some)), everywhere, pure=False)
                     waiting.append(([source.name for source in _sources(some)], task))
+                    known.update(_sources(some))
                     sent += len(some)
             names, task = waiting.popleft()
             with _explained(client, names):
@@ -96,7 +104,7 @@ def _spread(client: Any, job: Callable[[Any, Any], Any], files: Sequence[Any], s
 
 def _files_per_task(done: int, seconds: float, left_per_thread: int) -> int:
     """Quick files go several to a task once their pace is known, and singly at the end, so workers finish together."""
-    in_time = int(SECONDS_PER_TASK * done / seconds) if done >= MOST_FILES_PER_TASK and seconds else 1
+    in_time = int(SECONDS_PER_TASK * done / seconds) if done >= _FILES_FOR_PACE and seconds else 1
     return max(1, min(in_time, MOST_FILES_PER_TASK, left_per_thread // TASKS_PER_THREAD))
 
 

@@ -22,6 +22,7 @@ def tune_process() -> None:
     # glibc would hand freed memory back to the system, and each block of text or large array would be paged in anew.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_TRIM_THRESHOLD, 2 * _KEPT_BYTES)
-        mallopt(_MMAP_THRESHOLD, _KEPT_BYTES)
+        if not mallopt(_MMAP_THRESHOLD, _KEPT_BYTES):
+            mallopt(_MMAP_THRESHOLD, 32 << 20)  # The most that glibc took before 2.35.
         # Threads that share an arena reuse each other's memory.
         mallopt(_ARENA_MAX, 1 + available_cores() // 4)

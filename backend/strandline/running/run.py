@@ -50,10 +50,9 @@ def run(
     if threads is not None and threads < 1:
         raise InputError("A run needs at least one thread.", code="bad-parameter", field="threads")
     threads = threads or available_cores()
-    with listen_to_progress(progress), use_threads(threads), use_cluster(cluster), collect_notices() as notices:
+    with listen_to_progress(progress), use_threads(threads), use_cluster(cluster) as sent, collect_notices() as notices:
         report_progress("Reading the inputs")
-        record = recording(handles, threads, on_cluster=cluster is not None)
-        with _opened(analysis, handles) as arguments, _one_blas_thread(), record as recorded:
+        with _opened(analysis, handles) as arguments, _one_blas_thread(), recording(handles, threads, sent) as recorded:
             result: Result = analysis.function(**arguments, **grouped(analysis.function, settings))
     libraries = {name: sys.modules[name].__version__ for name in _RECORDED_LIBRARIES if name in sys.modules}
     result.declaration = analysis

@@ -17,7 +17,7 @@ from strandline.contract.errors import InputError, clipped
 from strandline.contract.inputs import Source
 from strandline.formats.text import MAX_LINE_CHARACTERS, line_too_long, open_bytes
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 8 << 20
 HEADERS = (b"#", b"track ", b"track\t", b"browser ")
 """Starts of the lines that are not data."""
 

@@ -77,6 +77,7 @@ def test_two_copies_need_proof_where_the_assemblies_differ(tmp_path, men, positi
         (["1 A A C C"] * 19 + ["1 A G C T"], G6PD, "sex-needed"),
         ([f"1 {text}" for text in TWO_COPIES], (50_000_000, 50_001_000), "sex-needed"),
         (["0 A A C C", "0 G G T T"] * 20, (50_000_000, 50_001_000), "sex-needed"),
+        (["0 A A C C", "0 G G T T"] * 20, (100_000, 200_000), "sex-needed"),
         (["0 A G C T"] * 39 + ["0 A A C C"], (50_000_000, 50_001_000), "sex-needed"),
         ([f"1 {text[:4]}{text[4]} {text[4]}" for text in TWO_COPIES], (100_000, 3_000_000), "choose-region"),
     ],

@@ -143,6 +143,8 @@ def test_a_donors_group_may_be_the_patients_unlisted_allele(tmp_path):
     matches = imputed(tmp_path, header + patient, donors=header + donors, sample_size=10, best_donors=1).matches
     assert matches.donor.tolist() == ["44:XX"]
     assert 0 < matches.p_match[0] < 1 / 3
+    patient, donor = (header + patient.replace("44:27", name) for name in ("82:02", "82:XX"))
+    assert imputed(tmp_path, patient, donors=donor).matches.p_match.tolist() == pytest.approx([0.5])
 
 
 def test_a_count_that_was_rounded_to_0_leaves_the_sample_size_known(tmp_path):

@@ -25,6 +25,8 @@ from strandline.analyses.haplotypes.phase.joining import Joined
 from strandline.contract.arrays import IntArray
 
 _SEARCHED_AT_ONCE = 20 * LONGEST_BLOCK
+_MOST_SITES = 30_000
+"""Dense sites are searched sooner, since a bound is kept for each pair within reach."""
 _UNSETTLED = 2 * LONGEST_BLOCK
 """A block this near the end of what has been read may yet lose to a longer one."""
 
@@ -66,7 +68,9 @@ class BlockFinder:
         if not layout.passed_on:
             self._search(settled=np.inf)
             self._previous = None
-        elif self._sites and self._sites[-1][0] - self._sites[0][0] > _SEARCHED_AT_ONCE:
+        elif len(self._sites) > _MOST_SITES or (
+            self._sites and self._sites[-1][0] - self._sites[0][0] > _SEARCHED_AT_ONCE
+        ):
             self._search(settled=self._sites[-1][0] - _UNSETTLED)
 
     def _search(self, settled: float) -> None:

@@ -70,7 +70,7 @@ def _check_read(cutter: Cutter, variants: VariantStream, maps: Sequence[Source])
         message = f"The genetic map lacks all or part of {listing(unmapped)}. There, base pairs stood in for it."
         notify("map-incomplete", message, count=len(unmapped))
     if cutter.missing:
-        share = cutter.missing / (records * len(variants.people))
+        share = cutter.missing / ((records - cutter.filtered) * len(variants.people))
         message = f"{counted(cutter.missing, 'genotype')} ({share:.2%}) were not called, and stay so in the phased VCF."
         notify("missing-genotypes", message, count=cutter.missing)
     if cutter.already_phased:
@@ -102,7 +102,7 @@ def _summary(cutter: Cutter, finder: BlockFinder, people: int) -> list[Headline]
 
 def _methods(cutter: Cutter, people: int, mapped: bool, seed: int) -> str:
     return (
-        f"The genotypes of {people:,} people at {counted(cutter.variants.total(), 'variant')} were phased with "
+        f"The genotypes of {people:,} people at {counted(cutter.variants.total() - cutter.filtered, 'variant')} were phased with "
         f"Strandline {__version__} (seed {seed}), {'with' if mapped else 'without'} a genetic map and without a "
         "reference panel, as the consensus of a haplotype-copying model in overlapping stretches. Alleles seen once or "
         f"rarer than {RARE_FREQUENCY:.1%} were then placed by the length of shared haplotypes. Haplotype blocks of up "

@@ -80,7 +80,7 @@ class KnownLocus:
             if hla_names.group_letter(name)
             else hla_names.cut(name, self._fields)
         )
-        self._breadth[own] = (len(members) + 1) / (len(self._listed) + 1)
+        self._breadth[own] = (max(len(members), is_vague) + 1) / (len(self._listed) + 1)
         return frozenset([*members, own])
 
     def check(self, calls: GenotypeCalls, locus: LocusCalls, table: str) -> None:

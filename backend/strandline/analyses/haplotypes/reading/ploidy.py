@@ -70,9 +70,11 @@ def _expected_heterozygotes(calls: GenotypeCalls, rows: BoolArray) -> FloatArray
 
 def _require_women(calls: GenotypeCalls, heterozygous: BoolArray) -> None:
     """A man is written as a homozygote, but for errors. A few men leave no shortage of heterozygotes to test."""
-    if _at_tips(calls).all():
-        return
     usual = _expected_heterozygotes(calls, np.ones(len(heterozygous), dtype=bool)).sum() / len(heterozygous)
+    # Only human X has two copies at these tips. In another species, males leave too few heterozygotes there.
+    if _at_tips(calls).all() and heterozygous.sum(axis=1).mean() >= usual * (1 - 2 / np.sqrt(len(heterozygous))):
+        notify("pseudoautosomal", "The loci lie in a pseudoautosomal region, so men were counted with two copies.")
+        return
     if (unproven := heterozygous.sum(axis=1) <= _MOST_ERRORS * usual).any():
         raise InputError(
             f"The loci are on chromosome X and nobody's sex is given, but {listing(calls.people[unproven], 3)} may "

@@ -234,8 +234,11 @@ def _samples_of_another_build(matrix: JunctionMatrix, annotated: BoolArray) -> l
     """A batch that was aligned to another build hides in the overall share. A draw of the entries shows it."""
     entries, samples = len(matrix.entries), len(matrix.samples)
     most = min(_DRAWN_PER_SAMPLE * samples, 5_000_000)
-    drawn = np.arange(entries) if entries <= most else np.sort(np.random.default_rng(0).integers(entries, size=most))
-    sample, known = matrix.entries["sample"][drawn], annotated[np.searchsorted(matrix.offsets, drawn, "right") - 1]
+    stride = max(1, entries // max(most, 1))
+    drawn = np.arange(0, entries - stride + 1, stride) + np.random.default_rng(0).integers(
+        stride, size=entries // stride
+    )
+    sample, known = matrix.entries["sample"][drawn], annotated.repeat(np.diff(np.searchsorted(drawn, matrix.offsets)))
     total = np.bincount(sample, minlength=samples)
     share = np.bincount(sample[known], minlength=samples) / np.where(total >= WRONG_BUILD_JUNCTIONS, total, np.nan)
     odd = (share < WRONG_BUILD_SHARE) & (share >= _SOUND_SHARE).any()

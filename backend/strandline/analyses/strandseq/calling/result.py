@@ -169,8 +169,8 @@ def _summary(run: Run, frames: dict[str, pd.DataFrame]) -> list[Headline]:
         Headline(
             "sces_per_cell",
             "SCEs per cell",
-            len(frames["sce"]) / passed,
-            "Without switches at rearrangements and centromeres.",
+            frames["cells"]["sces"][frames["cells"]["in_rates"]].mean(),
+            "Without switches at rearrangements and centromeres, and cells whose strands are unclear.",
         ),
         Headline("ploidy", "Ploidy", ploidies.pop() if len(ploidies) == 1 else None, "The commonest copy number."),
     ]
@@ -207,7 +207,8 @@ def _methods(run: Run, rates: pd.DataFrame | None, *, phased: bool) -> str:
     if rates is not None and "ratio" in rates:
         text += (
             f" Rates of exchange per gigabase of DNA were compared with that of {rates['group'].iloc[0]} by "
-            "negative-binomial regression, on replicate samples where there were any and otherwise on cells."
+            "negative-binomial regression, on replicate samples where there were any and otherwise on cells. "
+            "Libraries whose strands fitted no state over 15% of the genome were left out."
         )
     if run.features is not None:
         text += " Overlap of exchanges with features was compared with 1,000 circular shifts within chromosomes."

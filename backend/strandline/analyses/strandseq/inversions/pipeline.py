@@ -100,7 +100,8 @@ def run(
         intervals = pd.concat([intervals, found]).sort_values(["chromosome", "start", "end"], ignore_index=True)
         intervals["chrom"] = study.bins.names(intervals["chromosome"].to_numpy())
         where = intervals.drop(columns="chromosome")
-        parts = {one.sample.name: one.genotyped(intervals, is_one_person=reading.samples == "one") for one in samples}
+        stated = reading.samples == "one" or (reading.samples == "separate" and len(fitted.checked) > 1)
+        parts = {one.sample.name: one.genotyped(intervals, is_one_person=stated) for one in samples}
         rows = pd.concat([where.join(part).assign(sample=name) for name, part in parts.items()])
         _about_samples(samples, rows)
         rows = _confirmed(tables.judged(rows, options.min_probability))

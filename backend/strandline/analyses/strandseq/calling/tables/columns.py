@@ -95,7 +95,7 @@ TABLES = {
             "purity": "Near 1 / ploidy in a good library; near 0 if reads are on both strands everywhere.",
             "off_grid": (
                 "Off grid",
-                "The share of its genome whose strands need twice the copies. Above 0.15 it is two cells.",
+                "The share of its genome whose strands need twice the copies. Above 0.15 it is two cells, or unclear.",
             ),
             "group": "Its condition.",
             "subclone": "See the table of subclones.",
