@@ -101,8 +101,9 @@ def _summary(cutter: Cutter, finder: BlockFinder, people: int) -> list[Headline]
 
 
 def _methods(cutter: Cutter, people: int, mapped: bool, seed: int) -> str:
+    variants = counted(cutter.variants.total() - cutter.filtered, "variant")
     return (
-        f"The genotypes of {people:,} people at {counted(cutter.variants.total() - cutter.filtered, 'variant')} were phased with "
+        f"The genotypes of {people:,} people at {variants} were phased with "
         f"Strandline {__version__} (seed {seed}), {'with' if mapped else 'without'} a genetic map and without a "
         "reference panel, as the consensus of a haplotype-copying model in overlapping stretches. Alleles seen once or "
         f"rarer than {RARE_FREQUENCY:.1%} were then placed by the length of shared haplotypes. Haplotype blocks of up "
