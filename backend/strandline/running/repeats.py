@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from strandline.contract.errors import counted, listing
 from strandline.contract.inputs import Source
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks
 
 _SAMPLED_BYTES = 1 << 16
 
@@ -16,7 +17,9 @@ def without_repeats(files: Sequence[Source], slot: str) -> list[Source]:
     # Each step is dearer than the one before, and sees only the files that are still alike.
     groups = [list(range(len(files)))]
     for key in (_size, _start, _digest):
-        groups = [alike for group in groups for alike in _split(files, group, key)]
+        left = [at for group in groups for at in group]
+        keys = dict(zip(left, (map_chunks if key is _digest else map)(key, [files[at] for at in left]), strict=True))
+        groups = [alike for group in groups for alike in _split(group, keys)]
     repeats, twins = set(), []
     for group in groups:
         first_named = {files[at].name: at for at in reversed(group)}
@@ -33,11 +36,11 @@ def without_repeats(files: Sequence[Source], slot: str) -> list[Source]:
     return [file for at, file in enumerate(files) if at not in repeats]
 
 
-def _split(files: Sequence[Source], group: list[int], key: Callable[[Source], Hashable]) -> list[list[int]]:
+def _split(group: list[int], keys: Mapping[int, Hashable]) -> list[list[int]]:
     """The parts of a group that hold several files with one key."""
     parts: defaultdict[Hashable, list[int]] = defaultdict(list)
     for at in group:
-        parts[key(files[at])].append(at)
+        parts[keys[at]].append(at)
     return [part for part in parts.values() if len(part) > 1]
 
 

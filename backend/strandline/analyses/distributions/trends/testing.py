@@ -14,6 +14,7 @@ from strandline.analyses.distributions.trends.positions import Positions
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.errors import InputError, listing
 from strandline.contract.notices import notify
+from strandline.contract.parallel import map_chunks
 from strandline.inputs.groups import GROUP_NAMES, NO_ADJUSTMENT
 from strandline.inputs.study_design import covariate_terms
 from strandline.stats.glm import fit_glm, fitted_mean, independent_columns
@@ -115,7 +116,7 @@ def plan_trends(matrix: PsiMatrix, positions: Positions, adjust_for: Sequence[st
     of_column = np.full(len(matrix.cells), -1)
     of_column[samples.sources[known]] = replicate
     null = _null_terms(covariates, replicate)
-    trends = [trend for cut in cuts if (trend := _trend(of_column, cut, null))]
+    trends = [trend for trend in map_chunks(lambda cut: _trend(of_column, cut, null), cuts) if trend]
     if not trends or (unit is not None and len(first) < _FEWEST_UNITS):
         names = [unit] if unit else list(covariates.columns)
         raise InputError(
