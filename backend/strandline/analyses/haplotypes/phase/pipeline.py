@@ -53,9 +53,10 @@ def run(genotypes: Sequence[Source], maps: Sequence[Source], seed: int) -> Resul
 
 def _check_read(cutter: Cutter, variants: VariantStream, maps: Sequence[Source]) -> None:
     records, name = cutter.variants.total(), variants.source.name
+    genotypes = (records - cutter.filtered) * len(variants.people)
     if records and cutter.filtered == records:
         raise all_failed(name, next(iter(variants))[0])
-    if cutter.missing == (records - cutter.filtered) * len(variants.people):
+    if cutter.missing == genotypes:
         message = "There are no genotypes here: no variants, or none with a called GT field."
         raise InputError(message, code="bad-vcf", source=name, hint="Give called genotypes, not dosages alone.")
     if cutter.unmapped.total() == len(cutter.stretches):
@@ -70,7 +71,7 @@ def _check_read(cutter: Cutter, variants: VariantStream, maps: Sequence[Source])
         message = f"The genetic map lacks all or part of {listing(unmapped)}. There, base pairs stood in for it."
         notify("map-incomplete", message, count=len(unmapped))
     if cutter.missing:
-        share = cutter.missing / ((records - cutter.filtered) * len(variants.people))
+        share = cutter.missing / genotypes
         message = f"{counted(cutter.missing, 'genotype')} ({share:.2%}) were not called, and stay so in the phased VCF."
         notify("missing-genotypes", message, count=cutter.missing)
     if cutter.already_phased:

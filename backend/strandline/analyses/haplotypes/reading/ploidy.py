@@ -19,6 +19,7 @@ _SURE_PAR_ENDS, _SURE_PAR_STARTS = 2_394_410, 155_701_383
 _FEWEST_HETEROZYGOTES = 5
 _MOST_ERRORS = 0.1
 """A man's heterozygous calls, as a share of a woman's."""
+_PSEUDOAUTOSOMAL = "The loci lie in a pseudoautosomal region, so men were counted with two copies."
 
 
 def with_ploidy(calls: GenotypeCalls, chromosome: str, sexes: TextArray | None) -> tuple[GenotypeCalls, IntArray]:
@@ -72,8 +73,8 @@ def _require_women(calls: GenotypeCalls, heterozygous: BoolArray) -> None:
     """A man is written as a homozygote, but for errors. A few men leave no shortage of heterozygotes to test."""
     usual = _expected_heterozygotes(calls, np.ones(len(heterozygous), dtype=bool)).sum() / len(heterozygous)
     # Only human X has two copies at these tips. In another species, males leave too few heterozygotes there.
-    if _at_tips(calls).all() and heterozygous.sum(axis=1).mean() >= usual * (1 - 2 / np.sqrt(len(heterozygous))):
-        notify("pseudoautosomal", "The loci lie in a pseudoautosomal region, so men were counted with two copies.")
+    if _all_at_tips(calls) and heterozygous.sum(axis=1).mean() >= usual * (1 - 2 / np.sqrt(len(heterozygous))):
+        notify("pseudoautosomal", _PSEUDOAUTOSOMAL)
         return
     if (unproven := heterozygous.sum(axis=1) <= _MOST_ERRORS * usual).any():
         raise InputError(
@@ -91,8 +92,9 @@ def _positions(calls: GenotypeCalls) -> IntArray:
     return np.array([locus.marker.position or _PAR_ENDS + 1 for locus in calls.loci])
 
 
-def _at_tips(calls: GenotypeCalls) -> BoolArray:
-    return (_positions(calls) <= _SURE_PAR_ENDS) | (_positions(calls) >= _SURE_PAR_STARTS)
+def _all_at_tips(calls: GenotypeCalls) -> bool:
+    positions = _positions(calls)
+    return bool(((positions <= _SURE_PAR_ENDS) | (positions >= _SURE_PAR_STARTS)).all())
 
 
 def _is_pseudoautosomal(calls: GenotypeCalls, men: BoolArray, heterozygous: BoolArray) -> bool:
@@ -106,8 +108,8 @@ def _is_pseudoautosomal(calls: GenotypeCalls, men: BoolArray, heterozygous: Bool
     surely_two = like_two and observed.sum() >= _FEWEST_HETEROZYGOTES
     possible = near_ends.all() and not one_copy.any()
     undecided = possible and calls.haploid is None
-    if (possible and two_copies.any()) or (undecided and (_at_tips(calls).all() or surely_two)):
-        notify("pseudoautosomal", "The loci lie in a pseudoautosomal region, so men were counted with two copies.")
+    if (possible and two_copies.any()) or (undecided and (_all_at_tips(calls) or surely_two)):
+        notify("pseudoautosomal", _PSEUDOAUTOSOMAL)
         return True
     if (two_copies & near_ends).any():
         names = [locus.marker.name for locus, two in zip(calls.loci, two_copies & near_ends, strict=True) if two]

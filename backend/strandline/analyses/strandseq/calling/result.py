@@ -19,6 +19,7 @@ from strandline.analyses.strandseq.model.events import PASS, CallRules
 from strandline.analyses.strandseq.model.exchanges import CENTROMERE, EXCHANGE
 from strandline.analyses.strandseq.model.masks import Mask
 from strandline.analyses.strandseq.model.phasing import Snvs
+from strandline.analyses.strandseq.model.quality import MOST_OFF_GRID
 from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.analyses.strandseq.model.units import block_units, watson_fractions
 from strandline.analyses.strandseq.reading.conditions import Conditions
@@ -208,7 +209,7 @@ def _methods(run: Run, rates: pd.DataFrame | None, *, phased: bool) -> str:
         text += (
             f" Rates of exchange per gigabase of DNA were compared with that of {rates['group'].iloc[0]} by "
             "negative-binomial regression, on replicate samples where there were any and otherwise on cells. "
-            "Libraries whose strands fitted no state over 15% of the genome were left out."
+            f"Libraries whose strands fitted no state over {MOST_OFF_GRID:.0%} of the genome were left out."
         )
     if run.features is not None:
         text += " Overlap of exchanges with features was compared with 1,000 circular shifts within chromosomes."
