@@ -23,6 +23,7 @@ CHANGES = [
     f"{change} found in {state} cells" for change in ("gains", "losses") for state in ("single-stranded", "other")
 ]
 IN_EVEN_CELLS = "either found in cells that are not wavy"
+MISSTATED = ["their arms given a wrong number, not left undecided", "the same, in wavy cells"]
 
 
 @control(
@@ -32,7 +33,7 @@ IN_EVEN_CELLS = "either found in cells that are not wavy"
     data="Real K562 cells",
     quick=1,
     full=30,
-    expects=dict.fromkeys([*CHANGES, IN_EVEN_CELLS], at_least(0.9)),
+    expects=dict.fromkeys([*CHANGES, IN_EVEN_CELLS], at_least(0.9)) | dict.fromkeys(MISSTATED, at_most(0.05)),
 )
 def chromosome_changes(folder, seed):
     random, (bins, everyone) = np.random.default_rng(seed), k562()
@@ -64,7 +65,9 @@ def chromosome_changes(folder, seed):
     found = (rows.copies == rows.true).groupby([rows.kind, rows.cell]).all()
     even = found[found.index.isin(result.cells.cell[result.cells.wavy.eq(False)], level="cell")]
     by_kind = {name: (found[kind].sum(), len(found[kind])) for kind, name in enumerate(CHANGES)}
-    return by_kind | {IN_EVEN_CELLS: (even.sum(), len(even))}
+    wrong, wavy = (rows.copies - rows.true).abs() > 0, rows.cell.isin(result.cells.query("wavy == True").cell)
+    misstated = dict(zip(MISSTATED, [(wrong.sum(), len(rows)), (wrong[wavy].sum(), wavy.sum())], strict=True))
+    return by_kind | {IN_EVEN_CELLS: (even.sum(), len(even))} | misstated
 
 
 CAUGHT = {"sums dropped": at_least(0.95), "single cells dropped": at_most(0)}
@@ -140,6 +143,7 @@ def normal_sample(seed, cells, **changes):
     full=20,
     expects={
         "chromosomes with an arm gained or lost": at_most(1 / 250),
+        "arms left undecided": at_most(0.01),
         "samples with a subclone": at_most(0.05),
         "cells with a false passing call": at_most(0.1),
         "cells dropped or called damaged": at_most(0.002),
@@ -149,14 +153,45 @@ def normal_cells(folder, seed):
     experiment = normal_sample(seed, 12 if seed % 2 else 40)
     result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
     arms, calls = result.arm_copies, result.sv_calls.query("filter == 'PASS'")
-    changed = (arms.copies != 2).groupby([arms.cell, arms.chrom]).any()
+    changed = arms.call.isin(["gain", "loss"]).groupby([arms.cell, arms.chrom]).any()
     pairs = passing(result).merge(experiment.truth().drop_duplicates(["chrom", "start"]), on="chrom")
     true = pairs.event[(pairs.start_x < pairs.end_y) & (pairs.end_x > pairs.start_y) & (pairs.num_bins <= 5)]
     return {
         "chromosomes with an arm gained or lost": (changed.sum(), len(changed)),
+        "arms left undecided": (arms.copies.isna().sum(), len(arms)),
         "samples with a subclone": (len(result.subclones) > 1, 1),
         "cells with a false passing call": (calls.cell[~calls.event.isin(true)].nunique(), experiment.cells),
         "cells dropped or called damaged": (result.cells.damaged.ne(False).sum(), experiment.cells),
+    }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Six cells in which each homologue's depth varies by 10% to 35%",
+    data="Simulated, over the range that K562's wavy cells show",
+    quick=1,
+    full=30,
+    expects={
+        "their chromosomes with an arm gained or lost": at_most(1 / 250),
+        "of them with a passing call over 2 Mb": at_most(0.1),
+    },
+)
+def uneven_homologues(folder, seed):
+    experiment, random = normal_sample(100 + seed, 24), np.random.default_rng(100 + seed)
+    bins, reads = experiment.bins.frame(), np.array([cell.reads for cell in experiment])
+    depth = random.lognormal(0, np.linspace(0.1, 0.35, 6)[:, None, None], (6, 2, len(GRCH38)))
+    kept = depth / depth.max(axis=(1, 2), keepdims=True)
+    reads[:6] = random.binomial(reads[:6], kept[:, :, None, experiment.bins.chromosome])
+    crick, watson = reads.sum(axis=1).swapaxes(0, 1)
+    result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, watson, crick), threads=1)
+    uneven = [f"cell{at}" for at in range(6)]
+    arms = result.arm_copies[result.arm_copies.cell.isin(uneven)]
+    changed = arms.call.isin(["gain", "loss"]).groupby([arms.cell, arms.chrom]).any()
+    long = result.sv_calls.query("filter == 'PASS' and end - start > 2e6")
+    return {
+        "their chromosomes with an arm gained or lost": (changed.sum(), len(changed)),
+        "of them with a passing call over 2 Mb": (len(set(uneven) & set(long.cell)), len(uneven)),
     }
 
 

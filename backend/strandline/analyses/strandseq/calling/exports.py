@@ -99,7 +99,7 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
                 )
             else:
                 genotype = normal if 1 - chance >= result.details["min_posterior"] else unsure
-            fields[column] = f"{genotype}:{chance:.3g}" if chance >= 0.001 else f"{genotype}:0"
+            fields[column] = f"{genotype}:" + ("." if np.isnan(chance) else f"{chance:.3g}" if chance >= 0.001 else "0")
         fixed = [
             vcf_word(chrom),
             position,

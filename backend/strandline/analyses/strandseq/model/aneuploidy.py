@@ -33,8 +33,7 @@ _LEAST_BY_DEPTH = -2.0
 
 def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
     """The stretch as a whole, then each arm in the cells that are left. Carriers give their bins to the event."""
-    kinds = ("reference", st.DELETION, st.GAIN)
-    statuses = np.array([number for number in stretch.unphased if st.STATUSES[number].kind in kinds])
+    statuses = whole_copies(stretch)
     least = special.logit(stretch.rules.min_posterior) - special.logit(PRIOR)
     for first, after, extent in _regions(stretch):
         found = log_likelihoods(stretch.evidence, first, after, statuses, WITH_DIPS, 1.0)
@@ -55,6 +54,12 @@ def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
             event = stretch.event(first, after, int(statuses[row]), by_status, extent, PRIOR)
             yield stretch.filtered(event, least_llr=stretch.rules.min_llr, arm=True)
             stretch.take(first, after, event.posterior > 0.5)
+
+
+def whole_copies(stretch: Stretch) -> IntArray:
+    """The reference, then the statuses that an arm can have by gaining or losing copies."""
+    kinds = ("reference", st.DELETION, st.GAIN)
+    return np.array([number for number in stretch.unphased if st.STATUSES[number].kind in kinds])
 
 
 def _regions(stretch: Stretch) -> list[tuple[int, int, str]]:

@@ -11,6 +11,7 @@ from strandline.analyses.strandseq.model.coverage import Coverage, some_cells
 from strandline.analyses.strandseq.model.depth import GcLevels, shared_bias
 from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drift
 from strandline.analyses.strandseq.model.excursions import judge_excursions
+from strandline.analyses.strandseq.model.imbalance import fit_imbalance
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.analyses.strandseq.model.paths import (
     LONGEST_INVERSION_MB,
@@ -42,6 +43,8 @@ class Fit:
     """The change in log depth for each point of GC; NaN if the bins' GC is unknown."""
     local_drift: FloatArray
     broad_drift: FloatArray
+    imbalance: FloatArray
+    """How far uneven homologues move the Watson share; see `fit_imbalance`."""
     longest_inversion_mb: FloatArray
     """Beyond it, an inversion in this cell alone is taken for two exchanges."""
     exposure: FloatArray
@@ -99,7 +102,10 @@ def fit_cells(coverage: Coverage) -> Fit:
     shared, longest = judge_excursions(coverage, path, ground)
     find_grounds(shared, longest)
     by_gc = depth[:, None] * by_gc
-    return Fit(depth, p, background, gc_slope, local, broad, longest, exposure, gc.of_bin, by_gc, path, ground)
+    imbalance = fit_imbalance(coverage, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
+    # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
+    drifts = local, np.maximum(broad, imbalance), imbalance
+    return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)
 
 
 class _Tracer:

@@ -47,7 +47,7 @@ class Evidence(NamedTuple):
     pieces: IntArray
     """Rows of (cell, first bin, bin after the last, ground state)."""
     cells: FloatArray
-    """Rows of (p, background, local drift, broad drift)."""
+    """Rows of (p, background, local drift, broad drift, imbalance)."""
     weights: FloatArray
     """Each cell's `quick_weights`."""
     bin_mb: float
@@ -107,7 +107,7 @@ def _strands_of(w: float, c: float, mean: float, watson: float, cell: FloatArray
     """ln P(w | w + c) if a share `watson` of the copies is Watson. `cell` is a row of `Evidence.cells`."""
     p, background = cell[0], cell[1]
     # The background varies from place to place far more than the balance of two true strands does.
-    drift = STRAND_DRIFT * (1 if 0 < watson < 1 else 10)
+    drift = max(STRAND_DRIFT, cell[4] ** 2) if 0 < watson < 1 else 10 * STRAND_DRIFT
     return strand_log_likelihood(w, c, background + (1 - 2 * background) * watson, mean, p, drift)
 
 

@@ -13,6 +13,7 @@ from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.events import CallRules, Event, without_damage, without_waves
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
+from strandline.analyses.strandseq.model.likelihood import STRAND_DRIFT
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
 from strandline.analyses.strandseq.model.phasing import Snvs
@@ -138,7 +139,7 @@ def analyse_sample(
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
     waves, wavy = waviness(everywhere, fit.p)
     drift = np.hypot(fit.local_drift, fit.broad_drift)
-    wavy |= drift > _WAVY_DRIFT * np.median(drift)
+    wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_DRIFT * STRAND_DRIFT**0.5)
     events = [without_waves(event, wavy, rules) for event in events]
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     return Sample(

@@ -47,7 +47,7 @@ class Genome:
 
     def __init__(self, coverage: Coverage, fit: Fit, rules: CallRules) -> None:
         self.coverage, self.fit, self.rules = coverage, fit, rules
-        self.cells = np.column_stack([fit.p, fit.background, fit.local_drift, fit.broad_drift])
+        self.cells = np.column_stack([fit.p, fit.background, fit.local_drift, fit.broad_drift, fit.imbalance])
         self.weights = {n: st.quick_weights(fit.p, fit.background, n) for n in set(coverage.ploidy.tolist())}
         self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
 
@@ -113,7 +113,29 @@ class Stretch:
             status = self._germline_part(first, after, status, support[status], ratios)
         if (forms := st.haplotype_forms(status)) and forms[1] in support:
             status = forms[0] if abs(support[forms[1]] - support[forms[2]]) < CLEAR else status
+        # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
+        if after - first > SHORT_BINS:
+            # Where the strands fit no normal cell, a wrong status also beats none. Such a cell is no carrier.
+            other = self._other_copies(first, after, status) & (ratios[status] > -CLEAR)
+            ratios[status] = np.where(other, IMPOSSIBLE, ratios[status])
         return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
+
+    def _other_copies(self, first: int, after: int, status: int) -> BoolArray:
+        """The cells whose depth rules out the status's copies, even if the cells' common depth here is a bias."""
+        counted = [number for number in self.unphased if STATUSES[number].kind != st.AMPLIFICATION]
+        statuses, other = np.array([status, *counted]), np.ones(len(self.genome.cells), dtype=bool)
+        for scale in (1.0, self._common_depth(first, after)):
+            full, strands = (
+                log_likelihoods(self.evidence, first, after, statuses, mode, scale) for mode in (FULL, STRANDS_ONLY)
+            )
+            by_depth = full - strands
+            other &= by_depth.max(axis=0) - by_depth[0] > self.rules.min_llr
+        return other
+
+    def _common_depth(self, first: int, after: int) -> float:
+        """The reads of all cells, as a share of those that the normal copies would give."""
+        w, c, expected = self._totals(first, after).sum(axis=1)
+        return float(max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2)))
 
     def _partly_inverted(self, first: int, after: int) -> FloatArray:
         """`partly_inverted`, at the share that the cells with a single template strand show."""
@@ -134,7 +156,7 @@ class Stretch:
             return status
         inversions = [n for n in self.unphased.tolist() if STATUSES[n].kind == st.INVERSION and n in ratios]
         status, ratio = (inversions[-1], on_all) if on_all.sum() >= on_one.sum() else (inversions[0], on_one)
-        ratios[status] = np.where(_is_taken(ratios[status]), IMPOSSIBLE, ratio)
+        ratios[status] = np.where(is_taken(ratios[status]), IMPOSSIBLE, ratio)
         return int(status)
 
     def _copies(self, first: int, after: int) -> FloatArray:
@@ -219,8 +241,7 @@ class Stretch:
 
     def _bias_llr(self, first: int, after: int, mode: int) -> float:
         """The evidence for the same change of depth in all cells, and none in their strands."""
-        w, c, expected = self._totals(first, after).sum(axis=1)
-        scale = max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2))
+        scale = self._common_depth(first, after)
         unbiased, biased = (
             log_likelihoods(self.evidence, first, after, self.unphased[:1], mode, by) for by in (1.0, scale)
         )
@@ -231,7 +252,7 @@ class Stretch:
 
         A cell has no say if it has given these bins to another event, or if a switch of its own may hide this one.
         """
-        free = ~_is_taken(ratio) & (
+        free = ~is_taken(ratio) & (
             self._steady(first, after) | (ratio > 0) | (st.STATUSES[status].copies != self.ploidy)
         )
         ratio, mixed = ratio[free], st.BOTH_STRANDS[self._ground(first, after)][free]
@@ -241,7 +262,7 @@ class Stretch:
 
     def _others_keep(self, event: Event) -> bool:
         """Whether the cells without the event have the normal depth. Bias never differs between cells by a copy."""
-        others = event.cell_copies[(event.posterior < 0.5) & ~_is_taken(event.log_ratio)]
+        others = event.cell_copies[(event.posterior < 0.5) & ~is_taken(event.log_ratio)]
         return len(others) >= _FEWEST_KEEPING and bool(abs(np.median(others) - self.ploidy) < _NORMAL_WITHIN)
 
     def _rests_on_depth(self, event: Event, carriers: int, bias: float, least_llr: float) -> bool:
@@ -264,5 +285,5 @@ class Stretch:
         return bool(by_strands + never_wc < least_llr)
 
 
-def _is_taken(ratio: FloatArray) -> BoolArray:
+def is_taken(ratio: FloatArray) -> BoolArray:
     return ratio < IMPOSSIBLE / 2

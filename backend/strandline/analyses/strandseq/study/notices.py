@@ -147,8 +147,8 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
     if len(wavy := flagged("wavy")):
         say(
             "wavy-cells",
-            f"Coverage is uneven in {listing(wavy)}: calls that rest on these cells' depth are filtered. If "
-            "the cause is GC, giving the genome restores them.",
+            f"Coverage is uneven in {listing(wavy)}: calls that rest on these cells' depth are filtered, and arms "
+            "whose copies they cannot show are left undecided. If the cause is GC, giving the genome restores them.",
             len(wavy),
             warn=True,
         )

@@ -41,11 +41,18 @@ def arm_copies(result: Result, *, sample: SampleControl = None, colouring: Colou
     if rows.empty:
         return plotting.message("No cell of this sample passed.")
     cells = rows["cell"].nunique()
-    numbers, copies, normal = (
-        np.reshape(values, (cells, -1)) for values in (rows.index, rows["copies"], rows["normal"])
+    numbers, copies, normal, undecided = (
+        np.asarray(values).reshape(cells, -1)
+        for values in (
+            rows.index,
+            rows["copies"].fillna(rows["normal"]).astype(int),
+            rows["normal"],
+            rows["copies"].isna(),
+        )
     )
     changed = copies != normal
-    order = np.lexsort([*(copies - normal).T[np.argsort(changed.sum(axis=0), kind="stable")], ~changed.any(axis=1)])
+    commonest_last = (copies - normal).T[np.argsort(changed.sum(axis=0), kind="stable")]
+    order = np.lexsort([undecided.sum(axis=1), *commonest_last, ~changed.any(axis=1)])
     shown = np.ix_(order[:: plotting.stride(cells, _MOST_CELLS)], np.arange(min(_MOST_ARMS, copies.shape[1])))
     key = (
         _CHANGES
@@ -53,9 +60,12 @@ def arm_copies(result: Result, *, sample: SampleControl = None, colouring: Colou
         else dict(zip(["0", "1", "2", "3", "4", "5 or more"], _BY_COPIES, strict=True))
     )
     z = ((copies - normal).clip(-2, 2) + 2 if colouring == "change" else copies.clip(0, len(key) - 1))[shown]
+    if undecided[shown].any():
+        z, key = np.where(undecided[shown], len(key), z), key | {"Undecided": plotting.GREY}
     each = rows.loc[numbers[shown].ravel()]
     arm = each["chrom"] + each["arm"].replace("whole", "")
-    text = np.reshape(labels(each["cell"] + ", " + arm + ": " + each["copies"].astype(str) + " copies"), z.shape)
+    said = (each["copies"].astype("Int64").astype("string") + " copies").fillna("undecided")
+    text = np.reshape(labels(each["cell"] + ", " + arm + ": " + said), z.shape)
 
     chromosome, names = pd.factorize(each["chrom"].iloc[: z.shape[1]])
     middles = np.bincount(chromosome, np.arange(len(chromosome))) / np.bincount(chromosome)

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.model.arms import count_arms
 from strandline.analyses.strandseq.model.coverage import ARMS, NORMAL_MAD
 from strandline.analyses.strandseq.model.drift import drift_over
-from strandline.analyses.strandseq.model.events import PASS
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.analyses.strandseq.model.masks import REASONS
 from strandline.analyses.strandseq.model.sample import Checked, Sample
-from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 _OUTLYING_SLOPE, _LEAST_SLOPE_SPREAD = 5, 0.005
 _SHORTEST_ARM = 2_000_000
+_ARM_CALLS = np.array(["loss", "normal", "gain", "undecided"], dtype=object)
 
 
 def for_every_cell(sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
@@ -63,6 +63,7 @@ def fitted_cells(sample: Sample, exchanges: pd.DataFrame, calls: pd.DataFrame, s
             "alpha": fit.background[row],
             "tau": drift_over(DRIFT_MB, fit.local_drift, fit.broad_drift)[row],
             "tau_broad": fit.broad_drift[row],
+            "imbalance": fit.imbalance[row],
             "gc_slope": fit.gc_slope[row],
             "gc_outlier": pd.array(_outlying(fit.gc_slope)[row], dtype="boolean"),
             "waviness": sample.waviness[row],
@@ -90,36 +91,23 @@ def copy_numbers(sample: Sample) -> pd.DataFrame:
 
 
 def arm_copies(sample: Sample) -> pd.DataFrame:
-    """Each cell's copies of each arm: the normal number, changed by the passing events that the cell carries."""
     coverage, fit = sample.genome.coverage, sample.genome.fit
-    first = np.flatnonzero(np.diff(len(ARMS) * coverage.bins.chromosome + coverage.arm, prepend=-1))
-    after = np.append(first[1:], len(coverage.bins))
-    normal = np.add.reduceat(coverage.copies, first) / (after - first)
-    change = np.zeros((len(fit.p), len(first)))
-    for event in (event for event in sample.events if event.filter == PASS):
-        covered = (np.minimum(after, event.after) - np.maximum(first, event.first)).clip(min=0) / (after - first)
-        status, arms = STATUSES[event.status], np.flatnonzero(covered)
-        change[:, arms] += np.outer(event.posterior >= sample.genome.rules.min_posterior, covered[arms]) * (
-            status.copies - status.ploidy
-        )
+    first, after, normal, copies = count_arms(sample.genome, sample.events)
     reads = np.add(*coverage.strand_sums(first))
     by_depth = 2 * reads / np.array([np.add.reduceat(fit.expected(cell), first) for cell in range(len(reads))])
     # A few bins on the far side of a centromere are no arm.
     kept = np.flatnonzero(
         (coverage.arm[first] == ARMS.size - 1) | ((after - first) * coverage.bin_size >= _SHORTEST_ARM)
     )
-    places = (
-        coverage.bins.merged(first)
-        .frame()
-        .assign(arm=ARMS[coverage.arm[first]], normal=np.rint(normal).astype(np.int64))
-    )
+    places = coverage.bins.merged(first).frame().assign(arm=ARMS[coverage.arm[first]], normal=normal)
     table = places.iloc[np.tile(kept, len(reads))].assign(
         cell=np.repeat(np.arange(len(reads)), len(kept)),
-        copies=(np.rint(normal) + np.rint(change)).clip(min=0)[:, kept].astype(np.int64).ravel(),
+        copies=pd.Series(copies[:, kept].ravel()).astype("Int64").array,
+        call=_ARM_CALLS[np.nan_to_num(np.sign(copies - normal) + 1, nan=3).astype(int)[:, kept].ravel()],
         by_depth=by_depth[:, kept].ravel(),
     )
     return for_every_cell(sample, table)[
-        ["cell", "chrom", "arm", "copies", "normal", "by_depth", "start", "end", "sample"]
+        ["cell", "chrom", "arm", "call", "copies", "normal", "by_depth", "start", "end", "sample"]
     ]
 
 

@@ -108,11 +108,12 @@ TABLES = {
             "alpha": ("Background", "The share of reads on the wrong strand."),
             "tau": ("Drift", "The relative spread of depth over 5 Mb that calls allow for, beyond counting noise."),
             "tau_broad": ("Broad drift", "The part of that which does not average out over a chromosome."),
+            "imbalance": "How unevenly its homologues were read, on the scale of the broad drift.",
             "gc_slope": ("GC slope", "The change in log depth for each point of GC; empty without a genome."),
             "gc_outlier": ("GC outlier", "Its GC slope is far from the other cells'."),
             "damaged": "It has far more events of its own than other cells, on four or more chromosomes.",
             "waviness": "How much neighbouring 2 Mb windows differ, beyond noise and the other cells' pattern.",
-            "wavy": "Far wavier than the other cells.",
+            "wavy": "Far wavier than the other cells, or with very uneven homologues.",
             "copy_of": "The cell whose library this is too, and whose calls it gets.",
         },
     ),
@@ -206,7 +207,9 @@ TABLES = {
         _WHERE
         | {
             "arm": "p or q; whole if the centromere is unknown.",
-            "copies": "The normal number, changed by the passing events that cover most of the arm in this cell.",
+            "copies": "The normal number, changed by the passing events that cover most of the arm in this cell. "
+            "Empty if none does, and the cell's reads do not show the normal number either.",
+            "call": "gain, loss or normal; undecided where copies is empty.",
             "normal": "The donor's copies or, in a sample that is not diploid, those of most cells.",
             "by_depth": "The cell's reads alone, on the scale of copies.",
         },
@@ -274,7 +277,11 @@ TABLES = {
     "posteriors": About(
         "Posteriors",
         "For each event, the probability of each cell.",
-        _EVENT | {"posteriors": "For the sample's cells that passed, in the order of the table of cells."},
+        _EVENT
+        | {
+            "posteriors": "For the sample's cells that passed, in the order of the table of cells. "
+            "NaN for a cell that has another variant there."
+        },
         detail=True,
     ),
     "watson_fractions": About(

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.events import CLEAR, PASS, Event, interval_p
-from strandline.analyses.strandseq.model.likelihood import IMPOSSIBLE
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import Stretch
+from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
 from strandline.analyses.strandseq.model.subclones import find_subclones
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
@@ -123,7 +122,8 @@ _CALL_COLUMNS = [
 
 
 def posteriors_table(sample: Sample, names: Sequence[str]) -> pa.Table:
-    values = [event.posterior[sample.row].astype(np.float32) for event in sample.events]
+    chances = (np.where(is_taken(event.log_ratio), np.nan, event.posterior) for event in sample.events)
+    values = [chance[sample.row].astype(np.float32) for chance in chances]
     return pa.table({"event": pa.array(names, pa.string()), "posteriors": pa.array(values, pa.list_(pa.float32()))})
 
 
@@ -140,7 +140,7 @@ def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple
     usable.sort(key=lambda at: -sample.events[at].llr)
     ratios = np.array([sample.events[at].log_ratio for at in usable]).reshape(len(usable), len(sample.distinct))
     # A cell that has another event in this place says nothing about this one.
-    ratios[ratios < IMPOSSIBLE / 2] = 0
+    ratios[is_taken(ratios)] = 0
     tree = find_subclones(ratios, np.array([sample.events[at].fraction for at in usable]), seed)
     labels = ["1"]
     for at, parent in enumerate(tree.parents[1:], 1):

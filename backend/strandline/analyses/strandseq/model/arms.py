@@ -1,0 +1,75 @@
+"""The copies that each cell has of most of each chromosome arm.
+
+That no change was called does not show that there is none. The normal number has to be shown by the cell's own reads.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from strandline.analyses.strandseq.model.aneuploidy import whole_copies
+from strandline.analyses.strandseq.model.coverage import ARMS
+from strandline.analyses.strandseq.model.events import PASS, Event
+from strandline.analyses.strandseq.model.likelihood import WITH_DIPS, log_likelihoods
+from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.stretch import Genome, Stretch, is_taken
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.parallel import map_chunks
+
+
+class Arms(NamedTuple):
+    first: IntArray
+    after: IntArray
+    normal: IntArray
+    copies: FloatArray
+    """Shape (cells, arms). NaN where no change is called, and the reads do not show the normal number either."""
+
+
+def count_arms(genome: Genome, events: list[Event]) -> Arms:
+    coverage = genome.coverage
+    first = np.flatnonzero(np.diff(len(ARMS) * coverage.bins.chromosome + coverage.arm, prepend=-1))
+    after = np.append(first[1:], len(coverage.bins))
+    normal = np.rint(np.add.reduceat(coverage.copies, first) / (after - first)).astype(np.int64)
+    # An inversion that is filtered as two exchanges has the normal copies either way.
+    trusted = [event for event in events if event.filter == PASS or not _change(event)]
+    change = _called_changes(genome, trusted, first, after)
+
+    parts = np.union1d(first, coverage.edges)
+    votes = map_chunks(lambda at: _votes(Stretch(genome, at), trusted, parts), range(len(coverage.ploidy)))
+    shown = np.add.reduceat(np.hstack(list(votes)) * np.diff(parts), np.searchsorted(parts, first), axis=1) > 0
+    return Arms(first, after, normal, np.where(shown | (change != 0), (normal + change).clip(min=0), np.nan))
+
+
+def _change(event: Event) -> int:
+    return STATUSES[event.status].copies - STATUSES[event.status].ploidy
+
+
+def _carriers(genome: Genome, event: Event) -> BoolArray:
+    return event.posterior >= genome.rules.min_posterior
+
+
+def _called_changes(genome: Genome, events: list[Event], first: IntArray, after: IntArray) -> FloatArray:
+    """Shape (cells, arms): the copies gained in the median bin. Of two events at one place, the shorter holds."""
+    by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((len(genome.cells), len(first)))
+    for event in sorted(filter(_change, events), key=lambda event: event.first - event.after):
+        by_bin[_carriers(genome, event), event.first : event.after] = _change(event)
+    for arm, bins in enumerate(np.split(by_bin, after[:-1], axis=1)):
+        if len(cells := np.flatnonzero(2 * np.count_nonzero(bins, axis=1) > bins.shape[1])):
+            change[cells, arm] = np.fix(np.median(bins[cells], axis=1))
+    return change
+
+
+def _votes(stretch: Stretch, events: list[Event], parts: IntArray) -> IntArray:
+    """Shape (cells, parts of this stretch): 1 if a cell's reads outside its events show the normal copies, -1 if they
+    do not, and 0 if its events fill most of the part. `parts` are the edges of all arms and stretches."""
+    for event in events:
+        if 0 <= event.first - stretch.offset < stretch.bins:
+            stretch.take(event.first - stretch.offset, event.after - stretch.offset, _carriers(stretch.genome, event))
+    edges, votes = parts - stretch.offset, []
+    for first, after in pairwise(edges[(edges >= 0) & (edges <= stretch.bins)].tolist()):
+        found = log_likelihoods(stretch.evidence, first, after, whole_copies(stretch), WITH_DIPS, 1.0)
+        changed = found[1:].max(axis=0) - found[0]
+        votes.append(np.select([is_taken(changed), -changed >= special.logit(stretch.rules.min_posterior)], [0, 1], -1))
+    return np.column_stack(votes)

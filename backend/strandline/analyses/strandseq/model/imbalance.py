@@ -1,0 +1,47 @@
+"""How unevenly a library has read its homologues.
+
+In some libraries each homologue has a depth of its own. If those depths are gamma distributed, the depth of N of them
+varies by b² as a share of its mean, their Watson share s varies by b² s (1 - s), and the two are independent
+(Lukacs 1955, doi:10.1214/aoms/1177728549). So b can be measured on the strands of chromosomes with normal depth,
+where no gain or loss adds to it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.contract.arrays import FloatArray, IntArray
+
+_SHORTEST_MB = 20
+_FEWEST_CHROMOSOMES = 3
+
+
+def fit_imbalance(
+    coverage: Coverage, ground: IntArray, background: FloatArray, expected: Callable[[int], FloatArray]
+) -> FloatArray:
+    """Each cell's b; 0 if too little of it has both strands. `expected` gives a cell's reads of two copies in each bin.
+
+    It is the covariance of the first and the last third of each long run of one strand state. Counting noise and short
+    variants are in one third alone, and drop out.
+    """
+    runs, imbalance = coverage.runs(ground), np.zeros(len(ground))
+    third = (runs.after - runs.first) // 3
+    long = np.flatnonzero(st.BOTH_STRANDS[runs.value] & (3 * third * coverage.bin_size >= _SHORTEST_MB * 1e6))
+    ends = np.column_stack([runs.first, runs.first + third, runs.after - third, runs.after])
+    for cell, own in enumerate(np.split(long, np.searchsorted(runs.cell[long], np.arange(1, len(ground))))):
+        w, c, of_two = (
+            np.add.reduceat(np.append(values, 0), ends[own].ravel()).reshape(-1, 4)[:, ::2]
+            for values in (coverage.watson[cell], coverage.crick[cell], expected(cell))
+        )
+        templates, copies = st.WATSON_TEMPLATES[runs.value[own]], st.HOMOLOGUES[runs.value[own]]
+        share = background[cell] + (1 - 2 * background[cell]) * templates / copies
+        normal = np.abs(2 * (w + c).sum(axis=1) / of_two.sum(axis=1) - copies) < 0.5
+        chromosome = coverage.bins.chromosome[runs.first[own[normal]]]
+        if len(np.unique(chromosome)) >= _FEWEST_CHROMOSOMES:
+            products = ((w / np.maximum(w + c, 1) - share[:, None]).prod(axis=1) / (share * (1 - share)))[normal]
+            # A gain or a loss can have a nearly normal depth, so no chromosome counts for more than all others do.
+            most = products[chromosome != chromosome[products.argmax()]].max()
+            imbalance[cell] = np.sqrt(max(0.0, np.minimum(products, most).mean()))
+    return imbalance

@@ -1,0 +1,127 @@
+"""What a cell's reads do not show is not stated."""
+
+import numpy as np
+import pandas as pd
+import pysam
+import pytest
+
+import strandline
+from strandline.analyses.strandseq.simulate.cells import Experiment, Variant
+from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing
+from tests.analyses.strandseq.real_cells import write_wide
+
+pytestmark = pytest.mark.xdist_group("strandseq")
+
+
+def with_uneven_homologues(folder, experiment, depths):
+    """`depths` gives some cells a factor of at most 1 for each homologue, shape (2, chromosomes)."""
+    reads, random = np.array([cell.reads for cell in experiment]), np.random.default_rng(0)
+    for cell, depth in depths.items():
+        reads[cell] = random.binomial(reads[cell], depth[:, None, experiment.bins.chromosome])
+    crick, watson = reads.sum(axis=1).swapaxes(0, 1)
+    return strandline.strandseq(write_wide(folder / "cells.tsv", experiment.bins.frame(), watson, crick))
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """Eight cells whose homologues have gamma-distributed depths, with b = 1 / √(2 × 16)."""
+    depths = np.random.default_rng(1).gamma(16, size=(8, 2, 30))
+    experiment = Experiment(genome(30, 40), 24, bin_size=400_000, exchanges_per_mb=0)
+    return with_uneven_homologues(tmp_path_factory.mktemp("uneven"), experiment, dict(enumerate(depths / depths.max())))
+
+
+def test_uneven_homologues_are_measured_and_make_no_call(uneven):
+    cells = uneven.cells.set_index("cell").loc[[f"cell{at}" for at in range(24)]]
+    assert np.sqrt((cells.imbalance[:8] ** 2).mean()) == pytest.approx(32**-0.5, rel=0.25)
+    assert cells.imbalance[8:].max() < 0.045
+    assert list(cells.wavy) == [True] * 8 + [False] * 16
+    assert passing(uneven).empty
+
+
+def test_arms_that_uneven_cells_cannot_show_are_undecided_in_the_table_and_the_figure(uneven):
+    arms = uneven.arm_copies
+    undecided = arms[arms.call == "undecided"]
+    assert set(undecided.cell) == {f"cell{at}" for at in range(8)}
+    assert undecided.index.equals(arms.index[arms.copies.isna()])
+    assert set(arms.call) == {"normal", "undecided"}
+    for colouring in ("copies", "change"):
+        figure = uneven.figure("arm_copies", colouring=colouring)
+        key = [trace.name for trace in figure.data if trace.showlegend]
+        drawn, hover = figure.data[0].z == key.index("Undecided"), np.array(figure.data[0].hovertext)
+        assert drawn.sum() == len(undecided)
+        assert (np.char.endswith(hover, ": undecided") == drawn).all()
+
+
+def test_a_cell_with_many_gains_is_not_taken_for_an_uneven_one():
+    gained = [f"chr{number}" for number in range(1, 9)]
+    variants = [Variant(chrom, 0, 40 * MB, "gain_h1", [0]) for chrom in gained]
+    result = strandline.strandseq(counts_of(Experiment(genome(24, 40), 12, variants, bin_size=400_000)))
+    assert result.cells.imbalance[0] < 0.045
+    assert result.arm_copies.query("call != 'normal'")[["cell", "chrom", "copies"]].to_numpy().tolist() == [
+        ["cell01", chrom, 3] for chrom in gained
+    ]
+
+
+def test_an_arm_whose_change_is_filtered_is_not_called_normal():
+    variants = [Variant("chr2", 0, 40 * MB, "del_h1", [2, 3])]
+    counts = counts_of(Experiment(genome(10, 40), 20, variants))
+    wave = np.where(counts.cell.isin(["cell03", "cell04"]), 1 + 0.3 * np.sin(counts.start / 1e6), 1)
+    result = strandline.strandseq(counts.assign(c=(counts.c * wave).round(), w=(counts.w * wave).round()))
+    assert event_at(result, "chr2", 0, 40 * MB)["filter"] == "DepthOnly"
+    arms = result.arm_copies.query("chrom == 'chr2' and call != 'normal'")
+    assert arms[["cell", "call"]].to_numpy().tolist() == [["cell03", "undecided"], ["cell04", "undecided"]]
+
+
+def by_hand(changes, cells=12, drift=0.0):
+    """Half of the cells are WC on chr1. `changes` are (cell, start, end, Watson copies, Crick copies) there."""
+    random, bins = np.random.default_rng(0), Experiment(genome(8, 60), 1, bin_size=200_000).bins
+    watson = random.binomial(2, 0.5, (cells, 8))
+    watson[:, 0] = np.resize([1, 1, 2, 0], cells)
+    copies = np.array([watson, 2 - watson])[:, :, bins.chromosome]
+    for cell, start, end, *strands in changes:
+        copies[:, cell, (bins.chromosome == 0) & (bins.start >= start) & (bins.start < end)] = np.c_[strands]
+    frame = bins.frame()
+    depth = random.lognormal(0, drift, (cells, 8)) ** (np.arange(8) > 0)
+    reads = random.poisson(depth[:, bins.chromosome] * (40 * copies + 0.8))
+    return pd.concat(
+        frame.assign(cell=f"cell{cell}", w=reads[0, cell], c=reads[1, cell]) for cell in range(cells)
+    ).reset_index(drop=True)
+
+
+def test_a_cell_with_a_loss_is_no_carrier_of_the_gain_that_others_have_there():
+    place = 20 * MB, 28 * MB
+    gains = [(cell, *place, 3, 1) for cell in (1, 4, 5, 8, 9)]
+    result = strandline.strandseq(by_hand([(0, *place, 1, 0), *gains], drift=0.15))
+    found = {
+        event.copy_number: carriers(result, event) for event in result.events.query("chrom == 'chr1'").itertuples()
+    }
+    assert found == {1: {"cell0"}, 4: {f"cell{cell}" for cell, *_ in gains}}
+
+
+def test_an_inversion_where_few_reads_map_keeps_its_carriers():
+    experiment = Experiment(genome(6, 60), 12, [Variant("chr1", 20 * MB, 23 * MB, "inv_hom", range(12))])
+    counts = counts_of(experiment)
+    kept = np.where((counts.chrom == "chr1") & counts.start.between(20 * MB, 23 * MB - 1), 0.55, 1)
+    w, c = np.random.default_rng(0).binomial([counts.w, counts.c], kept)
+    result = strandline.strandseq(counts.assign(w=w, c=c))
+    inversion = event_at(result, "chr1", 20 * MB, 23 * MB)
+    assert (inversion.status, inversion.carriers) == ("inv_hom", 12)
+
+
+def test_the_vcf_gives_no_genotype_where_another_variant_hides_one(tmp_path):
+    inverted = Variant("chr1", 20 * MB, 22 * MB, "inv_h1", range(12))
+    variants = [inverted, Variant("chr1", 0, 60 * MB, "gain_h2", [0])]
+    result = strandline.strandseq(counts_of(Experiment(genome(6, 60), 12, variants)))
+    with pysam.VariantFile(str(result.export("events.vcf", tmp_path / "events.vcf"))) as vcf:
+        inversion = next(record for record in vcf if record.info["SVTYPE"] == "INV")
+        genotypes = [(call["GT"], call["CN"], call["PCAR"]) for call in inversion.samples.values()]
+    assert genotypes == [((None, None), None, None), *[((0, 1), 2, 1)] * 11]
+
+
+def test_overlapping_losses_of_one_cell_are_not_added_up():
+    shared = [(cell, 5 * MB, 23 * MB, 1, 0) for cell in (1, 2, 4)]
+    later = [(cell, 16 * MB, 33 * MB, 1, 0) for cell in (5, 6, 8)]
+    result = strandline.strandseq(by_hand([(0, 5 * MB, 33 * MB, 1, 0), *shared, *later]))
+    own = result.sv_calls.query("cell == 'cell0'")
+    assert (own.end - own.start).sum() > 30 * MB
+    assert result.arm_copies.query("cell == 'cell0' and chrom == 'chr1'").copies.item() == 2
