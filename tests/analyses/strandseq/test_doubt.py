@@ -6,7 +6,7 @@ import pysam
 import pytest
 
 import strandline
-from strandline.analyses.strandseq.simulate.cells import Experiment, Variant
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing
 from tests.analyses.strandseq.real_cells import write_wide
 
@@ -116,6 +116,33 @@ def test_the_vcf_gives_no_genotype_where_another_variant_hides_one(tmp_path):
         inversion = next(record for record in vcf if record.info["SVTYPE"] == "INV")
         genotypes = [(call["GT"], call["CN"], call["PCAR"]) for call in inversion.samples.values()]
     assert genotypes == [((None, None), None, None), *[((0, 1), 2, 1)] * 11]
+
+
+def test_the_vcf_gives_no_normal_copies_to_the_carriers_of_either_of_two_events_at_one_place(tmp_path):
+    variants = [Variant("chr1", 10 * MB, 20 * MB, *each) for each in (("del_h1", range(5)), ("dup_h1", range(5, 8)))]
+    result = strandline.strandseq(counts_of(Experiment(genome(6, 60), 12, variants)))
+    with pysam.VariantFile(str(result.export("events.vcf", tmp_path / "events.vcf"))) as vcf:
+        copies = {record.info["SVTYPE"]: [call["CN"] for call in record.samples.values()] for record in vcf}
+    assert copies == {"DEL": [1] * 5 + [None] * 3 + [2] * 4, "DUP": [None] * 5 + [3] * 3 + [2] * 4}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_deletion_that_keeps_a_quarter_of_its_reads_on_both_strands_is_found(seed):
+    counts = counts_of(Experiment(genome(8, 60), 16, drift=REAL_DRIFT, seed=seed))
+    cells = {"cell01", "cell02", "cell03", "cell04"}
+    lost = counts.cell.isin(cells) & (counts.chrom == "chr1") & counts.start.between(10 * MB, 15 * MB - 1)
+    w, c = np.where(lost, np.random.default_rng(seed).binomial([counts.w + counts.c] * 2, 0.14), [counts.w, counts.c])
+    result = strandline.strandseq(counts.assign(w=w, c=c))
+    # Half a copy is no status, so some of the cells may stay unclear.
+    assert set() < set(result.sv_calls.query("chrom == 'chr1' and sv_call_name.str.startswith('del')").cell) <= cells
+
+
+def test_an_arm_that_is_mostly_inverted_has_its_normal_copies():
+    lengths = {name: GRCH38[name] for name in ("chr16", "chr17", "chr18", "chr20")}
+    inverted = Variant("chr18", 2 * MB, 14 * MB, "inv_hom", range(12))
+    result = strandline.strandseq(counts_of(Experiment(lengths, 12, [inverted], bin_size=200_000)))
+    assert event_at(result, "chr18", 2 * MB, 14 * MB).carriers == 12
+    assert set(result.arm_copies.call) == {"normal"}
 
 
 def test_overlapping_losses_of_one_cell_are_not_added_up():

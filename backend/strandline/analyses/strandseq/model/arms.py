@@ -12,8 +12,7 @@ from scipy import special
 from strandline.analyses.strandseq.model.aneuploidy import whole_copies
 from strandline.analyses.strandseq.model.coverage import ARMS
 from strandline.analyses.strandseq.model.events import PASS, Event
-from strandline.analyses.strandseq.model.likelihood import WITH_DIPS, log_likelihoods
-from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.likelihood import STRANDS_ONLY, WITH_DIPS, log_likelihoods
 from strandline.analyses.strandseq.model.stretch import Genome, Stretch, is_taken
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks
@@ -33,17 +32,13 @@ def count_arms(genome: Genome, events: list[Event]) -> Arms:
     after = np.append(first[1:], len(coverage.bins))
     normal = np.rint(np.add.reduceat(coverage.copies, first) / (after - first)).astype(np.int64)
     # An inversion that is filtered as two exchanges has the normal copies either way.
-    trusted = [event for event in events if event.filter == PASS or not _change(event)]
+    trusted = [event for event in events if event.filter == PASS or not event.gained]
     change = _called_changes(genome, trusted, first, after)
 
     parts = np.union1d(first, coverage.edges)
     votes = map_chunks(lambda at: _votes(Stretch(genome, at), trusted, parts), range(len(coverage.ploidy)))
     shown = np.add.reduceat(np.hstack(list(votes)) * np.diff(parts), np.searchsorted(parts, first), axis=1) > 0
     return Arms(first, after, normal, np.where(shown | (change != 0), (normal + change).clip(min=0), np.nan))
-
-
-def _change(event: Event) -> int:
-    return STATUSES[event.status].copies - STATUSES[event.status].ploidy
 
 
 def _carriers(genome: Genome, event: Event) -> BoolArray:
@@ -53,8 +48,8 @@ def _carriers(genome: Genome, event: Event) -> BoolArray:
 def _called_changes(genome: Genome, events: list[Event], first: IntArray, after: IntArray) -> FloatArray:
     """Shape (cells, arms): the copies gained in the median bin. Of two events at one place, the shorter holds."""
     by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((len(genome.cells), len(first)))
-    for event in sorted(filter(_change, events), key=lambda event: event.first - event.after):
-        by_bin[_carriers(genome, event), event.first : event.after] = _change(event)
+    for event in sorted((event for event in events if event.gained), key=lambda event: event.first - event.after):
+        by_bin[_carriers(genome, event), event.first : event.after] = event.gained
     for arm, bins in enumerate(np.split(by_bin, after[:-1], axis=1)):
         if len(cells := np.flatnonzero(2 * np.count_nonzero(bins, axis=1) > bins.shape[1])):
             change[cells, arm] = np.fix(np.median(bins[cells], axis=1))
@@ -62,14 +57,26 @@ def _called_changes(genome: Genome, events: list[Event], first: IntArray, after:
 
 
 def _votes(stretch: Stretch, events: list[Event], parts: IntArray) -> IntArray:
-    """Shape (cells, parts of this stretch): 1 if a cell's reads outside its events show the normal copies, -1 if they
-    do not, and 0 if its events fill most of the part. `parts` are the edges of all arms and stretches."""
-    for event in events:
-        if 0 <= event.first - stretch.offset < stretch.bins:
-            stretch.take(event.first - stretch.offset, event.after - stretch.offset, _carriers(stretch.genome, event))
-    edges, votes = parts - stretch.offset, []
-    for first, after in pairwise(edges[(edges >= 0) & (edges <= stretch.bins)].tolist()):
-        found = log_likelihoods(stretch.evidence, first, after, whole_copies(stretch), WITH_DIPS, 1.0)
-        changed = found[1:].max(axis=0) - found[0]
-        votes.append(np.select([is_taken(changed), -changed >= special.logit(stretch.rules.min_posterior)], [0, 1], -1))
-    return np.column_stack(votes)
+    """Shape (cells, parts of this stretch): 1 if a cell's reads show the normal copies, -1 if they do not, and 0 if
+    its gains and losses fill most of the part. `parts` are the edges of all arms and stretches."""
+    edges, statuses = parts - stretch.offset, whole_copies(stretch)
+    spans = list(pairwise(edges[(edges >= 0) & (edges <= stretch.bins)].tolist()))
+
+    def leave_out(*, inversions: bool) -> None:
+        for event in events:
+            first, after = event.first - stretch.offset, event.after - stretch.offset
+            if 0 <= first < stretch.bins and (event.gained == 0) == inversions:
+                stretch.take(first, after, _carriers(stretch.genome, event))
+
+    def ratios(mode: int) -> FloatArray:
+        found = np.stack([log_likelihoods(stretch.evidence, *span, statuses, mode, 1.0) for span in spans], axis=2)
+        return np.asarray(found[1:] - found[0])
+
+    leave_out(inversions=False)
+    with_inversions = ratios(WITH_DIPS)
+    by_depth = with_inversions - ratios(STRANDS_ONLY)
+    leave_out(inversions=True)
+    outside = ratios(WITH_DIPS)
+    # Where most of a part is inverted, its depth alone can tell.
+    normal = -np.where(is_taken(outside), by_depth, outside).max(axis=0) >= special.logit(stretch.rules.min_posterior)
+    return np.select([is_taken(with_inversions[0]), normal], [0, 1], -1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 PASS, DEPTH_ONLY, SINGLE_CELL_INVERSION, NO_CARRIER = "PASS", "DepthOnly", "SingleCellInv", "NoCarrier"
@@ -51,6 +52,11 @@ class Event:
     filter: str = PASS
     subclonal: float = 0.0
     """The log-likelihood ratio of `fraction` to the best explanation in which all cells are alike."""
+
+    @property
+    def gained(self) -> int:
+        """The copies that a carrier has beyond the normal ones; negative for a loss."""
+        return STATUSES[self.status].copies - STATUSES[self.status].ploidy
 
 
 def interval_p(llr: float) -> float:

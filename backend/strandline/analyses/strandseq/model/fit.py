@@ -104,7 +104,7 @@ def fit_cells(coverage: Coverage) -> Fit:
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
-    drifts = local, np.maximum(broad, imbalance), imbalance
+    drifts = local, np.fmax(broad, imbalance), imbalance
     return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)
 
 

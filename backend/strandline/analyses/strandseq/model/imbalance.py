@@ -21,12 +21,12 @@ _FEWEST_CHROMOSOMES = 3
 def fit_imbalance(
     coverage: Coverage, ground: IntArray, background: FloatArray, expected: Callable[[int], FloatArray]
 ) -> FloatArray:
-    """Each cell's b; 0 if too little of it has both strands. `expected` gives a cell's reads of two copies in each bin.
+    """Each cell's b; NaN if too little of it has both strands. `expected` gives its reads of two copies in each bin.
 
     It is the covariance of the first and the last third of each long run of one strand state. Counting noise and short
     variants are in one third alone, and drop out.
     """
-    runs, imbalance = coverage.runs(ground), np.zeros(len(ground))
+    runs, imbalance = coverage.runs(ground), np.full(len(ground), np.nan)
     third = (runs.after - runs.first) // 3
     long = np.flatnonzero(st.BOTH_STRANDS[runs.value] & (3 * third * coverage.bin_size >= _SHORTEST_MB * 1e6))
     ends = np.column_stack([runs.first, runs.first + third, runs.after - third, runs.after])

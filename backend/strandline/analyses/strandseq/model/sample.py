@@ -13,7 +13,6 @@ from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.events import CallRules, Event, without_damage, without_waves
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
-from strandline.analyses.strandseq.model.likelihood import STRAND_DRIFT
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
 from strandline.analyses.strandseq.model.phasing import Snvs
@@ -31,6 +30,8 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
 
 _WAVY_DRIFT = 2.0
+_WAVY_IMBALANCE = 0.09
+"""Twice what every cell is allowed."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def analyse_sample(
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
     waves, wavy = waviness(everywhere, fit.p)
     drift = np.hypot(fit.local_drift, fit.broad_drift)
-    wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_DRIFT * STRAND_DRIFT**0.5)
+    wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, rules) for event in events]
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     return Sample(

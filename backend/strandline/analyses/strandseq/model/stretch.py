@@ -47,7 +47,9 @@ class Genome:
 
     def __init__(self, coverage: Coverage, fit: Fit, rules: CallRules) -> None:
         self.coverage, self.fit, self.rules = coverage, fit, rules
-        self.cells = np.column_stack([fit.p, fit.background, fit.local_drift, fit.broad_drift, fit.imbalance])
+        self.cells = np.column_stack(
+            [fit.p, fit.background, fit.local_drift, fit.broad_drift, np.nan_to_num(fit.imbalance)]
+        )
         self.weights = {n: st.quick_weights(fit.p, fit.background, n) for n in set(coverage.ploidy.tolist())}
         self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
 
@@ -114,22 +116,32 @@ class Stretch:
         if (forms := st.haplotype_forms(status)) and forms[1] in support:
             status = forms[0] if abs(support[forms[1]] - support[forms[2]]) < CLEAR else status
         # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
-        if after - first > SHORT_BINS:
-            # Where the strands fit no normal cell, a wrong status also beats none. Such a cell is no carrier.
-            other = self._other_copies(first, after, status) & (ratios[status] > -CLEAR)
-            ratios[status] = np.where(other, IMPOSSIBLE, ratios[status])
+        if after - first > SHORT_BINS and support[status] >= self.rules.min_llr:
+            side = np.sign(st.STATUS_COPIES - self.ploidy)
+            left = np.where(
+                self._on_another_side(first, after, status, side, ratios[status]), IMPOSSIBLE, ratios[status]
+            )
+            if best_fraction(left, np.zeros(len(left)))[1] >= self.rules.min_llr:
+                ratios[status] = left
+            elif len(others := statuses[1:][side[statuses[1:]] != side[status]]):
+                return self.assess(first, after, np.append(statuses[0], others))
         return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
 
-    def _other_copies(self, first: int, after: int, status: int) -> BoolArray:
-        """The cells whose depth rules out the status's copies, even if the cells' common depth here is a bias."""
-        counted = [number for number in self.unphased if STATUSES[number].kind != st.AMPLIFICATION]
-        statuses, other = np.array([status, *counted]), np.ones(len(self.genome.cells), dtype=bool)
+    def _on_another_side(self, first: int, after: int, status: int, side: IntArray, ratio: FloatArray) -> BoolArray:
+        """The possible carriers whose depth disagrees with the status on its `side`: a loss, a gain or neither.
+
+        Where a cell's strands fit no normal cell, a wrong status also beats none. The depth must disagree whether
+        or not the cells' common depth here is a bias.
+        """
+        rivals = [n for n in self.unphased if side[n] != side[status] and STATUSES[n].kind != st.AMPLIFICATION]
+        alike = [status, *self.unphased[side[self.unphased] == side[status]]]
+        statuses, other = np.array([*alike, *rivals]), ratio > -CLEAR
         for scale in (1.0, self._common_depth(first, after)):
             full, strands = (
                 log_likelihoods(self.evidence, first, after, statuses, mode, scale) for mode in (FULL, STRANDS_ONLY)
             )
-            by_depth = full - strands
-            other &= by_depth.max(axis=0) - by_depth[0] > self.rules.min_llr
+            own, rival = (by_depth.max(axis=0) for by_depth in np.split(full - strands, [len(alike)]))
+            other &= rival - own > self.rules.min_llr
         return other
 
     def _common_depth(self, first: int, after: int) -> float:
@@ -286,4 +298,5 @@ class Stretch:
 
 
 def is_taken(ratio: FloatArray) -> BoolArray:
+    """The cells that say nothing about an event, since they have, or may have, another variant in its place."""
     return ratio < IMPOSSIBLE / 2

@@ -108,7 +108,8 @@ TABLES = {
             "alpha": ("Background", "The share of reads on the wrong strand."),
             "tau": ("Drift", "The relative spread of depth over 5 Mb that calls allow for, beyond counting noise."),
             "tau_broad": ("Broad drift", "The part of that which does not average out over a chromosome."),
-            "imbalance": "How unevenly its homologues were read, on the scale of the broad drift.",
+            "imbalance": "How unevenly its homologues were read, on the scale of the broad drift; empty if too few "
+            "chromosomes have both strands.",
             "gc_slope": ("GC slope", "The change in log depth for each point of GC; empty without a genome."),
             "gc_outlier": ("GC outlier", "Its GC slope is far from the other cells'."),
             "damaged": "It has far more events of its own than other cells, on four or more chromosomes.",
@@ -280,7 +281,7 @@ TABLES = {
         _EVENT
         | {
             "posteriors": "For the sample's cells that passed, in the order of the table of cells. "
-            "NaN for a cell that has another variant there."
+            "NaN for a cell that has, or may have, another variant there."
         },
         detail=True,
     ),

@@ -122,8 +122,16 @@ _CALL_COLUMNS = [
 
 
 def posteriors_table(sample: Sample, names: Sequence[str]) -> pa.Table:
-    chances = (np.where(is_taken(event.log_ratio), np.nan, event.posterior) for event in sample.events)
-    values = [chance[sample.row].astype(np.float32) for chance in chances]
+    changes = [event for event in sample.events if event.gained and event.filter == PASS]
+    first, after = np.array([(event.first, event.after) for event in changes], dtype=np.int64).reshape(-1, 2).T
+    least, values = sample.genome.rules.min_posterior, []
+    carried = np.array([event.posterior >= least for event in changes]).reshape(-1, len(sample.distinct))
+    for event in sample.events:
+        # The cells of an event that was found later have not given up their bins.
+        shared = np.minimum(after, event.after) - np.maximum(first, event.first)
+        changed = 2 * shared[shared > 0] @ carried[shared > 0] > event.after - event.first
+        hidden = is_taken(event.log_ratio) | (changed & (event.posterior < least))
+        values.append(np.where(hidden, np.nan, event.posterior)[sample.row].astype(np.float32))
     return pa.table({"event": pa.array(names, pa.string()), "posteriors": pa.array(values, pa.list_(pa.float32()))})
 
 
