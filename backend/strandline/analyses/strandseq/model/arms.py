@@ -12,7 +12,7 @@ from scipy import special
 from strandline.analyses.strandseq.model.aneuploidy import whole_copies
 from strandline.analyses.strandseq.model.coverage import ARMS
 from strandline.analyses.strandseq.model.events import PASS, Event
-from strandline.analyses.strandseq.model.likelihood import STRANDS_ONLY, WITH_DIPS, log_likelihoods
+from strandline.analyses.strandseq.model.likelihood import DEPTH_ALONE, QUICK, WITH_DIPS, log_likelihoods
 from strandline.analyses.strandseq.model.stretch import Genome, Stretch, is_taken
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks
@@ -73,10 +73,9 @@ def _votes(stretch: Stretch, events: list[Event], parts: IntArray) -> IntArray:
         return np.asarray(found[1:] - found[0])
 
     leave_out(inversions=False)
-    with_inversions = ratios(WITH_DIPS)
-    by_depth = with_inversions - ratios(STRANDS_ONLY)
+    changed, by_depth = is_taken(ratios(QUICK)[0]), ratios(DEPTH_ALONE)
     leave_out(inversions=True)
     outside = ratios(WITH_DIPS)
     # Where most of a part is inverted, its depth alone can tell.
     normal = -np.where(is_taken(outside), by_depth, outside).max(axis=0) >= special.logit(stretch.rules.min_posterior)
-    return np.select([is_taken(with_inversions[0]), normal], [0, 1], -1)
+    return np.select([changed, normal], [0, 1], -1)

@@ -24,7 +24,7 @@ from strandline.analyses.strandseq.model.statuses import (
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
-QUICK, FULL, STRANDS_ONLY, WITH_DIPS = range(4)
+QUICK, FULL, STRANDS_ONLY, WITH_DIPS, DEPTH_ALONE = range(5)
 STRAND_DRIFT = 0.002
 DRIFT_MB = 5.0
 IMPOSSIBLE = -1e9
@@ -164,7 +164,7 @@ def log_likelihoods(
     sums, pieces, cells, weights = evidence.sums, evidence.pieces, evidence.cells, evidence.weights
     found = np.zeros((len(statuses), len(cells)))
     by_class, scored_for = np.empty(AMPLIFIED + 1), np.full(AMPLIFIED + 1, -1)
-    for piece in range(len(pieces)):
+    for piece in range(0 if mode == DEPTH_ALONE else len(pieces)):
         cell, ground = pieces[piece, 0], pieces[piece, 3]
         low, high = max(first, pieces[piece, 1]), min(after, pieces[piece, 2])
         if high <= low:

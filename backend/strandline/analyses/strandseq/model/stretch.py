@@ -20,6 +20,7 @@ from strandline.analyses.strandseq.model.events import (
 )
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
+    DEPTH_ALONE,
     FULL,
     IMPOSSIBLE,
     STRANDS_ONLY,
@@ -40,6 +41,8 @@ SHORT_BINS = 4
 _BESIDE = 3
 _FREE_SHARE_COST = 2.0
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
+_SIDE = np.sign([status.copies - status.ploidy for status in STATUSES])
+"""Whether each status is a loss, neither or a gain."""
 
 
 class Genome:
@@ -117,32 +120,28 @@ class Stretch:
             status = forms[0] if abs(support[forms[1]] - support[forms[2]]) < CLEAR else status
         # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
         if after - first > SHORT_BINS and support[status] >= self.rules.min_llr:
-            side = np.sign(st.STATUS_COPIES - self.ploidy)
-            left = np.where(
-                self._on_another_side(first, after, status, side, ratios[status]), IMPOSSIBLE, ratios[status]
-            )
+            # Where a cell's strands fit no normal cell, a wrong status also beats none.
+            wrong = self._depth_disagrees(first, after, status) & (ratios[status] > -CLEAR)
+            left = np.where(wrong, IMPOSSIBLE, ratios[status])
             if best_fraction(left, np.zeros(len(left)))[1] >= self.rules.min_llr:
                 ratios[status] = left
-            elif len(others := statuses[1:][side[statuses[1:]] != side[status]]):
-                return self.assess(first, after, np.append(statuses[0], others))
+            elif others := [number for number in support if _SIDE[number] != _SIDE[status]]:
+                return self.assess(first, after, np.array([statuses[0], *others]))
         return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
 
-    def _on_another_side(self, first: int, after: int, status: int, side: IntArray, ratio: FloatArray) -> BoolArray:
-        """The possible carriers whose depth disagrees with the status on its `side`: a loss, a gain or neither.
-
-        Where a cell's strands fit no normal cell, a wrong status also beats none. The depth must disagree whether
-        or not the cells' common depth here is a bias.
-        """
-        rivals = [n for n in self.unphased if side[n] != side[status] and STATUSES[n].kind != st.AMPLIFICATION]
-        alike = [status, *self.unphased[side[self.unphased] == side[status]]]
-        statuses, other = np.array([*alike, *rivals]), ratio > -CLEAR
-        for scale in (1.0, self._common_depth(first, after)):
-            full, strands = (
-                log_likelihoods(self.evidence, first, after, statuses, mode, scale) for mode in (FULL, STRANDS_ONLY)
-            )
-            own, rival = (by_depth.max(axis=0) for by_depth in np.split(full - strands, [len(alike)]))
-            other &= rival - own > self.rules.min_llr
-        return other
+    def _depth_disagrees(self, first: int, after: int, status: int) -> BoolArray:
+        """The cells whose depth is on another `_SIDE`, whether or not the cells' common depth here is a bias."""
+        statuses = self.unphased[np.unique(st.STATUS_COPIES[self.unphased], return_index=True)[1]]
+        own = _SIDE[statuses] == _SIDE[status]
+        rivals = ~own & (st.STATUS_COPIES[statuses] <= st.most_copies(self.ploidy))
+        by_depth = np.array(
+            [
+                log_likelihoods(self.evidence, first, after, statuses, DEPTH_ALONE, scale)
+                for scale in (1.0, self._common_depth(first, after))
+            ]
+        )
+        excess = by_depth[:, rivals].max(axis=1) - by_depth[:, own].max(axis=1)
+        return np.asarray((excess > self.rules.min_llr).all(axis=0))
 
     def _common_depth(self, first: int, after: int) -> float:
         """The reads of all cells, as a share of those that the normal copies would give."""
