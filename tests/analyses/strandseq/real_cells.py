@@ -54,6 +54,14 @@ def write_simulated(path, experiment):
     return write_wide(path, experiment.bins.frame(), watson, crick)
 
 
+def write_uneven(path, experiment, kept, random):
+    """The first cells keep a share of each homologue's reads: `kept` has the shape (cells, 2, chromosomes)."""
+    reads = np.array([cell.reads for cell in experiment])
+    reads[: len(kept)] = random.binomial(reads[: len(kept)], kept[:, :, None, experiment.bins.chromosome])
+    crick, watson = reads.sum(axis=1).swapaxes(0, 1)
+    return write_wide(path, experiment.bins.frame(), watson, crick)
+
+
 @cache
 def first_reads(path):
     """Positions, and whether each is Watson."""

@@ -8,18 +8,9 @@ import pytest
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing
-from tests.analyses.strandseq.real_cells import write_wide
+from tests.analyses.strandseq.real_cells import write_uneven
 
 pytestmark = pytest.mark.xdist_group("strandseq")
-
-
-def with_uneven_homologues(folder, experiment, depths):
-    """`depths` gives some cells a factor of at most 1 for each homologue, shape (2, chromosomes)."""
-    reads, random = np.array([cell.reads for cell in experiment]), np.random.default_rng(0)
-    for cell, depth in depths.items():
-        reads[cell] = random.binomial(reads[cell], depth[:, None, experiment.bins.chromosome])
-    crick, watson = reads.sum(axis=1).swapaxes(0, 1)
-    return strandline.strandseq(write_wide(folder / "cells.tsv", experiment.bins.frame(), watson, crick))
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +18,8 @@ def uneven(tmp_path_factory):
     """Eight cells whose homologues have gamma-distributed depths, with b = 1 / √(2 × 16)."""
     depths = np.random.default_rng(1).gamma(16, size=(8, 2, 30))
     experiment = Experiment(genome(30, 40), 24, bin_size=400_000, exchanges_per_mb=0)
-    return with_uneven_homologues(tmp_path_factory.mktemp("uneven"), experiment, dict(enumerate(depths / depths.max())))
+    path = tmp_path_factory.mktemp("uneven") / "cells.tsv"
+    return strandline.strandseq(write_uneven(path, experiment, depths / depths.max(), np.random.default_rng(0)))
 
 
 def test_uneven_homologues_are_measured_and_make_no_call(uneven):

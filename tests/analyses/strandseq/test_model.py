@@ -41,10 +41,10 @@ def log_likelihood(status, ground, w, c, *drifts):
     return np.logaddexp.reduce([np.log(chance) + of_class(w, c, 100, n, 0.6, 0.05, *drifts) for n, chance in forms])
 
 
-def one_cell(reads, ground, *, bin_mb=1.0, drifts=(0.05, 0.0), imbalance=0.0):
+def one_cell(reads, ground, *, bin_mb=1.0, drifts=(0.05, 0.0)):
     """Evidence from rows of Watson reads, Crick reads and the reads of two copies."""
     sums = np.pad(np.cumsum(reads, axis=0, dtype=float), ((1, 0), (0, 0)))[None]
-    pieces, about = np.array([[0, 0, len(reads), ground]]), np.array([[0.6, 0.05, *drifts, imbalance]])
+    pieces, about = np.array([[0, 0, len(reads), ground]]), np.array([[0.6, 0.05, *drifts, 0]])
     return Evidence(sums, sums[..., 2].astype(np.float32), pieces, about, np.zeros((1, 3, 15)), bin_mb)
 
 

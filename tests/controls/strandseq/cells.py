@@ -13,6 +13,7 @@ from tests.analyses.strandseq.real_cells import (
     plain_templates,
     track,
     write_simulated,
+    write_uneven,
     write_wide,
 )
 from tests.controls.harness import NOTHING, NUISANCE, PLANTED, at_least, at_most, control
@@ -179,12 +180,9 @@ def normal_cells(folder, seed):
 )
 def uneven_homologues(folder, seed):
     experiment, random = normal_sample(100 + seed, 24), np.random.default_rng(100 + seed)
-    bins, reads = experiment.bins.frame(), np.array([cell.reads for cell in experiment])
     depth = random.lognormal(0, np.linspace(0.1, 0.35, 6)[:, None, None], (6, 2, len(GRCH38)))
     kept = depth / depth.max(axis=(1, 2), keepdims=True)
-    reads[:6] = random.binomial(reads[:6], kept[:, :, None, experiment.bins.chromosome])
-    crick, watson = reads.sum(axis=1).swapaxes(0, 1)
-    result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, watson, crick), threads=1)
+    result = strandline.strandseq(write_uneven(folder / "cells.tsv", experiment, kept, random), threads=1)
     uneven = [f"cell{at}" for at in range(6)]
     arms = result.arm_copies[result.arm_copies.cell.isin(uneven)]
     changed = arms.call.isin(["gain", "loss"]).groupby([arms.cell, arms.chrom]).any()

@@ -14,7 +14,7 @@ from strandline.analyses.strandseq.model.coverage import ARMS
 from strandline.analyses.strandseq.model.events import PASS, Event
 from strandline.analyses.strandseq.model.likelihood import DEPTH_ALONE, QUICK, WITH_DIPS, log_likelihoods
 from strandline.analyses.strandseq.model.stretch import Genome, Stretch, is_taken
-from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks
 
 
@@ -41,15 +41,11 @@ def count_arms(genome: Genome, events: list[Event]) -> Arms:
     return Arms(first, after, normal, np.where(shown | (change != 0), (normal + change).clip(min=0), np.nan))
 
 
-def _carriers(genome: Genome, event: Event) -> BoolArray:
-    return event.posterior >= genome.rules.min_posterior
-
-
 def _called_changes(genome: Genome, events: list[Event], first: IntArray, after: IntArray) -> FloatArray:
     """Shape (cells, arms): the copies gained in the median bin. Of two events at one place, the shorter holds."""
     by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((len(genome.cells), len(first)))
     for event in sorted((event for event in events if event.gained), key=lambda event: event.first - event.after):
-        by_bin[_carriers(genome, event), event.first : event.after] = event.gained
+        by_bin[event.called(genome.rules), event.first : event.after] = event.gained
     for arm, bins in enumerate(np.split(by_bin, after[:-1], axis=1)):
         if len(cells := np.flatnonzero(2 * np.count_nonzero(bins, axis=1) > bins.shape[1])):
             change[cells, arm] = np.fix(np.median(bins[cells], axis=1))
@@ -66,7 +62,7 @@ def _votes(stretch: Stretch, events: list[Event], parts: IntArray) -> IntArray:
         for event in events:
             first, after = event.first - stretch.offset, event.after - stretch.offset
             if 0 <= first < stretch.bins and (event.gained == 0) == inversions:
-                stretch.take(first, after, _carriers(stretch.genome, event))
+                stretch.take(first, after, event.called(stretch.rules))
 
     def ratios(mode: int) -> FloatArray:
         found = np.stack([log_likelihoods(stretch.evidence, *span, statuses, mode, 1.0) for span in spans], axis=2)

@@ -58,6 +58,10 @@ class Event:
         """The copies that a carrier has beyond the normal ones; negative for a loss."""
         return STATUSES[self.status].copies - STATUSES[self.status].ploidy
 
+    def called(self, rules: CallRules) -> BoolArray:
+        """Whether each cell is called a carrier."""
+        return self.posterior >= rules.min_posterior
+
 
 def interval_p(llr: float) -> float:
     """Half of a chi-square's tail, since the fraction sits on its boundary under the null, times seven statuses."""
@@ -74,7 +78,7 @@ def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
     if event.filter != PASS or not wavy[carries].any():
         return event
     trusted = np.where(wavy, event.beyond_depth, event.log_ratio)[carries].sum()
-    in_an_even_cell = bool(event.extent) and (event.posterior[~wavy] >= rules.min_posterior).any()
+    in_an_even_cell = bool(event.extent) and event.called(rules)[~wavy].any()
     alone_and_whole = event.extent == CHROMOSOME and carries.sum() == 1 and event.llr >= rules.min_llr
     kept = in_an_even_cell or alone_and_whole
     return event if kept or trusted >= rules.min_llr else replace(event, filter=DEPTH_ONLY)

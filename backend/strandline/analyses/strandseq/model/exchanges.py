@@ -124,7 +124,7 @@ def _without_lost_copies(genome: Genome, losses: list[Event]) -> IntArray:
         stretch, copies = np.searchsorted(coverage.edges, loss.first, side="right") - 1, st.STATUSES[loss.status].copies
         span = slice(*coverage.edges[stretch : stretch + 2])
         path, shared = np.empty(span.stop - span.start, np.int8), np.zeros(span.stop - span.start, bool)
-        for cell in np.flatnonzero(loss.posterior >= genome.rules.min_posterior).tolist():
+        for cell in np.flatnonzero(loss.called(genome.rules)).tolist():
             weights = path_weights(fit.p[cell], fit.background[cell], copies)
             w, c, longest = coverage.watson[cell, span], coverage.crick[cell, span], fit.longest_inversion_mb[cell]
             copy_path(w, c, fit.expected(cell, span), *weights, copies, SWITCH_COST, path)

@@ -225,7 +225,7 @@ class Stretch:
     def filtered(self, event: Event, *, least_llr: float, arm: bool = False, earlier: Sequence[Event] = ()) -> Event:
         """The event with its filter, and its evidence for being in only some of the cells. It may be a whole `arm`."""
         first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
-        carriers = int((event.posterior >= self.rules.min_posterior).sum())
+        carriers = int(event.called(self.rules).sum())
         bias = self._bias_llr(first, after, WITH_DIPS if arm else FULL)
         event = replace(event, subclonal=self._subclonal_llr(first, after, event.status, event.log_ratio, bias))
         vouched = (arm or event.extent) and self._others_keep(event)

@@ -36,7 +36,7 @@ _CODES = np.array(
 
 
 def _carriers(sample: Sample, event: Event) -> IntArray:
-    return np.flatnonzero(event.posterior >= sample.genome.rules.min_posterior)
+    return np.flatnonzero(event.called(sample.genome.rules))
 
 
 def events_table(sample: Sample, events: Sequence[Event], names: Sequence[str]) -> pd.DataFrame:
@@ -124,13 +124,13 @@ _CALL_COLUMNS = [
 def posteriors_table(sample: Sample, names: Sequence[str]) -> pa.Table:
     changes = [event for event in sample.events if event.gained and event.filter == PASS]
     first, after = np.array([(event.first, event.after) for event in changes], dtype=np.int64).reshape(-1, 2).T
-    least, values = sample.genome.rules.min_posterior, []
-    carried = np.array([event.posterior >= least for event in changes]).reshape(-1, len(sample.distinct))
+    rules, values = sample.genome.rules, []
+    carried = np.array([event.called(rules) for event in changes]).reshape(-1, len(sample.distinct))
     for event in sample.events:
         # The cells of an event that was found later have not given up their bins.
         shared = np.minimum(after, event.after) - np.maximum(first, event.first)
         changed = 2 * shared[shared > 0] @ carried[shared > 0] > event.after - event.first
-        hidden = is_taken(event.log_ratio) | (changed & (event.posterior < least))
+        hidden = is_taken(event.log_ratio) | (changed & ~event.called(rules))
         values.append(np.where(hidden, np.nan, event.posterior)[sample.row].astype(np.float32))
     return pa.table({"event": pa.array(names, pa.string()), "posteriors": pa.array(values, pa.list_(pa.float32()))})
 
