@@ -90,6 +90,17 @@ def test_a_cell_with_a_loss_is_no_carrier_of_the_gain_that_others_have_there():
     assert found == {1: {"cell0"}, 4: {f"cell{cell}" for cell, *_ in gains}}
 
 
+@pytest.mark.parametrize("stem", ["del", "dup"])
+def test_a_second_hit_in_a_clone_is_an_event_of_its_own(stem):
+    hits = ((f"{stem}_h1", range(9)), (f"{stem}_hom", range(9, 13)))
+    variants = [Variant("chr1", 20 * MB, 30 * MB, *hit) for hit in hits]
+    result = strandline.strandseq(counts_of(Experiment(genome(8, 60), 24, variants)))
+    assert result.sv_calls.groupby("sv_call_name").cell.agg(sorted).to_dict() == {
+        f"{stem}_het": [f"cell{at:02}" for at in range(1, 10)],
+        f"{stem}_hom": [f"cell{at}" for at in range(10, 14)],
+    }
+
+
 def test_an_inversion_where_few_reads_map_keeps_its_carriers():
     experiment = Experiment(genome(6, 60), 12, [Variant("chr1", 20 * MB, 23 * MB, "inv_hom", range(12))])
     counts = counts_of(experiment)

@@ -71,6 +71,35 @@ def chromosome_changes(folder, seed):
     return by_kind | {IN_EVEN_CELLS: (even.sum(), len(even))} | misstated
 
 
+@control(
+    "strandseq",
+    PLANTED,
+    "One cell gains six chromosomes, each of regions with different copies",
+    data="Real K562 cells",
+    quick=1,
+    full=20,
+    expects={"their arms found gained": at_least(0.7), "their arms called normal or lost": at_most(0.05)},
+)
+def faulty_mitosis(folder, seed):
+    random, (bins, everyone) = np.random.default_rng(seed), k562()
+    reads = everyone[:, random.choice(everyone.shape[1], 40, replace=False)]
+    gained = ["chr1", "chr3", "chr5", "chr6", "chr10", "chr12"]
+    # The median bin has three copies.
+    pooled = reads.sum(axis=(0, 1))
+    one_copy = np.median(pooled[~bins.masked]) / 3 * reads[:, 0].sum() / pooled.sum()
+    for chrom in gained:
+        on = np.flatnonzero((bins.chrom == chrom) & ~bins.masked)
+        extra = random.poisson(one_copy, len(on))
+        on_watson = random.binomial(extra, random.choice([0.02, 0.98]))
+        reads[:, 0, on] += [on_watson, extra - on_watson]
+    result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1)
+    arms = result.arm_copies[(result.arm_copies.cell == "cell0") & result.arm_copies.chrom.isin(gained)]
+    return {
+        "their arms found gained": ((arms.call == "gain").sum(), len(arms)),
+        "their arms called normal or lost": (arms.call.isin(["normal", "loss"]).sum(), len(arms)),
+    }
+
+
 CAUGHT = {"sums dropped": at_least(0.95), "single cells dropped": at_most(0)}
 
 

@@ -4,6 +4,7 @@ A cell has some 60 of these to test, against millions of intervals, so they need
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -52,7 +53,7 @@ def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
             # A cell with some other change here is no carrier, and no witness against one either.
             by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
             event = stretch.event(first, after, int(statuses[row]), by_status, extent, PRIOR)
-            yield stretch.filtered(event, least_llr=stretch.rules.min_llr, arm=True)
+            yield stretch.filtered(replace(event, aneuploid=True), least_llr=stretch.rules.min_llr)
             stretch.take(first, after, event.posterior > 0.5)
 
 

@@ -50,6 +50,8 @@ class Event:
     beyond_depth: FloatArray
     """What is left of `log_ratio` if depth counts for nothing, and so the normal copies may lie on any strands."""
     filter: str = PASS
+    aneuploid: bool = False
+    """It was tested as a whole: a chromosome, an arm, or a region of one with its own normal copies."""
     subclonal: float = 0.0
     """The log-likelihood ratio of `fraction` to the best explanation in which all cells are alike."""
 
@@ -87,11 +89,11 @@ def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
 def without_damage(events: list[Event], chromosome: IntArray, cells: int) -> tuple[list[Event], BoolArray]:
     """Filter what only damaged libraries carry, and say which those are. `chromosome` is each bin's.
 
-    A damaged library has far more events of its own than the others, scattered over the genome. Whole arms and
-    chromosomes do not count: a faulty mitosis changes many at once.
+    A damaged library has far more events of its own than the others, scattered over the genome. Whole arms,
+    regions and chromosomes do not count: a faulty mitosis changes many at once.
     """
     carriers = [np.flatnonzero(event.posterior > 0.5) for event in events]
-    local = [event.filter == PASS and not event.extent for event in events]
+    local = [event.filter == PASS and not (event.extent or event.aneuploid) for event in events]
     damaged = np.zeros(cells, dtype=bool)
     while cells > 1:
         # Damage recurs at the same places, so an event shared only with damaged libraries is a cell's own too.

@@ -41,8 +41,6 @@ SHORT_BINS = 4
 _BESIDE = 3
 _FREE_SHARE_COST = 2.0
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
-_SIDE = np.sign([status.copies - status.ploidy for status in STATUSES])
-"""Whether each status is a loss, neither or a gain."""
 
 
 class Genome:
@@ -121,32 +119,36 @@ class Stretch:
         # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
         if after - first > SHORT_BINS and support[status] >= self.rules.min_llr:
             # Where a cell's strands fit no normal cell, a wrong status also beats none.
-            wrong = self._depth_disagrees(first, after, status) & (ratios[status] > -CLEAR)
+            wrong = self._has_other_copies(first, after, status, ratios[status])
             left = np.where(wrong, IMPOSSIBLE, ratios[status])
             if best_fraction(left, np.zeros(len(left)))[1] >= self.rules.min_llr:
                 ratios[status] = left
-            elif others := [number for number in support if _SIDE[number] != _SIDE[status]]:
+            elif others := [number for number in support if st.STATUS_COPIES[number] != st.STATUS_COPIES[status]]:
                 return self.assess(first, after, np.array([statuses[0], *others]))
         return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
 
-    def _depth_disagrees(self, first: int, after: int, status: int) -> BoolArray:
-        """The cells whose depth is on another `_SIDE`, whether or not the cells' common depth here is a bias."""
-        statuses = self.unphased[np.unique(st.STATUS_COPIES[self.unphased], return_index=True)[1]]
-        own = _SIDE[statuses] == _SIDE[status]
-        rivals = ~own & (st.STATUS_COPIES[statuses] <= st.most_copies(self.ploidy))
-        by_depth = np.array(
-            [
-                log_likelihoods(self.evidence, first, after, statuses, DEPTH_ALONE, scale)
-                for scale in (1.0, self._common_depth(first, after))
-            ]
-        )
-        excess = by_depth[:, rivals].max(axis=1) - by_depth[:, own].max(axis=1)
-        return np.asarray((excess > self.rules.min_llr).all(axis=0))
+    def _has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray) -> BoolArray:
+        """The possible carriers that have an event's evidence for other copies: alone by depth, or together.
 
-    def _common_depth(self, first: int, after: int) -> float:
-        """The reads of all cells, as a share of those that the normal copies would give."""
-        w, c, expected = self._totals(first, after).sum(axis=1)
-        return float(max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2)))
+        Strands count only where the depth agrees, since a wrong strand state can mimic them. The depth must agree
+        whether or not the median cell's departure from its supposed copies is a bias.
+        """
+        copies, possible = st.STATUS_COPIES, ratio > -CLEAR
+        rivals = [n for n in self.unphased[1:] if copies[n] != copies[status] and STATUSES[n].kind != st.AMPLIFICATION]
+        supposed = np.where(ratio > 0, copies[status], self.ploidy) * ~is_taken(ratio)
+        departures = self._copies(first, after)[supposed > 0] / supposed[supposed > 0]
+        bias = max(1e-3, float(np.median(departures))) if len(departures) else 1.0
+
+        def gaps(mode: int, scale: float) -> FloatArray:
+            found = log_likelihoods(self.evidence, first, after, np.array([status, *rivals]), mode, scale)
+            return np.asarray(found[1:] - found[0])
+
+        by_depth, by_strands = np.minimum(gaps(DEPTH_ALONE, 1.0), gaps(DEPTH_ALONE, bias)), gaps(STRANDS_ONLY, 1.0)
+        other = by_depth.max(axis=0) > self.rules.min_llr
+        for gap in by_depth + np.where(by_depth > 0, by_strands, by_strands.clip(max=0)):
+            fraction, llr = best_fraction(gap[possible], np.zeros(possible.sum()))
+            other |= (llr >= self.rules.min_llr) & (gap + special.logit(fraction) > 0)
+        return np.asarray(other & possible)
 
     def _partly_inverted(self, first: int, after: int) -> FloatArray:
         """`partly_inverted`, at the share that the cells with a single template strand show."""
@@ -222,13 +224,13 @@ class Stretch:
         odds[cell] = (difference * self._totals(first, after).T[cell]).sum(axis=1)
         return odds
 
-    def filtered(self, event: Event, *, least_llr: float, arm: bool = False, earlier: Sequence[Event] = ()) -> Event:
-        """The event with its filter, and its evidence for being in only some of the cells. It may be a whole `arm`."""
+    def filtered(self, event: Event, *, least_llr: float, earlier: Sequence[Event] = ()) -> Event:
+        """The event with its filter, and its evidence for being in only some of the cells."""
         first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
         carriers = int(event.called(self.rules).sum())
-        bias = self._bias_llr(first, after, WITH_DIPS if arm else FULL)
+        bias = self._bias_llr(first, after, WITH_DIPS if event.aneuploid else FULL)
         event = replace(event, subclonal=self._subclonal_llr(first, after, event.status, event.log_ratio, bias))
-        vouched = (arm or event.extent) and self._others_keep(event)
+        vouched = (event.aneuploid or event.extent) and self._others_keep(event)
         if status.copies != self.ploidy and not vouched and self._rests_on_depth(event, carriers, bias, least_llr):
             return replace(event, filter=DEPTH_ONLY)
         # Both homologues inverted take four exchanges, but fewer at an end, by a switch or in another inversion.
@@ -252,7 +254,8 @@ class Stretch:
 
     def _bias_llr(self, first: int, after: int, mode: int) -> float:
         """The evidence for the same change of depth in all cells, and none in their strands."""
-        scale = self._common_depth(first, after)
+        w, c, expected = self._totals(first, after).sum(axis=1)
+        scale = max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2))
         unbiased, biased = (
             log_likelihoods(self.evidence, first, after, self.unphased[:1], mode, by) for by in (1.0, scale)
         )
