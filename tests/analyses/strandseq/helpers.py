@@ -1,10 +1,19 @@
 import pandas as pd
 
+from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
+
 MB = 1_000_000
 
 
 def genome(chromosomes, megabases):
     return {f"chr{number + 1}": megabases * MB for number in range(chromosomes)}
+
+
+def second_hits(stem, megabases, carriers, seed):
+    """Half of the cells have a variant at 20 Mb on chr1, the first three of them on both homologues."""
+    hits = ((f"{stem}_hom", range(3)), (f"{stem}_h1", range(3, carriers)))
+    variants = [Variant("chr1", 20 * MB, (20 + megabases) * MB, *hit) for hit in hits]
+    return Experiment(genome(8, 60), 2 * carriers, variants, drift=REAL_DRIFT, seed=seed)
 
 
 def counts_of(experiment, sample="simulated"):

@@ -1,5 +1,7 @@
 """What a cell's reads do not show is not stated."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pysam
@@ -7,7 +9,7 @@ import pytest
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing
+from tests.analyses.strandseq.helpers import MB, carriers, counts_of, event_at, genome, passing, second_hits
 from tests.analyses.strandseq.real_cells import write_uneven
 
 pytestmark = pytest.mark.xdist_group("strandseq")
@@ -44,6 +46,17 @@ def test_arms_that_uneven_cells_cannot_show_are_undecided_in_the_table_and_the_f
         assert (np.char.endswith(hover, ": undecided") == drawn).all()
 
 
+def test_an_arm_that_is_gained_by_one_copy_or_two_has_no_number():
+    result = strandline.strandseq(by_hand([(2, 0, 60 * MB, 3.48, 0)]))
+    arms = result.arm_copies.query("call != 'normal'")
+    assert arms[["cell", "chrom", "call"]].to_numpy().tolist() == [["cell2", "chr1", "gain"]]
+    assert arms.copies.isna().all()
+    figure = result.figure("arm_copies")
+    key = [trace.name for trace in figure.data if trace.showlegend]
+    drawn = figure.data[0].z == key.index("Gained, number unclear")
+    assert list(np.array(figure.data[0].hovertext)[drawn]) == ["cell2, chr1: gained, number unclear"]
+
+
 def test_a_cell_with_many_gains_is_not_taken_for_an_uneven_one():
     gained = [f"chr{number}" for number in range(1, 9)]
     variants = [Variant(chrom, 0, 40 * MB, "gain_h1", [0]) for chrom in gained]
@@ -64,12 +77,12 @@ def test_an_arm_whose_change_is_filtered_is_not_called_normal():
     assert arms[["cell", "call"]].to_numpy().tolist() == [["cell03", "undecided"], ["cell04", "undecided"]]
 
 
-def by_hand(changes, cells=12, drift=0.0):
-    """Half of the cells are WC on chr1. `changes` are (cell, start, end, Watson copies, Crick copies) there."""
+def by_hand(changes, cells=12, drift=0.0, ploidy=2):
+    """Half of the cells have both strands on chr1. `changes` are (cell, start, end, Watson copies, Crick copies) there."""
     random, bins = np.random.default_rng(0), Experiment(genome(8, 60), 1, bin_size=200_000).bins
-    watson = random.binomial(2, 0.5, (cells, 8))
-    watson[:, 0] = np.resize([1, 1, 2, 0], cells)
-    copies = np.array([watson, 2 - watson])[:, :, bins.chromosome]
+    watson = random.binomial(ploidy, 0.5, (cells, 8))
+    watson[:, 0] = np.resize([ploidy - 1, 1, ploidy, 0], cells)
+    copies = np.array([watson, ploidy - watson], dtype=float)[:, :, bins.chromosome]
     for cell, start, end, *strands in changes:
         copies[:, cell, (bins.chromosome == 0) & (bins.start >= start) & (bins.start < end)] = np.c_[strands]
     frame = bins.frame()
@@ -99,6 +112,50 @@ def test_a_second_hit_in_a_clone_is_an_event_of_its_own(stem):
         f"{stem}_het": [f"cell{at:02}" for at in range(1, 10)],
         f"{stem}_hom": [f"cell{at}" for at in range(10, 14)],
     }
+
+
+def test_a_carrier_is_given_its_own_copies_or_none(tmp_path):
+    found = Counter()
+    for seed in range(4):
+        result = strandline.strandseq(counts_of(second_hits("dup", 1, 12, seed)))
+        calls = result.sv_calls.query("chrom == 'chr1' and start < 20.5e6 < end")
+        with pysam.VariantFile(str(result.export("events.vcf", tmp_path / f"{seed}.vcf"))) as vcf:
+            written = {record.id: record.samples for record in vcf}
+            for call in calls.itertuples():
+                fields = written[call.event][call.cell]
+                assert fields["CN"] == (None if np.isnan(call.copies) else call.copies)
+                assert fields["GT"] == {None: (None, 1), 3: (0, 1), 4: (1, 1)}[fields["CN"]]
+                found[4 if call.cell <= "cell03" else 3, fields["CN"]] += 1
+    assert min(found[3, None], found[4, None], found[4, 4]) > 0
+    assert found[3, 3] > 2 * found[3, None]
+    assert found[3, 4] + found[4, 3] <= 0.1 * (found.total() - found[3, None] - found[4, None])
+
+
+def test_each_carrier_has_its_own_number_of_four_homologues_inverted(tmp_path):
+    inverted = {2: 1, 6: 1, 10: 1, 14: 1, 18: 2, 22: 3}
+    counts = by_hand([(cell, 20 * MB, 23 * MB, 4 - n, n) for cell, n in inverted.items()], cells=24, ploidy=4)
+    result = strandline.strandseq(counts)
+    calls = result.sv_calls.set_index("cell")
+    assert calls.dose.to_dict() == {f"cell{cell}": n for cell, n in inverted.items()}
+    assert set(calls.copies) == {4}
+    assert calls.llr_to_2nd.min() > 0
+    with pysam.VariantFile(str(result.export("events.vcf", tmp_path / "events.vcf"))) as vcf:
+        written = {record.id: record.samples for record in vcf}
+        assert [sum(written[event][cell]["GT"]) for cell, event in calls.event.items()] == list(calls.dose)
+
+
+@pytest.mark.parametrize("kept", [1, 2, 3])
+def test_a_loss_from_four_copies_has_its_number(kept):
+    counts = by_hand([(cell, 20 * MB, 30 * MB, kept, 0) for cell in range(0, 24, 6)], cells=24, ploidy=4)
+    calls = strandline.strandseq(counts).sv_calls.query("chrom == 'chr1' and filter == 'PASS'")
+    assert calls[["dose", "copies"]].to_numpy().tolist() == [[4 - kept, kept]] * 4
+
+
+def test_each_carrier_of_an_amplification_has_its_own_copies():
+    copies = {0: 8, 1: 12, 2: 20, 3: 30}
+    result = strandline.strandseq(by_hand([(cell, 20 * MB, 24 * MB, n - 1, 1) for cell, n in copies.items()]))
+    assert result.sv_calls.event.nunique() == 1
+    assert list(result.sv_calls.copies) == pytest.approx(list(copies.values()), abs=1)
 
 
 def test_an_inversion_where_few_reads_map_keeps_its_carriers():

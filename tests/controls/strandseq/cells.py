@@ -5,7 +5,7 @@ import pandas as pd
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, passing
+from tests.analyses.strandseq.helpers import MB, passing, second_hits
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     first_reads,
@@ -16,7 +16,7 @@ from tests.analyses.strandseq.real_cells import (
     write_uneven,
     write_wide,
 )
-from tests.controls.harness import NOTHING, NUISANCE, PLANTED, at_least, at_most, control
+from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_least, at_most, control
 from tests.support import real_data
 
 DRIFTING = "Simulated, with the drift of real libraries"
@@ -98,6 +98,33 @@ def faulty_mitosis(folder, seed):
         "their arms found gained": ((arms.call == "gain").sum(), len(arms)),
         "their arms called normal or lost": (arms.call.isin(["normal", "loss"]).sum(), len(arms)),
     }
+
+
+DOSES = {
+    "stated doses that are wrong": at_most(0.05),
+    "of the three, those given a single dose": at_most(0.1),
+    "carriers whose dose is left unclear": at_most(0.2),
+}
+
+
+@control(
+    "strandseq",
+    CONFIDENCE,
+    "A deletion, duplication or inversion of 1 to 10 Mb that three of 12 carriers have twice",
+    data=DRIFTING,
+    quick=3,
+    full=90,
+    expects=DOSES,
+)
+def doses(folder, seed):
+    megabases = (1, 3, 10)[seed // 3 % 3]
+    experiment = second_hits(("del", "dup", "inv")[seed % 3], megabases, 12, 100 + seed)
+    calls = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1).sv_calls
+    calls = calls[(calls.chrom == "chr1") & (calls.start < 20.5 * MB) & (calls.end > 20.5 * MB)]
+    twice, stated = calls.cell.isin(["cell0", "cell1", "cell2"]), calls.dose.notna()
+    wrong = stated & (calls.dose != 1 + twice)
+    counts = (wrong.sum(), stated.sum()), (wrong[twice].sum(), twice.sum()), ((~stated).sum(), len(calls))
+    return dict(zip(DOSES, counts, strict=True))
 
 
 CAUGHT = {"sums dropped": at_least(0.95), "single cells dropped": at_most(0)}

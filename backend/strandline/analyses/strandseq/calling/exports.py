@@ -69,16 +69,16 @@ def events_vcf(result: Result, path: Path) -> None:
 
 def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, int, str]]:
     size, lengths = result.details["bin_size"], dict(result.details["chromosomes"])
-    calls = result.table("sv_calls", ["event", "cell", "sv_call_name"])
-    carriers, carrier_names, statuses = (
-        calls.groupby("event").indices,
-        calls["cell"].to_numpy(),
-        calls["sv_call_name"].to_numpy(),
-    )
+    calls, events = result.table("sv_calls"), result.table("events")
+    if "dose" not in calls:
+        # Earlier results give all carriers their event's copies.
+        calls = calls.assign(dose=1, copies=calls["event"].map(events.set_index("event")["copy_number"].round()))
+    carriers, carrier_names = calls.groupby("event").indices, calls["cell"].to_numpy()
+    stated = calls[["sv_call_name", "dose", "copies"]].fillna(-1).to_numpy(dtype=object)
     columns = {sample: np.flatnonzero(cells["sample"] == sample) for sample in result.details["ploidy"]}
     cell_names = cells["cell"].to_numpy()
     posteriors = result.table("posteriors")["posteriors"]
-    for event, posterior in zip(result.table("events").to_dict("records"), posteriors, strict=True):
+    for event, posterior in zip(events.to_dict("records"), posteriors, strict=True):
         chrom, start, end, status = event["chrom"], event["start"], event["end"], event["status"]
         allele, position = _ALLELES[status.partition("_")[0]], max(1, start)
         info = (
@@ -89,14 +89,12 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
         # Results of release 0.2.0 have no such column, and only one or two homologues.
         copies = event.get("normal_copies", 1 if chrom in result.details["haploid"][event["sample"]] else 2)
         rows, own = carriers.get(event["event"], []), columns[event["sample"]]
-        called = dict(zip(carrier_names[rows], statuses[rows], strict=True))
+        called = dict(zip(carrier_names[rows], stated[rows].tolist(), strict=True))
         normal, unsure = f"{'/'.join('0' * copies)}:{copies}", f"{'/'.join('.' * copies)}:."
         fields = ["./.:.:."] * len(cells)
         for column, chance in zip(own.tolist(), posterior.tolist(), strict=True):
-            if cell_status := called.get(cell_names[column]):
-                genotype = (
-                    f"{_genotype(cell_status, copies, round(event['copy_number']))}:{round(event['copy_number'])}"
-                )
+            if call := called.get(cell_names[column]):
+                genotype = _genotype(call[0], copies, int(call[1]), int(call[2]))
             else:
                 genotype = normal if 1 - chance >= result.details["min_posterior"] else unsure
             fields[column] = f"{genotype}:" + ("." if np.isnan(chance) else f"{chance:.3g}" if chance >= 0.001 else "0")
@@ -114,10 +112,13 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
         yield chrom, position, "\t".join([*map(str, fixed), *fields]) + "\n"
 
 
-def _genotype(status: str, normal: int, copies: int) -> str:
-    form = status.partition("_")[2]
-    changed = normal if form == "hom" else max(1, normal - copies)
-    return {"h1": "1|0", "h2": "0|1"}.get(form, "/".join("0" * (normal - changed) + "1" * changed))
+def _genotype(status: str, normal: int, dose: int, copies: int) -> str:
+    """A carrier's GT and CN. `dose` and `copies` are negative if they are unclear."""
+    stem, _, form = status.partition("_")
+    by_status = normal if form == "hom" else max(dose if stem == "inv" else 1, normal - copies)
+    changed, other = (by_status, "0") if dose > 0 else (1, ".")
+    unphased = "/".join(other * (normal - changed) + "1" * changed)
+    return {"h1": f"1|{other}", "h2": f"{other}|1"}.get(form, unphased) + (f":{copies}" if copies >= 0 else ":.")
 
 
 @export("phased.vcf", "Phased SNVs (VCF)", when=lambda result: "snvs" in result.tables)

@@ -17,6 +17,8 @@ from strandline.results.result import Result
 
 SampleControl = Annotated[str | None, pick("The sample.", table="cells", column="sample", narrows=True)]
 CellControl = Annotated[str | None, pick("The cell.", table="cells", column="cell")]
+CALL_COLUMNS = ["sample", "cell", "chrom", "start", "end", "sv_call_name", "dose", "event", "filter", "support"]
+"""What the figures say of a call. Earlier results have no `dose`."""
 
 _KINDS = {status.name: status.kind.capitalize() for status in st.STATUSES} | dict.fromkeys(
     ["gain", "amp"], "Extra copies"
@@ -50,7 +52,8 @@ def describe_calls(calls: pd.DataFrame) -> list[str]:
         f"{call['start'] / 1e6:.1f}–{call['end'] / 1e6:.1f} Mb"
         + ("" if call["filter"] == "PASS" else f" (filtered: {DOUBTS.get(call['filter'], call['filter'])})")
         + (", a candidate" if call["support"] == "candidate" else "")
-        for call in calls[["event", "sv_call_name", "chrom", "start", "end", "filter", "support"]].to_dict("records")
+        + ("; how many copies it changes is unclear" if pd.isna(call.get("dose", 1)) else "")
+        for call in calls.filter(CALL_COLUMNS).to_dict("records")
     ]
 
 

@@ -17,13 +17,17 @@ from strandline.analyses.strandseq.model.stretch import Genome, Stretch, is_take
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks
 
+_UNCLEAR = np.iinfo(np.int8).max
+
 
 class Arms(NamedTuple):
     first: IntArray
     after: IntArray
     normal: IntArray
+    direction: FloatArray
+    """Shape (cells, arms): 1 for a gain, -1 for a loss, 0 if the reads show the normal number, and else NaN."""
     copies: FloatArray
-    """Shape (cells, arms). NaN where no change is called, and the reads do not show the normal number either."""
+    """Shape (cells, arms). NaN where `direction` is, or the size of the change is unclear."""
 
 
 def count_arms(genome: Genome, events: list[Event]) -> Arms:
@@ -33,22 +37,30 @@ def count_arms(genome: Genome, events: list[Event]) -> Arms:
     normal = np.rint(np.add.reduceat(coverage.copies, first) / (after - first)).astype(np.int64)
     # An inversion that is filtered as two exchanges has the normal copies either way.
     trusted = [event for event in events if event.filter == PASS or not event.gained]
-    change = _called_changes(genome, trusted, first, after)
+    least, most = _called_changes(genome, trusted, first, after)
 
     parts = np.union1d(first, coverage.edges)
     votes = map_chunks(lambda at: _votes(Stretch(genome, at), trusted, parts), range(len(coverage.ploidy)))
     shown = np.add.reduceat(np.hstack(list(votes)) * np.diff(parts), np.searchsorted(parts, first), axis=1) > 0
-    return Arms(first, after, normal, np.where(shown | (change != 0), (normal + change).clip(min=0), np.nan))
+    decided = shown | (least != 0)
+    copies = np.where(decided & ((least == most) | (least == 0)), (normal + least).clip(min=0), np.nan)
+    return Arms(first, after, normal, np.where(decided, np.sign(least), np.nan), copies)
 
 
 def _called_changes(genome: Genome, events: list[Event], first: IntArray, after: IntArray) -> FloatArray:
-    """Shape (cells, arms): the copies gained in the median bin. Of two events at one place, the shorter holds."""
-    by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((len(genome.cells), len(first)))
+    """Shape (2, cells, arms): the copies gained in the median bin, if each unclear dose is the least or the most.
+
+    Of two events at one place, the shorter holds.
+    """
+    by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((2, len(genome.cells), len(first)))
     for event in sorted((event for event in events if event.gained), key=lambda event: event.first - event.after):
-        by_bin[event.called(genome.rules), event.first : event.after] = event.gained
+        called = event.called(genome.rules)
+        dose = np.where(event.dose, event.dose.clip(max=_UNCLEAR), _UNCLEAR)[called, None]
+        by_bin[called, event.first : event.after] = np.sign(event.gained) * dose
     for arm, bins in enumerate(np.split(by_bin, after[:-1], axis=1)):
         if len(cells := np.flatnonzero(2 * np.count_nonzero(bins, axis=1) > bins.shape[1])):
-            change[cells, arm] = np.fix(np.median(bins[cells], axis=1))
+            most = bins[cells]
+            change[:, cells, arm] = np.fix(np.median([np.where(abs(most) == _UNCLEAR, np.sign(most), most), most], 2))
     return change
 
 

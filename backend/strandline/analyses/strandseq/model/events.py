@@ -41,7 +41,11 @@ class Event:
     posterior: FloatArray
     log_ratio: FloatArray
     cell_status: IntArray
-    """The event's status, with the haplotype that a cell's own reads show if the event has none."""
+    """The event's status, with the haplotype or the other dose that a cell's own reads show."""
+    dose: IntArray
+    """The copies that a cell has gained, lost or inverted if it is a carrier; 0 if that is unclear."""
+    cell_log_ratio: FloatArray
+    """`log_ratio`, for the status of the cell's own dose."""
     runner_up: IntArray
     runner_up_log_ratio: FloatArray
     cell_copies: FloatArray
@@ -57,8 +61,7 @@ class Event:
 
     @property
     def gained(self) -> int:
-        """The copies that a carrier has beyond the normal ones; negative for a loss."""
-        return STATUSES[self.status].copies - STATUSES[self.status].ploidy
+        return STATUSES[self.status].gained
 
     def called(self, rules: CallRules) -> BoolArray:
         """Whether each cell is called a carrier."""

@@ -7,7 +7,7 @@ A copy gives reads on its haplotype's template strand, an inverted copy on the o
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import permutations, product
 
 import numpy as np
@@ -58,10 +58,20 @@ class Status:
     ploidy: int = 2
     """The copies of a cell without it."""
 
-    @property
+    @cached_property
     def copies(self) -> int:
         """For an amplification, the fewest."""
         return sum(map(int, self.codes[0])) if self.codes else most_copies(self.ploidy) + 1
+
+    @property
+    def gained(self) -> int:
+        """The copies beyond the normal ones; negative for a loss."""
+        return self.copies - self.ploidy
+
+    @property
+    def dose(self) -> int:
+        """The copies that are gained, lost or, in an inversion, inverted."""
+        return abs(self.gained) or self.codes[0][1::2].count("1")
 
     def classes(self, ground: int) -> dict[int, float]:
         """The chance of each class in a cell of this ground state."""
@@ -101,15 +111,13 @@ def _of_one_copy() -> list[Status]:
 
 
 def _of_many_copies(ploidy: int) -> list[Status]:
-    """Here _het is a change to one or two of the homologues, and _hom to all."""
+    """Here _het is a change to some of the homologues, and _hom to all."""
     listed = [
         ("ref", "reference", ("",)),
-        ("del_het", DELETION, ("00",)),
-        ("del_het", DELETION, ("0000",)),
+        *(("del_het", DELETION, ("00" * some,)) for some in range(1, ploidy)),
         ("del_hom", DELETION, ("00" * ploidy,)),
         ("dup_het", DUPLICATION, ("20",)),
-        ("inv_het", INVERSION, ("01",)),
-        ("inv_het", INVERSION, ("0101",)),
+        *(("inv_het", INVERSION, ("01" * some,)) for some in range(1, ploidy)),
         ("inv_hom", INVERSION, ("01" * ploidy,)),
         ("idup_het", INVERTED_DUPLICATION, ("11",)),
         ("gain", GAIN, ("20", "11")),

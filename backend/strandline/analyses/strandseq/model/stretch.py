@@ -9,6 +9,7 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
+from strandline.analyses.strandseq.model.doses import find_doses
 from strandline.analyses.strandseq.model.events import (
     CHROMOSOME,
     CLEAR,
@@ -182,12 +183,18 @@ class Stretch:
         """`ratios` has each cell's log-likelihood ratio to no variant, for `status` and its rivals."""
         ratio = np.array(ratios[status])
         fraction, llr = best_fraction(ratio, np.zeros(len(ratio)))
-        cell_status, forms = np.full(len(ratio), status), st.haplotype_forms(status)
-        if forms and forms[1] in ratios and status == forms[0]:
-            lean = ratios[forms[1]] - ratios[forms[2]]
-            cell_status = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], status)
-        others = [n for n in ratios if not STATUSES[n].haplotype and n not in (forms or [status])]
-        rivals = np.array([ratios[number] for number in others])
+        posterior, copies = special.expit(ratio + special.logit(max(fraction, least_prior))), self._copies(first, after)
+        # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
+        telling = self._steady(first, after) if STATUSES[status].kind == st.INVERSION and self.ploidy > 1 else True
+        dose, cell_status = find_doses(status, ratios, posterior * telling, copies, self.rules.min_posterior)
+        dose, cell_status = dose * telling, np.where(telling, cell_status, status)
+        others = np.array([number for number in ratios if not STATUSES[number].haplotype], dtype=np.int8)
+        rivals, usual = np.array([ratios[number] for number in others]), cell_status == status
+        own = others[:, None] == np.where(usual, status - STATUSES[status].haplotype, cell_status)
+        own_ratio, rivals = np.where(usual, ratio, (rivals * own).sum(axis=0)), np.where(own, -np.inf, rivals)
+        if (forms := st.haplotype_forms(status)) and forms[1] in ratios and status == forms[0]:
+            lean = (ratios[forms[1]] - ratios[forms[2]]) * usual
+            cell_status = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], cell_status)
         return Event(
             first=self.offset + first,
             after=self.offset + after,
@@ -195,12 +202,14 @@ class Stretch:
             fraction=fraction,
             llr=llr,
             extent=extent,
-            posterior=special.expit(ratio + special.logit(max(fraction, least_prior))),
+            posterior=posterior,
             log_ratio=ratio,
             cell_status=cell_status.astype(np.int8),
-            runner_up=np.array(others, dtype=np.int8)[rivals.argmax(axis=0)],
+            dose=dose,
+            cell_log_ratio=own_ratio,
+            runner_up=others[rivals.argmax(axis=0)],
             runner_up_log_ratio=rivals.max(axis=0),
-            cell_copies=self._copies(first, after),
+            cell_copies=copies,
             extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
             beyond_depth=self._beyond_depth(first, after, status, ratio),
         )

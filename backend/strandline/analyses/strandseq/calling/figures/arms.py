@@ -24,6 +24,11 @@ _CHANGES = {
     "Two or more gained": "#C0392B",
 }
 _BY_COPIES = ("#2B4C9B", plotting.SKY, _USUAL, plotting.YELLOW, plotting.ORANGE, "#C0392B")
+_UNCOUNTED = {
+    "loss": ("Lost, number unclear", plotting.GREEN),
+    "gain": ("Gained, number unclear", plotting.PURPLE),
+    "undecided": ("Undecided", plotting.GREY),
+}
 
 Colouring = Annotated[
     Literal["copies", "change"], option("The copies, or their change from the normal number.", title="Colour by")
@@ -41,18 +46,16 @@ def arm_copies(result: Result, *, sample: SampleControl = None, colouring: Colou
     if rows.empty:
         return plotting.message("No cell of this sample passed.")
     cells = rows["cell"].nunique()
-    numbers, copies, normal, undecided = (
+    # Earlier results have no such column, and a number for every arm.
+    rows = rows.assign(call=rows["call"].where(rows["copies"].isna(), "") if "call" in rows else "")
+    at_least = rows["copies"].fillna(rows["normal"] + (rows["call"] == "gain") - (rows["call"] == "loss"))
+    numbers, copies, normal, uncounted = (
         np.asarray(values).reshape(cells, -1)
-        for values in (
-            rows.index,
-            rows["copies"].fillna(rows["normal"]).astype(int),
-            rows["normal"],
-            rows["copies"].isna(),
-        )
+        for values in (rows.index, at_least.astype(int), rows["normal"], rows["call"])
     )
     changed = copies != normal
     commonest_last = (copies - normal).T[np.argsort(changed.sum(axis=0), kind="stable")]
-    order = np.lexsort([undecided.sum(axis=1), *commonest_last, ~changed.any(axis=1)])
+    order = np.lexsort([(uncounted != "").sum(axis=1), *commonest_last, ~changed.any(axis=1)])
     shown = np.ix_(order[:: plotting.stride(cells, _MOST_CELLS)], np.arange(min(_MOST_ARMS, copies.shape[1])))
     key = (
         _CHANGES
@@ -60,11 +63,14 @@ def arm_copies(result: Result, *, sample: SampleControl = None, colouring: Colou
         else dict(zip(["0", "1", "2", "3", "4", "5 or more"], _BY_COPIES, strict=True))
     )
     z = ((copies - normal).clip(-2, 2) + 2 if colouring == "change" else copies.clip(0, len(key) - 1))[shown]
-    if undecided[shown].any():
-        z, key = np.where(undecided[shown], len(key), z), key | {"Undecided": plotting.GREY}
+    for call, (name, colour) in _UNCOUNTED.items():
+        if (here := uncounted[shown] == call).any():
+            z, key = np.where(here, len(key), z), key | {name: colour}
     each = rows.loc[numbers[shown].ravel()]
     arm = each["chrom"] + each["arm"].replace("whole", "")
-    said = (each["copies"].astype("Int64").astype("string") + " copies").fillna("undecided")
+    said = (each["copies"].astype("Int64").astype("string") + " copies").fillna(
+        each["call"].map({call: name.lower() for call, (name, _) in _UNCOUNTED.items()})
+    )
     text = np.reshape(labels(each["cell"] + ", " + arm + ": " + said), z.shape)
 
     chromosome, names = pd.factorize(each["chrom"].iloc[: z.shape[1]])

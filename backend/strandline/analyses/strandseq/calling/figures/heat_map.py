@@ -26,8 +26,7 @@ Show = Annotated[Literal["passing", "all"], option("Whether to show the filtered
 
 
 def _calls(result: Result, *, sample: SampleControl = None, zoom: Zoom = None, show: Show = "passing") -> pd.DataFrame:
-    columns = ["sample", "cell", "chrom", "start", "end", "sv_call_name", "event", "filter", "support"]
-    calls = result.table("sv_calls", columns)
+    calls = result.table("sv_calls").filter(drawing.CALL_COLUMNS)
     kept = (calls["sample"] == drawing.chosen_sample(result, sample)) & ((calls["filter"] == "PASS") | (show == "all"))
     return calls[kept & (calls["chrom"] == zoom)] if zoom else calls[kept]
 

@@ -92,7 +92,7 @@ def copy_numbers(sample: Sample) -> pd.DataFrame:
 
 def arm_copies(sample: Sample) -> pd.DataFrame:
     coverage, fit = sample.genome.coverage, sample.genome.fit
-    first, after, normal, copies = count_arms(sample.genome, sample.events)
+    first, after, normal, direction, copies = count_arms(sample.genome, sample.events)
     reads = np.add(*coverage.strand_sums(first))
     by_depth = 2 * reads / np.array([np.add.reduceat(fit.expected(cell), first) for cell in range(len(reads))])
     # A few bins on the far side of a centromere are no arm.
@@ -103,7 +103,7 @@ def arm_copies(sample: Sample) -> pd.DataFrame:
     table = places.iloc[np.tile(kept, len(reads))].assign(
         cell=np.repeat(np.arange(len(reads)), len(kept)),
         copies=pd.Series(copies[:, kept].ravel()).astype("Int64").array,
-        call=_ARM_CALLS[np.nan_to_num(np.sign(copies - normal) + 1, nan=3).astype(int)[:, kept].ravel()],
+        call=_ARM_CALLS[np.nan_to_num(direction + 1, nan=3).astype(int)[:, kept].ravel()],
         by_depth=by_depth[:, kept].ravel(),
     )
     return for_every_cell(sample, table)[

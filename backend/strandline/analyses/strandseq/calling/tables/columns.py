@@ -34,7 +34,7 @@ _EVENT: Columns = _WHERE | {
     "kind": "The status in words.",
     "cell_fraction": "The estimated share of cells that carry it, called or not.",
     "llr": ("Evidence", "The natural log of the likelihood ratio to no event, over all cells."),
-    "copy_number": "A carrier's copies of the interval.",
+    "copy_number": "The copies of a usual carrier. Each carrier's own are in the table of calls.",
     "normal_copies": "Those of a cell without the event.",
     "num_bins": ("Bins", "Bins that are not masked."),
 }
@@ -51,6 +51,8 @@ _CALL: Columns = _EVENT | {
     "af": ("Cell fraction", "The estimated share of cells that carry the event."),
     "posterior": ("Probability", "That this cell is a carrier."),
     "imputed": "The cell's own reads cannot show this status; it is called because nearly all others have it.",
+    "dose": "The copies that this cell has gained, lost or inverted; empty if its reads cannot tell how many.",
+    "copies": "Its copies of the interval; empty if its reads cannot tell. In an amplification, its depth, rounded.",
 }
 
 _SWITCH: Columns = _WHERE | {
@@ -209,8 +211,9 @@ TABLES = {
         | {
             "arm": "p or q; whole if the centromere is unknown.",
             "copies": "The normal number, changed by the passing events that cover most of the arm in this cell. "
-            "Empty if none does, and the cell's reads do not show the normal number either.",
-            "call": "gain, loss or normal; undecided where copies is empty.",
+            "Empty if the arm is undecided, or its reads cannot tell how many copies were gained or lost.",
+            "call": "gain, loss or normal; undecided if no change is called, and the reads do not show the normal "
+            "number either.",
             "normal": "The donor's copies or, in a sample that is not diploid, those of most cells.",
             "by_depth": "The cell's reads alone, on the scale of copies.",
         },

@@ -92,11 +92,13 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
     status, second, ratio = (
         per_carrier("cell_status", int),
         per_carrier("runner_up", int),
-        per_carrier("log_ratio", float),
+        per_carrier("cell_log_ratio", float),
     )
+    dose = pd.Series(per_carrier("dose", int), dtype="Int64").replace(0, pd.NA)
     first, after = np.array([(event.first, event.after) for event in events], dtype=np.int64).reshape(-1, 2)[number].T
     exposure = np.append(0, np.cumsum(sample.genome.coverage.exposure))
     calls = described.iloc[number].reset_index(drop=True).rename(columns={"cell_fraction": "af"})
+    direction = np.sign(st.STATUS_COPIES[status] - calls["normal_copies"])
     calls = calls.assign(
         number=number,
         cell=cell,
@@ -109,6 +111,8 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
         llr_to_2nd=ratio - per_carrier("runner_up_log_ratio", float),
         posterior=per_carrier("posterior", float),
         imputed=np.abs(ratio) < 1e-9,
+        dose=dose,
+        copies=calls["normal_copies"] + (dose * direction).where(direction != 0, 0),
     )
     calls["class"] = st.STATE_NAMES[sample.strands.ground[cell, (first + after) // 2]]
     return for_every_cell(sample, calls).sort_values("number", kind="stable")[_CALL_COLUMNS]
@@ -117,7 +121,7 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
 _CALL_COLUMNS = [
     "chrom", "start", "end", "sample", "cell", "class", "scalar", "num_bins", "sv_call_name", "sv_call_haplotype",
     "sv_call_name_2nd", "sv_call_haplotype_2nd", "llr_to_ref", "llr_to_2nd", "af",
-    "event", "posterior", "filter", "imputed", "support",
+    "event", "posterior", "filter", "imputed", "support", "dose", "copies",
 ]  # fmt: skip
 
 
