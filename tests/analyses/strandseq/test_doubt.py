@@ -67,6 +67,26 @@ def test_a_cell_with_many_gains_is_not_taken_for_an_uneven_one():
     ]
 
 
+def test_a_triploid_cell_with_many_gains_is_not_wavy():
+    random, bins = np.random.default_rng(0), Experiment(genome(20, 40), 1, bin_size=400_000).bins
+    watson = random.binomial(3, 0.5, (24, 20))
+    copies = np.array([watson, 3 - watson])
+    copies[random.integers(2, size=8), 0, np.arange(8)] += 1
+    waves = random.lognormal(0, 0.05, (24, len(bins) // 10)).repeat(10, axis=1)
+    w, c = random.poisson(waves * (40 * copies[:, :, bins.chromosome] + 0.8))
+    counts = pd.concat(bins.frame().assign(cell=f"cell{at}", w=w[at], c=c[at]) for at in range(24))
+    result = strandline.strandseq(counts)
+    assert not result.cells.wavy.any()
+    changed = result.arm_copies.query("call in ['gain', 'loss']")[["cell", "chrom", "copies"]]
+    assert changed.to_numpy().tolist() == [["cell0", f"chr{number}", 4] for number in range(1, 9)]
+
+
+def test_the_carriers_of_an_amplicon_are_not_wavy_and_make_a_subclone():
+    result = strandline.strandseq(by_hand([(cell, 20 * MB, 22 * MB, 19, 1) for cell in (0, 1, 4, 5, 8)], cells=24))
+    assert not result.cells.wavy.any()
+    assert list(result.subclones.cells) == [19, 5]
+
+
 def test_an_arm_whose_change_is_filtered_is_not_called_normal():
     variants = [Variant("chr2", 0, 40 * MB, "del_h1", [2, 3])]
     counts = counts_of(Experiment(genome(10, 40), 20, variants))
@@ -78,7 +98,7 @@ def test_an_arm_whose_change_is_filtered_is_not_called_normal():
 
 
 def by_hand(changes, cells=12, drift=0.0, ploidy=2):
-    """Half of the cells have both strands on chr1. `changes` are (cell, start, end, Watson copies, Crick copies) there."""
+    """Half of the cells have both strands on chr1. `changes` there are (cell, start, end, Watson and Crick copies)."""
     random, bins = np.random.default_rng(0), Experiment(genome(8, 60), 1, bin_size=200_000).bins
     watson = random.binomial(ploidy, 0.5, (cells, 8))
     watson[:, 0] = np.resize([ploidy - 1, 1, ploidy, 0], cells)

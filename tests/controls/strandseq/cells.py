@@ -78,7 +78,11 @@ def chromosome_changes(folder, seed):
     data="Real K562 cells",
     quick=1,
     full=20,
-    expects={"their arms found gained": at_least(0.7), "their arms called normal or lost": at_most(0.05)},
+    expects={
+        "their arms found gained": at_least(0.7),
+        "their arms called normal or lost": at_most(0.05),
+        "such cells called wavy or damaged": at_most(0.25),
+    },
 )
 def faulty_mitosis(folder, seed):
     random, (bins, everyone) = np.random.default_rng(seed), k562()
@@ -97,6 +101,8 @@ def faulty_mitosis(folder, seed):
     return {
         "their arms found gained": ((arms.call == "gain").sum(), len(arms)),
         "their arms called normal or lost": (arms.call.isin(["normal", "loss"]).sum(), len(arms)),
+        # A fifth of the cells are so without any gain.
+        "such cells called wavy or damaged": (result.cells.loc[0, ["wavy", "damaged"]].any(), 1),
     }
 
 

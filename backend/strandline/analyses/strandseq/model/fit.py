@@ -13,6 +13,7 @@ from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drif
 from strandline.analyses.strandseq.model.excursions import judge_excursions
 from strandline.analyses.strandseq.model.imbalance import fit_imbalance
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
+from strandline.analyses.strandseq.model.own_changes import changes_by_strands
 from strandline.analyses.strandseq.model.paths import (
     LONGEST_INVERSION_MB,
     SWITCH_COST,
@@ -88,8 +89,6 @@ def fit_cells(coverage: Coverage) -> Fit:
     parts = [cell for some in map_chunks(tracer.second_pass, chunks, stage="Finding strand states") for cell in some]
     fitted, seen, expected = zip(*parts, strict=True)
     depth, p, background, gc_slope, by_gc, _ = map(np.array, zip(*fitted, strict=True))
-    filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
-    local, broad = fit_drift(np.array(seen), np.array(expected), p, coverage.stretch[tracer.windows], filled)
 
     def find_grounds(shared: BoolArray, longest: FloatArray) -> None:
         def of_some(some: slice) -> None:
@@ -103,6 +102,10 @@ def fit_cells(coverage: Coverage) -> Fit:
     find_grounds(shared, longest)
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
+    strand_noise = np.column_stack([p, background, np.zeros((cells, 2)), np.nan_to_num(imbalance)])
+    changes = changes_by_strands(coverage, ground, tracer.windows, np.array(expected), strand_noise)
+    filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
+    local, broad = fit_drift(np.array(seen), changes * expected, p, coverage.stretch[tracer.windows], filled)
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
     drifts = local, np.fmax(broad, imbalance), imbalance
     return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)

@@ -103,7 +103,7 @@ def strand_log_likelihood(w: float, c: float, share: float, mean: float, p: floa
 
 
 @kernel
-def _strands_of(w: float, c: float, mean: float, watson: float, cell: FloatArray) -> float:
+def strands_of(w: float, c: float, mean: float, watson: float, cell: FloatArray) -> float:
     """ln P(w | w + c) if a share `watson` of the copies is Watson. `cell` is a row of `Evidence.cells`."""
     p, background = cell[0], cell[1]
     # The background varies from place to place far more than the balance of two true strands does.
@@ -117,7 +117,7 @@ def _strands_of_class(w: float, c: float, expected: float, number: int, cell: Fl
         return -math.log1p(w + c)
     copies = CLASS_COPIES[number]
     mean = expected * (copies / 2 if copies else cell[1])
-    return _strands_of(w, c, mean, CLASS_WATSON[number] / copies if copies else 0.5, cell)
+    return strands_of(w, c, mean, CLASS_WATSON[number] / copies if copies else 0.5, cell)
 
 
 @kernel
@@ -216,11 +216,11 @@ def partly_inverted(evidence: Evidence, first: int, after: int, on_all: float, o
         c = max(0.0, sums[cell, high, 1] - sums[cell, low, 1])
         ploidy, about = HOMOLOGUES[ground], evidence.cells[cell]
         mean, watson = (sums[cell, high, 2] - sums[cell, low, 2]) * ploidy / 2, WATSON_TEMPLATES[ground] / ploidy
-        normal, either = _strands_of(w, c, mean, watson, about), -np.inf
+        normal, either = strands_of(w, c, mean, watson, about), -np.inf
         for chance, shift in ((watson, -on_one / ploidy), (1 - watson, on_one / ploidy)):
             if chance > 0:
-                either = _add_logs(either, math.log(chance) + _strands_of(w, c, mean, watson + shift, about))
-        found[0, cell] += _strands_of(w, c, mean, watson + on_all * (1 - 2 * watson), about) - normal
+                either = _add_logs(either, math.log(chance) + strands_of(w, c, mean, watson + shift, about))
+        found[0, cell] += strands_of(w, c, mean, watson + on_all * (1 - 2 * watson), about) - normal
         found[1, cell] += either - normal
     return found
 

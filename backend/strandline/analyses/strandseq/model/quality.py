@@ -24,6 +24,7 @@ _PUREST = 0.05
 _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
 _LEAST_LEVEL = 0.25
+_FEWEST_OWN_STEPS, _PAIRS_PER_OWN_STEP = 4, 100
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,12 @@ def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:
         return np.full(len(reads), np.nan), np.zeros(len(reads), dtype=bool)
     step = reads[:, left] / expected[:, left] - reads[:, left + 1] / expected[:, left + 1]
     noise = ((1 / expected[:, left] + 1 / expected[:, left + 1]) / p[:, None]).mean(axis=1)
-    excess = (step**2).mean(axis=1) - noise
+    # Waves recur all over the genome. The few large steps at the ends of a cell's own variants are no waves.
+    squares, own = (
+        np.sort(step**2, axis=1),
+        min(max(_FEWEST_OWN_STEPS, len(left) // _PAIRS_PER_OWN_STEP), len(left) - 1),
+    )
+    excess = np.minimum(squares, squares[:, -1 - own, None]).mean(axis=1) - noise
     # Compared as variances: most cells' waviness is zero, which would leave no spread to judge by.
     spread = NORMAL_MAD * np.median(np.abs(excess - np.median(excess)))
     beyond_chance = excess > 4 * noise * np.sqrt(3 / len(left))

@@ -1,0 +1,53 @@
+"""The gains and losses that a cell's strands show, so that they are not taken for its drift.
+
+One more copy on three is as small a step in depth as a wavy library's, but it moves the Watson share to a quarter.
+"""
+
+import numpy as np
+
+from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.events import CLEAR
+from strandline.analyses.strandseq.model.likelihood import strands_of
+from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.kernels import kernel
+
+
+def changes_by_strands(
+    coverage: Coverage, ground: IntArray, windows: IntArray, expected: FloatArray, cells: FloatArray
+) -> FloatArray:
+    """Shape (cells, windows): the copies as a share of the normal ones, or 1 unless the strands clearly agree.
+
+    Parameters
+    ----------
+    windows
+        Each window's first bin. None crosses from one stretch to the next.
+    expected
+        Shape (cells, windows): the reads of the normal copies.
+    cells
+        As in `Evidence`. Their drift is not used.
+    """
+    last = np.append(windows[1:], len(coverage.bins)) - 1
+    place = 3 * coverage.stretch[windows] + coverage.arm[windows]
+    # A run is a cell's windows on one arm with one strand state. A window with an exchange in it is a run alone.
+    begins = np.ones(expected.shape, dtype=bool)
+    begins[:, 1:] = (np.diff(place) != 0) | (ground[:, windows[:-1]] != ground[:, last[1:]])
+    first = np.flatnonzero(begins)
+    w, c, of_normal = (np.add.reduceat(each.ravel(), first) for each in (*coverage.strand_sums(windows), expected))
+    cell, window = np.divmod(first, len(windows))
+    normal = coverage.copies[windows[window]].astype(np.int64)
+    copies = np.rint(normal * (w + c) / np.maximum(of_normal, 1e-9)).astype(np.int64)
+    odd = np.flatnonzero((np.abs(copies - normal) <= 2) & (copies != normal) & (copies > 0))
+    as_changed, as_normal = (_on_grid(w[odd], c[odd], each[odd], cells[cell[odd]]) for each in (copies, normal))
+    shown, share = odd[as_changed - as_normal > CLEAR], np.ones(len(first))
+    share[shown] = copies[shown] / normal[shown]
+    return np.repeat(share, np.diff(first, append=expected.size)).reshape(expected.shape)
+
+
+@kernel
+def _on_grid(w: FloatArray, c: FloatArray, copies: IntArray, cells: FloatArray) -> FloatArray:
+    """Each run's ln P(w | w + c) for the likeliest number of Watson copies among `copies`."""
+    found = np.full(len(w), -np.inf)
+    for run in range(len(w)):
+        for watson in range(copies[run] + 1):
+            found[run] = max(found[run], strands_of(w[run], c[run], w[run] + c[run], watson / copies[run], cells[run]))
+    return found
