@@ -77,6 +77,7 @@ def test_a_triploid_cell_with_many_gains_is_not_wavy():
     counts = pd.concat(bins.frame().assign(cell=f"cell{at}", w=w[at], c=c[at]) for at in range(24))
     result = strandline.strandseq(counts)
     assert not result.cells.wavy.any()
+    assert result.cells.tau[0] < 1.3 * result.cells.tau.median()
     changed = result.arm_copies.query("call in ['gain', 'loss']")[["cell", "chrom", "copies"]]
     assert changed.to_numpy().tolist() == [["cell0", f"chr{number}", 4] for number in range(1, 9)]
 
