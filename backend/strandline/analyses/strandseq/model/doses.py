@@ -7,8 +7,8 @@ cell. A carrier's own reads are weighed against the doses that the other carrier
 import numpy as np
 from scipy import special
 
-from strandline.analyses.strandseq.model.events import CLEAR
-from strandline.analyses.strandseq.model.statuses import AMPLIFICATION, STATUSES
+from strandline.analyses.strandseq.model.events import CLEAR, OwnCalls
+from strandline.analyses.strandseq.model.statuses import AMPLIFICATION, STATUSES, haplotype_forms
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
@@ -50,6 +50,25 @@ def find_doses(
     row = np.where(dose[:, None] == best, fits + CLEAR * same_kind, -np.inf).argmax(axis=0)
     counted = np.where(amplified[row], np.maximum(best, np.rint(copies) - own.ploidy), best).astype(np.int64)
     return counted * clear, np.where(clear & (best != own.dose), alike[row], status)
+
+
+def own_calls(
+    status: int, dose: IntArray, of_dose: IntArray, ratios: dict[int, FloatArray], by_dose: dict[int, FloatArray]
+) -> OwnCalls:
+    """Add each cell's haplotype, evidence and next best status to what `find_doses` made of `by_dose`.
+
+    `ratios` are those of the statuses that the event was chosen from.
+    """
+    usual, named, log_ratio = of_dose == status, of_dose, ratios[status].copy()
+    for other in np.unique(of_dose[~usual]).tolist():
+        log_ratio[of_dose == other] = by_dose[other][of_dose == other]
+    if (forms := haplotype_forms(status)) and forms[1] in ratios and status == forms[0]:
+        lean = (ratios[forms[1]] - ratios[forms[2]]) * usual
+        named = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], of_dose)
+    rivals = np.array([number for number in ratios if not STATUSES[number].haplotype], dtype=np.int8)
+    is_own = rivals[:, None] == np.where(usual, status - STATUSES[status].haplotype, of_dose)
+    fits = np.where(is_own, -np.inf, [ratios[number] for number in rivals])
+    return OwnCalls(named.astype(np.int8), dose, log_ratio, rivals[fits.argmax(axis=0)], fits.max(axis=0))
 
 
 @kernel

@@ -16,7 +16,7 @@ _JOINED = (4, 10, 1000)
 _FEWEST_STRETCHES = 8
 _LONG_ENOUGH = 0.25
 _DRIFT_REACH = 1.5
-_CHANGE_OF_COPIES = 0.3
+CHANGE_OF_COPIES = 0.3
 _MEDIAN_CHI_SQUARE = 0.4549
 
 
@@ -60,11 +60,11 @@ def fit_drift(
 def _variances(seen: FloatArray, expected: FloatArray, p: FloatArray, kept: BoolArray) -> FloatArray:
     """Each cell's variance of log depth beyond counting noise, from the median window that has normal copies."""
     ratio = np.log((seen[:, kept] + 0.5) / (expected[:, kept] + 0.5))
-    squares = np.sort(np.where(np.abs(ratio) < _CHANGE_OF_COPIES, ratio**2, np.inf), axis=1)
+    squares = np.sort(np.where(np.abs(ratio) < CHANGE_OF_COPIES, ratio**2, np.inf), axis=1)
     normal = np.isfinite(squares).sum(axis=1)
     middle = np.take_along_axis(squares, np.column_stack([(normal - 1) // 2, normal // 2]), axis=1).mean(axis=1)
     noise = np.median(1 / (p[:, None] * (expected[:, kept] + 0.5)), axis=1)
-    return np.asarray(np.minimum(middle, _CHANGE_OF_COPIES**2) / _MEDIAN_CHI_SQUARE - noise)
+    return np.asarray(np.minimum(middle, CHANGE_OF_COPIES**2) / _MEDIAN_CHI_SQUARE - noise)
 
 
 def drift_of_windows(seen: FloatArray, expected: FloatArray, p: float) -> FloatArray:

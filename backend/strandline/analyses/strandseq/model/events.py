@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -27,6 +28,19 @@ class CallRules:
     """The counts themselves have had the bins' depth evened out."""
 
 
+class OwnCalls(NamedTuple):
+    """What each cell has, if it is a carrier of an event."""
+
+    status: IntArray
+    """The event's, with the haplotype or the other dose that the cell's reads show."""
+    dose: IntArray
+    """The copies that it has gained, lost or inverted; 0 if that is unclear."""
+    log_ratio: FloatArray
+    """The log-likelihood ratio of that status to no variant."""
+    runner_up: IntArray
+    runner_up_log_ratio: FloatArray
+
+
 @dataclass(frozen=True)
 class Event:
     """Bins are numbered as in the `Coverage`; the arrays have one value per cell."""
@@ -40,14 +54,7 @@ class Event:
     """`CHROMOSOME`, `ARM`, or empty."""
     posterior: FloatArray
     log_ratio: FloatArray
-    cell_status: IntArray
-    """The event's status, with the haplotype or the other dose that a cell's own reads show."""
-    dose: IntArray
-    """The copies that a cell has gained, lost or inverted if it is a carrier; 0 if that is unclear."""
-    cell_log_ratio: FloatArray
-    """`log_ratio`, for the status of the cell's own dose."""
-    runner_up: IntArray
-    runner_up_log_ratio: FloatArray
+    own: OwnCalls
     cell_copies: FloatArray
     extra_strand: FloatArray
     """For a gain of one copy, the log odds that the extra copy is Watson."""

@@ -13,7 +13,7 @@ from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drif
 from strandline.analyses.strandseq.model.excursions import judge_excursions
 from strandline.analyses.strandseq.model.imbalance import fit_imbalance
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
-from strandline.analyses.strandseq.model.own_changes import changes_by_strands
+from strandline.analyses.strandseq.model.own_changes import changes_by_strands, local_steps
 from strandline.analyses.strandseq.model.paths import (
     LONGEST_INVERSION_MB,
     SWITCH_COST,
@@ -87,7 +87,8 @@ def fit_cells(coverage: Coverage) -> Fit:
 
     tracer = _Tracer(coverage, gc, path, exposure)
     parts = [cell for some in map_chunks(tracer.second_pass, chunks, stage="Finding strand states") for cell in some]
-    fitted, seen, expected = zip(*parts, strict=True)
+    fitted, by_window = zip(*parts, strict=True)
+    seen, expected, stepped = np.stack(by_window, axis=1)
     depth, p, background, gc_slope, by_gc, _ = map(np.array, zip(*fitted, strict=True))
 
     def find_grounds(shared: BoolArray, longest: FloatArray) -> None:
@@ -103,9 +104,10 @@ def fit_cells(coverage: Coverage) -> Fit:
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
     strand_noise = np.column_stack([p, background, np.zeros((cells, 2)), np.nan_to_num(imbalance)])
-    changes = changes_by_strands(coverage, ground, tracer.windows, np.array(expected), strand_noise)
+    changes = changes_by_strands(coverage, ground, tracer.windows, expected, strand_noise)
+    expected = np.where(changes == 1, expected + stepped, changes * expected)
     filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
-    local, broad = fit_drift(np.array(seen), changes * expected, p, coverage.stretch[tracer.windows], filled)
+    local, broad = fit_drift(seen, expected, p, coverage.stretch[tracer.windows], filled)
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
     drifts = local, np.fmax(broad, imbalance), imbalance
     return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)
@@ -139,17 +141,19 @@ class _Tracer:
             dispersions.append(p)
         return sums, dispersions
 
-    def second_pass(self, cells: range) -> list[tuple[_Cell, FloatArray, FloatArray]]:
-        """Each cell's fit, and the reads seen and expected in each of `windows`."""
-        found: list[tuple[_Cell, FloatArray, FloatArray]] = []
+    def second_pass(self, cells: range) -> list[tuple[_Cell, FloatArray]]:
+        """Each cell's fit; and for each of `windows` the reads seen, those expected, and those of `local_steps`."""
+        found: list[tuple[_Cell, FloatArray]] = []
         for cell in cells:
             reads = self._reads(cell)
             fitted = self._refit(cell, reads)
-            seen, offered = (np.add.reduceat(each, self.windows) for each in (reads, self._offered(fitted.by_gc)))
+            by_bin = fitted.depth * self._offered(fitted.by_gc)
+            seen, expected = (np.add.reduceat(each, self.windows) for each in (reads, by_bin))
             # The path sums its evidence bin by bin, so drift left in would pass for other copies, and hide exchanges.
-            waves = drift_of_windows(seen, fitted.depth * offered, fitted.p)
+            waves = drift_of_windows(seen, expected, fitted.p)
             self._trace(cell, fitted, np.repeat(waves, np.diff(self.windows, append=len(reads))))
-            found.append((fitted, seen, fitted.depth * offered))
+            stepped = local_steps(self.coverage, self.path[cell], self.windows, reads, by_bin)
+            found.append((fitted, np.array([seen, expected, stepped])))
         return found
 
     def _refit(self, cell: int, reads: FloatArray) -> _Cell:

@@ -6,10 +6,27 @@ One more copy on three is as small a step in depth as a wavy library's, but it m
 import numpy as np
 
 from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.drift import CHANGE_OF_COPIES
 from strandline.analyses.strandseq.model.events import CLEAR
 from strandline.analyses.strandseq.model.likelihood import strands_of
+from strandline.analyses.strandseq.model.statuses import CLASS_COPIES
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
+
+
+def local_steps(
+    coverage: Coverage, path: IntArray, windows: IntArray, reads: FloatArray, expected: FloatArray
+) -> FloatArray:
+    """The reads that one cell's short, steep gains and losses add to each window. The other arrays are by bin.
+
+    A window with such a step in depth is left out of the drift. But one that the step fills in part would not be.
+    """
+    first = np.union1d(np.flatnonzero(np.diff(path)) + 1, coverage.edges[:-1])
+    length, stretch = np.diff(first, append=len(path)), np.searchsorted(coverage.edges, first, side="right") - 1
+    ratio = (np.add.reduceat(reads, first) + 0.5) / (np.add.reduceat(expected, first) + 0.5)
+    steep = (CLASS_COPIES[path[first]] != coverage.ploidy[stretch]) & (np.abs(np.log(ratio)) >= CHANGE_OF_COPIES)
+    short = 2 * length < np.diff(coverage.edges)[stretch]
+    return np.add.reduceat(expected * np.repeat((ratio - 1) * (steep & short), length), windows)
 
 
 def changes_by_strands(

@@ -113,8 +113,13 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
     return off_share, two & (2 * two.sum() <= len(two))
 
 
-def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:
-    """How much neighbouring 2 Mb windows differ beyond counting noise, and which cells stand out for it."""
+def waviness(
+    coverage: Coverage, p: FloatArray, shared: list[tuple[BoolArray, IntArray]]
+) -> tuple[FloatArray, BoolArray]:
+    """How much neighbouring 2 Mb windows differ beyond counting noise, and which cells stand out for it.
+
+    `shared` has the carriers of each gain or loss that several cells have, and its first and last bin among all bins.
+    """
     first, filled = coverage.windows(_WAVE_WINDOW)
     reads = np.add(*coverage.strand_sums(first))
     totals = reads.sum(axis=1, keepdims=True)
@@ -127,11 +132,12 @@ def waviness(coverage: Coverage, p: FloatArray) -> tuple[FloatArray, BoolArray]:
         return np.full(len(reads), np.nan), np.zeros(len(reads), dtype=bool)
     step = reads[:, left] / expected[:, left] - reads[:, left + 1] / expected[:, left + 1]
     noise = ((1 / expected[:, left] + 1 / expected[:, left + 1]) / p[:, None]).mean(axis=1)
-    # Waves recur all over the genome. The few large steps at the ends of a cell's own variants are no waves.
-    squares, own = (
-        np.sort(step**2, axis=1),
-        min(max(_FEWEST_OWN_STEPS, len(left) // _PAIRS_PER_OWN_STEP), len(left) - 1),
-    )
+    at_an_end = np.zeros(reads.shape, dtype=bool)
+    for carriers, ends in shared:
+        at_an_end[np.ix_(carriers, np.searchsorted(coverage.index[first], ends, side="right") - 1)] = True
+    # Waves recur all over the genome. The few large steps at the ends of a cell's own variants are no waves either.
+    squares = np.sort(np.where(at_an_end[:, left] | at_an_end[:, left + 1], noise[:, None], step**2), axis=1)
+    own = min(max(_FEWEST_OWN_STEPS, len(left) // _PAIRS_PER_OWN_STEP), len(left) - 1)
     excess = np.minimum(squares, squares[:, -1 - own, None]).mean(axis=1) - noise
     # Compared as variances: most cells' waviness is zero, which would leave no spread to judge by.
     spread = NORMAL_MAD * np.median(np.abs(excess - np.median(excess)))

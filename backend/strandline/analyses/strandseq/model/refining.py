@@ -107,7 +107,7 @@ def _carriers_reads(
         if (fit.ground[cell, first:after] != ground).any():
             continue
         w, c = (strand[cell, event.first : event.after].sum() for strand in (coverage.watson, coverage.crick))
-        forms = st.FORMS[event.cell_status[cell], ground, : st.FORM_COUNTS[event.cell_status[cell], ground]]
+        forms = st.FORMS[event.own.status[cell], ground, : st.FORM_COUNTS[event.own.status[cell], ground]]
         shares = st.CLASS_WATSON[forms] / st.CLASS_COPIES[forms]
         outside, inside = (
             st.WATSON_TEMPLATES[ground] / st.HOMOLOGUES[ground],

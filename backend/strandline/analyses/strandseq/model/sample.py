@@ -10,7 +10,7 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
-from strandline.analyses.strandseq.model.events import CallRules, Event, without_damage, without_waves
+from strandline.analyses.strandseq.model.events import PASS, CallRules, Event, without_damage, without_waves
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
@@ -29,6 +29,7 @@ from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
 
+_FEWEST_IN_A_CLONE = 3
 _WAVY_DRIFT = 2.0
 _WAVY_IMBALANCE = 0.09
 """Twice what every cell is allowed."""
@@ -138,7 +139,8 @@ def analyse_sample(
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
-    waves, wavy = waviness(everywhere, fit.p)
+    ends = [(e.called(rules), coverage.index[[e.first, e.after - 1]]) for e in events if e.gained and e.filter == PASS]
+    waves, wavy = waviness(everywhere, fit.p, [each for each in ends if each[0].sum() >= _FEWEST_IN_A_CLONE])
     drift = np.hypot(fit.local_drift, fit.broad_drift)
     wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, rules) for event in events]

@@ -34,7 +34,7 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
 
     Taking bins only ever lowers other candidates' scores, so each is scored again when its turn comes.
     """
-    events = list(aneuploid_arms(stretch))
+    events, statuses = list(aneuploid_arms(stretch)), statuses_for(stretch.ploidy, phased=stretch.phased)
     heap = [(-score, first, after) for score, first, after in _candidates(stretch, departures)]
     heapq.heapify(heap)
     refused: set[tuple[int, int]] = set()
@@ -48,12 +48,14 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
             continue
         if (ends := _polished(stretch, first, after, status)) in refused:
             continue
-        event = stretch.assess(*ends, statuses_for(stretch.ploidy, phased=stretch.phased))
+        event = stretch.assess(*ends, statuses)
+        if (own := stretch.trimmed(*ends, event.posterior > 0.5)) != ends:
+            event = stretch.assess(*own, statuses)
         if event.llr < stretch.rules.min_llr or any(_repeats(event, earlier) for earlier in events):
             refused.add(ends)
             continue
         events.append(stretch.filtered(event, least_llr=stretch.rules.min_llr, earlier=events))
-        stretch.take(*ends, event.posterior > 0.5)
+        stretch.take(*own, event.posterior > 0.5)
         heapq.heappush(heap, (-score, first, after))
     return events
 

@@ -9,7 +9,7 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
-from strandline.analyses.strandseq.model.doses import find_doses
+from strandline.analyses.strandseq.model.doses import find_doses, own_calls
 from strandline.analyses.strandseq.model.events import (
     CHROMOSOME,
     CLEAR,
@@ -18,6 +18,7 @@ from strandline.analyses.strandseq.model.events import (
     SINGLE_CELL_INVERSION,
     CallRules,
     Event,
+    OwnCalls,
 )
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
@@ -91,6 +92,16 @@ class Stretch:
         """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
         remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
 
+    def trimmed(self, first: int, after: int, carriers: BoolArray) -> tuple[int, int]:
+        """Without the bins at either end that earlier events have taken from all carriers, but for `take`'s margin.
+
+        Such bins neither add to an event's evidence nor lower it, so an end could come to rest anywhere in them.
+        """
+        free = np.flatnonzero((np.diff(self.evidence.sums[carriers, first : after + 1, 2]) > 1e-6).any(axis=0))
+        return (
+            (first + max(0, int(free[0]) - 1), min(after, first + int(free[-1]) + 2)) if len(free) else (first, after)
+        )
+
     def _totals(self, first: int, after: int) -> FloatArray:
         """Shape (3, cells): Watson reads, Crick reads, and the reads of two copies."""
         return np.asarray((self.evidence.sums[:, after] - self.evidence.sums[:, first]).T)
@@ -120,7 +131,7 @@ class Stretch:
         # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
         if after - first > SHORT_BINS and support[status] >= self.rules.min_llr:
             # Where a cell's strands fit no normal cell, a wrong status also beats none.
-            wrong = self._has_other_copies(first, after, status, ratios[status])
+            wrong = self._has_other_copies(first, after, status, ratios[status], statuses)
             left = np.where(wrong, IMPOSSIBLE, ratios[status])
             if best_fraction(left, np.zeros(len(left)))[1] >= self.rules.min_llr:
                 ratios[status] = left
@@ -128,14 +139,15 @@ class Stretch:
                 return self.assess(first, after, np.array([statuses[0], *others]))
         return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
 
-    def _has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray) -> BoolArray:
-        """The possible carriers that have an event's evidence for other copies: alone by depth, or together.
+    def _has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray, offered: IntArray) -> BoolArray:
+        """The possible carriers that have an event's evidence for other `offered` copies: alone by depth, or together.
 
         Strands count only where the depth agrees, since a wrong strand state can mimic them. The depth must agree
         whether or not the median cell's departure from its supposed copies is a bias.
         """
         copies, possible = st.STATUS_COPIES, ratio > -CLEAR
-        rivals = [n for n in self.unphased[1:] if copies[n] != copies[status] and STATUSES[n].kind != st.AMPLIFICATION]
+        others = set(copies[offered].tolist()) - {copies[status]}
+        rivals = [n for n in self.unphased[1:] if copies[n] in others and STATUSES[n].kind != st.AMPLIFICATION]
         supposed = np.where(ratio > 0, copies[status], self.ploidy) * ~is_taken(ratio)
         departures = self._copies(first, after)[supposed > 0] / supposed[supposed > 0]
         bias = max(1e-3, float(np.median(departures))) if len(departures) else 1.0
@@ -145,7 +157,7 @@ class Stretch:
             return np.asarray(found[1:] - found[0])
 
         by_depth, by_strands = np.minimum(gaps(DEPTH_ALONE, 1.0), gaps(DEPTH_ALONE, bias)), gaps(STRANDS_ONLY, 1.0)
-        other = by_depth.max(axis=0) > self.rules.min_llr
+        other = by_depth.max(axis=0, initial=0) > self.rules.min_llr
         for gap in by_depth + np.where(by_depth > 0, by_strands, by_strands.clip(max=0)):
             fraction, llr = best_fraction(gap[possible], np.zeros(possible.sum()))
             other |= (llr >= self.rules.min_llr) & (gap + special.logit(fraction) > 0)
@@ -183,18 +195,7 @@ class Stretch:
         """`ratios` has each cell's log-likelihood ratio to no variant, for `status` and its rivals."""
         ratio = np.array(ratios[status])
         fraction, llr = best_fraction(ratio, np.zeros(len(ratio)))
-        posterior, copies = special.expit(ratio + special.logit(max(fraction, least_prior))), self._copies(first, after)
-        # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
-        telling = self._steady(first, after) if STATUSES[status].kind == st.INVERSION and self.ploidy > 1 else True
-        dose, cell_status = find_doses(status, ratios, posterior * telling, copies, self.rules.min_posterior)
-        dose, cell_status = dose * telling, np.where(telling, cell_status, status)
-        others = np.array([number for number in ratios if not STATUSES[number].haplotype], dtype=np.int8)
-        rivals, usual = np.array([ratios[number] for number in others]), cell_status == status
-        own = others[:, None] == np.where(usual, status - STATUSES[status].haplotype, cell_status)
-        own_ratio, rivals = np.where(usual, ratio, (rivals * own).sum(axis=0)), np.where(own, -np.inf, rivals)
-        if (forms := st.haplotype_forms(status)) and forms[1] in ratios and status == forms[0]:
-            lean = (ratios[forms[1]] - ratios[forms[2]]) * usual
-            cell_status = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], cell_status)
+        posterior = special.expit(ratio + special.logit(max(fraction, least_prior)))
         return Event(
             first=self.offset + first,
             after=self.offset + after,
@@ -204,15 +205,27 @@ class Stretch:
             extent=extent,
             posterior=posterior,
             log_ratio=ratio,
-            cell_status=cell_status.astype(np.int8),
-            dose=dose,
-            cell_log_ratio=own_ratio,
-            runner_up=others[rivals.argmax(axis=0)],
-            runner_up_log_ratio=rivals.max(axis=0),
-            cell_copies=copies,
+            own=self._own_calls(first, after, status, ratios, posterior),
+            cell_copies=self._copies(first, after),
             extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
             beyond_depth=self._beyond_depth(first, after, status, ratio),
         )
+
+    def _own_calls(
+        self, first: int, after: int, status: int, ratios: dict[int, FloatArray], carries: FloatArray
+    ) -> OwnCalls:
+        by_dose, telling = ratios, np.ones(len(carries), dtype=bool)
+        if STATUSES[status].gained:
+            # The search may not have offered every number of copies.
+            statuses = np.union1d(self.unphased, [status])
+            found = log_likelihoods(self.evidence, first, after, statuses, FULL, 1.0)
+            by_dose = dict(zip(statuses.tolist(), found - found[0], strict=True))
+        elif self.ploidy > 1:
+            # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
+            telling = self._steady(first, after)
+        copies = self._copies(first, after)
+        dose, of_dose = find_doses(status, by_dose, carries * telling, copies, self.rules.min_posterior)
+        return own_calls(status, dose * telling, np.where(telling, of_dose, status), ratios, by_dose)
 
     def _beyond_depth(self, first: int, after: int, status: int, ratio: FloatArray) -> FloatArray:
         if STATUSES[status].copies == self.ploidy:
@@ -237,7 +250,7 @@ class Stretch:
         """The event with its filter, and its evidence for being in only some of the cells."""
         first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
         carriers = int(event.called(self.rules).sum())
-        bias = self._bias_llr(first, after, WITH_DIPS if event.aneuploid else FULL)
+        bias = self._bias_llr(first, after, ~is_taken(event.log_ratio), WITH_DIPS if event.aneuploid else FULL)
         event = replace(event, subclonal=self._subclonal_llr(first, after, event.status, event.log_ratio, bias))
         vouched = (event.aneuploid or event.extent) and self._others_keep(event)
         if status.copies != self.ploidy and not vouched and self._rests_on_depth(event, carriers, bias, least_llr):
@@ -261,14 +274,14 @@ class Stretch:
         steady[cell[(low <= max(0, first - _BESIDE)) & (high >= min(self.bins, after + _BESIDE))]] = True
         return steady
 
-    def _bias_llr(self, first: int, after: int, mode: int) -> float:
-        """The evidence for the same change of depth in all cells, and none in their strands."""
-        w, c, expected = self._totals(first, after).sum(axis=1)
+    def _bias_llr(self, first: int, after: int, cells: BoolArray, mode: int) -> float:
+        """The evidence for the same change of depth in all of `cells`, and none in their strands."""
+        w, c, expected = self._totals(first, after)[:, cells].sum(axis=1)
         scale = max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2))
         unbiased, biased = (
             log_likelihoods(self.evidence, first, after, self.unphased[:1], mode, by) for by in (1.0, scale)
         )
-        return max(0.0, float((biased - unbiased).sum()))
+        return max(0.0, float((biased - unbiased)[0, cells].sum()))
 
     def _subclonal_llr(self, first: int, after: int, status: int, ratio: FloatArray, bias: float) -> float:
         """Cells are alike if all carry the event, if all do whose strand state can show it, or if all carry part of it.

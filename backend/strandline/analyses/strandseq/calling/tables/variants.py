@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -86,15 +87,15 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
     cell = np.concatenate([np.zeros(0, dtype=np.int64), *carriers])
 
     def per_carrier(field: str, kind: type) -> NDArray[Any]:
-        values = [getattr(event, field)[cells] for event, cells in zip(events, carriers, strict=True)]
+        values = [attrgetter(field)(event)[cells] for event, cells in zip(events, carriers, strict=True)]
         return np.concatenate([np.zeros(0, dtype=kind), *values])
 
     status, second, ratio = (
-        per_carrier("cell_status", int),
-        per_carrier("runner_up", int),
-        per_carrier("cell_log_ratio", float),
+        per_carrier("own.status", int),
+        per_carrier("own.runner_up", int),
+        per_carrier("own.log_ratio", float),
     )
-    dose = pd.Series(per_carrier("dose", int), dtype="Int64").replace(0, pd.NA)
+    dose = pd.Series(per_carrier("own.dose", int), dtype="Int64").replace(0, pd.NA)
     first, after = np.array([(event.first, event.after) for event in events], dtype=np.int64).reshape(-1, 2)[number].T
     exposure = np.append(0, np.cumsum(sample.genome.coverage.exposure))
     calls = described.iloc[number].reset_index(drop=True).rename(columns={"cell_fraction": "af"})
@@ -104,11 +105,11 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
         cell=cell,
         scalar=(after - first) / (exposure[after] - exposure[first]),
         sv_call_name=_NAMES[status],
-        sv_call_haplotype=_CODES[status],
+        sv_call_haplotype=pd.Series(_CODES[status], dtype=object).where(dose.notna(), None),
         sv_call_name_2nd=_NAMES[second],
         sv_call_haplotype_2nd=_CODES[second],
         llr_to_ref=ratio,
-        llr_to_2nd=ratio - per_carrier("runner_up_log_ratio", float),
+        llr_to_2nd=ratio - per_carrier("own.runner_up_log_ratio", float),
         posterior=per_carrier("posterior", float),
         imputed=np.abs(ratio) < 1e-9,
         dose=dose,
