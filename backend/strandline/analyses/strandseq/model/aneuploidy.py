@@ -73,15 +73,18 @@ def _regions(stretch: Stretch) -> list[tuple[int, int, str]]:
 
 
 def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray) -> BoolArray:
-    """Shape (statuses, cells): whether no sizeable part of the region clearly has the normal copies instead."""
+    """Shape (statuses, cells): whether no sizeable part clearly has the normal copies, or the opposite change."""
     tiles = max(2, round((after - first) * stretch.evidence.bin_mb / DRIFT_MB))
     shape = len(statuses), len(stretch.genome.cells)
     against: FloatArray = np.zeros(shape)
     length, even = np.zeros(shape), np.ones(shape, dtype=bool)
+    gained = st.STATUS_COPIES[statuses] - stretch.ploidy
+    opposed = np.outer(gained, gained) <= 0
     for low, high in pairwise(np.linspace(first, after, tiles + 1).astype(int).tolist()):
         found = log_likelihoods(stretch.evidence, low, high, statuses, FULL, 1.0)
+        instead = np.where(opposed[:, :, None], found, -np.inf).max(axis=1)
         # The best run of tiles that ends here, by Kadane's recursion. No one tile may speak for its neighbours.
-        against = np.maximum(0, against + np.minimum(found[0] - found, _UNCHANGED_LLR + 1))
-        length = (length + (found[0] > found)) * (against > 0)
+        against = np.maximum(0, against + np.minimum(instead - found, _UNCHANGED_LLR + 1))
+        length = (length + (instead > found)) * (against > 0)
         even &= (against < _UNCHANGED_LLR) | (length <= _MOST_UNCHANGED * tiles)
     return even

@@ -7,6 +7,7 @@ import numpy as np
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
 from strandline.analyses.strandseq.model.coverage import Runs, some_cells
+from strandline.analyses.strandseq.model.ends import with_own_ends
 from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.likelihood import quick_best, refine
 from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
@@ -48,14 +49,12 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
             continue
         if (ends := _polished(stretch, first, after, status)) in refused:
             continue
-        event = stretch.assess(*ends, statuses)
-        if (own := stretch.trimmed(*ends, event.posterior > 0.5)) != ends:
-            event = stretch.assess(*own, statuses)
+        event = with_own_ends(stretch, stretch.assess(*ends, statuses), statuses)
         if event.llr < stretch.rules.min_llr or any(_repeats(event, earlier) for earlier in events):
             refused.add(ends)
             continue
         events.append(stretch.filtered(event, least_llr=stretch.rules.min_llr, earlier=events))
-        stretch.take(*own, event.posterior > 0.5)
+        stretch.take(event.first - stretch.offset, event.after - stretch.offset, event.posterior > 0.5)
         heapq.heappush(heap, (-score, first, after))
     return events
 

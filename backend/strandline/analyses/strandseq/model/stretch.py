@@ -92,16 +92,6 @@ class Stretch:
         """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
         remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
 
-    def trimmed(self, first: int, after: int, carriers: BoolArray) -> tuple[int, int]:
-        """Without the bins at either end that earlier events have taken from all carriers, but for `take`'s margin.
-
-        Such bins neither add to an event's evidence nor lower it, so an end could come to rest anywhere in them.
-        """
-        free = np.flatnonzero((np.diff(self.evidence.sums[carriers, first : after + 1, 2]) > 1e-6).any(axis=0))
-        return (
-            (first + max(0, int(free[0]) - 1), min(after, first + int(free[-1]) + 2)) if len(free) else (first, after)
-        )
-
     def _totals(self, first: int, after: int) -> FloatArray:
         """Shape (3, cells): Watson reads, Crick reads, and the reads of two copies."""
         return np.asarray((self.evidence.sums[:, after] - self.evidence.sums[:, first]).T)
@@ -131,7 +121,7 @@ class Stretch:
         # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
         if after - first > SHORT_BINS and support[status] >= self.rules.min_llr:
             # Where a cell's strands fit no normal cell, a wrong status also beats none.
-            wrong = self._has_other_copies(first, after, status, ratios[status], statuses)
+            wrong = self.has_other_copies(first, after, status, ratios[status], statuses)
             left = np.where(wrong, IMPOSSIBLE, ratios[status])
             if best_fraction(left, np.zeros(len(left)))[1] >= self.rules.min_llr:
                 ratios[status] = left
@@ -139,7 +129,7 @@ class Stretch:
                 return self.assess(first, after, np.array([statuses[0], *others]))
         return self.event(first, after, status, ratios, CHROMOSOME if whole else "")
 
-    def _has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray, offered: IntArray) -> BoolArray:
+    def has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray, offered: IntArray) -> BoolArray:
         """The possible carriers that have an event's evidence for other `offered` copies: alone by depth, or together.
 
         Strands count only where the depth agrees, since a wrong strand state can mimic them. The depth must agree
