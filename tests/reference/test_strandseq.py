@@ -1,5 +1,6 @@
 """Strand-seq on public cells, beside MosaiCatcher, TranslocatoR and PloidyAssignR."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -189,6 +190,16 @@ def test_most_k562_cells_have_the_published_copies_and_none_is_dropped(k562):
     assert len(commonest) > 2750
     assert (commonest.copies == commonest.cons_ploidy).mean() >= 0.965
     assert k562.summary["cells_passed"] == 81
+
+
+def test_no_k562_cell_has_gained_and_lost_the_same_long_stretch(k562):
+    calls = k562.sv_calls.query("filter == 'PASS' and num_bins >= 100 and copies >= 0")
+    calls = calls.merge(k562.events[["event", "normal_copies"]])
+    gains, losses = calls.query("copies > normal_copies"), calls.query("copies < normal_copies")
+    pairs = gains.merge(losses, on=["cell", "chrom"])
+    shared = np.minimum(pairs.end_x, pairs.end_y) - np.maximum(pairs.start_x, pairs.start_y)
+    assert len(pairs) > 3
+    assert shared.max() < 1e6
 
 
 def test_the_k562_library_with_unclear_strands_and_most_switches_is_not_in_the_rates(k562):

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
@@ -14,6 +15,25 @@ def second_hits(stem, megabases, carriers, seed):
     hits = ((f"{stem}_hom", range(3)), (f"{stem}_h1", range(3, carriers)))
     variants = [Variant("chr1", 20 * MB, (20 + megabases) * MB, *hit) for hit in hits]
     return Experiment(genome(8, 60), 2 * carriers, variants, drift=REAL_DRIFT, seed=seed)
+
+
+def by_hand(changes, cells=12, drift=0.0, ploidy=2):
+    """Half of the cells have both strands on chr1. `changes` there are (cell, start, end, Watson and Crick copies)."""
+    random, bins = np.random.default_rng(0), Experiment(genome(8, 60), 1, bin_size=200_000).bins
+    watson = random.binomial(ploidy, 0.5, (cells, 8))
+    watson[:, 0] = np.resize([ploidy - 1, 1, ploidy, 0], cells)
+    copies = np.array([watson, ploidy - watson], dtype=float)[:, :, bins.chromosome]
+    for cell, start, end, *strands in changes:
+        copies[:, cell, (bins.chromosome == 0) & (bins.start >= start) & (bins.start < end)] = np.c_[strands]
+    depth = random.lognormal(0, drift, (cells, 8)) ** (np.arange(8) > 0)
+    return table_of(bins, *random.poisson(depth[:, bins.chromosome] * (40 * copies + 0.8)))
+
+
+def table_of(bins, watson, crick):
+    """The cells are called cell0, cell1, ..."""
+    frame = bins.frame()
+    cells = [frame.assign(cell=f"cell{at}", w=watson[at], c=crick[at]) for at in range(len(watson))]
+    return pd.concat(cells, ignore_index=True)
 
 
 def counts_of(experiment, sample="simulated"):

@@ -114,11 +114,11 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
 
 
 def waviness(
-    coverage: Coverage, p: FloatArray, shared: list[tuple[BoolArray, IntArray]]
+    coverage: Coverage, p: FloatArray, true_steps: list[tuple[BoolArray, IntArray]]
 ) -> tuple[FloatArray, BoolArray]:
     """How much neighbouring 2 Mb windows differ beyond counting noise, and which cells stand out for it.
 
-    `shared` has the carriers of each gain or loss that several cells have, and its first and last bin among all bins.
+    `true_steps` has the carriers of each gain or loss that is no wave, and its first and last bin among all bins.
     """
     first, filled = coverage.windows(_WAVE_WINDOW)
     reads = np.add(*coverage.strand_sums(first))
@@ -133,7 +133,7 @@ def waviness(
     step = reads[:, left] / expected[:, left] - reads[:, left + 1] / expected[:, left + 1]
     noise = ((1 / expected[:, left] + 1 / expected[:, left + 1]) / p[:, None]).mean(axis=1)
     at_an_end = np.zeros(reads.shape, dtype=bool)
-    for carriers, ends in shared:
+    for carriers, ends in true_steps:
         at_an_end[np.ix_(carriers, np.searchsorted(coverage.index[first], ends, side="right") - 1)] = True
     # Waves recur all over the genome. The few large steps at the ends of a cell's own variants are no waves either.
     squares = np.sort(np.where(at_an_end[:, left] | at_an_end[:, left + 1], noise[:, None], step**2), axis=1)

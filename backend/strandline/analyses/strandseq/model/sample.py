@@ -139,8 +139,7 @@ def analyse_sample(
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
-    ends = [(e.called(rules), coverage.index[[e.first, e.after - 1]]) for e in events if e.gained and e.filter == PASS]
-    waves, wavy = waviness(everywhere, fit.p, [each for each in ends if each[0].sum() >= _FEWEST_IN_A_CLONE])
+    waves, wavy = waviness(everywhere, fit.p, _true_steps(events, coverage, rules))
     drift = np.hypot(fit.local_drift, fit.broad_drift)
     wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, rules) for event in events]
@@ -149,6 +148,16 @@ def analyse_sample(
         checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, strands, phase, disagreement,
         damaged, waves, wavy,
     )  # fmt: skip
+
+
+def _true_steps(events: list[Event], coverage: Coverage, rules: CallRules) -> list[tuple[BoolArray, IntArray]]:
+    """For `waviness`: the gains and losses that a clone shares, or that fill a whole region."""
+    return [
+        (event.called(rules), coverage.index[[event.first, event.after - 1]])
+        for event in events
+        if event.gained and event.filter == PASS
+        if event.aneuploid or event.called(rules).sum() >= _FEWEST_IN_A_CLONE
+    ]
 
 
 def _single_cells(checked: Checked) -> tuple[Checked, IntArray, Coverage, CopyNumber]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 from operator import attrgetter
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def events_table(sample: Sample, events: Sequence[Event], names: Sequence[str]) 
             "kind": kinds,
             "cell_fraction": fraction,
             "llr": np.array([event.llr for event in events], dtype=float),
-            "copy_number": np.array([_copies(event) for event in events], dtype=float),
+            "copy_number": np.array(list(map(_copies, events, carriers)), dtype=float),
             "normal_copies": sample.genome.coverage.copies[first],
             "num_bins": after - first,
             "sample": sample.name,
@@ -74,10 +75,11 @@ def _kind(event: Event) -> str:
     return f"{event.extent} {change}" if event.extent and change else kind
 
 
-def _copies(event: Event) -> float:
-    if (status := STATUSES[event.status]).kind != st.AMPLIFICATION:
-        return status.copies
-    return round(float(np.average(event.cell_copies, weights=event.posterior)), 1)
+def _copies(event: Event, carriers: IntArray) -> float:
+    if (status := STATUSES[event.status]).kind == st.AMPLIFICATION:
+        return round(float(np.average(event.cell_copies, weights=event.posterior)), 1)
+    doses = np.where(event.own.dose, event.own.dose, status.dose)[carriers].tolist() or [status.dose]
+    return float(status.ploidy + np.sign(status.gained) * median_low(doses))
 
 
 def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame) -> pd.DataFrame:
