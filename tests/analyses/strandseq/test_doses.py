@@ -141,3 +141,13 @@ def test_neighbouring_changes_of_one_cell_keep_their_own_ends_and_copies(pieces)
     changes = [(0, start * MB, end * MB, w, c) for start, end, w, c in pieces]
     result = strandline.strandseq(by_hand(changes, cells=24, ploidy=3))
     assert own_copies(result, "cell0") == [(start, end, w + c) for start, end, w, c in pieces]
+
+
+def test_a_carrier_whose_loss_is_shorter_than_the_others_has_its_own_end(tmp_path):
+    cells = [cell for cell in range(24) if cell % 4 < 2]
+    result = strandline.strandseq(by_hand([(cell, 0, (34 if cell else 26) * MB, 1, 0) for cell in cells], 24))
+    assert [own_copies(result, cell) for cell in ("cell0", "cell1")] == [[(0, 26, 1)], [(0, 34, 1)]]
+    assert set(result.arm_copies.query("call == 'loss'").cell) == {f"cell{cell}" for cell in cells[1:]}
+    with pysam.VariantFile(str(result.export("events.vcf", tmp_path / "events.vcf"))) as vcf:
+        (record,) = vcf
+        assert [(record.samples[at]["GT"], record.samples[at]["CN"]) for at in (0, 1)] == [((0, 1), None), ((0, 1), 1)]

@@ -65,3 +65,18 @@ def test_gains_of_whole_regions_are_no_damage():
     result = strandline.strandseq(table_of(bins, w, c))
     assert not result.cells.damaged.any()
     assert list(passing(result).copy_number) == [4] * 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_waves_that_many_cells_share_are_not_taken_for_their_own_changes(seed):
+    steep = dict.fromkeys(range(7), 0.08)
+    experiment = Experiment(genome(8, 80), 24, bin_size=200_000, drift=REAL_DRIFT, gc_slopes=steep, seed=seed)
+    result = strandline.strandseq(counts_of(experiment))
+    assert list(result.cells.wavy) == [True] * 7 + [False] * 17
+    assert passing(result).empty
+
+
+@pytest.mark.parametrize("drift", [0.1, 0.2, 0.3])
+def test_drift_as_large_as_a_change_of_copies_is_measured(drift):
+    result = strandline.strandseq(counts_of(Experiment(genome(8, 80), 24, bin_size=200_000, drift=(drift, 0.05))))
+    assert result.cells.tau.median() == pytest.approx(np.hypot(drift, 0.05), rel=0.2)

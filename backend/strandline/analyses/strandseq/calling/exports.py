@@ -72,7 +72,12 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
     calls, events = result.table("sv_calls"), result.table("events")
     if "dose" not in calls:
         # Earlier results give all carriers their event's copies.
-        calls = calls.assign(dose=1, copies=calls["event"].map(events.set_index("event")["copy_number"].round()))
+        usual = events.set_index("event").loc[calls["event"]].set_axis(calls.index)
+        lost = usual.get("normal_copies", 1) - usual["copy_number"]
+        calls = calls.assign(dose=lost.clip(lower=1), copies=usual["copy_number"].round())
+    # A carrier whose variant stops short has no one copy number over the event.
+    whole = calls["num_bins"] == calls["event"].map(events.set_index("event")["num_bins"])
+    calls["copies"] = calls["copies"].where(whole)
     carriers, carrier_names = calls.groupby("event").indices, calls["cell"].to_numpy()
     stated = calls[["sv_call_name", "dose", "copies"]].fillna(-1).to_numpy(dtype=object)
     columns = {sample: np.flatnonzero(cells["sample"] == sample) for sample in result.details["ploidy"]}
@@ -115,7 +120,7 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
 def _genotype(status: str, normal: int, dose: int, copies: int) -> str:
     """A carrier's GT and CN. `dose` and `copies` are negative if they are unclear."""
     stem, _, form = status.partition("_")
-    by_status = normal if form == "hom" else max(dose if stem == "inv" else 1, normal - copies)
+    by_status = normal if form == "hom" else dose if stem in ("del", "inv") else 1
     changed, other = (by_status, "0") if dose > 0 else (1, ".")
     unphased = "/".join(other * (normal - changed) + "1" * changed)
     return {"h1": f"1|{other}", "h2": f"{other}|1"}.get(form, unphased) + (f":{copies}" if copies >= 0 else ":.")

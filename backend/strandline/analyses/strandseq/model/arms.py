@@ -54,9 +54,10 @@ def _called_changes(genome: Genome, events: list[Event], first: IntArray, after:
     """
     by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((2, len(genome.cells), len(first)))
     for event in sorted((event for event in events if event.gained), key=lambda event: event.first - event.after):
-        called = event.called(genome.rules)
-        dose = np.where(event.own.dose, event.own.dose.clip(max=_UNCLEAR), _UNCLEAR)[called, None]
-        by_bin[called, event.first : event.after] = np.sign(event.gained) * dose
+        gained = np.sign(event.gained) * np.where(event.own.dose, event.own.dose.clip(max=_UNCLEAR), _UNCLEAR)
+        cells = np.flatnonzero(event.called(genome.rules))
+        for cell, ends in zip(cells.tolist(), event.own_ends[cells].tolist(), strict=True):
+            by_bin[cell, slice(*ends)] = gained[cell]
     for arm, bins in enumerate(np.split(by_bin, after[:-1], axis=1)):
         if len(cells := np.flatnonzero(2 * np.count_nonzero(bins, axis=1) > bins.shape[1])):
             most = bins[cells]

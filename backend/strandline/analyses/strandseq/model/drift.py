@@ -17,6 +17,7 @@ _FEWEST_STRETCHES = 8
 _LONG_ENOUGH = 0.25
 _DRIFT_REACH = 1.5
 CHANGE_OF_COPIES = 0.3
+_WITHIN_DRIFT, _WIDENINGS = 2.3, 4
 _MEDIAN_CHI_SQUARE = 0.4549
 
 
@@ -60,17 +61,25 @@ def fit_drift(
 def _variances(seen: FloatArray, expected: FloatArray, p: FloatArray, kept: BoolArray) -> FloatArray:
     """Each cell's variance of log depth beyond counting noise, from the median window that has normal copies."""
     ratio = np.log((seen[:, kept] + 0.5) / (expected[:, kept] + 0.5))
-    squares = np.sort(np.where(np.abs(ratio) < CHANGE_OF_COPIES, ratio**2, np.inf), axis=1)
-    normal = np.isfinite(squares).sum(axis=1)
-    middle = np.take_along_axis(squares, np.column_stack([(normal - 1) // 2, normal // 2]), axis=1).mean(axis=1)
-    noise = np.median(1 / (p[:, None] * (expected[:, kept] + 0.5)), axis=1)
-    return np.asarray(np.minimum(middle, CHANGE_OF_COPIES**2) / _MEDIAN_CHI_SQUARE - noise)
+    squares, limit = np.sort(ratio**2, axis=1), np.full(len(ratio), CHANGE_OF_COPIES**2)
+    # Where drift itself reaches the limit, leaving out the windows beyond it would hide the drift.
+    for _ in range(_WIDENINGS):
+        normal = (squares < limit[:, None]).sum(axis=1)
+        middle = np.take_along_axis(squares, np.column_stack([(normal - 1) // 2, normal // 2]), axis=1).mean(axis=1)
+        variance = np.minimum(middle, limit) / _MEDIAN_CHI_SQUARE
+        limit = np.maximum(limit, _WITHIN_DRIFT**2 * variance)
+    return np.asarray(variance - np.median(1 / (p[:, None] * (expected[:, kept] + 0.5)), axis=1))
 
 
-def drift_of_windows(seen: FloatArray, expected: FloatArray, p: float) -> FloatArray:
-    """One cell's depth in each window of 5 Mb as a share of the expected one, as far as its drift can explain that."""
+def rough_drift(seen: FloatArray, expected: FloatArray, p: float) -> float:
+    """One cell's drift over 5 Mb, from its own windows alone."""
     variance = _variances(seen[None], expected[None], np.array([p]), expected >= 0.3 * expected.max())[0]
-    reach = _DRIFT_REACH * np.sqrt(max(0.0, variance))
+    return float(np.sqrt(max(0.0, variance)))
+
+
+def drift_of_windows(seen: FloatArray, expected: FloatArray, drift: float) -> FloatArray:
+    """One cell's depth in each window of 5 Mb as a share of the expected one, as far as `drift` can explain that."""
+    reach = _DRIFT_REACH * drift
     return np.asarray(((seen + 0.5) / (expected + 0.5)).clip(np.exp(-reach), np.exp(reach)))
 
 

@@ -1,13 +1,20 @@
 """Where an event ends, if its carriers have another variant beside it."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from strandline.analyses.strandseq.model.events import Event
-from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch
+from strandline.analyses.strandseq.model.events import CLEAR, Event
+from strandline.analyses.strandseq.model.likelihood import FULL, log_likelihoods
+from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
 from strandline.contract.arrays import FloatArray, IntArray
 
 _LEAST_STEP = 0.75
 """In copies."""
+_EMPTY, _TIE = 0.1, 1e-6
+_OTHER_END = 2 * CLEAR
+"""Any bin of any carrier could be an end, so one needs more than clear evidence."""
 
 
 def with_own_ends(stretch: Stretch, event: Event, statuses: IntArray) -> Event:
@@ -24,6 +31,38 @@ def with_own_ends(stretch: Stretch, event: Event, statuses: IntArray) -> Event:
             break
         event = max(parts, key=lambda part: part.llr)
     return event
+
+
+def with_carriers_ends(stretch: Stretch, event: Event, earlier: list[Event]) -> Event:
+    """The event, with the carriers whose gain or loss stops short of its ends.
+
+    Most of a long variant is enough to make a cell a carrier, though its own may have arisen apart, with other ends.
+    """
+    first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
+    if not status.gained or after - first <= 2 * SHORT_BINS:
+        return event
+    cells, pair = np.flatnonzero(event.posterior > 0.5), np.array([stretch.unphased[0], event.status])
+    sums, copies = stretch.evidence.sums[cells, first : after + 1], max(_EMPTY, status.copies)
+    # Poisson's log-likelihood ratio of the depth up to each bin. It finds the place, and the full model judges it.
+    level = (sums[..., 0] + sums[..., 1]) * np.log(copies / status.ploidy) - sums[..., 2] * (copies - status.ploidy) / 2
+    short_by = np.zeros((len(event.posterior), 2), dtype=np.int64)
+    for side, inwards in enumerate((level, -level[:, ::-1])):
+        # Bins that a cell has given to another event leave the level as it is, and go with those before them.
+        lengths = (inwards - _TIE * np.arange(after - first + 1)).argmin(axis=1)
+        for cell, length in zip(
+            cells[lengths > SHORT_BINS].tolist(), lengths[lengths > SHORT_BINS].tolist(), strict=True
+        ):
+            end = (after - length, after) if side else (first, first + length)
+            normal, changed = log_likelihoods(stretch.evidence, *end, pair, FULL, 1.0)[:, cell]
+            opposed = any(_opposes(other, event, cell, np.add(end, stretch.offset)) for other in earlier)
+            short_by[cell, side] = length * (opposed if is_taken(changed) else normal - changed > _OTHER_END)
+    return replace(event, short_by=short_by * (short_by.sum(axis=1, keepdims=True) < after - first))
+
+
+def _opposes(other: Event, event: Event, cell: int, end: IntArray) -> bool:
+    """Whether one is a gain and the other a loss, and the cell has `other` on most of `event`'s `end`."""
+    shared = min(end[1], other.after) - max(end[0], other.first)
+    return bool(other.gained * event.gained < 0 and other.posterior[cell] > 0.5 and 2 * shared > end[1] - end[0])
 
 
 def _free(sums: FloatArray, first: int, after: int) -> tuple[int, int]:

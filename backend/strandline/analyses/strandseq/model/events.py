@@ -16,6 +16,7 @@ CHROMOSOME, ARM = "chromosome", "arm"
 CLEAR = math.log(100)
 """The log odds at which a haplotype is named, or an event is taken to be in only some of the cells."""
 
+_DEEPEST_WAVE, _HIGHEST_WAVE = 0.15, 2.5
 _USUAL_PRIVATE_EVENTS = 0.5
 _DAMAGE_P, _DAMAGED_CHROMOSOMES = 0.001, 4
 
@@ -55,6 +56,8 @@ class Event:
     posterior: FloatArray
     log_ratio: FloatArray
     own: OwnCalls
+    short_by: IntArray
+    """Shape (cells, 2): the bins at the start and at the end that a carrier's own variant does not reach."""
     cell_copies: FloatArray
     extra_strand: FloatArray
     """For a gain of one copy, the log odds that the extra copy is Watson."""
@@ -70,6 +73,11 @@ class Event:
     def gained(self) -> int:
         return STATUSES[self.status].gained
 
+    @property
+    def own_ends(self) -> IntArray:
+        """Shape (cells, 2): each carrier's first bin, and the one after its last."""
+        return np.asarray([self.first, self.after] + self.short_by * [1, -1])
+
     def called(self, rules: CallRules) -> BoolArray:
         """Whether each cell is called a carrier."""
         return self.posterior >= rules.min_posterior
@@ -78,6 +86,13 @@ class Event:
 def interval_p(llr: float) -> float:
     """Half of a chi-square's tail, since the fraction sits on its boundary under the null, times seven statuses."""
     return min(1.0, 7 * 0.5 * math.erfc(math.sqrt(llr))) if llr > 0 else 1.0
+
+
+def is_no_wave(event: Event, rules: CallRules) -> bool:
+    """Whether a gain or a loss shows in its carriers' strands, or takes their depth further than any wave does."""
+    carries = event.posterior > 0.5
+    level = np.median(event.cell_copies[carries]) / STATUSES[event.status].ploidy
+    return bool(event.beyond_depth[carries].sum() >= rules.min_llr or not _DEEPEST_WAVE < level < _HIGHEST_WAVE)
 
 
 def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:

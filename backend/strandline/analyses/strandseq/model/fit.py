@@ -9,7 +9,7 @@ from scipy import special
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, some_cells
 from strandline.analyses.strandseq.model.depth import GcLevels, shared_bias
-from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drift
+from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drift, rough_drift
 from strandline.analyses.strandseq.model.excursions import judge_excursions
 from strandline.analyses.strandseq.model.imbalance import fit_imbalance
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
@@ -150,9 +150,10 @@ class _Tracer:
             by_bin = fitted.depth * self._offered(fitted.by_gc)
             seen, expected = (np.add.reduceat(each, self.windows) for each in (reads, by_bin))
             # The path sums its evidence bin by bin, so drift left in would pass for other copies, and hide exchanges.
-            waves = drift_of_windows(seen, expected, fitted.p)
+            drift = rough_drift(seen, expected, fitted.p)
+            waves = drift_of_windows(seen, expected, drift)
             self._trace(cell, fitted, np.repeat(waves, np.diff(self.windows, append=len(reads))))
-            stepped = local_steps(self.coverage, self.path[cell], self.windows, reads, by_bin)
+            stepped = local_steps(self.coverage, self.path[cell], self.windows, reads, by_bin, drift)
             found.append((fitted, np.array([seen, expected, stepped])))
         return found
 

@@ -13,9 +13,12 @@ from strandline.analyses.strandseq.model.statuses import CLASS_COPIES
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
+_BEYOND_DRIFT = 4
+"""Standard deviations: a wave's crest is no step."""
+
 
 def local_steps(
-    coverage: Coverage, path: IntArray, windows: IntArray, reads: FloatArray, expected: FloatArray
+    coverage: Coverage, path: IntArray, windows: IntArray, reads: FloatArray, expected: FloatArray, drift: float
 ) -> FloatArray:
     """The reads that one cell's short, steep gains and losses add to each window. The other arrays are by bin.
 
@@ -24,7 +27,8 @@ def local_steps(
     first = np.union1d(np.flatnonzero(np.diff(path)) + 1, coverage.edges[:-1])
     length, stretch = np.diff(first, append=len(path)), np.searchsorted(coverage.edges, first, side="right") - 1
     ratio = (np.add.reduceat(reads, first) + 0.5) / (np.add.reduceat(expected, first) + 0.5)
-    steep = (CLASS_COPIES[path[first]] != coverage.ploidy[stretch]) & (np.abs(np.log(ratio)) >= CHANGE_OF_COPIES)
+    least = max(CHANGE_OF_COPIES, _BEYOND_DRIFT * drift)
+    steep = (CLASS_COPIES[path[first]] != coverage.ploidy[stretch]) & (np.abs(np.log(ratio)) >= least)
     short = 2 * length < np.diff(coverage.edges)[stretch]
     return np.add.reduceat(expected * np.repeat((ratio - 1) * (steep & short), length), windows)
 

@@ -24,7 +24,7 @@ _PUREST = 0.05
 _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
 _LEAST_LEVEL = 0.25
-_FEWEST_OWN_STEPS, _PAIRS_PER_OWN_STEP = 4, 100
+_OWN_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def waviness(
         at_an_end[np.ix_(carriers, np.searchsorted(coverage.index[first], ends, side="right") - 1)] = True
     # Waves recur all over the genome. The few large steps at the ends of a cell's own variants are no waves either.
     squares = np.sort(np.where(at_an_end[:, left] | at_an_end[:, left + 1], noise[:, None], step**2), axis=1)
-    own = min(max(_FEWEST_OWN_STEPS, len(left) // _PAIRS_PER_OWN_STEP), len(left) - 1)
+    own = min(_OWN_STEPS, len(left) - 1)
     excess = np.minimum(squares, squares[:, -1 - own, None]).mean(axis=1) - noise
     # Compared as variances: most cells' waviness is zero, which would leave no spread to judge by.
     spread = NORMAL_MAD * np.median(np.abs(excess - np.median(excess)))

@@ -10,7 +10,7 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
-from strandline.analyses.strandseq.model.events import PASS, CallRules, Event, without_damage, without_waves
+from strandline.analyses.strandseq.model.events import PASS, CallRules, Event, is_no_wave, without_damage, without_waves
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
@@ -151,12 +151,12 @@ def analyse_sample(
 
 
 def _true_steps(events: list[Event], coverage: Coverage, rules: CallRules) -> list[tuple[BoolArray, IntArray]]:
-    """For `waviness`: the gains and losses that a clone shares, or that fill a whole region."""
+    """For `waviness`: the gains and losses that a clone shares, or that fill a region, and that no wave can make."""
     return [
         (event.called(rules), coverage.index[[event.first, event.after - 1]])
         for event in events
         if event.gained and event.filter == PASS
-        if event.aneuploid or event.called(rules).sum() >= _FEWEST_IN_A_CLONE
+        if (event.aneuploid or event.called(rules).sum() >= _FEWEST_IN_A_CLONE) and is_no_wave(event, rules)
     ]
 
 

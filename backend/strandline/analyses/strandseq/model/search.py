@@ -7,7 +7,7 @@ import numpy as np
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
 from strandline.analyses.strandseq.model.coverage import Runs, some_cells
-from strandline.analyses.strandseq.model.ends import with_own_ends
+from strandline.analyses.strandseq.model.ends import with_carriers_ends, with_own_ends
 from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.likelihood import quick_best, refine
 from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
@@ -53,7 +53,11 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
         if event.llr < stretch.rules.min_llr or any(_repeats(event, earlier) for earlier in events):
             refused.add(ends)
             continue
-        events.append(stretch.filtered(event, least_llr=stretch.rules.min_llr, earlier=events))
+        events.append(
+            stretch.filtered(
+                with_carriers_ends(stretch, event, events), least_llr=stretch.rules.min_llr, earlier=events
+            )
+        )
         stretch.take(event.first - stretch.offset, event.after - stretch.offset, event.posterior > 0.5)
         heapq.heappush(heap, (-score, first, after))
     return events

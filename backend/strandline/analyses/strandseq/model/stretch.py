@@ -196,6 +196,7 @@ class Stretch:
             posterior=posterior,
             log_ratio=ratio,
             own=self._own_calls(first, after, status, ratios, posterior),
+            short_by=np.zeros((len(ratio), 2), dtype=np.int64),
             cell_copies=self._copies(first, after),
             extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
             beyond_depth=self._beyond_depth(first, after, status, ratio),

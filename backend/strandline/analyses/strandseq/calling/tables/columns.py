@@ -71,7 +71,9 @@ _ENRICHMENT: Columns = _WHERE | {
 
 TABLES = {
     "events": About("Events", "Structural variants, each with the number of cells that carry it.", _EVENT),
-    "sv_calls": About("Calls", "One row for each carrier of each event, with MosaiCatcher's columns first.", _CALL),
+    "sv_calls": About(
+        "Calls", "One row for each carrier of each event, with its own ends. MosaiCatcher's columns come first.", _CALL
+    ),
     "interval_tests": About(
         "Interval tests",
         "A likelihood-ratio test of each given interval.",

@@ -89,7 +89,7 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
     cell = np.concatenate([np.zeros(0, dtype=np.int64), *carriers])
 
     def per_carrier(field: str, kind: type) -> NDArray[Any]:
-        values = [attrgetter(field)(event)[cells] for event, cells in zip(events, carriers, strict=True)]
+        values = [attrgetter(field)(event)[cells].ravel() for event, cells in zip(events, carriers, strict=True)]
         return np.concatenate([np.zeros(0, dtype=kind), *values])
 
     status, second, ratio = (
@@ -98,13 +98,18 @@ def calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame
         per_carrier("own.log_ratio", float),
     )
     dose = pd.Series(per_carrier("own.dose", int), dtype="Int64").replace(0, pd.NA)
-    first, after = np.array([(event.first, event.after) for event in events], dtype=np.int64).reshape(-1, 2)[number].T
+    first, after = per_carrier("own_ends", int).reshape(-1, 2).T
+    bins, short = sample.genome.coverage.bins, per_carrier("short_by", int).reshape(-1, 2) > 0
     exposure = np.append(0, np.cumsum(sample.genome.coverage.exposure))
     calls = described.iloc[number].reset_index(drop=True).rename(columns={"cell_fraction": "af"})
     direction = np.sign(st.STATUS_COPIES[status] - calls["normal_copies"])
     calls = calls.assign(
         number=number,
         cell=cell,
+        # A given interval keeps its own ends, which need not be those of bins.
+        start=np.where(short[:, 0], bins.start[first], calls["start"]),
+        end=np.where(short[:, 1], bins.end[after - 1], calls["end"]),
+        num_bins=after - first,
         scalar=(after - first) / (exposure[after] - exposure[first]),
         sv_call_name=_NAMES[status],
         sv_call_haplotype=pd.Series(_CODES[status], dtype=object).where(dose.notna(), None),
