@@ -80,3 +80,13 @@ def test_waves_that_many_cells_share_are_not_taken_for_their_own_changes(seed):
 def test_drift_as_large_as_a_change_of_copies_is_measured(drift):
     result = strandline.strandseq(counts_of(Experiment(genome(8, 80), 24, bin_size=200_000, drift=(drift, 0.05))))
     assert result.cells.tau.median() == pytest.approx(np.hypot(drift, 0.05), rel=0.2)
+
+
+def test_waves_of_a_whole_batch_are_filtered_and_a_duplication_that_the_strands_show_is_not():
+    duplication = Variant("chr1", 20 * MB, 30 * MB, "dup_h1", range(16, 24))
+    steep = dict.fromkeys(range(16), 0.06)
+    experiment = Experiment(
+        genome(8, 80), 24, [duplication], bin_size=200_000, drift=REAL_DRIFT, gc_slopes=steep, seed=1
+    )
+    events = passing(strandline.strandseq(counts_of(experiment)))
+    assert events[["chrom", "status"]].to_numpy().tolist() == [["chr1", "dup_het"]]

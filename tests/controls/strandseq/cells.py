@@ -255,17 +255,21 @@ def uneven_homologues(folder, seed):
     }
 
 
-def steep_in_gc(folder, seed, *, with_genome):
-    experiment = normal_sample(seed, 12)
+def with_gc_slopes(folder, seed, slopes, *, with_genome=False):
+    experiment = normal_sample(seed, len(slopes))
     table = real_data("strandseq", "more", "gc", "hg38.GC_matrix.txt.gz")
     bins = experiment.bins.frame()
     gc = bins.merge(pd.read_csv(table, sep="\t"), how="left")["%GC"].fillna(41).to_numpy()
     crick, watson = np.array([cell.reads.sum(axis=0) for cell in experiment]).swapaxes(0, 1)
-    slopes = np.array([0.06, -0.06, 0.06, -0.06, *np.random.default_rng(seed).normal(0, 0.01, 8)])
     kept = np.exp(slopes[:, None] * (gc.clip(33, 55) - np.where(slopes > 0, 55, 33)[:, None]))
     thinned = np.random.default_rng(seed).binomial([watson, crick], kept)
     cells = write_wide(folder / "cells.tsv", bins, *thinned)
-    result = strandline.strandseq(cells, genome=table if with_genome else None, threads=1)
+    return strandline.strandseq(cells, genome=table if with_genome else None, threads=1)
+
+
+def steep_in_gc(folder, seed, *, with_genome):
+    slopes = np.array([0.06, -0.06, 0.06, -0.06, *np.random.default_rng(seed).normal(0, 0.01, 8)])
+    result = with_gc_slopes(folder, seed, slopes, with_genome=with_genome)
     long = result.sv_calls.query("filter == 'PASS' and end - start > 2e6")
     return {"of them with a passing call over 2 Mb": (len({f"cell{at}" for at in range(4)} & set(long.cell)), 4)}
 
@@ -289,3 +293,22 @@ def gc_without_a_genome(folder, seed):
 @control("strandseq", NUISANCE, "The same cells, with a GC table", data=GC_DATA, quick=1, full=10, expects=GC_EXPECTS)
 def gc_with_a_genome(folder, seed):
     return steep_in_gc(folder, seed, with_genome=True)
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Two batches of 15 normal cells, one of which gains or loses 3% to 6% of depth for each point of GC",
+    data=GC_DATA,
+    quick=1,
+    full=24,
+    expects={"cells with a passing gain or loss over 1 Mb": at_most(0.05), "samples with a subclone": at_most(0.05)},
+)
+def gc_of_a_batch(folder, seed):
+    slope = (0.03 + 0.01 * (seed // 2 % 4)) * (-1) ** seed
+    result = with_gc_slopes(folder, seed, np.repeat([slope, 0], 15) + np.random.default_rng(seed).normal(0, 0.005, 30))
+    long = result.sv_calls.query("filter == 'PASS' and end - start > 1e6 and not sv_call_name.str.startswith('inv')")
+    return {
+        "cells with a passing gain or loss over 1 Mb": (long.cell.nunique(), 30),
+        "samples with a subclone": (len(result.subclones) > 1, 1),
+    }

@@ -19,6 +19,8 @@ _DRIFT_REACH = 1.5
 CHANGE_OF_COPIES = 0.3
 _WITHIN_DRIFT, _WIDENINGS = 2.3, 4
 _MEDIAN_CHI_SQUARE = 0.4549
+_SHARED_BY_CHANCE = 6.6
+"""Two standard errors of the difference between two medians of χ², in medians over the root of their count."""
 
 
 def fit_drift(
@@ -81,6 +83,17 @@ def drift_of_windows(seen: FloatArray, expected: FloatArray, drift: float) -> Fl
     """One cell's depth in each window of 5 Mb as a share of the expected one, as far as `drift` can explain that."""
     reach = _DRIFT_REACH * drift
     return np.asarray(((seen + 0.5) / (expected + 0.5)).clip(np.exp(-reach), np.exp(reach)))
+
+
+def shared_drift(residuals: FloatArray) -> float:
+    """The drift that two or more cells have in common, from their log ratios of depth in each window.
+
+    It is the robust covariance of two halves of them (Gnanadesikan and Kettenring 1972, doi:10.2307/2528963).
+    """
+    one, other = residuals[::2].mean(axis=0), residuals[1::2].mean(axis=0)
+    together, apart = np.median((one + other) ** 2), np.median((one - other) ** 2)
+    by_chance = _SHARED_BY_CHANCE * apart / np.sqrt(len(one))
+    return float(np.sqrt(max(0.0, together - apart - by_chance) / 4 / _MEDIAN_CHI_SQUARE))
 
 
 def drift_over(mb: float, local: FloatArray | float, broad: FloatArray | float) -> FloatArray:

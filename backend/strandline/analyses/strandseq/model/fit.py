@@ -46,6 +46,8 @@ class Fit:
     broad_drift: FloatArray
     imbalance: FloatArray
     """How far uneven homologues move the Watson share; see `fit_imbalance`."""
+    residuals: FloatArray
+    """Shape (cells, windows): the log of reads seen over expected in 5 Mb, without the cell's own gains and losses."""
     longest_inversion_mb: FloatArray
     """Beyond it, an inversion in this cell alone is taken for two exchanges."""
     exposure: FloatArray
@@ -109,7 +111,8 @@ def fit_cells(coverage: Coverage) -> Fit:
     filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
     local, broad = fit_drift(seen, expected, p, coverage.stretch[tracer.windows], filled)
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
-    drifts = local, np.fmax(broad, imbalance), imbalance
+    residuals = np.log((seen + 0.5) / (expected + 0.5))[:, filled >= 0.3 * filled.max()]
+    drifts = local, np.fmax(broad, imbalance), imbalance, residuals
     return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)
 
 

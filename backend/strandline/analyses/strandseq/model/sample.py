@@ -10,7 +10,15 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
-from strandline.analyses.strandseq.model.events import PASS, CallRules, Event, is_no_wave, without_damage, without_waves
+from strandline.analyses.strandseq.model.events import (
+    PASS,
+    CallRules,
+    Event,
+    is_no_wave,
+    without_damage,
+    without_shared_waves,
+    without_waves,
+)
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
@@ -142,7 +150,7 @@ def analyse_sample(
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, coverage, rules))
     drift = np.hypot(fit.local_drift, fit.broad_drift)
     wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
-    events = [without_waves(event, wavy, rules) for event in events]
+    events = [without_shared_waves(without_waves(event, wavy, rules), fit.residuals, rules) for event in events]
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     return Sample(
         checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, strands, phase, disagreement,
