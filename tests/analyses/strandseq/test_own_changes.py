@@ -90,3 +90,12 @@ def test_waves_of_a_whole_batch_are_filtered_and_a_duplication_that_the_strands_
     )
     events = passing(strandline.strandseq(counts_of(experiment)))
     assert events[["chrom", "status"]].to_numpy().tolist() == [["chr1", "dup_het"]]
+
+
+def test_given_intervals_do_not_pass_on_waves(tmp_path):
+    tiles = [f"chr{number}\t{at * MB}\t{(at + 4) * MB}\n" for number in range(1, 9) for at in range(0, 76, 4)]
+    (tmp_path / "tiles.bed").write_text("".join(tiles))
+    steep = dict.fromkeys(range(12), 0.06)
+    experiment = Experiment(genome(8, 80), 24, bin_size=200_000, drift=REAL_DRIFT, gc_slopes=steep, seed=1)
+    tests = strandline.strandseq(counts_of(experiment), intervals=tmp_path / "tiles.bed").interval_tests
+    assert set(tests["filter"]) == {"NotSignificant", "DepthOnly"}

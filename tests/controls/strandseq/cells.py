@@ -5,7 +5,7 @@ import pandas as pd
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, passing, second_hits
+from tests.analyses.strandseq.helpers import MB, genome, passing, second_hits
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     first_reads,
@@ -131,6 +131,30 @@ def doses(folder, seed):
     wrong = stated & (calls.dose != 1 + twice)
     counts = (wrong.sum(), stated.sum()), (wrong[twice].sum(), twice.sum()), ((~stated).sum(), len(calls))
     return dict(zip(DOSES, counts, strict=True))
+
+
+@control(
+    "strandseq",
+    CONFIDENCE,
+    "Deletions and duplications of 3 to 25 Mb in one, two or five cells",
+    data=DRIFTING,
+    quick=3,
+    full=54,
+    expects={"95% intervals of their ends that hold": at_least(0.92)},
+)
+def ends_of_events(folder, seed):
+    random, status = np.random.default_rng(200 + seed), ("del_h1", "dup_h1", "dup_hom")[seed % 3]
+    starts, lengths = random.integers(10 * MB, 30 * MB, 6), random.integers(3 * MB, 25 * MB, 6)
+    truth = pd.DataFrame({"chrom": list(genome(6, 70)), "first": starts, "last": starts + lengths})
+    variants = [
+        Variant(*place, status, random.choice(24, (1, 2, 5)[seed // 3 % 3], replace=False).tolist())
+        for place in truth.itertuples(index=False)
+    ]
+    experiment = Experiment(genome(12, 70), 24, variants, drift=REAL_DRIFT, seed=200 + seed)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    pairs = events.merge(truth).query("start < last and end > first")
+    held = np.array([abs(pairs.start - pairs["first"]), abs(pairs.end - pairs["last"])]) <= pairs.end_error.to_numpy()
+    return {"95% intervals of their ends that hold": (held.sum(), held.size)}
 
 
 CAUGHT = {"sums dropped": at_least(0.95), "single cells dropped": at_most(0)}

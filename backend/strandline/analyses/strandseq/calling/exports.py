@@ -29,9 +29,9 @@ _EVENT_HEADER = [
     '##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the variant">',
     '##INFO=<ID=SVTYPE,Number=1,Type=String,Description="Type of structural variant">',
     '##INFO=<ID=SVLEN,Number=.,Type=Integer,Description="Length; negative for a deletion">',
-    '##INFO=<ID=IMPRECISE,Number=0,Type=Flag,Description="The ends are known to a bin">',
-    '##INFO=<ID=CIPOS,Number=2,Type=Integer,Description="One bin around POS">',
-    '##INFO=<ID=CIEND,Number=2,Type=Integer,Description="One bin around END">',
+    '##INFO=<ID=IMPRECISE,Number=0,Type=Flag,Description="The ends are those of bins">',
+    '##INFO=<ID=CIPOS,Number=2,Type=Integer,Description="95% interval around POS">',
+    '##INFO=<ID=CIEND,Number=2,Type=Integer,Description="95% interval around END">',
     '##INFO=<ID=STATUS,Number=1,Type=String,Description="Status, as in the table of events">',
     '##INFO=<ID=CF,Number=1,Type=Float,Description="Fraction of the sample\'s cells that carry it">',
     '##INFO=<ID=LLR,Number=1,Type=Float,Description="Natural log of the likelihood ratio over all cells">',
@@ -68,7 +68,7 @@ def events_vcf(result: Result, path: Path) -> None:
 
 
 def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, int, str]]:
-    size, lengths = result.details["bin_size"], dict(result.details["chromosomes"])
+    lengths = dict(result.details["chromosomes"])
     calls, events = result.table("sv_calls"), result.table("events")
     if "dose" not in calls:
         # Earlier results give all carriers their event's copies.
@@ -86,6 +86,7 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
     for event, posterior in zip(events.to_dict("records"), posteriors, strict=True):
         chrom, start, end, status = event["chrom"], event["start"], event["end"], event["status"]
         allele, position = _ALLELES[status.partition("_")[0]], max(1, start)
+        size = event.get("end_error", result.details["bin_size"])
         info = (
             f"IMPRECISE;SVTYPE={allele[:3]};END={end};SVLEN={position - end if allele == 'DEL' else end - position};"
             f"CIPOS={-min(size, position - 1)},{size};CIEND={-size},{min(size, lengths[chrom] - end)};STATUS={status};"

@@ -59,6 +59,8 @@ class Event:
     posterior: FloatArray
     log_ratio: FloatArray
     own: OwnCalls
+    end_error: int
+    """The bins by which either end may be off."""
     short_by: IntArray
     """Shape (cells, 2): the bins at the start and at the end that a carrier's own variant does not reach."""
     cell_copies: FloatArray
@@ -98,7 +100,12 @@ def is_no_wave(event: Event, rules: CallRules) -> bool:
     return bool(event.beyond_depth[carries].sum() >= rules.min_llr or not _DEEPEST_WAVE < level < _HIGHEST_WAVE)
 
 
-def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
+def without_waves(event: Event, wavy: BoolArray, residuals: FloatArray, rules: CallRules) -> Event:
+    """Filter a gain or a loss that waves of depth would explain. `residuals` are the `Fit`'s."""
+    return _without_shared_waves(_without_own_waves(event, wavy, rules), residuals, rules)
+
+
+def _without_own_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
     """Filter an event that rests on the depth of cells whose depth is uneven.
 
     Waves follow GC or replication, so they recur among such cells. They lift the chromosomes that are rich in GC
@@ -114,7 +121,7 @@ def without_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
     return event if kept or trusted >= rules.min_llr else replace(event, filter=DEPTH_ONLY)
 
 
-def without_shared_waves(event: Event, residuals: FloatArray, rules: CallRules) -> Event:
+def _without_shared_waves(event: Event, residuals: FloatArray, rules: CallRules) -> Event:
     """Filter an event that rests on depth, if its carriers' depths rise and fall together all over the genome.
 
     Libraries of one batch can share their waves, and need not stand out for them. Such cells are one witness.

@@ -16,7 +16,6 @@ from strandline.analyses.strandseq.model.events import (
     Event,
     is_no_wave,
     without_damage,
-    without_shared_waves,
     without_waves,
 )
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
@@ -150,7 +149,7 @@ def analyse_sample(
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, coverage, rules))
     drift = np.hypot(fit.local_drift, fit.broad_drift)
     wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
-    events = [without_shared_waves(without_waves(event, wavy, rules), fit.residuals, rules) for event in events]
+    events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     return Sample(
         checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, strands, phase, disagreement,

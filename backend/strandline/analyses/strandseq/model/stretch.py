@@ -25,6 +25,7 @@ from strandline.analyses.strandseq.model.likelihood import (
     DEPTH_ALONE,
     FULL,
     IMPOSSIBLE,
+    QUICK,
     STRANDS_ONLY,
     WITH_DIPS,
     Evidence,
@@ -41,6 +42,7 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 _NEAR_CLONAL = 0.7
 SHORT_BINS = 4
 _BESIDE = 3
+_CHANGE_POINT_95 = 11.03 / 2
 _FREE_SHARE_COST = 2.0
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
@@ -196,11 +198,18 @@ class Stretch:
             posterior=posterior,
             log_ratio=ratio,
             own=self._own_calls(first, after, status, ratios, posterior),
+            end_error=self._end_error(first, after, status, posterior),
             short_by=np.zeros((len(ratio), 2), dtype=np.int64),
             cell_copies=self._copies(first, after),
             extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
             beyond_depth=self._beyond_depth(first, after, status, ratio),
         )
+
+    def _end_error(self, first: int, after: int, status: int, carries: FloatArray) -> int:
+        """A change point's 95% interval, from the evidence in one bin (Bai 1997, doi:10.1162/003465397557132)."""
+        normal, changed = log_likelihoods(self.evidence, first, after, np.array([self.unphased[0], status]), QUICK, 1.0)
+        per_bin = carries @ (changed - normal).clip(min=0) / (after - first)
+        return min(after - first, 1 + round(_CHANGE_POINT_95 / max(per_bin, 1e-6)))
 
     def _own_calls(
         self, first: int, after: int, status: int, ratios: dict[int, FloatArray], carries: FloatArray

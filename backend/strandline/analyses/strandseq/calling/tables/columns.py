@@ -36,6 +36,7 @@ _EVENT: Columns = _WHERE | {
     "llr": ("Evidence", "The natural log of the likelihood ratio to no event, over all cells."),
     "copy_number": "The copies of a usual carrier. Each carrier's own are in the table of calls.",
     "normal_copies": "Those of a cell without the event.",
+    "end_error": "The bases by which its start or its end may be off, at 95%. Masked bins beside it add to that.",
     "num_bins": ("Bins", "Bins that are not masked."),
 }
 _CALL: Columns = _EVENT | {

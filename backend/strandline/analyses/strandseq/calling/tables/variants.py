@@ -1,6 +1,7 @@
 """Tables about variants: events, their carriers, subclones, complex regions, extra copies and tested intervals."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from operator import attrgetter
 from statistics import median_low
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.events import CLEAR, PASS, Event, interval_p
+from strandline.analyses.strandseq.model.events import CLEAR, PASS, Event, interval_p, without_waves
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
@@ -65,6 +66,7 @@ def events_table(sample: Sample, events: Sequence[Event], names: Sequence[str]) 
             "normal_copies": sample.genome.coverage.copies[first],
             "num_bins": after - first,
             "sample": sample.name,
+            "end_error": np.array([event.end_error for event in events], dtype=np.int64) * bins.size,
         }
     )
 
@@ -259,11 +261,14 @@ def interval_tables(sample: Sample, intervals: pd.DataFrame) -> tuple[pd.DataFra
     testable = (after > first) & (stretch == np.searchsorted(coverage.edges, after - 1, side="right") - 1)
     rows = np.flatnonzero(testable)[np.argsort(stretch[testable], kind="stable")]
 
+    rules = replace(sample.genome.rules, min_llr=_SIGNIFICANT_LLR)
+
     def test_stretch(number: int) -> list[Event]:
         here = Stretch(sample.genome, number)
         statuses = st.statuses_for(here.ploidy, phased=here.phased, named_only=True)
         ends = [(int(first[row]) - here.offset, int(after[row]) - here.offset) for row in rows[stretch[rows] == number]]
-        return [here.filtered(here.assess(*pair, statuses), least_llr=_SIGNIFICANT_LLR) for pair in ends]
+        tested = [here.filtered(here.assess(*pair, statuses), least_llr=_SIGNIFICANT_LLR) for pair in ends]
+        return [without_waves(event, sample.wavy, sample.genome.fit.residuals, rules) for event in tested]
 
     found = map_chunks(test_stretch, np.unique(stretch[rows]).tolist(), stage="Testing the intervals")
     events = [event for events in found for event in events]
