@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import strandline
-from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, by_hand, counts_of, genome, passing, table_of
 
 pytestmark = pytest.mark.xdist_group("strandseq")
@@ -99,3 +99,24 @@ def test_given_intervals_do_not_pass_on_waves(tmp_path):
     experiment = Experiment(genome(8, 80), 24, bin_size=200_000, drift=REAL_DRIFT, gc_slopes=steep, seed=1)
     tests = strandline.strandseq(counts_of(experiment), intervals=tmp_path / "tiles.bed").interval_tests
     assert set(tests["filter"]) == {"NotSignificant", "DepthOnly"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clone_with_forty_gains_and_losses_is_one_clone_of_good_libraries(seed):
+    random = np.random.default_rng(seed)
+    places = [(chrom, start * MB) for start in (5, 33) for chrom in list(GRCH38)[:20]]
+    variants = [
+        Variant(
+            chrom,
+            start,
+            start + int(random.uniform(2, 22) * MB),
+            random.choice(["del_h1", "dup_h1", "dup_hom"]),
+            range(8),
+        )
+        for chrom, start in places
+    ]
+    experiment = Experiment(GRCH38, 24, variants, bin_size=400_000, drift=REAL_DRIFT, seed=seed)
+    result = strandline.strandseq(counts_of(experiment))
+    assert not result.cells.wavy.any()
+    assert list(result.subclones.cells) == [16, 8]
+    assert len(passing(result)) >= 38

@@ -157,6 +157,29 @@ def ends_of_events(folder, seed):
     return {"95% intervals of their ends that hold": (held.sum(), held.size)}
 
 
+@control(
+    "strandseq",
+    PLANTED,
+    "One clone, of 4 to 16 cells in 32, with 10 to 40 gains and losses of 2 to 22 Mb",
+    data=DRIFTING,
+    quick=1,
+    full=24,
+    expects={"variants found": at_least(0.9), "samples with just that subclone": at_least(0.9)},
+)
+def one_clone(folder, seed):
+    random, cells = np.random.default_rng(300 + seed), (4, 8, 16)[seed % 3]
+    chrom = np.resize(list(GRCH38)[:20], 10 * (1 + seed % 4))
+    first = np.where(np.arange(len(chrom)) < 20, 5 * MB, 33 * MB)
+    truth = pd.DataFrame({"chrom": chrom, "first": first, "last": first + random.integers(2 * MB, 22 * MB, len(chrom))})
+    kinds = ["del_h1", "dup_h1", "dup_hom"]
+    variants = [Variant(*place, random.choice(kinds), range(cells)) for place in truth.itertuples(index=False)]
+    experiment = Experiment(GRCH38, 32, variants, bin_size=200_000, drift=REAL_DRIFT, seed=300 + seed)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    found = truth.merge(passing(result)).query("start < last and end > first").drop_duplicates(["chrom", "first"])
+    right = list(result.subclones.cells) == [32 - cells, cells]
+    return {"variants found": (len(found), len(truth)), "samples with just that subclone": (right, 1)}
+
+
 CAUGHT = {"sums dropped": at_least(0.95), "single cells dropped": at_most(0)}
 
 

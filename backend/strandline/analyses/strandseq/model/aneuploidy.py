@@ -30,6 +30,7 @@ _UNCHANGED_LLR, _MOST_UNCHANGED = 6.0, 0.1
 _SECOND_COPY_COST = 3.0
 """The log odds that one copy has changed and not two."""
 _LEAST_BY_DEPTH = -2.0
+_LOUDEST = 15
 
 
 def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
@@ -47,7 +48,7 @@ def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
             axis=0
         ) + 1
         fits = (best == np.arange(len(statuses))[:, None]) & (by_depth - by_depth[0] > _LEAST_BY_DEPTH)
-        fits &= _throughout(stretch, first, after, statuses)
+        fits &= _throughout(stretch, first, after, statuses, fits & (ratios >= least))
         for row in np.flatnonzero((fits & (ratios >= least)).any(axis=1)):
             by_status = dict(zip(statuses.tolist(), ratios, strict=True))
             # A cell with some other change here is no carrier, and no witness against one either.
@@ -72,8 +73,11 @@ def _regions(stretch: Stretch) -> list[tuple[int, int, str]]:
     return [region for region in regions if (region[1] - region[0]) * stretch.evidence.bin_mb >= _SHORTEST_MB]
 
 
-def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray) -> BoolArray:
-    """Shape (statuses, cells): whether no sizeable part clearly has the normal copies, or the opposite change."""
+def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray, likely: BoolArray) -> BoolArray:
+    """Shape (statuses, cells): whether no sizeable part clearly has the normal copies, or the opposite change.
+
+    Where the other `likely` carriers clearly lack a part, a cell's own reads need only lean that way.
+    """
     tiles = max(2, round((after - first) * stretch.evidence.bin_mb / DRIFT_MB))
     shape = len(statuses), len(stretch.genome.cells)
     against: FloatArray = np.zeros(shape)
@@ -83,8 +87,12 @@ def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray) ->
     for low, high in pairwise(np.linspace(first, after, tiles + 1).astype(int).tolist()):
         found = log_likelihoods(stretch.evidence, low, high, statuses, FULL, 1.0)
         instead = np.where(opposed[:, :, None], found, -np.inf).max(axis=1)
+        own = (instead - found).clip(-_LOUDEST, _LOUDEST) * likely
+        others = (~opposed @ own.sum(axis=1))[:, None] - own
         # The best run of tiles that ends here, by Kadane's recursion. No one tile may speak for its neighbours.
-        against = np.maximum(0, against + np.minimum(instead - found, _UNCHANGED_LLR + 1))
+        against = np.maximum(
+            0, against + np.minimum(instead - found + others.clip(0, _UNCHANGED_LLR), _UNCHANGED_LLR + 1)
+        )
         length = (length + (instead > found)) * (against > 0)
         even &= (against < _UNCHANGED_LLR) | (length <= _MOST_UNCHANGED * tiles)
     return even

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from strandline.analyses.strandseq.model.drift import shared_drift
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
@@ -17,9 +16,6 @@ CHROMOSOME, ARM = "chromosome", "arm"
 CLEAR = math.log(100)
 """The log odds at which a haplotype is named, or an event is taken to be in only some of the cells."""
 
-_DEEPEST_WAVE, _HIGHEST_WAVE = 0.15, 2.5
-_WAVES_OVER_AN_ARM, _WAVES_AT_A_CREST = 5, 10
-"""In standard deviations over 5 Mb. GC has a long tail: in simulations, false events lay at up to 7."""
 _USUAL_PRIVATE_EVENTS = 0.5
 _DAMAGE_P, _DAMAGED_CHROMOSOMES = 0.001, 4
 
@@ -91,47 +87,6 @@ class Event:
 def interval_p(llr: float) -> float:
     """Half of a chi-square's tail, since the fraction sits on its boundary under the null, times seven statuses."""
     return min(1.0, 7 * 0.5 * math.erfc(math.sqrt(llr))) if llr > 0 else 1.0
-
-
-def is_no_wave(event: Event, rules: CallRules) -> bool:
-    """Whether a gain or a loss shows in its carriers' strands, or takes their depth further than any wave does."""
-    carries = event.posterior > 0.5
-    level = np.median(event.cell_copies[carries]) / STATUSES[event.status].ploidy
-    return bool(event.beyond_depth[carries].sum() >= rules.min_llr or not _DEEPEST_WAVE < level < _HIGHEST_WAVE)
-
-
-def without_waves(event: Event, wavy: BoolArray, residuals: FloatArray, rules: CallRules) -> Event:
-    """Filter a gain or a loss that waves of depth would explain. `residuals` are the `Fit`'s."""
-    return _without_shared_waves(_without_own_waves(event, wavy, rules), residuals, rules)
-
-
-def _without_own_waves(event: Event, wavy: BoolArray, rules: CallRules) -> Event:
-    """Filter an event that rests on the depth of cells whose depth is uneven.
-
-    Waves follow GC or replication, so they recur among such cells. They lift the chromosomes that are rich in GC
-    as a whole, so a chromosome in such a cell needs the evidence of any other variant, and gets no easier threshold.
-    """
-    carries = event.posterior > 0.5
-    if event.filter != PASS or not wavy[carries].any():
-        return event
-    trusted = np.where(wavy, event.beyond_depth, event.log_ratio)[carries].sum()
-    in_an_even_cell = bool(event.extent) and event.called(rules)[~wavy].any()
-    alone_and_whole = event.extent == CHROMOSOME and carries.sum() == 1 and event.llr >= rules.min_llr
-    kept = in_an_even_cell or alone_and_whole
-    return event if kept or trusted >= rules.min_llr else replace(event, filter=DEPTH_ONLY)
-
-
-def _without_shared_waves(event: Event, residuals: FloatArray, rules: CallRules) -> Event:
-    """Filter an event that rests on depth, if its carriers' depths rise and fall together all over the genome.
-
-    Libraries of one batch can share their waves, and need not stand out for them. Such cells are one witness.
-    """
-    carries = event.posterior > 0.5
-    if event.filter != PASS or not event.gained or carries.sum() < 2 or is_no_wave(event, rules):
-        return event
-    step = math.log(np.median(event.cell_copies[carries]) / STATUSES[event.status].ploidy)
-    reach = (_WAVES_OVER_AN_ARM if event.aneuploid else _WAVES_AT_A_CREST) * shared_drift(residuals[carries])
-    return event if abs(step) >= reach else replace(event, filter=DEPTH_ONLY)
 
 
 def without_damage(events: list[Event], chromosome: IntArray, cells: int) -> tuple[list[Event], BoolArray]:

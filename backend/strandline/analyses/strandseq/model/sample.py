@@ -14,9 +14,7 @@ from strandline.analyses.strandseq.model.events import (
     PASS,
     CallRules,
     Event,
-    is_no_wave,
     without_damage,
-    without_waves,
 )
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
@@ -33,10 +31,11 @@ from strandline.analyses.strandseq.model.quality import (
 )
 from strandline.analyses.strandseq.model.search import find_events
 from strandline.analyses.strandseq.model.stretch import Genome
+from strandline.analyses.strandseq.model.waves import is_no_wave, without_waves
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
 
-_FEWEST_IN_A_CLONE = 3
+_FEWEST_IN_A_CLONE = 2
 _WAVY_DRIFT = 2.0
 _WAVY_IMBALANCE = 0.09
 """Twice what every cell is allowed."""
@@ -146,7 +145,7 @@ def analyse_sample(
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
-    waves, wavy = waviness(everywhere, fit.p, _true_steps(events, coverage, rules))
+    waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
     drift = np.hypot(fit.local_drift, fit.broad_drift)
     wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
@@ -157,13 +156,15 @@ def analyse_sample(
     )  # fmt: skip
 
 
-def _true_steps(events: list[Event], coverage: Coverage, rules: CallRules) -> list[tuple[BoolArray, IntArray]]:
+def _true_steps(events: list[Event], genome: Genome) -> list[tuple[BoolArray, IntArray]]:
     """For `waviness`: the gains and losses that a clone shares, or that fill a region, and that no wave can make."""
+    coverage, rules = genome.coverage, genome.rules
     return [
         (event.called(rules), coverage.index[[event.first, event.after - 1]])
         for event in events
         if event.gained and event.filter == PASS
-        if (event.aneuploid or event.called(rules).sum() >= _FEWEST_IN_A_CLONE) and is_no_wave(event, rules)
+        if event.aneuploid or event.called(rules).sum() >= _FEWEST_IN_A_CLONE
+        if is_no_wave(event, genome.fit.residuals, rules)
     ]
 
 

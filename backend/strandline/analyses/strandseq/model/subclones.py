@@ -44,6 +44,8 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> 
     for (members, events), support in sorted(supported, key=lambda entry: -entry[0][0].sum()):
         parent = int(np.bincount(tree.of_cell[members], minlength=1).argmax())
         inside, outside = members & (tree.of_cell == parent), ~members & (tree.of_cell == parent)
+        # A cell that says nothing about the markers, having another variant in their place, is no cell without them.
+        outside &= log_ratios[events].sum(axis=0) < 0
         stands_apart = outside.sum() >= fewest or (parent == 0 and len(tree.parents) > 1)
         if support >= _LEAST_SUPPORT and stands_apart and inside.sum() >= max(fewest, _NESTED * members.sum()):
             tree.of_cell[inside] = len(tree.parents)

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.events import CLEAR, PASS, Event, interval_p, without_waves
+from strandline.analyses.strandseq.model.events import CLEAR, PASS, Event, interval_p
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
 from strandline.analyses.strandseq.model.subclones import find_subclones
+from strandline.analyses.strandseq.model.waves import without_waves
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
 from strandline.genome.positions import pack
