@@ -1,4 +1,4 @@
-"""Where an event ends, if its carriers have another variant beside it."""
+"""Where an event ends, and where each of its carriers' variants does."""
 
 from dataclasses import replace
 
@@ -13,8 +13,6 @@ from strandline.contract.arrays import FloatArray, IntArray
 _LEAST_STEP = 0.75
 """In copies."""
 _EMPTY, _TIE = 0.1, 1e-6
-_OTHER_END = 2 * CLEAR
-"""Any bin of any carrier could be an end, so one needs more than clear evidence."""
 
 
 def with_own_ends(stretch: Stretch, event: Event, statuses: IntArray) -> Event:
@@ -45,17 +43,16 @@ def with_carriers_ends(stretch: Stretch, event: Event, earlier: list[Event]) -> 
     sums, copies = stretch.evidence.sums[cells, first : after + 1], max(_EMPTY, status.copies)
     # Poisson's log-likelihood ratio of the depth up to each bin. It finds the place, and the full model judges it.
     level = (sums[..., 0] + sums[..., 1]) * np.log(copies / status.ploidy) - sums[..., 2] * (copies - status.ploidy) / 2
-    short_by = np.zeros((len(event.posterior), 2), dtype=np.int64)
+    # Among many carriers, some would stop short by chance.
+    least, short_by = CLEAR + np.log(max(1, len(cells))), np.zeros((len(event.posterior), 2), dtype=np.int64)
     for side, inwards in enumerate((level, -level[:, ::-1])):
         # Bins that a cell has given to another event leave the level as it is, and go with those before them.
         lengths = (inwards - _TIE * np.arange(after - first + 1)).argmin(axis=1)
-        for cell, length in zip(
-            cells[lengths > SHORT_BINS].tolist(), lengths[lengths > SHORT_BINS].tolist(), strict=True
-        ):
+        for cell, length in np.column_stack([cells, lengths])[lengths > SHORT_BINS].tolist():
             end = (after - length, after) if side else (first, first + length)
             normal, changed = log_likelihoods(stretch.evidence, *end, pair, FULL, 1.0)[:, cell]
             opposed = any(_opposes(other, event, cell, np.add(end, stretch.offset)) for other in earlier)
-            short_by[cell, side] = length * (opposed if is_taken(changed) else normal - changed > _OTHER_END)
+            short_by[cell, side] = length * (opposed if is_taken(changed) else normal - changed > least)
     return replace(event, short_by=short_by * (short_by.sum(axis=1, keepdims=True) < after - first))
 
 
