@@ -12,6 +12,7 @@ from strandline.analyses.strandseq.model.likelihood import (
     best_fraction,
     depth_log_likelihood,
     log_likelihoods,
+    partly_inverted,
     strand_log_likelihood,
 )
 from strandline.analyses.strandseq.model.paths import (
@@ -212,3 +213,9 @@ def test_subclones_nest_and_ignore_what_contradicts_the_tree():
     assert (tree.parents, tree.markers) == ([-1, 0, 0, 1], [[], [1, 2], [3], [0]])
     assert tree.support[1] == pytest.approx(1 - (4 / 6) ** 6, abs=0.15)
     assert tree.of_cell[[2, 7, 22, 30]].tolist() == [1, 3, 0, 2]
+
+
+def test_a_trace_of_an_inversion_is_no_evidence():
+    # A thousand cells would add up whatever one gained.
+    evidence = one_cell([[95, 5, 100]], st.WW)
+    assert np.abs(partly_inverted(evidence, 0, 1, 1e-4, 2e-4)).max() < 0.005

@@ -277,6 +277,22 @@ def normal_cells(folder, seed):
 
 @control(
     "strandseq",
+    NOTHING,
+    "1,000 normal cells, on four chromosomes",
+    data=DRIFTING,
+    quick=1,
+    full=10,
+    expects={"cells with a passing call": at_most(0.01)},
+)
+def many_cells(folder, seed):
+    lengths = {name: GRCH38[name] for name in ("chr13", "chr14", "chr15", "chr16")}
+    experiment = Experiment(lengths, 1000, p=0.6, background=0.05, drift=REAL_DRIFT, seed=seed)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    return {"cells with a passing call": (result.sv_calls.query("filter == 'PASS'").cell.nunique(), experiment.cells)}
+
+
+@control(
+    "strandseq",
     NUISANCE,
     "Six cells in which each homologue's depth varies by 10% to 35%",
     data="Simulated, over the range that K562's wavy cells show",

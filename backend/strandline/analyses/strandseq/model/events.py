@@ -16,6 +16,7 @@ CHROMOSOME, ARM = "chromosome", "arm"
 CLEAR = math.log(100)
 """The log odds at which a haplotype is named, or an event is taken to be in only some of the cells."""
 
+_CELLS_PER_COINCIDENCE = 100
 _USUAL_PRIVATE_EVENTS = 0.5
 _DAMAGE_P, _DAMAGED_CHROMOSOMES = 0.001, 4
 
@@ -82,6 +83,11 @@ class Event:
     def called(self, rules: CallRules) -> BoolArray:
         """Whether each cell is called a carrier."""
         return self.posterior >= rules.min_posterior
+
+
+def fewest_inverted(cells: int) -> int:
+    """The carriers that an inversion needs if two exchanges look the same. Among many cells, such pairs coincide."""
+    return max(2, cells // _CELLS_PER_COINCIDENCE)
 
 
 def interval_p(llr: float) -> float:

@@ -30,6 +30,8 @@ DRIFT_MB = 5.0
 IMPOSSIBLE = -1e9
 _FREE_DEPTH_COST = 2.0
 _CERTAIN = 30.0
+_NEARLY_PURE = 0.1
+"""Under one copy in seven. Else a trace of an inversion would win by its narrower strands alone."""
 # What maps to a region with no copy depends on its repeats, far more than on the cell's background.
 _EMPTY_DRIFT = 0.5
 # Among some 300 chromosomes of normal cells, one has far fewer reads than drift explains.
@@ -107,7 +109,7 @@ def strands_of(w: float, c: float, mean: float, watson: float, cell: FloatArray)
     """ln P(w | w + c) if a share `watson` of the copies is Watson. `cell` is a row of `Evidence.cells`."""
     p, background = cell[0], cell[1]
     # The background varies from place to place far more than the balance of two true strands does.
-    drift = max(STRAND_DRIFT, cell[4] ** 2) if 0 < watson < 1 else 10 * STRAND_DRIFT
+    drift = max(STRAND_DRIFT, cell[4] ** 2) if _NEARLY_PURE < watson < 1 - _NEARLY_PURE else 10 * STRAND_DRIFT
     return strand_log_likelihood(w, c, background + (1 - 2 * background) * watson, mean, p, drift)
 
 

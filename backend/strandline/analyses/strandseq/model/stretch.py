@@ -19,6 +19,7 @@ from strandline.analyses.strandseq.model.events import (
     CallRules,
     Event,
     OwnCalls,
+    fewest_inverted,
 )
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
@@ -263,7 +264,7 @@ class Stretch:
         by_two = by_two or any(
             e.first < event.after and event.first < e.after for e in earlier if STATUSES[e.status].kind == st.INVERSION
         )
-        if status.kind == st.INVERSION and by_two and carriers < 2:
+        if status.kind == st.INVERSION and by_two and carriers < fewest_inverted(len(event.posterior)):
             return replace(event, filter=SINGLE_CELL_INVERSION)
         return event if carriers else replace(event, filter=NO_CARRIER)
 

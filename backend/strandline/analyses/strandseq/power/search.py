@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.events import CallRules
+from strandline.analyses.strandseq.model.events import CallRules, fewest_inverted
 from strandline.analyses.strandseq.model.likelihood import FULL, Evidence, log_likelihoods
 from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
 from strandline.analyses.strandseq.power.noise import Noise
@@ -98,5 +98,6 @@ class Search:
             # What the same change of depth in all cells would explain.
             evidence -= (carriers * excess.mean(axis=-1)) ** 2 / (2 * total)
         called = (ratio >= special.logit(_RULES.min_posterior) - special.logit(fraction)).mean(axis=-1)
-        passes = (evidence >= _RULES.min_llr) & (np.rint(called * carriers) >= 1 + one_homologue_inverted)
+        fewest = fewest_inverted(total) if one_homologue_inverted else 1
+        passes = (evidence >= _RULES.min_llr) & (np.rint(called * carriers) >= fewest)
         return float(passes.mean()), float((passes * called).mean())
