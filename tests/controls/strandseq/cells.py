@@ -76,7 +76,7 @@ def chromosome_changes(folder, seed):
     PLANTED,
     "One cell gains six chromosomes, each of regions with different copies",
     data="Real K562 cells",
-    quick=1,
+    quick=4,
     full=20,
     expects={
         "their arms found gained": at_least(0.7),
@@ -162,7 +162,7 @@ def ends_of_events(folder, seed):
     PLANTED,
     "One clone, of 4 to 16 cells in 32, with 10 to 40 gains and losses of 2 to 22 Mb",
     data=DRIFTING,
-    quick=1,
+    quick=3,
     full=24,
     expects={"variants found": at_least(0.9), "samples with just that subclone": at_least(0.9)},
 )
@@ -363,7 +363,7 @@ def gc_with_a_genome(folder, seed):
     NUISANCE,
     "Two batches of 15 normal cells, one of which gains or loses 3% to 6% of depth for each point of GC",
     data=GC_DATA,
-    quick=1,
+    quick=2,
     full=24,
     expects={"cells with a passing gain or loss over 1 Mb": at_most(0.05), "samples with a subclone": at_most(0.05)},
 )
