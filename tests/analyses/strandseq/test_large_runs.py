@@ -88,7 +88,7 @@ def test_running_totals_follow_the_bins_that_are_left():
         np.empty((3, 21, 3)),
         np.empty((3, 21), np.float32),
         np.zeros((0, 4), int),
-        np.zeros((3, 5)),
+        np.zeros((3, 6)),
         np.zeros((3, 3, 15)),
         0.1,
     )

@@ -42,10 +42,10 @@ def log_likelihood(status, ground, w, c, *drifts):
     return np.logaddexp.reduce([np.log(chance) + of_class(w, c, 100, n, 0.6, 0.05, *drifts) for n, chance in forms])
 
 
-def one_cell(reads, ground, *, bin_mb=1.0, drifts=(0.05, 0.0)):
+def one_cell(reads, ground, *, bin_mb=1.0, drifts=(0.0, 0.05, 0.0)):
     """Evidence from rows of Watson reads, Crick reads and the reads of two copies."""
     sums = np.pad(np.cumsum(reads, axis=0, dtype=float), ((1, 0), (0, 0)))[None]
-    pieces, about = np.array([[0, 0, len(reads), ground]]), np.array([[0.6, 0.05, *drifts, 0]])
+    pieces, about = np.array([[0, 0, len(reads), ground]]), np.array([[0.6, 0.05, 0, *drifts]])
     return Evidence(sums, sums[..., 2].astype(np.float32), pieces, about, np.zeros((1, 3, 15)), bin_mb)
 
 
@@ -74,9 +74,10 @@ def test_widened_likelihood():
     assert found[1, 0] == pytest.approx(-6.43388, abs=1e-4)
 
 
-@pytest.mark.parametrize(("megabases", "drift"), [(2, np.hypot(0.1, 0.05)), (80, np.hypot(0.1 / 4, 0.05))])
-def test_local_drift_averages_out_over_a_long_interval(megabases, drift):
-    evidence = one_cell([[3000, 3100, 5000]], st.UNPHASED, bin_mb=float(megabases), drifts=(0.1, 0.05))
+@pytest.mark.parametrize(("megabases", "parts"), [(1.25, (0.08, 0.1, 0.05)), (5, (0.1, 0.05)), (80, (0.1 / 4, 0.05))])
+def test_fine_and_then_local_drift_average_out_over_a_long_interval(megabases, parts):
+    evidence = one_cell([[3000, 3100, 5000]], st.UNPHASED, bin_mb=float(megabases), drifts=(0.08, 0.1, 0.05))
+    drift = np.linalg.norm(parts)
     expected = of_class(3000, 3100, 5000, st.CLASSES.index((1, 1)), 0.6, 0.05, drift, 0.002)
     assert log_likelihoods(evidence, 0, 1, np.array([0]), FULL, 1.0)[0, 0] == pytest.approx(expected)
 
@@ -177,7 +178,7 @@ def test_scan_equals_scoring_each_window():
     copies[:12, 20:24] = np.where(ground[:12, None, None] == 1, [1, 0], copies[:12, 20:24] // 2)
     reads = np.concatenate([random.poisson(10 * copies + 0.3), np.full((cells, bins, 1), 20.6)], axis=2)
     pieces = np.column_stack([np.arange(cells), np.zeros(cells, int), np.full(cells, bins), ground])
-    about = np.tile([0.9, 0.02, 0.05, 0, 0], (cells, 1))
+    about = np.tile([0.9, 0.02, 0, 0, 0.05, 0], (cells, 1))
     sums = np.pad(reads.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
     evidence = Evidence(sums, sums[..., 2].astype(np.float32), pieces, about, st.quick_weights(*about.T[:2]), 0.1)
     statuses = st.statuses_for(2, named_only=True)

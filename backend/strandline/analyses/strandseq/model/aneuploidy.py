@@ -26,8 +26,6 @@ PRIOR = 0.02
 """The chance that a given arm of a given cell is gained or lost, unless the sample shows a higher one."""
 _SHORTEST_MB = 10
 _UNCHANGED_LLR, _MOST_UNCHANGED = 6.0, 0.1
-_SECOND_COPY_COST = 3.0
-"""The log odds that one copy has changed and not two."""
 _LEAST_BY_DEPTH = -2.0
 _LOUDEST = 15
 
@@ -43,9 +41,7 @@ def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
             continue
         # Strands alone would take an inversion, or exchanges that were missed, for a change of copies.
         by_depth = found - log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
-        best = (ratios - _SECOND_COPY_COST * np.abs(st.STATUS_COPIES[statuses, None] - stretch.ploidy))[1:].argmax(
-            axis=0
-        ) + 1
+        best = (ratios - [[st.prior_cost(number)] for number in statuses])[1:].argmax(axis=0) + 1
         fits = (best == np.arange(len(statuses))[:, None]) & (by_depth - by_depth[0] > _LEAST_BY_DEPTH)
         fits &= _throughout(stretch, first, after, statuses, fits & (ratios >= least))
         for row in np.flatnonzero((fits & (ratios >= least)).any(axis=1)):

@@ -11,7 +11,6 @@ import numpy as np
 from strandline.analyses.strandseq.model.end_limits import end_limits
 from strandline.analyses.strandseq.model.events import CLEAR, Calls, Event, calls_of, spans_of
 from strandline.analyses.strandseq.model.likelihood import FULL, log_likelihoods
-from strandline.analyses.strandseq.model.scatter import fit_scatter
 from strandline.analyses.strandseq.model.statuses import STATUS_COPIES
 from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Genome, Stretch
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
@@ -31,14 +30,14 @@ def find_ends(genome: Genome, events: Sequence[Event], lengths: IntArray, poor: 
     """`events` are in the order of the genome, `lengths` are the chromosomes', and `poor` cells are wavy or damaged."""
     calls, coverage, spans = calls_of(events, genome.rules), genome.coverage, spans_of(events)
     ends = Ends(calls, np.zeros((len(calls.cell), 4), dtype=np.int64), np.zeros((len(events), 4), dtype=np.int64))
-    first_event, scatter = np.searchsorted(spans[:, 0], coverage.edges), fit_scatter(coverage, genome.fit)
+    first_event = np.searchsorted(spans[:, 0], coverage.edges)
 
     def of_stretch(number: int) -> None:
         stretch, some = Stretch(genome, number), slice(*first_event[number : number + 2])
         rows, shared = slice(*np.searchsorted(calls.event, (some.start, some.stop))), spans[some] - stretch.offset
         here = Calls(calls.event[rows] - some.start, calls.cell[rows], calls.spans[rows] - stretch.offset)
         status, copies = _variants(events[some], here, stretch.ploidy)
-        of_calls, of_events = end_limits(stretch, scatter, shared, here, status, copies)
+        of_calls, of_events = end_limits(stretch, shared, here, status, copies)
         _move(stretch, here, status, of_calls[:, :, 1], poor)
         length = int(lengths[coverage.bins.chromosome[stretch.offset]])
         calls.spans[rows] = here.spans + stretch.offset

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model.events import CLEAR, OwnCalls
-from strandline.analyses.strandseq.model.statuses import AMPLIFICATION, STATUSES, haplotype_forms
+from strandline.analyses.strandseq.model.statuses import AMPLIFICATION, STATUSES, haplotype_forms, prior_cost
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
@@ -34,7 +34,9 @@ def find_doses(
     alike = np.union1d([status], [n for n in rivals if np.sign(STATUSES[n].gained) == np.sign(own.gained)]).astype(int)
     dose = np.array([STATUSES[number].dose for number in alike])
     amplified = np.array([STATUSES[number].kind == AMPLIFICATION for number in alike])
-    fits = np.array([ratios[number] for number in alike])
+    # Carriers that have inherited a dose share its cost.
+    carriers = max(1.0, float(carries.sum()))
+    fits = np.array([ratios[number] - prior_cost(number, carriers) / carriers for number in alike])
     if own.kind != AMPLIFICATION:
         # An amplification is free to take any strands, so it needs the depth.
         fits[amplified[:, None] & (copies <= own.ploidy + dose[:, None] - 0.5)] = -np.inf

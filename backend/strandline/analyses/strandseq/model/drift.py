@@ -1,12 +1,10 @@
 """How far a cell's depth strays over megabases, beyond counting noise.
 
-Over a length ℓ, the variance of the depth as a share of its mean is broad² + local² / max(1, ℓ / 5 Mb): local drift
-averages out along a chromosome, and broad drift does not.
+Local drift averages out along a chromosome, and broad drift does not: see `likelihood.drift_over`.
 """
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 LEAST_DRIFT, _LEAST_BROAD = 0.05, 0.025
@@ -69,6 +67,19 @@ def well_filled(filled: FloatArray) -> BoolArray:
     return np.asarray(filled >= 0.3 * filled.max())
 
 
+def neighbours(usable: BoolArray, place: IntArray) -> IntArray:
+    """The usable windows that are followed by another in the same `place`."""
+    return np.flatnonzero(usable[:-1] & usable[1:] & (np.diff(place) == 0))
+
+
+def steps_between(
+    seen: FloatArray, expected: FloatArray, p: FloatArray, left: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """Shapes (cells, left): the step in relative depth after each of these windows, and its variance by counting."""
+    before, after = expected[:, left], expected[:, left + 1]
+    return seen[:, left] / before - seen[:, left + 1] / after, (1 / before + 1 / after) / p[:, None]
+
+
 def _variances(seen: FloatArray, expected: FloatArray, p: FloatArray, kept: BoolArray) -> FloatArray:
     """Each cell's variance of log depth beyond counting noise, from the median window that has normal copies."""
     ratio = log_ratios(seen, expected)[:, kept]
@@ -103,7 +114,3 @@ def shared_drift(residuals: FloatArray) -> float:
     together, apart = np.median((one + other) ** 2), np.median((one - other) ** 2)
     by_chance = _SHARED_BY_CHANCE * apart / np.sqrt(len(one))
     return float(np.sqrt(max(0.0, together - apart - by_chance) / 4 / _MEDIAN_CHI_SQUARE))
-
-
-def drift_over(mb: float, local: FloatArray | float, broad: FloatArray | float) -> FloatArray:
-    return np.asarray(np.sqrt(broad**2 + local**2 / max(1, mb / DRIFT_MB)))

@@ -8,7 +8,7 @@ import numpy as np
 from strandline.analyses.strandseq.model.breakpoints import TAILS
 from strandline.analyses.strandseq.model.change_points import end_posterior
 from strandline.analyses.strandseq.model.events import Calls
-from strandline.analyses.strandseq.model.scatter import Scatter
+from strandline.analyses.strandseq.model.fine_drift import FINE_MB
 from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
@@ -31,17 +31,20 @@ class _Cells(NamedTuple):
 
 
 def end_limits(
-    stretch: Stretch, scatter: Scatter, spans: IntArray, calls: Calls, status: IntArray, copies: FloatArray
+    stretch: Stretch, spans: IntArray, calls: Calls, status: IntArray, copies: FloatArray
 ) -> tuple[IntArray, IntArray]:
     """Shapes (calls, 2, 3) and (events, 2, 3): the inner limit, median and outer limit of each start and end.
 
     `spans` are the events', and `status` and `copies` the calls'. All bins are counted from the stretch's start.
     """
     fit, by_cell = stretch.genome.fit, np.argsort(calls.cell)
+    # The walk knows only local drift. So the fine drift over a megabase is added to that megabase's counting noise.
+    reads = fit.depth * stretch.ploidy / 2 * FINE_MB / stretch.evidence.bin_mb
+    depth_p = 1 / (1 / fit.p + reads * fit.fine_drift.of_cells**2)
     cells = _Cells(
         stretch.evidence.sums,
         fit.ground[:, stretch.offset : stretch.offset + stretch.bins].copy(),
-        np.column_stack([fit.p, scatter.p, fit.background, np.hypot(fit.local_drift, fit.broad_drift)]),
+        np.column_stack([fit.p, depth_p, fit.background, fit.drift]),
         calls.spans[by_cell],
         np.searchsorted(calls.cell[by_cell], np.arange(len(fit.p) + 1)),
         stretch.evidence.bin_mb,
@@ -55,7 +58,7 @@ def end_limits(
         )
         carriers = len(passed)
         # Carriers whose depth strays together are fewer witnesses (Kish 1965, Survey Sampling).
-        shared = shared.max() + (shared - shared.max()) / (1 + max(0, carriers - 1) * scatter.shared)
+        shared = shared.max() + (shared - shared.max()) / (1 + max(0, carriers - 1) * fit.fine_drift.shared)
         # Either the carriers share the end, or each has its own, and then the event's is any of theirs.
         shared += carriers * math.log(_END_OF_ITS_OWN) - math.log(stretch.bins)
         top = max(0.0, shared.max())

@@ -11,6 +11,7 @@ from strandline.analyses.strandseq.model.coverage import Coverage, some_cells
 from strandline.analyses.strandseq.model.depth import GcLevels, shared_bias
 from strandline.analyses.strandseq.model.drift import drift_of_windows, fit_drift, log_ratios, rough_drift, well_filled
 from strandline.analyses.strandseq.model.excursions import judge_excursions
+from strandline.analyses.strandseq.model.fine_drift import FINE_MB, FineDrift, fit_fine_drift
 from strandline.analyses.strandseq.model.imbalance import fit_imbalance
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.analyses.strandseq.model.own_changes import changes_by_strands, local_steps
@@ -42,6 +43,7 @@ class Fit:
     """The share of reads on the wrong strand."""
     gc_slope: FloatArray
     """The change in log depth for each point of GC; NaN if the bins' GC is unknown."""
+    fine_drift: FineDrift
     local_drift: FloatArray
     broad_drift: FloatArray
     imbalance: FloatArray
@@ -60,6 +62,11 @@ class Fit:
     """Shape (cells, bins): the class that the reads show."""
     ground: IntArray
     """Shape (cells, bins): the templates that the cell inherited."""
+
+    @property
+    def drift(self) -> FloatArray:
+        """Over 5 Mb."""
+        return np.asarray(np.hypot(self.local_drift, self.broad_drift))
 
     def expected(self, cell: int, bins: slice = slice(None)) -> FloatArray:
         """The reads of two copies in each bin."""
@@ -89,7 +96,7 @@ def fit_cells(coverage: Coverage) -> Fit:
 
     tracer = _Tracer(coverage, gc, path, exposure)
     parts = [cell for some in map_chunks(tracer.second_pass, chunks, stage="Finding strand states") for cell in some]
-    fitted, by_window = zip(*parts, strict=True)
+    fitted, by_window, by_fine_window = zip(*parts, strict=True)
     seen, expected, stepped = np.stack(by_window, axis=1)
     depth, p, background, gc_slope, by_gc, _ = map(np.array, zip(*fitted, strict=True))
 
@@ -105,14 +112,16 @@ def fit_cells(coverage: Coverage) -> Fit:
     find_grounds(shared, longest)
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
-    strand_noise = np.column_stack([p, background, np.zeros((cells, 2)), np.nan_to_num(imbalance)])
+    strand_noise = np.column_stack([p, background, np.nan_to_num(imbalance)])
     changes = changes_by_strands(coverage, ground, tracer.windows, expected, strand_noise)
     expected = np.where(changes == 1, expected + stepped, changes * expected)
     filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
     local, broad = fit_drift(seen, expected, p, coverage.stretch[tracer.windows], filled)
+    finely, first = np.stack(by_fine_window, axis=1), tracer.fine_windows
+    fine = fit_fine_drift(finely[0], finely[1], p, local, coverage.stretch[first], np.diff(first, append=len(exposure)))
     residuals = log_ratios(seen, expected)[:, well_filled(filled)]
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
-    drifts = local, np.fmax(broad, imbalance), imbalance, residuals
+    drifts = fine, local, np.fmax(broad, imbalance), imbalance, residuals
     return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)
 
 
@@ -124,7 +133,9 @@ class _Tracer:
         self.of_normal_copies = exposure * coverage.copies / 2
         ends = np.column_stack([coverage.edges[:-1], coverage.edges[1:]])
         self.stretches = {ploidy: ends[coverage.ploidy == ploidy] for ploidy in set(coverage.ploidy.tolist())}
-        self.windows = np.union1d(coverage.bins.windows(int(DRIFT_MB * 1e6)), coverage.edges[:-1])
+        self.windows, self.fine_windows = (
+            np.union1d(coverage.bins.windows(int(mb * 1e6)), coverage.edges[:-1]) for mb in (DRIFT_MB, FINE_MB)
+        )
         self.all_crick = st.GROUND_CLASS[st.FIRST_GROUND[coverage.copies]]
         self.all_watson = (self.all_crick + coverage.copies).astype(np.int8)
 
@@ -144,9 +155,10 @@ class _Tracer:
             dispersions.append(p)
         return sums, dispersions
 
-    def second_pass(self, cells: range) -> list[tuple[_Cell, FloatArray]]:
-        """Each cell's fit; and for each of `windows` the reads seen, those expected, and those of `local_steps`."""
-        found: list[tuple[_Cell, FloatArray]] = []
+    def second_pass(self, cells: range) -> list[tuple[_Cell, FloatArray, FloatArray]]:
+        """Each cell's fit; for each of `windows` the reads seen, those expected, and those of `local_steps`; and
+        the first two again for `fine_windows`."""
+        found: list[tuple[_Cell, FloatArray, FloatArray]] = []
         for cell in cells:
             reads = self._reads(cell)
             fitted = self._refit(cell, reads)
@@ -157,7 +169,8 @@ class _Tracer:
             waves = drift_of_windows(seen, expected, drift)
             self._trace(cell, fitted, np.repeat(waves, np.diff(self.windows, append=len(reads))))
             stepped = local_steps(self.coverage, self.path[cell], self.windows, reads, by_bin, drift)
-            found.append((fitted, np.array([seen, expected, stepped])))
+            finely = np.array([np.add.reduceat(each, self.fine_windows) for each in (reads, by_bin)])
+            found.append((fitted, np.array([seen, expected, stepped]), finely))
         return found
 
     def _refit(self, cell: int, reads: FloatArray) -> _Cell:

@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
     pieces: IntArray
     """Rows of (cell, first bin, bin after the last, ground state)."""
     cells: FloatArray
-    """Rows of (p, background, local drift, broad drift, imbalance)."""
+    """Rows of (p, background, imbalance, fine drift, local drift, broad drift)."""
     weights: FloatArray
     """Each cell's `quick_weights`."""
     bin_mb: float
@@ -109,7 +109,7 @@ def strands_of(w: float, c: float, mean: float, watson: float, cell: FloatArray)
     """ln P(w | w + c) if a share `watson` of the copies is Watson. `cell` is a row of `Evidence.cells`."""
     p, background = cell[0], cell[1]
     # The background varies from place to place far more than the balance of two true strands does.
-    drift = max(STRAND_DRIFT, cell[4] ** 2) if _NEARLY_PURE < watson < 1 - _NEARLY_PURE else 10 * STRAND_DRIFT
+    drift = max(STRAND_DRIFT, cell[2] ** 2) if _NEARLY_PURE < watson < 1 - _NEARLY_PURE else 10 * STRAND_DRIFT
     return strand_log_likelihood(w, c, background + (1 - 2 * background) * watson, mean, p, drift)
 
 
@@ -123,11 +123,21 @@ def _strands_of_class(w: float, c: float, expected: float, number: int, cell: Fl
 
 
 @kernel
+def drift_over(mb: float, fine: float, local: float, broad: float) -> float:
+    """The spread of a cell's depth over `mb` megabases, as a share of its mean.
+
+    Beyond 5 Mb, local drift averages out. Below it, fine drift is taken for flicker noise, which has waves of every
+    length: each halving of the length adds half of its Allan variance (Allan 1966, doi:10.1109/PROC.1966.4634).
+    """
+    halvings = max(0.0, math.log2(DRIFT_MB / mb))
+    return math.sqrt(broad**2 + local**2 / max(1.0, mb / DRIFT_MB) + fine**2 * halvings / 2)
+
+
+@kernel
 def _depth_of_status(reads: float, expected: float, mb: float, status: int, cell: FloatArray, dips: bool) -> float:
-    """ln P(reads) on `mb` megabases where two copies would give `expected`. Local drift averages out with length."""
+    """ln P(reads) on `mb` megabases where two copies would give `expected`."""
     p, copies = cell[0], STATUS_COPIES[status]
-    drift = math.sqrt(cell[3] ** 2 + cell[2] ** 2 / max(1.0, mb / DRIFT_MB))
-    mean = expected * copies / 2
+    mean, drift = expected * copies / 2, drift_over(mb, cell[3], cell[4], cell[5])
     if not copies:
         return depth_log_likelihood(reads, expected * cell[1], p, _EMPTY_DRIFT)
     if _IS_AMPLIFIED[status]:

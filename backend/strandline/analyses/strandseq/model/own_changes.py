@@ -45,7 +45,7 @@ def changes_by_strands(
     expected
         Shape (cells, windows): the reads of the normal copies.
     cells
-        As in `Evidence`. Their drift is not used.
+        The first three columns of `Evidence.cells`.
     """
     last = np.append(windows[1:], len(coverage.bins)) - 1
     place = 3 * coverage.stretch[windows] + coverage.arm[windows]

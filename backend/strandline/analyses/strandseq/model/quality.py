@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from strandline.analyses.strandseq.model.coverage import NORMAL_MAD, Coverage, in_bins, some_cells
+from strandline.analyses.strandseq.model.drift import neighbours, steps_between
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.parallel import map_chunks
 
@@ -127,11 +128,11 @@ def waviness(
     # Where most cells have lost both copies, the few that have not would all look like a wave.
     level = expected[0] / filled
     good = (filled >= 0.5) & (level > _LEAST_LEVEL * np.median(level))
-    left = np.flatnonzero(good[:-1] & good[1:] & (np.diff(coverage.bins.chromosome[first]) == 0))
+    left = neighbours(good, coverage.bins.chromosome[first])
     if len(reads) < _FEWEST_TO_COMPARE or not len(left):
         return np.full(len(reads), np.nan), np.zeros(len(reads), dtype=bool)
-    step = reads[:, left] / expected[:, left] - reads[:, left + 1] / expected[:, left + 1]
-    noise = ((1 / expected[:, left] + 1 / expected[:, left + 1]) / p[:, None]).mean(axis=1)
+    step, variances = steps_between(reads, expected, p, left)
+    noise = variances.mean(axis=1)
     at_an_end = np.zeros(reads.shape, dtype=bool)
     for carriers, ends in true_steps:
         at_an_end[np.ix_(carriers, np.searchsorted(coverage.index[first], ends, side="right") - 1)] = True

@@ -148,8 +148,7 @@ def analyse_sample(
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
     events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
-    drift = np.hypot(fit.local_drift, fit.broad_drift)
-    wavy |= (drift > _WAVY_DRIFT * np.median(drift)) | (fit.imbalance > _WAVY_IMBALANCE)
+    wavy |= (fit.drift > _WAVY_DRIFT * np.median(fit.drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
     ends = find_ends(genome, events, counts.bins.lengths, wavy | damaged)
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)

@@ -148,6 +148,16 @@ STATUSES = (
     *(status for ploidy in _POLYPLOID for status in _of_many_copies(ploidy)),
 )
 STATUS_COPIES = np.array([status.copies for status in STATUSES])
+_SECOND_COPY_COST = 3.0
+
+
+def prior_cost(number: int, carriers: float = 1) -> float:
+    """The log odds against a status before any reads are seen.
+
+    To gain or lose several copies takes a second mishap. That is rare in one cell's own variant, but one that many
+    cells share is old, or the donor's own, and may well be homozygous.
+    """
+    return _SECOND_COPY_COST / max(1, carriers) if abs(STATUSES[number].gained) > 1 else 0.0
 
 
 @cache

@@ -54,9 +54,8 @@ class Genome:
 
     def __init__(self, coverage: Coverage, fit: Fit, rules: CallRules) -> None:
         self.coverage, self.fit, self.rules = coverage, fit, rules
-        self.cells = np.column_stack(
-            [fit.p, fit.background, fit.local_drift, fit.broad_drift, np.nan_to_num(fit.imbalance)]
-        )
+        drifts = fit.fine_drift.of_cells, fit.local_drift, fit.broad_drift
+        self.cells = np.column_stack([fit.p, fit.background, np.nan_to_num(fit.imbalance), *drifts])
         self.weights = {n: st.quick_weights(fit.p, fit.background, n) for n in set(coverage.ploidy.tolist())}
         self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
 
@@ -112,8 +111,10 @@ class Stretch:
             statuses = np.array([number for number in statuses if STATUSES[number].kind not in tandem])
         found = log_likelihoods(self.evidence, first, after, statuses, FULL, 1.0)
         ratios = dict(zip(statuses.tolist(), found - found[0], strict=True))
-        support = {n: best_fraction(row, found[0])[1] for n, row in zip(statuses[1:].tolist(), found[1:], strict=True)}
-        status, *next_best = sorted(support, key=lambda number: -support[number])
+        fits = {n: best_fraction(row, found[0]) for n, row in zip(statuses[1:].tolist(), found[1:], strict=True)}
+        support = {number: llr for number, (_, llr) in fits.items()}
+        costs = {number: st.prior_cost(number, share * found.shape[1]) for number, (share, _) in fits.items()}
+        status, *next_best = sorted(support, key=lambda number: costs[number] - support[number])
         # An amplification is free to take any strands, so it would absorb whatever has somewhat high depth.
         if STATUSES[status].kind == st.AMPLIFICATION:
             copies = self._copies(first, after)[ratios[status] > 0]

@@ -24,7 +24,7 @@ from strandline.results.tables import Table
 ENOUGH = 0.8
 ANY_STATE = "any"
 _USUAL_LEVEL = 0.001
-_REAL_LIBRARIES: dict[Hashable, float] = {"p": 0.4, "alpha": 0.02, "tau": 0.11}
+_REAL_LIBRARIES: dict[Hashable, float] = {"p": 0.4, "alpha": 0.02, "tau": 0.11, "tau_fine": 0.035}
 _COLUMNS: dict[str, str | tuple[str, str]] = {
     "status": "The true status.",
     "against": "The status that it is told from.",
@@ -83,6 +83,7 @@ def _libraries(earlier: EarlierRun | None, given: PowerOptions, depths: list[flo
     noise = Noise(
         given.p or usual["p"],
         given.background or usual["alpha"],
+        drift * usual["tau_fine"] / usual["tau"],
         drift * (1 - broad_share) ** 0.5,
         drift * broad_share**0.5,
     )

@@ -73,7 +73,7 @@ class Search:
         sums = np.zeros((w.size, 2, 3))
         sums[:, 1] = np.column_stack([w.ravel(), c.ravel(), expected.ravel()])
         pieces = np.column_stack([np.arange(w.size), np.tile([0, 1, ground], (w.size, 1))])
-        about = np.tile([noise.p, noise.background, noise.local_drift, noise.broad_drift, 0], (w.size, 1))
+        about = np.tile([noise.p, noise.background, 0, 0, 0, drift], (w.size, 1))
         evidence = Evidence(sums, sums[:, :, 2].astype(np.float32), pieces, about, np.zeros((0, 3, 0)), self.size / 1e6)
         reference, changed = log_likelihoods(evidence, 0, 1, np.array([0, self.status]), FULL, 1.0)
         excess = ((w + c) / expected - 1) / np.sqrt(1 / (noise.p * expected) + drift**2)

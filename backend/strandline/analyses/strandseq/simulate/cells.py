@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
@@ -76,6 +77,8 @@ class Experiment:
     ploidy: int = 2
     drift: tuple[float, float] = (0.0, 0.0)
     """The spread of a cell's log depth between pieces of 5 Mb, and between chromosomes. See `REAL_DRIFT`."""
+    ripples: Mapping[float, float] = field(default_factory=dict)
+    """Smooth drift: for some widths of a Gaussian kernel in megabases, the spread that each gives to the log depth."""
     gc_slopes: Mapping[int, float] = field(default_factory=dict)
     """For some cells, the change in log depth for each point of GC."""
     bias: float = 0.0
@@ -156,6 +159,9 @@ class Experiment:
             waves += slope * (self.gc - 41)
         for first in random.integers(len(bins), size=_HOLES) if self.failed.get(number) == "damaged" else ():
             waves[first : first + _HOLE_BASES // self.bin_size] -= 3
+        for mb, spread in self.ripples.items():
+            ripple = ndimage.gaussian_filter1d(random.normal(size=len(bins)), mb * 1e6 / self.bin_size)
+            waves += spread * ripple / ripple.std()
         factors: FloatArray = np.exp(waves)
         return factors
 

@@ -5,8 +5,6 @@ import pandas as pd
 
 from strandline.analyses.strandseq.model.arms import count_arms
 from strandline.analyses.strandseq.model.coverage import ARMS, NORMAL_MAD
-from strandline.analyses.strandseq.model.drift import drift_over
-from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.analyses.strandseq.model.masks import REASONS
 from strandline.analyses.strandseq.model.sample import Checked, Sample
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
@@ -61,8 +59,9 @@ def fitted_cells(sample: Sample, exchanges: pd.DataFrame, calls: pd.DataFrame, s
             "m": fit.depth[row],
             "p": fit.p[row],
             "alpha": fit.background[row],
-            "tau": drift_over(DRIFT_MB, fit.local_drift, fit.broad_drift)[row],
+            "tau": fit.drift[row],
             "tau_broad": fit.broad_drift[row],
+            "tau_fine": fit.fine_drift.of_cells[row],
             "imbalance": fit.imbalance[row],
             "gc_slope": fit.gc_slope[row],
             "gc_outlier": pd.array(_outlying(fit.gc_slope)[row], dtype="boolean"),

@@ -118,6 +118,10 @@ TABLES = {
             "alpha": ("Background", "The share of reads on the wrong strand."),
             "tau": ("Drift", "The relative spread of depth over 5 Mb that calls allow for, beyond counting noise."),
             "tau_broad": ("Broad drift", "The part of that which does not average out over a chromosome."),
+            "tau_fine": (
+                "Fine drift",
+                "The further spread from one megabase to the next, which short calls allow for.",
+            ),
             "imbalance": "How unevenly its homologues were read, on the scale of the broad drift; empty if too few "
             "chromosomes have both strands.",
             "gc_slope": ("GC slope", "The change in log depth for each point of GC; empty without a genome."),
