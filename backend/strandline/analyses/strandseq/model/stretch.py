@@ -321,6 +321,10 @@ class Stretch:
             # A collapsed repeat fills both strands of every cell. Only a lopsided WC cell tells an amplicon from it.
             telling &= st.BOTH_STRANDS[self._ground(first, after)]
         by_strands = (changed - reference)[telling].sum() if status.copies else 0
+        if event.gained > 0:
+            # On bins that gather too many reads, a germline inversion or one cell's missed exchange looks like a gain.
+            inverted = self._partly_inverted(first, after)[:, telling].sum(axis=1).max(initial=0)
+            by_strands = event.beyond_depth[telling].sum() if by_strands - inverted > CLEAR else 0
         return bool(by_strands + never_wc < least_llr)
 
 
