@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.events import ARM, CHROMOSOME, Event
 from strandline.analyses.strandseq.model.likelihood import (
     DRIFT_MB,
@@ -49,7 +50,7 @@ def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
             # A cell with some other change here is no carrier, and no witness against one either.
             by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
             changed = candidate(first, after, int(statuses[row]), by_status, extent, PRIOR)
-            yield stretch.event(changed, least_llr=stretch.rules.min_llr, aneuploid=True)
+            yield accept(stretch, changed, least_llr=stretch.rules.min_llr, aneuploid=True)
             stretch.take(first, after, changed.posterior > 0.5)
 
 

@@ -53,10 +53,10 @@ def _called_changes(genome: Genome, events: list[Event], calls: Calls, first: In
     Of two events at one place, the shorter holds.
     """
     by_bin, change = np.zeros(genome.fit.ground.shape, dtype=np.int8), np.zeros((2, len(genome.cells), len(first)))
-    rows = sorted(zip(*(column.tolist() for column in calls), strict=True), key=lambda row: row[2][0] - row[2][1])
-    for number, cell, span in rows:
-        if (event := events[number]).gained and event.filter == PASS:
-            by_bin[cell, slice(*span)] = np.sign(event.gained) * min(event.own.dose[cell] or _UNCLEAR, _UNCLEAR)
+    rows = np.flatnonzero(np.array([event.gained and event.filter == PASS for event in events], bool)[calls.event])
+    for row in rows[np.argsort(calls.spans[rows, 0] - calls.spans[rows, 1], kind="stable")]:
+        event, cell = events[calls.event[row]], calls.cell[row]
+        by_bin[cell, slice(*calls.spans[row])] = np.sign(event.gained) * min(event.own.dose[cell] or _UNCLEAR, _UNCLEAR)
     for arm, bins in enumerate(np.split(by_bin, after[:-1], axis=1)):
         if len(cells := np.flatnonzero(2 * np.count_nonzero(bins, axis=1) > bins.shape[1])):
             most = bins[cells]

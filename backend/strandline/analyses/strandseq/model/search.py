@@ -5,6 +5,7 @@ import heapq
 import numpy as np
 
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
 from strandline.analyses.strandseq.model.coverage import Runs, some_cells
 from strandline.analyses.strandseq.model.ends import with_own_ends
@@ -53,7 +54,7 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
         if found.llr < stretch.rules.min_llr or any(_repeats(found, earlier, stretch.offset) for earlier in events):
             refused.add(ends)
             continue
-        events.append(stretch.event(found, least_llr=stretch.rules.min_llr, earlier=events))
+        events.append(accept(stretch, found, least_llr=stretch.rules.min_llr, earlier=events))
         stretch.take(found.first, found.after, found.posterior > 0.5)
         heapq.heappush(heap, (-score, first, after))
     return events

@@ -1,34 +1,17 @@
-"""The evidence of all cells for a variant on an interval, and what else could explain it."""
-
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+"""The evidence of all cells for a variant on an interval, and the status that it favours."""
 
 import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
-from strandline.analyses.strandseq.model.doses import find_doses, own_calls
-from strandline.analyses.strandseq.model.events import (
-    CHROMOSOME,
-    CLEAR,
-    DEPTH_ONLY,
-    NO_CARRIER,
-    SINGLE_CELL_INVERSION,
-    CallRules,
-    Candidate,
-    Event,
-    OwnCalls,
-    fewest_inverted,
-)
+from strandline.analyses.strandseq.model.events import CHROMOSOME, CLEAR, CallRules, Candidate, fewest_inverted
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
     DEPTH_ALONE,
     FULL,
     IMPOSSIBLE,
     STRANDS_ONLY,
-    WITH_DIPS,
     Evidence,
     best_fraction,
     log_likelihoods,
@@ -40,11 +23,9 @@ from strandline.analyses.strandseq.model.paths import LONG_RUN_MB
 from strandline.analyses.strandseq.model.statuses import STATUSES, statuses_for
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
-_NEAR_CLONAL = 0.7
 SHORT_BINS = 4
 _BESIDE = 3
 _FREE_SHARE_COST = 2.0
-_FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 _OVER_AN_EXCHANGE = 2 * CLEAR
 """A variant is to be clear, even if exchanges are a hundred times as common."""
 
@@ -89,17 +70,17 @@ class Stretch:
         self.phased = bool(np.isin(self.evidence.pieces[:, 3], (st.WC, st.CW)).any())
         self.unphased = statuses_for(self.ploidy)
         tracked = ~np.isnan(coverage.known.exposure[coverage.index[self.offset : end]])
-        self._normalised = self.rules.normalised or bool(tracked.any())
+        self.normalised = self.rules.normalised or bool(tracked.any())
 
     def take(self, first: int, after: int, carriers: BoolArray) -> None:
         """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
         remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
 
-    def _totals(self, first: int, after: int) -> FloatArray:
+    def totals(self, first: int, after: int) -> FloatArray:
         """Shape (3, cells): Watson reads, Crick reads, and the reads of two copies."""
         return np.asarray((self.evidence.sums[:, after] - self.evidence.sums[:, first]).T)
 
-    def _ground(self, first: int, after: int) -> IntArray:
+    def ground(self, first: int, after: int) -> IntArray:
         return self.genome.fit.ground[:, self.offset + (first + after) // 2]
 
     def assess(self, first: int, after: int, statuses: IntArray) -> Candidate:
@@ -117,7 +98,7 @@ class Stretch:
         status, *next_best = sorted(support, key=lambda number: costs[number] - support[number])
         # An amplification is free to take any strands, so it would absorb whatever has somewhat high depth.
         if STATUSES[status].kind == st.AMPLIFICATION:
-            copies = self._copies(first, after)[ratios[status] > 0]
+            copies = self.copies(first, after)[ratios[status] > 0]
             status = status if len(copies) and np.median(copies) > STATUSES[status].copies - 0.5 else next_best[0]
         if STATUSES[status].gained and (first == 0 or after == self.bins):
             status = self._unless_an_exchange(candidate(first, after, status, ratios, ""), support)
@@ -152,7 +133,7 @@ class Stretch:
         others = set(copies[offered].tolist()) - {copies[status]}
         rivals = [n for n in self.unphased[1:] if copies[n] in others and STATUSES[n].kind != st.AMPLIFICATION]
         supposed = np.where(ratio > 0, copies[status], self.ploidy) * ~is_taken(ratio)
-        departures = self._copies(first, after)[supposed > 0] / supposed[supposed > 0]
+        departures = self.copies(first, after)[supposed > 0] / supposed[supposed > 0]
         bias = max(1e-3, float(np.median(departures))) if len(departures) else 1.0
 
         def gaps(mode: int, scale: float) -> FloatArray:
@@ -166,10 +147,10 @@ class Stretch:
             other |= (llr >= self.rules.min_llr) & (gap + special.logit(fraction) > 0)
         return np.asarray(other & possible)
 
-    def _partly_inverted(self, first: int, after: int) -> FloatArray:
+    def partly_inverted(self, first: int, after: int) -> FloatArray:
         """`partly_inverted`, at the share that the cells with a single template strand show."""
-        w, c, _ = self._totals(first, after)
-        ground, background = self._ground(first, after), self.genome.fit.background
+        w, c, _ = self.totals(first, after)
+        ground, background = self.ground(first, after), self.genome.fit.background
         single = ~st.BOTH_STRANDS[ground]
         stray, reads = np.where(st.WATSON_TEMPLATES[ground] > 0, c, w)[single].sum(), (w + c)[single]
         share = float(((stray - reads @ background[single]) / max(1, reads @ (1 - 2 * background[single]))).clip(0, 1))
@@ -180,7 +161,7 @@ class Stretch:
 
         If it is the better explanation, its ratios replace its status's own, and that status is returned.
         """
-        on_all, on_one = self._partly_inverted(first, after)
+        on_all, on_one = self.partly_inverted(first, after)
         if max(on_all.sum(), on_one.sum()) - _FREE_SHARE_COST <= max(llr, self.rules.min_llr):
             return status
         inversions = [n for n in self.unphased.tolist() if STATUSES[n].kind == st.INVERSION and n in ratios]
@@ -188,144 +169,16 @@ class Stretch:
         ratios[status] = np.where(is_taken(ratios[status]), IMPOSSIBLE, ratio)
         return int(status)
 
-    def _copies(self, first: int, after: int) -> FloatArray:
-        w, c, expected = self._totals(first, after)
+    def copies(self, first: int, after: int) -> FloatArray:
+        w, c, expected = self.totals(first, after)
         return np.asarray(2 * (w + c) / np.maximum(expected, 1e-6))
 
-    def event(
-        self, found: Candidate, *, least_llr: float, earlier: Sequence[Event] = (), aneuploid: bool = False
-    ) -> Event:
-        """Accept a candidate: work out what each carrier has, and the reasons to doubt it."""
-        first, after, status = found.first, found.after, found.status
-        event = Event(
-            first=self.offset + first,
-            after=self.offset + after,
-            status=status,
-            fraction=found.fraction,
-            llr=found.llr,
-            extent=found.extent,
-            posterior=found.posterior,
-            log_ratio=found.ratios[status].copy(),
-            own=self._own_calls(first, after, status, found.ratios, found.posterior),
-            cell_copies=self._copies(first, after),
-            extra_strand=self._extra_strand(first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
-            beyond_depth=self._beyond_depth(first, after, status, found.ratios[status]),
-            aneuploid=aneuploid,
-        )
-        return self._filtered(event, least_llr, earlier)
-
-    def _own_calls(
-        self, first: int, after: int, status: int, ratios: dict[int, FloatArray], carries: FloatArray
-    ) -> OwnCalls:
-        by_dose, telling = ratios, np.ones(len(carries), dtype=bool)
-        if STATUSES[status].gained:
-            # The search may not have offered every number of copies.
-            statuses = np.union1d(self.unphased, [status])
-            found = log_likelihoods(self.evidence, first, after, statuses, FULL, 1.0)
-            by_dose = dict(zip(statuses.tolist(), found - found[0], strict=True))
-        elif self.ploidy > 1:
-            # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
-            telling = self._steady(first, after)
-        copies = self._copies(first, after)
-        dose, of_dose = find_doses(status, by_dose, carries * telling, copies, self.rules.min_posterior)
-        return own_calls(status, dose * telling, np.where(telling, of_dose, status), ratios, by_dose)
-
-    def _beyond_depth(self, first: int, after: int, status: int, ratio: FloatArray) -> FloatArray:
-        if STATUSES[status].copies == self.ploidy:
-            return ratio
-        same_copies = self.unphased[st.STATUS_COPIES[self.unphased] == self.ploidy]
-        found = log_likelihoods(self.evidence, first, after, np.append(same_copies, status), STRANDS_ONLY, 1.0)
-        return np.asarray(found[-1] - found[:-1].max(axis=0))
-
-    def _extra_strand(self, first: int, after: int) -> FloatArray:
-        """0 in a cell whose state changes within the interval."""
-        cell, low, high, ground = self.evidence.pieces.T
-        covers = (low <= first) & (high >= after)
-        cell, templates = cell[covers], st.WATSON_TEMPLATES[ground[covers]]
-        # Classes of one copy number are ordered by their Watson copies.
-        crick = st.CLASSES.index((0, self.ploidy + 1)) + templates
-        difference = self.evidence.weights[cell, :, crick + 1] - self.evidence.weights[cell, :, crick]
-        odds = np.zeros(len(self.genome.cells))
-        odds[cell] = (difference * self._totals(first, after).T[cell]).sum(axis=1)
-        return odds
-
-    def _filtered(self, event: Event, least_llr: float, earlier: Sequence[Event]) -> Event:
-        """The event with its filter, and its evidence for being in only some of the cells."""
-        first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
-        carriers = int(event.called(self.rules).sum())
-        bias = self._bias_llr(first, after, ~is_taken(event.log_ratio), WITH_DIPS if event.aneuploid else FULL)
-        event = replace(event, subclonal=self._subclonal_llr(first, after, event.status, event.log_ratio, bias))
-        vouched = (event.aneuploid or event.extent) and self._others_keep(event)
-        if status.copies != self.ploidy and not vouched and self._rests_on_depth(event, carriers, bias, least_llr):
-            return replace(event, filter=DEPTH_ONLY)
-        # Both homologues inverted take four exchanges, but fewer at an end, by a switch or in another inversion.
-        cell = event.posterior.argmax()
-        by_two = status.name != "inv_hom" or first == 0 or after == self.bins or not self._steady(first, after)[cell]
-        # WWC with all three inverted is WCC, as it is with one.
-        by_two = by_two or abs(self.ploidy - 2 * st.WATSON_TEMPLATES[self._ground(first, after)[cell]]) == 1
-        by_two = by_two or any(
-            e.first < event.after and event.first < e.after for e in earlier if STATUSES[e.status].kind == st.INVERSION
-        )
-        if status.kind == st.INVERSION and by_two and carriers < fewest_inverted(len(event.posterior)):
-            return replace(event, filter=SINGLE_CELL_INVERSION)
-        return event if carriers else replace(event, filter=NO_CARRIER)
-
-    def _steady(self, first: int, after: int) -> BoolArray:
+    def steady(self, first: int, after: int) -> BoolArray:
         """Whether each cell keeps its strand state through an interval and a few bins on each side."""
         cell, low, high, _ = self.evidence.pieces.T
         steady = np.zeros(len(self.genome.cells), dtype=bool)
         steady[cell[(low <= max(0, first - _BESIDE)) & (high >= min(self.bins, after + _BESIDE))]] = True
         return steady
-
-    def _bias_llr(self, first: int, after: int, cells: BoolArray, mode: int) -> float:
-        """The evidence for the same change of depth in all of `cells`, and none in their strands."""
-        w, c, expected = self._totals(first, after)[:, cells].sum(axis=1)
-        scale = max(1e-3, (w + c) / max(1e-6, expected * self.ploidy / 2))
-        unbiased, biased = (
-            log_likelihoods(self.evidence, first, after, self.unphased[:1], mode, by) for by in (1.0, scale)
-        )
-        return max(0.0, float((biased - unbiased)[0, cells].sum()))
-
-    def _subclonal_llr(self, first: int, after: int, status: int, ratio: FloatArray, bias: float) -> float:
-        """Cells are alike if all carry the event, if all do whose strand state can show it, or if all carry part of it.
-
-        A cell has no say if it has given these bins to another event, or if a switch of its own may hide this one.
-        """
-        free = ~is_taken(ratio) & (
-            self._steady(first, after) | (ratio > 0) | (st.STATUSES[status].copies != self.ploidy)
-        )
-        ratio, mixed = ratio[free], st.BOTH_STRANDS[self._ground(first, after)][free]
-        in_part = bias + max(0.0, *self._partly_inverted(first, after)[:, free].sum(axis=1))
-        alike = max(ratio.sum(), ratio[mixed].sum(), ratio[~mixed].sum(), in_part)
-        return float(best_fraction(ratio, np.zeros(len(ratio)))[1] - alike) if len(ratio) else 0.0
-
-    def _others_keep(self, event: Event) -> bool:
-        """Whether the cells without the event have the normal depth. Bias never differs between cells by a copy."""
-        others = event.cell_copies[(event.posterior < 0.5) & ~is_taken(event.log_ratio)]
-        return len(others) >= _FEWEST_KEEPING and bool(abs(np.median(others) - self.ploidy) < _NORMAL_WITHIN)
-
-    def _rests_on_depth(self, event: Event, carriers: int, bias: float, least_llr: float) -> bool:
-        """Whether a bias that all cells share would explain the reads about as well."""
-        first, after, status = event.first - self.offset, event.after - self.offset, STATUSES[event.status]
-        # With a whole chromosome gone, the strands' evidence is that no carrier is WC.
-        never_wc = carriers * math.log(2) * (event.extent == CHROMOSOME and (self.ploidy, status.copies) == (2, 1))
-        if event.llr + never_wc - bias < least_llr:
-            return True
-        if self._normalised or event.fraction < _NEAR_CLONAL:
-            return False
-        # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
-        statuses = np.array([self.unphased[0], event.status])
-        reference, changed = log_likelihoods(self.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
-        telling = event.posterior > 0.5
-        if status.kind == st.AMPLIFICATION:
-            # A collapsed repeat fills both strands of every cell. Only a lopsided WC cell tells an amplicon from it.
-            telling &= st.BOTH_STRANDS[self._ground(first, after)]
-        by_strands = (changed - reference)[telling].sum() if status.copies else 0
-        if event.gained > 0:
-            # On bins that gather too many reads, a germline inversion or one cell's missed exchange looks like a gain.
-            inverted = self._partly_inverted(first, after)[:, telling].sum(axis=1).max(initial=0)
-            by_strands = event.beyond_depth[telling].sum() if by_strands - inverted > CLEAR else 0
-        return bool(by_strands + never_wc < least_llr)
 
 
 def candidate(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.breakpoints import END_INTERVALS
 from strandline.analyses.strandseq.model.events import CLEAR, PASS, Calls, Event, calls_of, interval_p, spans_of
 from strandline.analyses.strandseq.model.sample import Sample
@@ -96,7 +97,7 @@ def _copies(event: Event, carriers: IntArray) -> float:
 def _calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFrame, made: Calls) -> pd.DataFrame:
     """`described` is the `_events_table`. Cells are rows of the model's arrays."""
     number, cell, (first, after) = made.event, made.cell, made.spans.T
-    carriers = [_carriers(sample, event) for event in events]
+    carriers = np.split(cell, np.searchsorted(number, np.arange(len(events))))[1:]
 
     def per_carrier(field: str, kind: type) -> NDArray[Any]:
         values = [attrgetter(field)(event)[cells] for event, cells in zip(events, carriers, strict=True)]
@@ -279,7 +280,7 @@ def interval_tables(sample: Sample, intervals: pd.DataFrame) -> tuple[pd.DataFra
         here = Stretch(sample.genome, number)
         statuses = st.statuses_for(here.ploidy, phased=here.phased, named_only=True)
         ends = [(int(first[row]) - here.offset, int(after[row]) - here.offset) for row in rows[stretch[rows] == number]]
-        tested = [here.event(here.assess(*pair, statuses), least_llr=_SIGNIFICANT_LLR) for pair in ends]
+        tested = [accept(here, here.assess(*pair, statuses), least_llr=_SIGNIFICANT_LLR) for pair in ends]
         return [without_waves(event, sample.wavy, sample.genome.fit.residuals, rules) for event in tested]
 
     found = map_chunks(test_stretch, np.unique(stretch[rows]).tolist(), stage="Testing the intervals")

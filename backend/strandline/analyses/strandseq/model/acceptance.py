@@ -1,0 +1,75 @@
+"""From a candidate to an event: what each of its carriers has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.doses import find_doses, own_calls
+from strandline.analyses.strandseq.model.events import Candidate, Event, OwnCalls
+from strandline.analyses.strandseq.model.filters import filtered
+from strandline.analyses.strandseq.model.likelihood import FULL, STRANDS_ONLY, log_likelihoods
+from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.stretch import Stretch
+from strandline.contract.arrays import FloatArray
+
+
+def accept(
+    stretch: Stretch, found: Candidate, *, least_llr: float, earlier: Sequence[Event] = (), aneuploid: bool = False
+) -> Event:
+    """Work out what each carrier has, and the reasons to doubt it."""
+    first, after, status = found.first, found.after, found.status
+    event = Event(
+        first=stretch.offset + first,
+        after=stretch.offset + after,
+        status=status,
+        fraction=found.fraction,
+        llr=found.llr,
+        extent=found.extent,
+        posterior=found.posterior,
+        log_ratio=found.ratios[status].copy(),
+        own=_own_calls(stretch, first, after, status, found.ratios, found.posterior),
+        cell_copies=stretch.copies(first, after),
+        extra_strand=_extra_strand(stretch, first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
+        beyond_depth=_beyond_depth(stretch, first, after, status, found.ratios[status]),
+        aneuploid=aneuploid,
+    )
+    return filtered(stretch, event, least_llr, earlier)
+
+
+def _own_calls(
+    stretch: Stretch, first: int, after: int, status: int, ratios: dict[int, FloatArray], carries: FloatArray
+) -> OwnCalls:
+    by_dose, telling = ratios, np.ones(len(carries), dtype=bool)
+    if STATUSES[status].gained:
+        # The search may not have offered every number of copies.
+        statuses = np.union1d(stretch.unphased, [status])
+        found = log_likelihoods(stretch.evidence, first, after, statuses, FULL, 1.0)
+        by_dose = dict(zip(statuses.tolist(), found - found[0], strict=True))
+    elif stretch.ploidy > 1:
+        # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
+        telling = stretch.steady(first, after)
+    copies = stretch.copies(first, after)
+    dose, of_dose = find_doses(status, by_dose, carries * telling, copies, stretch.rules.min_posterior)
+    return own_calls(status, dose * telling, np.where(telling, of_dose, status), ratios, by_dose)
+
+
+def _beyond_depth(stretch: Stretch, first: int, after: int, status: int, ratio: FloatArray) -> FloatArray:
+    if STATUSES[status].copies == stretch.ploidy:
+        return ratio
+    same_copies = stretch.unphased[st.STATUS_COPIES[stretch.unphased] == stretch.ploidy]
+    found = log_likelihoods(stretch.evidence, first, after, np.append(same_copies, status), STRANDS_ONLY, 1.0)
+    return np.asarray(found[-1] - found[:-1].max(axis=0))
+
+
+def _extra_strand(stretch: Stretch, first: int, after: int) -> FloatArray:
+    """0 in a cell whose state changes within the interval."""
+    cell, low, high, ground = stretch.evidence.pieces.T
+    covers = (low <= first) & (high >= after)
+    cell, templates = cell[covers], st.WATSON_TEMPLATES[ground[covers]]
+    # Classes of one copy number are ordered by their Watson copies.
+    crick = st.CLASSES.index((0, stretch.ploidy + 1)) + templates
+    difference = stretch.evidence.weights[cell, :, crick + 1] - stretch.evidence.weights[cell, :, crick]
+    odds = np.zeros(len(stretch.genome.cells))
+    odds[cell] = (difference * stretch.totals(first, after).T[cell]).sum(axis=1)
+    return odds

@@ -1,0 +1,101 @@
+"""What else could explain an event: a bias of depth, exchanges, or a variant that all cells have alike."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.events import (
+    CHROMOSOME,
+    CLEAR,
+    DEPTH_ONLY,
+    NO_CARRIER,
+    SINGLE_CELL_INVERSION,
+    Event,
+    fewest_inverted,
+)
+from strandline.analyses.strandseq.model.likelihood import FULL, STRANDS_ONLY, WITH_DIPS, best_fraction, log_likelihoods
+from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
+from strandline.contract.arrays import BoolArray, FloatArray
+
+_NEAR_CLONAL = 0.7
+_FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
+
+
+def filtered(stretch: Stretch, event: Event, least_llr: float, earlier: Sequence[Event]) -> Event:
+    """The event with its filter, and its evidence for being in only some of the cells."""
+    first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
+    carriers = int(event.called(stretch.rules).sum())
+    bias = _bias_llr(stretch, first, after, ~is_taken(event.log_ratio), WITH_DIPS if event.aneuploid else FULL)
+    event = replace(event, subclonal=_subclonal_llr(stretch, first, after, event.status, event.log_ratio, bias))
+    vouched = (event.aneuploid or event.extent) and _others_keep(stretch, event)
+    if status.copies != stretch.ploidy and not vouched and _rests_on_depth(stretch, event, carriers, bias, least_llr):
+        return replace(event, filter=DEPTH_ONLY)
+    # Both homologues inverted take four exchanges, but fewer at an end, by a switch or in another inversion.
+    cell = event.posterior.argmax()
+    by_two = status.name != "inv_hom" or first == 0 or after == stretch.bins or not stretch.steady(first, after)[cell]
+    # WWC with all three inverted is WCC, as it is with one.
+    by_two = by_two or abs(stretch.ploidy - 2 * st.WATSON_TEMPLATES[stretch.ground(first, after)[cell]]) == 1
+    by_two = by_two or any(
+        e.first < event.after and event.first < e.after for e in earlier if STATUSES[e.status].kind == st.INVERSION
+    )
+    if status.kind == st.INVERSION and by_two and carriers < fewest_inverted(len(event.posterior)):
+        return replace(event, filter=SINGLE_CELL_INVERSION)
+    return event if carriers else replace(event, filter=NO_CARRIER)
+
+
+def _bias_llr(stretch: Stretch, first: int, after: int, cells: BoolArray, mode: int) -> float:
+    """The evidence for the same change of depth in all of `cells`, and none in their strands."""
+    w, c, expected = stretch.totals(first, after)[:, cells].sum(axis=1)
+    scale = max(1e-3, (w + c) / max(1e-6, expected * stretch.ploidy / 2))
+    unbiased, biased = (
+        log_likelihoods(stretch.evidence, first, after, stretch.unphased[:1], mode, by) for by in (1.0, scale)
+    )
+    return max(0.0, float((biased - unbiased)[0, cells].sum()))
+
+
+def _subclonal_llr(stretch: Stretch, first: int, after: int, status: int, ratio: FloatArray, bias: float) -> float:
+    """Cells are alike if all carry the event, if all do whose strand state can show it, or if all carry part of it.
+
+    A cell has no say if it has given these bins to another event, or if a switch of its own may hide this one.
+    """
+    free = ~is_taken(ratio) & (
+        stretch.steady(first, after) | (ratio > 0) | (st.STATUSES[status].copies != stretch.ploidy)
+    )
+    ratio, mixed = ratio[free], st.BOTH_STRANDS[stretch.ground(first, after)][free]
+    in_part = bias + max(0.0, *stretch.partly_inverted(first, after)[:, free].sum(axis=1))
+    alike = max(ratio.sum(), ratio[mixed].sum(), ratio[~mixed].sum(), in_part)
+    return float(best_fraction(ratio, np.zeros(len(ratio)))[1] - alike) if len(ratio) else 0.0
+
+
+def _others_keep(stretch: Stretch, event: Event) -> bool:
+    """Whether the cells without the event have the normal depth. Bias never differs between cells by a copy."""
+    others = event.cell_copies[(event.posterior < 0.5) & ~is_taken(event.log_ratio)]
+    return len(others) >= _FEWEST_KEEPING and bool(abs(np.median(others) - stretch.ploidy) < _NORMAL_WITHIN)
+
+
+def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, least_llr: float) -> bool:
+    """Whether a bias that all cells share would explain the reads about as well."""
+    first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
+    # With a whole chromosome gone, the strands' evidence is that no carrier is WC.
+    never_wc = carriers * math.log(2) * (event.extent == CHROMOSOME and (stretch.ploidy, status.copies) == (2, 1))
+    if event.llr + never_wc - bias < least_llr:
+        return True
+    if stretch.normalised or event.fraction < _NEAR_CLONAL:
+        return False
+    # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
+    statuses = np.array([stretch.unphased[0], event.status])
+    reference, changed = log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
+    telling = event.posterior > 0.5
+    if status.kind == st.AMPLIFICATION:
+        # A collapsed repeat fills both strands of every cell. Only a lopsided WC cell tells an amplicon from it.
+        telling &= st.BOTH_STRANDS[stretch.ground(first, after)]
+    by_strands = (changed - reference)[telling].sum() if status.copies else 0
+    if event.gained > 0:
+        # On bins that gather too many reads, a germline inversion or one cell's missed exchange looks like a gain.
+        inverted = stretch.partly_inverted(first, after)[:, telling].sum(axis=1).max(initial=0)
+        by_strands = event.beyond_depth[telling].sum() if by_strands - inverted > CLEAR else 0
+    return bool(by_strands + never_wc < least_llr)
