@@ -79,7 +79,7 @@ def test_each_carrier_of_an_amplification_has_its_own_copies():
 
 
 def test_an_arm_that_is_gained_by_one_copy_or_two_has_no_number():
-    result = strandline.strandseq(by_hand([(2, 0, 60 * MB, 3.48, 0)]))
+    result = strandline.strandseq(by_hand([(2, 0, 60 * MB, 3.53, 0)]))
     arms = result.arm_copies.query("call != 'normal'")
     assert arms[["cell", "chrom", "call"]].to_numpy().tolist() == [["cell2", "chr1", "gain"]]
     assert arms.copies.isna().all()
@@ -121,3 +121,9 @@ def test_an_inversion_with_an_exchange_inside_has_no_dose():
     ).sv_calls
     assert list(calls.cell[calls.dose.isna()]) == ["cell2"]
     assert set(calls.dose.dropna()) == {1}
+
+
+@pytest.mark.parametrize(("cells", "status"), [(1, "dup_het"), (4, "dup_hom")])
+def test_a_depth_just_nearer_to_four_copies_is_one_more_copy_in_one_cell_and_two_in_a_clone(cells, status):
+    counts = by_hand([(cell, 20 * MB, 25 * MB, 3.55, 0) for cell in (2, 6, 10, 14)[:cells]], cells=24)
+    assert list(passing(strandline.strandseq(counts)).status) == [status]

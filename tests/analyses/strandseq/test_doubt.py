@@ -115,3 +115,25 @@ def test_an_exchange_near_an_end_on_a_wave_of_depth_is_no_gain_in_a_triploid_cel
     experiment = Experiment(genome(20, 70), 60, gc_slopes=slopes, drift=REAL_DRIFT, ploidy=3, seed=seed)
     assert chrom in set(experiment.exchanges(experiment.cell(cell)).chrom)
     assert passing(strandline.strandseq(counts_of(experiment))).empty
+
+
+def filters_on_chr1(changes):
+    return strandline.strandseq(by_hand(changes, cells=24)).events.query("chrom == 'chr1'")["filter"].tolist()
+
+
+def in_every_cell(end, of_state):
+    """`of_state` has the Watson and Crick copies in the WC, WC, WW and CC cells of `by_hand`."""
+    return [(cell, 20 * MB, end, *of_state[cell % 4]) for cell in range(24)]
+
+
+@pytest.mark.parametrize(("inverted", "expected"), [(1 / 3, "PASS"), (0.29, "DepthOnly")])
+def test_without_a_track_an_inverted_duplication_must_differ_from_an_inversion_on_a_biased_bin(inverted, expected):
+    """One homologue inverted on half of a bin turns a quarter of the reads; an inverted duplication, a third."""
+    turned = 3 * np.array([1 - inverted, inverted])
+    changes = in_every_cell(20 * MB + 200_000, [turned, turned[::-1], turned, turned[::-1]])
+    assert filters_on_chr1(changes) == [expected]
+
+
+def test_without_a_track_one_cell_s_strands_do_not_vouch_for_a_gain_in_all():
+    changes = in_every_cell(25 * MB, [(2, 2), (2, 2), (4, 0), (0, 4)])
+    assert "PASS" not in filters_on_chr1([*changes, (0, 20 * MB, 25 * MB, 3.7, 0.3)])

@@ -10,6 +10,7 @@ from scipy import stats
 import strandline
 from strandline.analyses.strandseq.model import change_points
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.call_ends import find_ends
 from strandline.analyses.strandseq.model.events import CallRules
@@ -147,7 +148,7 @@ def moved(changes, spans, poor=False):
     checked = check_sample(Counts(bins, ["a"] * 24, list(map(str, range(24))), watson, crick), known, min_reads=3)
     found = analyse_sample(checked, CallRules()).genome
     stretch, offered = Stretch(found, 0), np.array([0, st.status_number("dup_het")])
-    events = [stretch.event(stretch.assess(5 * first, 5 * last, offered), least_llr=15) for first, last in spans]
+    events = [accept(stretch, stretch.assess(5 * first, 5 * last, offered), least_llr=15) for first, last in spans]
     calls = find_ends(found, events, bins.lengths, np.full(24, poor)).calls
     return (calls.spans[calls.cell == 2] / 5).tolist()
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, genome, passing, second_hits
+from tests.analyses.strandseq.helpers import MB, UNEVEN, genome, passing, second_hits
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     change_one_copy,
@@ -277,6 +277,56 @@ def many_cells(folder, seed):
 @control(
     "strandseq",
     NUISANCE,
+    "All libraries are uneven, over lengths from 30 kb to 2 Mb; bins of 20 or 100 kb",
+    data="Simulated, with up to twice the fine drift of K562's worst library",
+    quick=3,
+    full=24,
+    expects={"cells with a passing call": at_most(0.01)},
+)
+def fine_drift(folder, seed):
+    ripples = ({0.03: 0.25, 0.1: 0.15}, UNEVEN["ripples"], {0.5: 0.2})[seed % 3]
+    noise = UNEVEN | {"ripples": ripples, "bin_size": (20_000, 100_000)[seed // 3 % 2 == 0]}
+    experiment = Experiment(genome(12, 70), 24, seed=900 + seed, **noise)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    return {"cells with a passing call": (result.sv_calls.query("filter == 'PASS'").cell.nunique(), experiment.cells)}
+
+
+@control(
+    "strandseq",
+    NOTHING,
+    "Chromosome 17 without a track, in bins of 20 to 200 kb",
+    data="Real RPE-BM510 cells",
+    quick=1,
+    full=4,
+    expects={"cells with a passing gain, or a passing loss of their own": at_most(0.05)},
+)
+def real_cells_in_any_bins(folder, seed):
+    """There is no truth for these cells, so every such call counts as false. All share a loss at 63 Mb."""
+    bams = real_data("strandseq", "bm510_chr17", "bam")
+    result = strandline.strandseq(bams, bin_size=(20_000, 50_000, 100_000, 200_000)[seed - 1], threads=1)
+    events = passing(result).query("copy_number > normal_copies or copy_number < normal_copies and carriers == 1")
+    cells = result.sv_calls.cell[result.sv_calls.event.isin(events.event)].nunique()
+    return {"cells with a passing gain, or a passing loss of their own": (cells, result.cells["pass"].sum())}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Small germline inversions, without a track for a bias of 25% in each bin",
+    data=DRIFTING,
+    quick=2,
+    full=16,
+    expects={"passing events that are gains or losses": at_most(0.01)},
+)
+def inversions_on_biased_bins(folder, seed):
+    experiment = normal_sample(200 + seed, 12 if seed % 2 else 40, bias=0.25)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    return {"passing events that are gains or losses": ((events.kind != "inversion").sum(), len(events))}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
     "Six cells in which each homologue's depth varies by 10% to 35%",
     data="Simulated, over the range that K562's wavy cells show",
     quick=1,
@@ -358,3 +408,18 @@ def gc_of_a_batch(folder, seed):
         "cells with a passing gain or loss over 1 Mb": (long.cell.nunique(), 30),
         "samples with a subclone": (len(result.subclones) > 1, 1),
     }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Every cell has a GC slope of its own, of up to 4% a point; no GC table",
+    data=f"{GC_DATA}; K562's steepest cell has 3.7%",
+    quick=1,
+    full=16,
+    expects={"chromosomes with an arm gained or lost": at_most(1 / 250)},
+)
+def gc_of_every_cell(folder, seed):
+    arms = with_gc_slopes(folder, seed, np.random.default_rng(seed).uniform(-0.04, 0.04, 24)).arm_copies
+    changed = arms.call.isin(["gain", "loss"]).groupby([arms.cell, arms.chrom]).any()
+    return {"chromosomes with an arm gained or lost": (changed.sum(), len(changed))}

@@ -5,7 +5,7 @@ import pandas as pd
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, ends_held, genome, passing
+from tests.analyses.strandseq.helpers import MB, UNEVEN, ends_held, genome, passing
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     change_one_copy,
@@ -31,20 +31,20 @@ def on_truth(rows, truth):
     return rows.query("filter == 'PASS'").merge(truth).query("start < last and end > first")
 
 
-def simulated(folder, seed, variants, bias=0):
+def simulated(folder, seed, variants, **changes):
     """The result, and the true `cell chrom first last`."""
-    experiment = Experiment(genome(12, 70), 24, variants, drift=REAL_DRIFT, bias=bias, seed=seed)
+    experiment = Experiment(genome(12, 70), 24, variants, seed=seed, **{"drift": REAL_DRIFT} | changes)
     rows = [(f"cell{cell}", each.chrom, each.start, each.end) for each in variants for cell in each.carriers]
     result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
     return result, pd.DataFrame(rows, columns=["cell", "chrom", "first", "last"])
 
 
-def scattered(folder, seed, status, carriers, bias=0):
+def scattered(folder, seed, status, carriers, **changes):
     random = np.random.default_rng(seed)
     starts, lengths = random.integers(10 * MB, 30 * MB, 6), random.integers(3 * MB, 25 * MB, 6)
     places = zip(genome(6, 70), starts, starts + lengths, strict=True)
     variants = [Variant(*place, status, random.choice(24, carriers, replace=False).tolist()) for place in places]
-    result, truth = simulated(folder, seed, variants, bias)
+    result, truth = simulated(folder, seed, variants, **changes)
     return on_truth(result.events, truth.drop(columns="cell").drop_duplicates()), on_truth(result.sv_calls, truth)
 
 
@@ -59,6 +59,31 @@ def scattered(folder, seed, status, carriers, bias=0):
 )
 def ends_in_one_cell(folder, seed):
     return {OF_EVENTS: held(scattered(folder, 400 + seed, "dup_h1", 1)[0])}
+
+
+WRONG_DOSES = "stated doses that are wrong"
+OTHER_DOSE = {
+    1: "in WW and CC cells, those of one homologue given two copies",
+    2: "in WW and CC cells, those of both given another dose",
+}
+
+
+@control(
+    "strandseq",
+    CONFIDENCE,
+    "Duplications of one or both homologues in one cell, where all libraries are uneven",
+    data="Simulated, as uneven between megabases as K562's worst library",
+    quick=4,
+    full=90,
+    expects={OF_CALLS: HOLD} | dict.fromkeys(OTHER_DOSE.values(), at_most(0.1)),
+)
+def doses_in_one_cell(folder, seed):
+    dose = 1 + (seed % 3 == 0)
+    calls = scattered(folder, 800 + seed, ("dup_h1", "dup_hom")[dose - 1], 1, **UNEVEN)[1]
+    by_depth = calls.dose[calls["class"].isin(["WW", "CC"])]
+    wrong = dict.fromkeys(OTHER_DOSE.values(), (0, 0))
+    wrong[OTHER_DOSE[dose]] = (by_depth.dropna() != dose).sum(), len(by_depth)
+    return {OF_CALLS: held(calls)} | wrong
 
 
 @control(
@@ -128,7 +153,7 @@ IN_ONE_STRAND = "the same, in single-stranded cells"
     data="Real K562 cells",
     quick=1,
     full=30,
-    expects={OF_EVENTS: HOLD, OF_CALLS: HOLD, IN_ONE_STRAND: HOLD},
+    expects={OF_EVENTS: HOLD, OF_CALLS: HOLD, IN_ONE_STRAND: HOLD, WRONG_DOSES: at_most(0.05)},
 )
 def ends_in_real_cells(folder, seed):
     random, (bins, everyone) = np.random.default_rng(seed), k562()
@@ -156,4 +181,5 @@ def ends_in_real_cells(folder, seed):
     # The line has variants of its own. So each planted one is its longest call, and no other cell may share its event.
     calls = calls.sort_values("num_bins").drop_duplicates(["cell", "chrom"], keep="last")
     events = result.events.merge(calls.value_counts(["event", "first", "last"]).rename("carriers").reset_index())
-    return {OF_EVENTS: held(events), OF_CALLS: held(calls), IN_ONE_STRAND: held(calls[calls.single])}
+    ends = {OF_EVENTS: held(events), OF_CALLS: held(calls), IN_ONE_STRAND: held(calls[calls.single])}
+    return ends | {WRONG_DOSES: ((calls.dose > 1).sum(), calls.dose.count())}
