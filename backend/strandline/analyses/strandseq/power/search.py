@@ -14,7 +14,7 @@ from strandline.analyses.strandseq.power.noise import Noise
 from strandline.contract.arrays import FloatArray
 
 _PLACES = 100
-_FEWEST_DRAWN, _MOST_DRAWN, _NORMAL_DRAWN = 10, 40, 4
+_CARRIERS_DRAWN, _NORMAL_DRAWN = 40, 4
 _RULES = CallRules()
 
 
@@ -45,8 +45,7 @@ class Search:
 
     def powers(self, cells: Sequence[int]) -> dict[str, list[tuple[float, float]]]:
         """By the carriers' state, for each number of them: that the event passes, and that a carrier is called."""
-        drawn = int(np.clip(max(cells), _FEWEST_DRAWN, _MOST_DRAWN))
-        ww, wc = (self._draw(self.status, ground, drawn) for ground in (st.WW, st.UNPHASED))
+        ww, wc = (self._draw(self.status, ground, _CARRIERS_DRAWN) for ground in (st.WW, st.UNPHASED))
         normal = np.hstack([self._draw(0, ground, _NORMAL_DRAWN).ratio for ground in (st.WW, st.UNPHASED)])
         states = {"WW": ww, "WC": wc, "any": ww.mixed_with(wc)}
         return {state: [self._power(draws, normal, count) for count in cells] for state, draws in states.items()}
