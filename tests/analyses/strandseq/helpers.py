@@ -5,7 +5,7 @@ from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment,
 
 MB = 1_000_000
 UNEVEN = {"drift": (0, 0.05), "ripples": {0.1: 0.15, 0.5: 0.1, 2: 0.07}}
-"""For an `Experiment`: a fine drift of 0.08, just over that of K562's worst library."""
+"""For an `Experiment`: a fine drift of 0.08, just over that of K562's worst library with a track."""
 
 
 def genome(chromosomes, megabases):

@@ -137,3 +137,29 @@ def test_without_a_track_an_inverted_duplication_must_differ_from_an_inversion_o
 def test_without_a_track_one_cell_s_strands_do_not_vouch_for_a_gain_in_all():
     changes = in_every_cell(25 * MB, [(2, 2), (2, 2), (4, 0), (0, 4)])
     assert "PASS" not in filters_on_chr1([*changes, (0, 20 * MB, 25 * MB, 3.7, 0.3)])
+
+
+@pytest.mark.parametrize("depth", [0.5, 2])
+def test_without_a_track_a_germline_inversion_at_another_depth_is_no_change_of_copies(depth):
+    changes = in_every_cell(22 * MB, depth * np.array([(2, 0), (0, 2), (1, 1), (1, 1)]))
+    assert set(passing(strandline.strandseq(by_hand(changes, cells=24))).kind) <= {"inversion"}
+
+
+def test_without_a_track_a_tandem_amplicon_in_every_cell_passes():
+    assert filters_on_chr1(in_every_cell(23 * MB, [(21, 1), (1, 21), (22, 0), (0, 22)])) == ["PASS"]
+
+
+def test_without_a_track_a_short_gain_in_every_cell_does_not_pass_beside_a_centromere():
+    """That of chromosome 21 lies at 12 Mb."""
+    gains = [Variant("chr21", start * MB, (start + 1) * MB, "dup_h1", range(16)) for start in (13, 16)]
+    lengths = {name: GRCH38[name] for name in ("chr19", "chr20", "chr21", "chr22")}
+    events = strandline.strandseq(counts_of(Experiment(lengths, 16, gains))).events
+    assert events["filter"].tolist() == ["DepthOnly", "PASS"]
+
+
+def test_a_loss_at_an_end_is_no_exchange_in_a_wc_cell_and_no_inversion_on_a_given_interval(tmp_path):
+    (tmp_path / "given.bed").write_text("chr1\t0\t600000\n")
+    counts = by_hand([(0, 59.4 * MB, 60 * MB, 1.3, 0), (2, 0, 0.6 * MB, 1.3, 0)], drift=0.05)
+    result = strandline.strandseq(counts, intervals=tmp_path / "given.bed")
+    assert result.sv_calls.query("cell == 'cell0'").sv_call_name.tolist() == ["del_het"]
+    assert result.interval_tests.status.tolist() == ["del_het"]

@@ -128,6 +128,28 @@ def doses(folder, seed):
 @control(
     "strandseq",
     PLANTED,
+    "One homologue's last 1 to 10 Mb lost in one cell",
+    data=DRIFTING,
+    quick=2,
+    full=30,
+    expects={"found in WC cells": at_least(0.85)},
+)
+def losses_at_an_end(folder, seed):
+    starts = 60 * MB - np.resize([1, 2, 5, 10], 16) * MB
+    losses = [Variant(f"chr{cell + 1}", start, 60 * MB, "del_h1", [cell]) for cell, start in enumerate(starts)]
+    experiment = Experiment(genome(16, 60), 24, losses, drift=REAL_DRIFT, seed=1000 + seed)
+    calls = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1).sv_calls
+    called = set(
+        calls.query("filter == 'PASS' and sv_call_name == 'del_het'")[["cell", "chrom"]].itertuples(index=False)
+    )
+    last = experiment.bins.offsets[1:] - 1
+    mixed = [cell for cell in range(16) if experiment.cell(cell).templates[:, last[cell]].sum() == 1]
+    return {"found in WC cells": (sum((f"cell{cell}", f"chr{cell + 1}") in called for cell in mixed), len(mixed))}
+
+
+@control(
+    "strandseq",
+    PLANTED,
     "One clone, of 4 to 16 cells in 32, with 10 to 40 gains and losses of 2 to 22 Mb",
     data=DRIFTING,
     quick=3,
@@ -278,7 +300,7 @@ def many_cells(folder, seed):
     "strandseq",
     NUISANCE,
     "All libraries are uneven, over lengths from 30 kb to 2 Mb; bins of 20 or 100 kb",
-    data="Simulated, with up to twice the fine drift of K562's worst library",
+    data="Simulated, with a fine drift of 0.06 to 0.13; K562's cells have 0.03 to 0.11",
     quick=3,
     full=24,
     expects={"cells with a passing call": at_most(0.01)},
@@ -307,6 +329,24 @@ def real_cells_in_any_bins(folder, seed):
     events = passing(result).query("copy_number > normal_copies or copy_number < normal_copies and carriers == 1")
     cells = result.sv_calls.cell[result.sv_calls.event.isin(events.event)].nunique()
     return {"cells with a passing gain, or a passing loss of their own": (cells, result.cells["pass"].sum())}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "40 cells, without the track that masks collapsed repeats and gaps",
+    data="Real K562 cells",
+    quick=1,
+    full=6,
+    expects={"passing gains and losses in most cells that lie in what it masks": at_most(0.15)},
+)
+def real_cells_without_a_track(folder, seed):
+    bins, everyone = k562()
+    reads = everyone[:, np.random.default_rng(seed).choice(everyone.shape[1], 40, replace=False)]
+    events = passing(strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), threads=1))
+    inside = events.query("cell_fraction > 0.6 and copy_number != normal_copies").merge(bins, on="chrom")
+    masked = inside.query("start_x <= start_y < end_x").groupby("event").masked.mean() >= 0.5
+    return {"passing gains and losses in most cells that lie in what it masks": (masked.sum(), len(masked))}
 
 
 @control(

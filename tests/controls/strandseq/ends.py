@@ -72,7 +72,7 @@ OTHER_DOSE = {
     "strandseq",
     CONFIDENCE,
     "Duplications of one or both homologues in one cell, where all libraries are uneven",
-    data="Simulated, as uneven between megabases as K562's worst library",
+    data="Simulated, as uneven between megabases as K562's worst library with a track",
     quick=4,
     full=90,
     expects={OF_CALLS: HOLD} | dict.fromkeys(OTHER_DOSE.values(), at_most(0.1)),

@@ -8,7 +8,7 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.doses import find_doses, own_calls
 from strandline.analyses.strandseq.model.events import Candidate, Event, OwnCalls
 from strandline.analyses.strandseq.model.filters import filtered
-from strandline.analyses.strandseq.model.likelihood import FULL, STRANDS_ONLY, log_likelihoods
+from strandline.analyses.strandseq.model.likelihood import FULL, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.contract.arrays import FloatArray
@@ -57,8 +57,7 @@ def _own_calls(
 def _beyond_depth(stretch: Stretch, first: int, after: int, status: int, ratio: FloatArray) -> FloatArray:
     if STATUSES[status].copies == stretch.ploidy:
         return ratio
-    same_copies = stretch.unphased[st.STATUS_COPIES[stretch.unphased] == stretch.ploidy]
-    found = log_likelihoods(stretch.evidence, first, after, np.append(same_copies, status), STRANDS_ONLY, 1.0)
+    found = stretch.against_inversions(first, after, status)
     return np.asarray(found[-1] - found[:-1].max(axis=0))
 
 

@@ -16,12 +16,14 @@ from strandline.analyses.strandseq.model.events import (
     Event,
     fewest_inverted,
 )
-from strandline.analyses.strandseq.model.likelihood import FULL, STRANDS_ONLY, WITH_DIPS, best_fraction, log_likelihoods
+from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
+from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
 from strandline.contract.arrays import BoolArray, FloatArray
 
 _NEAR_CLONAL = 0.7
+_SATELLITES = 2_000_000
+"""About how far they reach on each side of the middle of a human centromere."""
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
 
@@ -79,23 +81,36 @@ def _others_keep(stretch: Stretch, event: Event) -> bool:
 
 def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, least_llr: float) -> bool:
     """Whether a bias that all cells share would explain the reads about as well."""
-    first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
+    status = STATUSES[event.status]
     # With a whole chromosome gone, the strands' evidence is that no carrier is WC.
     never_wc = carriers * math.log(2) * (event.extent == CHROMOSOME and (stretch.ploidy, status.copies) == (2, 1))
     if event.llr + never_wc - bias < least_llr:
         return True
-    if stretch.normalised or event.fraction < _NEAR_CLONAL:
-        return False
     # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
-    statuses = np.array([stretch.unphased[0], event.status])
-    reference, changed = log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
-    telling = event.posterior > 0.5
+    suspect = not stretch.normalised and event.fraction >= _NEAR_CLONAL
+    return suspect and (_in_satellites(stretch, event) or _by_strands(stretch, event) + never_wc < least_llr)
+
+
+def _in_satellites(stretch: Stretch, event: Event) -> bool:
+    """Whether it is short and beside a centromere. Repeats that an assembly has collapsed there move strands too."""
+    coverage = stretch.genome.coverage
+    bins, last = coverage.bins, event.after - 1
+    centromere = coverage.known.centromeres[bins.chromosome[last]]
+    distance = max(bins.start[event.first] - centromere, centromere - bins.end[last])
+    return bool(centromere >= 0 and max(distance, (event.after - event.first) * coverage.bin_size) <= _SATELLITES)
+
+
+def _by_strands(stretch: Stretch, event: Event) -> float:
+    """The evidence in the carriers' strands. There is none if a germline inversion on biased bins fits them too."""
+    first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
+    carries, found = event.posterior > 0.5, stretch.against_inversions(first, after, event.status)
+    by_cell, rivals = found[-1], found[:-1]
+    if after - first <= SHORT_BINS:
+        rivals = np.vstack([rivals, stretch.partly_inverted(first, after)])
+    if not status.copies or (by_cell - rivals)[:, carries].sum(axis=1).min() < CLEAR:
+        return 0.0
     if status.kind == st.AMPLIFICATION:
         # A collapsed repeat fills both strands of every cell. Only a lopsided WC cell tells an amplicon from it.
-        telling &= st.BOTH_STRANDS[stretch.ground(first, after)]
-    by_strands = (changed - reference)[telling].sum() if status.copies else 0
-    if event.gained > 0:
-        # On bins that gather too many reads, a germline inversion or one cell's missed exchange looks like a gain.
-        inverted = stretch.partly_inverted(first, after)[:, telling].sum(axis=1).max(initial=0)
-        by_strands = event.beyond_depth[telling].sum() if by_strands - inverted > CLEAR else 0
-    return bool(by_strands + never_wc < least_llr)
+        carries &= st.BOTH_STRANDS[stretch.ground(first, after)]
+    # Two more copies can leave the strands as they were, and then one cell's missed exchange would outvote the rest.
+    return float((event.beyond_depth if status.kind == st.GAIN else by_cell)[carries].sum())

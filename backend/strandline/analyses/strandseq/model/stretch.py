@@ -27,7 +27,7 @@ SHORT_BINS = 4
 _BESIDE = 3
 _FREE_SHARE_COST = 2.0
 _OVER_AN_EXCHANGE = 2 * CLEAR
-"""A variant is to be clear, even if exchanges are a hundred times as common."""
+"""A gain is to be clear, even if exchanges are a hundred times as common."""
 
 
 class Genome:
@@ -100,7 +100,7 @@ class Stretch:
         if STATUSES[status].kind == st.AMPLIFICATION:
             copies = self.copies(first, after)[ratios[status] > 0]
             status = status if len(copies) and np.median(copies) > STATUSES[status].copies - 0.5 else next_best[0]
-        if STATUSES[status].gained and (first == 0 or after == self.bins):
+        if STATUSES[status].gained > 0 and (first == 0 or after == self.bins):
             status = self._unless_an_exchange(candidate(first, after, status, ratios, ""), support)
         if STATUSES[status].kind in (st.INVERSION, st.INVERTED_DUPLICATION) and after - first <= SHORT_BINS:
             status = self._germline_part(first, after, status, support[status], ratios)
@@ -118,9 +118,13 @@ class Stretch:
         return candidate(first, after, status, ratios, CHROMOSOME if whole else "")
 
     def _unless_an_exchange(self, found: Candidate, support: dict[int, float]) -> int:
-        """At an end of the stretch, an inversion stands for one missed exchange, and so beats a rare gain or loss."""
+        """At an end of the stretch, an inversion stands for one missed exchange, and so beats a rare gain.
+
+        A loss is a larger step in depth, which the strand states have already weighed against an exchange.
+        """
         rare = (found.posterior > 0.5).sum() < fewest_inverted(len(found.posterior))
-        rivals = [n for n in support if STATUSES[n].kind == st.INVERSION and support[n] > found.llr - _OVER_AN_EXCHANGE]
+        least = max(CLEAR, found.llr - _OVER_AN_EXCHANGE)
+        rivals = [number for number in support if STATUSES[number].kind == st.INVERSION and support[number] > least]
         return max(rivals, key=support.__getitem__) if rare and rivals else found.status
 
     def has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray, offered: IntArray) -> BoolArray:
@@ -146,6 +150,12 @@ class Stretch:
             fraction, llr = best_fraction(gap[possible], np.zeros(possible.sum()))
             other |= (llr >= self.rules.min_llr) & (gap + special.logit(fraction) > 0)
         return np.asarray(other & possible)
+
+    def against_inversions(self, first: int, after: int, status: int) -> FloatArray:
+        """Each cell's log-likelihood ratio to no variant by strands: for the normal copies' statuses, then `status`."""
+        statuses = np.append(self.unphased[st.STATUS_COPIES[self.unphased] == self.ploidy], status)
+        found = log_likelihoods(self.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
+        return np.asarray(found - found[0])
 
     def partly_inverted(self, first: int, after: int) -> FloatArray:
         """`partly_inverted`, at the share that the cells with a single template strand show."""
