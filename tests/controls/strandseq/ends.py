@@ -73,8 +73,8 @@ OTHER_DOSE = {
     CONFIDENCE,
     "Duplications of one or both homologues in one cell, where all libraries are uneven",
     data="Simulated, as uneven between megabases as K562's worst library with a track",
-    quick=4,
-    full=90,
+    quick=14,
+    full=120,
     expects={OF_CALLS: HOLD} | dict.fromkeys(OTHER_DOSE.values(), at_most(0.1)),
 )
 def doses_in_one_cell(folder, seed):

@@ -22,8 +22,8 @@ from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_
 from strandline.contract.arrays import BoolArray, FloatArray
 
 _NEAR_CLONAL = 0.7
-_SATELLITES = 2_000_000
-"""About how far they reach on each side of the middle of a human centromere."""
+_REPEATS = 2_000_000
+"""About the length of a large block of repeats, such as the satellites on one side of a human centromere."""
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
 
@@ -97,7 +97,7 @@ def _in_satellites(stretch: Stretch, event: Event) -> bool:
     bins, last = coverage.bins, event.after - 1
     centromere = coverage.known.centromeres[bins.chromosome[last]]
     distance = max(bins.start[event.first] - centromere, centromere - bins.end[last])
-    return bool(centromere >= 0 and max(distance, (event.after - event.first) * coverage.bin_size) <= _SATELLITES)
+    return bool(centromere >= 0 and max(distance, (event.after - event.first) * coverage.bin_size) <= _REPEATS)
 
 
 def _by_strands(stretch: Stretch, event: Event) -> float:
@@ -105,7 +105,9 @@ def _by_strands(stretch: Stretch, event: Event) -> float:
     first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
     carries, found = event.posterior > 0.5, stretch.against_inversions(first, after, event.status)
     by_cell, rivals = found[-1], found[:-1]
-    if after - first <= SHORT_BINS:
+    # Misplaced reads look like a partly inverted interval. So may an amplicon, but that has a test of its own.
+    in_repeats = (after - first) * stretch.genome.coverage.bin_size <= _REPEATS and status.kind != st.AMPLIFICATION
+    if in_repeats or after - first <= SHORT_BINS:
         rivals = np.vstack([rivals, stretch.partly_inverted(first, after)])
     if not status.copies or (by_cell - rivals)[:, carries].sum(axis=1).min() < CLEAR:
         return 0.0
