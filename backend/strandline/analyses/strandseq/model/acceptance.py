@@ -10,7 +10,7 @@ from strandline.analyses.strandseq.model.events import Candidate, Event, OwnCall
 from strandline.analyses.strandseq.model.filters import filtered
 from strandline.analyses.strandseq.model.likelihood import FULL, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import Stretch
+from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
 from strandline.contract.arrays import FloatArray
 
 
@@ -19,6 +19,7 @@ def accept(
 ) -> Event:
     """Work out what each carrier has, and the reasons to doubt it."""
     first, after, status = found.first, found.after, found.status
+    ratio = found.ratios[status]
     event = Event(
         first=stretch.offset + first,
         after=stretch.offset + after,
@@ -27,11 +28,12 @@ def accept(
         llr=found.llr,
         extent=found.extent,
         posterior=found.posterior,
-        log_ratio=found.ratios[status].copy(),
+        log_ratio=ratio.copy(),
         own=_own_calls(stretch, first, after, status, found.ratios, found.posterior),
         cell_copies=stretch.copies(first, after),
         extra_strand=_extra_strand(stretch, first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
-        beyond_depth=_beyond_depth(stretch, first, after, status, found.ratios[status]),
+        beyond_depth=_beyond_depth(stretch, first, after, status, ratio),
+        has_a_say=~is_taken(ratio) & (stretch.steady(first, after) | (ratio > 0) | (STATUSES[status].gained != 0)),
         aneuploid=aneuploid,
     )
     return filtered(stretch, event, least_llr, earlier)

@@ -76,6 +76,8 @@ class Event:
     """For a gain of one copy, the log odds that the extra copy is Watson."""
     beyond_depth: FloatArray
     """What is left of `log_ratio` if depth counts for nothing, and so the normal copies may lie on any strands."""
+    has_a_say: BoolArray
+    """False if a cell has given these bins to another event, or if a switch of its own may hide this one."""
     filter: str = PASS
     aneuploid: bool = False
     """It was tested as a whole: a chromosome, an arm, or a region of one with its own normal copies."""

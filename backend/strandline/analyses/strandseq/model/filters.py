@@ -19,7 +19,7 @@ from strandline.analyses.strandseq.model.events import (
 from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
-from strandline.contract.arrays import BoolArray, FloatArray
+from strandline.contract.arrays import BoolArray
 
 _NEAR_CLONAL = 0.7
 _REPEATS = 2_000_000
@@ -32,7 +32,7 @@ def filtered(stretch: Stretch, event: Event, least_llr: float, earlier: Sequence
     first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
     carriers = int(event.called(stretch.rules).sum())
     bias = _bias_llr(stretch, first, after, ~is_taken(event.log_ratio), WITH_DIPS if event.aneuploid else FULL)
-    event = replace(event, subclonal=_subclonal_llr(stretch, first, after, event.status, event.log_ratio, bias))
+    event = replace(event, subclonal=_subclonal_llr(stretch, first, after, event, bias))
     vouched = (event.aneuploid or event.extent) and _others_keep(stretch, event)
     if status.copies != stretch.ploidy and not vouched and _rests_on_depth(stretch, event, carriers, bias, least_llr):
         return replace(event, filter=DEPTH_ONLY)
@@ -59,15 +59,10 @@ def _bias_llr(stretch: Stretch, first: int, after: int, cells: BoolArray, mode: 
     return max(0.0, float((biased - unbiased)[0, cells].sum()))
 
 
-def _subclonal_llr(stretch: Stretch, first: int, after: int, status: int, ratio: FloatArray, bias: float) -> float:
-    """Cells are alike if all carry the event, if all do whose strand state can show it, or if all carry part of it.
-
-    A cell has no say if it has given these bins to another event, or if a switch of its own may hide this one.
-    """
-    free = ~is_taken(ratio) & (
-        stretch.steady(first, after) | (ratio > 0) | (st.STATUSES[status].copies != stretch.ploidy)
-    )
-    ratio, mixed = ratio[free], st.BOTH_STRANDS[stretch.ground(first, after)][free]
+def _subclonal_llr(stretch: Stretch, first: int, after: int, event: Event, bias: float) -> float:
+    """Cells are alike if all carry the event, if all do whose strand state can show it, or if all carry part of it."""
+    free = event.has_a_say
+    ratio, mixed = event.log_ratio[free], st.BOTH_STRANDS[stretch.ground(first, after)][free]
     in_part = bias + max(0.0, *stretch.partly_inverted(first, after)[:, free].sum(axis=1))
     alike = max(ratio.sum(), ratio[mixed].sum(), ratio[~mixed].sum(), in_part)
     return float(best_fraction(ratio, np.zeros(len(ratio)))[1] - alike) if len(ratio) else 0.0

@@ -1,10 +1,13 @@
 """Subclones as a tree of nested sets of cells, each set marked by the events that its cells share."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
+from strandline.analyses.strandseq.model.events import CLEAR
+from strandline.analyses.strandseq.model.likelihood import best_fraction
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 RESAMPLINGS = 200
@@ -34,7 +37,7 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> 
     cells, priors = log_ratios.shape[1], special.logit(fractions)
     fewest, log_ratios = max(_FEWEST_CELLS, _SMALLEST_SHARE * cells), log_ratios.clip(-_LOUDEST, _LOUDEST)
     groups = []
-    for events in _travelling_together(log_ratios + priors[:, None] > 0, fewest):
+    for events in _travelling_together(log_ratios, priors, fewest):
         posterior = special.expit(log_ratios[events].sum(axis=0) + priors[events[0]])
         if np.minimum(posterior, 1 - posterior).sum() <= _MOST_DOUBT * posterior.sum():
             groups.append((posterior > 0.5, events))
@@ -43,10 +46,8 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> 
     tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
     for (members, events), support in sorted(supported, key=lambda entry: -entry[0][0].sum()):
         parent = int(np.bincount(tree.of_cell[members], minlength=1).argmax())
-        inside, outside = members & (tree.of_cell == parent), ~members & (tree.of_cell == parent)
-        # A cell that says nothing about the markers, having another variant in their place, is no cell without them.
-        outside &= log_ratios[events].sum(axis=0) < 0
-        stands_apart = outside.sum() >= fewest or (parent == 0 and len(tree.parents) > 1)
+        inside, in_parent = members & (tree.of_cell == parent), log_ratios[events].sum(axis=0)[tree.of_cell == parent]
+        stands_apart = _some_lack(in_parent, fewest) or (parent == 0 and len(tree.parents) > 1)
         if support >= _LEAST_SUPPORT and stands_apart and inside.sum() >= max(fewest, _NESTED * members.sum()):
             tree.of_cell[inside] = len(tree.parents)
             tree.parents.append(parent)
@@ -55,11 +56,22 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> 
     return tree
 
 
-def _travelling_together(carriers: BoolArray, fewest: float) -> list[list[int]]:
+def _some_lack(log_ratio: FloatArray, fewest: float) -> bool:
+    """Whether `fewest` cells lack the markers. Among many carriers a few seem to, by chance or for poor libraries."""
+    others = np.sort(log_ratio)[math.ceil(fewest) - 1 :]
+    return len(others) > 0 and best_fraction(-others, np.zeros(len(others)))[1] >= CLEAR
+
+
+def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: float) -> list[list[int]]:
+    """Any two events in most of the cells share most of their carriers, so the cells that lack them must agree too."""
+    carriers, has, lacks = log_ratios + priors[:, None] > 0, log_ratios > CLEAR, log_ratios < -CLEAR
     groups: list[list[int]] = []
     for event in np.flatnonzero((carriers.sum(axis=1) >= fewest) & (~carriers).any(axis=1)).tolist():
-        leaders = carriers[[group[0] for group in groups]]
-        alike = (leaders & carriers[event]).sum(axis=1) / (leaders | carriers[event]).sum(axis=1)
+        leaders = [group[0] for group in groups]
+        in_both, in_either = carriers[leaders] & carriers[event], carriers[leaders] | carriers[event]
+        in_neither = (lacks[leaders] & lacks[event]).sum(axis=1)
+        in_one = (lacks[leaders] & has[event] | has[leaders] & lacks[event]).sum(axis=1)
+        alike = np.minimum(in_both.sum(axis=1) / in_either.sum(axis=1), 1 - in_one / np.maximum(1, in_one + in_neither))
         if len(alike) and alike.max() >= _SAME_CELLS:
             groups[alike.argmax()].append(event)
         else:

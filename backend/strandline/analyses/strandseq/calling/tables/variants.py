@@ -173,10 +173,9 @@ def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple
         at for at, event in enumerate(sample.events) if names[at] not in moved and _marks_a_lineage(sample, event)
     ]
     usable.sort(key=lambda at: -sample.events[at].llr)
-    ratios = np.array([sample.events[at].log_ratio for at in usable]).reshape(len(usable), len(sample.distinct))
-    # A cell that has another event in this place says nothing about this one.
-    ratios[is_taken(ratios)] = 0
-    tree = find_subclones(ratios, np.array([sample.events[at].fraction for at in usable]), seed)
+    markers = [sample.events[at] for at in usable]
+    ratios = np.array([event.log_ratio * event.has_a_say for event in markers]).reshape(-1, len(sample.distinct))
+    tree = find_subclones(ratios, np.array([event.fraction for event in markers]), seed)
     labels = ["1"]
     for at, parent in enumerate(tree.parents[1:], 1):
         labels.append(f"{labels[parent]}.{tree.parents[: at + 1].count(parent)}")
