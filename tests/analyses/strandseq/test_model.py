@@ -24,7 +24,6 @@ from strandline.analyses.strandseq.model.paths import (
 )
 from strandline.analyses.strandseq.model.ploidy import strand_scores
 from strandline.analyses.strandseq.model.scan import FRACTIONS, promising_windows
-from strandline.analyses.strandseq.model.subclones import find_subclones
 from tests.oracles.strandseq import best_path_score, independent_strands, mixture_support
 
 pytestmark = pytest.mark.xdist_group("strandseq")
@@ -203,17 +202,6 @@ def test_copy_number_scores_equal_scipys_mixture():
         mixed = np.tensordot(stats.binom.pmf(np.arange(copies + 1), copies, 0.5), each, 1)
         expected[:, copies - 1] = np.log(0.98 * mixed + 0.02 / (n + 1)).sum(axis=0)
     np.testing.assert_allclose(strand_scores(w.astype(float), c.astype(float)), expected, rtol=1e-8)
-
-
-def test_subclones_nest_and_ignore_what_contradicts_the_tree():
-    def marks(cells):
-        return np.where(np.isin(np.arange(40), cells), 12.0, -12.0)
-
-    members = [range(5, 12), range(20), range(1, 20), range(25, 35), [3, 9, 21, 27, 38, 39], range(40)]
-    tree = find_subclones(np.array([marks(cells) for cells in members]), np.array([0.2, 0.5, 0.5, 0.25, 0.15, 0.98]), 1)
-    assert (tree.parents, tree.markers) == ([-1, 0, 0, 1], [[], [1, 2], [3], [0]])
-    assert tree.support[1] == pytest.approx(1 - (4 / 6) ** 6, abs=0.15)
-    assert tree.of_cell[[2, 7, 22, 30]].tolist() == [1, 3, 0, 2]
 
 
 def test_a_trace_of_an_inversion_is_no_evidence():

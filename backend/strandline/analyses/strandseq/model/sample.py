@@ -104,6 +104,10 @@ class Sample:
         return self.checked.name
 
     @property
+    def poor(self) -> BoolArray:
+        return self.wavy | self.damaged
+
+    @property
     def cells(self) -> list[str]:
         return [self.checked.counts.cells[cell] for cell in self.checked.passed]
 

@@ -32,8 +32,8 @@ class Subclones:
     """The share of resamplings of the events that give it again; NaN for the root."""
 
 
-def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> Subclones:
-    """`log_ratios` has shape (events, cells), with the strongest event first."""
+def find_subclones(log_ratios: FloatArray, fractions: FloatArray, poor: BoolArray, seed: int) -> Subclones:
+    """`log_ratios` has shape (events, cells), with the strongest event first. `poor` cells are wavy or damaged."""
     cells, priors = log_ratios.shape[1], special.logit(fractions)
     fewest, log_ratios = max(_FEWEST_CELLS, _SMALLEST_SHARE * cells), log_ratios.clip(-_LOUDEST, _LOUDEST)
     groups = []
@@ -46,8 +46,9 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> 
     tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
     for (members, events), support in sorted(supported, key=lambda entry: -entry[0][0].sum()):
         parent = int(np.bincount(tree.of_cell[members], minlength=1).argmax())
-        inside, in_parent = members & (tree.of_cell == parent), log_ratios[events].sum(axis=0)[tree.of_cell == parent]
-        stands_apart = _some_lack(in_parent, fewest) or (parent == 0 and len(tree.parents) > 1)
+        inside, witnesses = members & (tree.of_cell == parent), ~poor & (tree.of_cell == parent)
+        has_a_sibling = parent == 0 and len(tree.parents) > 1
+        stands_apart = has_a_sibling or _some_lack(log_ratios[events].sum(axis=0)[witnesses], fewest)
         if support >= _LEAST_SUPPORT and stands_apart and inside.sum() >= max(fewest, _NESTED * members.sum()):
             tree.of_cell[inside] = len(tree.parents)
             tree.parents.append(parent)
@@ -57,21 +58,20 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, seed: int) -> 
 
 
 def _some_lack(log_ratio: FloatArray, fewest: float) -> bool:
-    """Whether `fewest` cells lack the markers. Among many carriers a few seem to, by chance or for poor libraries."""
+    """Whether `fewest` cells lack the markers. Among many carriers a few seem to by chance."""
     others = np.sort(log_ratio)[math.ceil(fewest) - 1 :]
     return len(others) > 0 and best_fraction(-others, np.zeros(len(others)))[1] >= CLEAR
 
 
 def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: float) -> list[list[int]]:
-    """Any two events in most of the cells share most of their carriers, so the cells that lack them must agree too."""
+    """Events with mostly the same carriers, unless enough cells for a subclone clearly have one without the other."""
     carriers, has, lacks = log_ratios + priors[:, None] > 0, log_ratios > CLEAR, log_ratios < -CLEAR
     groups: list[list[int]] = []
     for event in np.flatnonzero((carriers.sum(axis=1) >= fewest) & (~carriers).any(axis=1)).tolist():
         leaders = [group[0] for group in groups]
         in_both, in_either = carriers[leaders] & carriers[event], carriers[leaders] | carriers[event]
-        in_neither = (lacks[leaders] & lacks[event]).sum(axis=1)
-        in_one = (lacks[leaders] & has[event] | has[leaders] & lacks[event]).sum(axis=1)
-        alike = np.minimum(in_both.sum(axis=1) / in_either.sum(axis=1), 1 - in_one / np.maximum(1, in_one + in_neither))
+        apart = np.maximum((lacks[leaders] & has[event]).sum(axis=1), (has[leaders] & lacks[event]).sum(axis=1))
+        alike = in_both.sum(axis=1) / in_either.sum(axis=1) * (apart < fewest)
         if len(alike) and alike.max() >= _SAME_CELLS:
             groups[alike.argmax()].append(event)
         else:

@@ -175,7 +175,7 @@ def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple
     usable.sort(key=lambda at: -sample.events[at].llr)
     markers = [sample.events[at] for at in usable]
     ratios = np.array([event.log_ratio * event.has_a_say for event in markers]).reshape(-1, len(sample.distinct))
-    tree = find_subclones(ratios, np.array([event.fraction for event in markers]), seed)
+    tree = find_subclones(ratios, np.array([event.fraction for event in markers]), sample.poor, seed)
     labels = ["1"]
     for at, parent in enumerate(tree.parents[1:], 1):
         labels.append(f"{labels[parent]}.{tree.parents[: at + 1].count(parent)}")
@@ -205,11 +205,7 @@ def _marks_a_lineage(sample: Sample, event: Event) -> bool:
     # WC cells cannot show a homozygous inversion, so its carriers are half unknown.
     if status.name == "inv_hom" or (known and status.kind in (st.INVERSION, st.INVERTED_DUPLICATION)):
         return False
-    return bool(
-        event.filter == PASS
-        and event.subclonal >= CLEAR
-        and 2 * (sample.wavy | sample.damaged)[carries].sum() < carries.sum()
-    )
+    return bool(event.filter == PASS and event.subclonal >= CLEAR and 2 * sample.poor[carries].sum() < carries.sum())
 
 
 def ends_table(ends: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:

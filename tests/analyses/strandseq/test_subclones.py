@@ -1,0 +1,48 @@
+"""Which sets of cells are subclones."""
+
+import numpy as np
+import pytest
+
+import strandline
+from strandline.analyses.strandseq.model.subclones import find_subclones
+from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
+from tests.analyses.strandseq.helpers import MB, counts_of, genome, passing
+
+pytestmark = pytest.mark.xdist_group("strandseq")
+
+
+def tree_of(members, *, against=12.0, poor=()):
+    """Of 40 cells. `members` are each event's carriers, and `against` is each other cell's evidence."""
+    carries = np.array([np.isin(np.arange(40), cells) for cells in members])
+    fractions = carries.mean(axis=1).clip(max=0.98)
+    return find_subclones(np.where(carries, 12.0, -against), fractions, np.isin(np.arange(40), poor), 1)
+
+
+def test_subclones_nest_and_ignore_what_contradicts_the_tree():
+    tree = tree_of([range(5, 12), range(20), range(1, 20), range(25, 35), [3, 9, 21, 27, 38, 39], range(40)])
+    assert (tree.parents, tree.markers) == ([-1, 0, 0, 1], [[], [1, 2], [3], [0]])
+    assert tree.support[1] == pytest.approx(1 - (4 / 6) ** 6, abs=0.15)
+    assert tree.of_cell[[2, 7, 22, 30]].tolist() == [1, 3, 0, 2]
+
+
+@pytest.mark.parametrize(("parent", "child"), [(36, 28), (12, 9)])
+def test_a_clone_with_most_of_its_parent_s_cells_is_one_of_its_own(parent, child):
+    tree = tree_of([range(parent), range(child)] * 2)
+    assert np.bincount(tree.of_cell).tolist() == [40 - parent, parent - child, child]
+
+
+@pytest.mark.parametrize(("doubt", "subclones"), [({}, 1), ({"against": 6.0}, 0), ({"poor": [38, 39]}, 0)])
+def test_a_variant_in_nearly_all_cells_marks_them_only_if_good_cells_clearly_lack_it(doubt, subclones):
+    assert len(tree_of([range(36)], **doubt).parents) == 1 + subclones
+
+
+def test_cells_whose_exchange_hides_an_inversion_are_not_set_apart_from_its_clone():
+    variants = [
+        Variant("chr1", 20 * MB, 30 * MB, "del_h1", range(36)),
+        Variant("chr2", 20 * MB, 28_700_000, "inv_h1", range(36)),
+    ]
+    result = strandline.strandseq(
+        counts_of(Experiment(genome(16, 60), 40, variants, bin_size=200_000, drift=REAL_DRIFT, seed=5))
+    )
+    assert passing(result).carriers.tolist()[:2] == [36, 33]
+    assert result.subclones.cells.tolist() == [4, 36]
