@@ -170,6 +170,17 @@ def test_ground_state_tells_exchanges_from_variants(runs, templates):
     assert ground.tolist() == np.repeat(templates, lengths).tolist()
 
 
+@pytest.mark.parametrize("exchange", [60, 90, 110, 140, 170, 200])
+@pytest.mark.parametrize("homologue", [0, 1])
+def test_an_exchange_in_or_beside_an_inversion_that_cells_share_keeps_its_place(exchange, homologue):
+    bins, templates = np.arange(300), np.ones((2, 300), dtype=bool)
+    templates[homologue, exchange:] = False
+    watson = (templates[0] ^ ((bins >= 100) & (bins < 160))).astype(int) + templates[1]
+    path = np.array([st.CLASSES.index((copies, 2 - copies)) for copies in watson], np.int8)
+    ground_states(path, (bins >= 98) & (bins < 162), 2, 0.2, LONGEST_INVERSION_MB, ground := np.zeros_like(path))
+    assert ground.tolist() == templates.sum(axis=0).tolist()
+
+
 def test_scan_equals_scoring_each_window():
     random, cells, bins = np.random.default_rng(3), 30, 60
     ground = random.integers(0, 3, cells)

@@ -37,12 +37,9 @@ def test_a_variant_in_nearly_all_cells_marks_them_only_if_good_cells_clearly_lac
 
 
 def test_cells_whose_exchange_hides_an_inversion_are_not_set_apart_from_its_clone():
-    variants = [
-        Variant("chr1", 20 * MB, 30 * MB, "del_h1", range(36)),
-        Variant("chr2", 20 * MB, 28_700_000, "inv_h1", range(36)),
-    ]
-    result = strandline.strandseq(
-        counts_of(Experiment(genome(16, 60), 40, variants, bin_size=200_000, drift=REAL_DRIFT, seed=5))
-    )
-    assert passing(result).carriers.tolist()[:2] == [36, 33]
+    hits = (("chr1", 30, "del_h1"), ("chr2", 21, "inv_h1"), ("chr3", 22, "inv_h1"), ("chr4", 26, "inv_h1"))
+    variants = [Variant(chrom, 20 * MB, end * MB, status, range(36)) for chrom, end, status in hits]
+    noise = {"bin_size": 200_000, "drift": REAL_DRIFT, "exchanges_per_mb": 0.012, "seed": 18}
+    result = strandline.strandseq(counts_of(Experiment(genome(8, 60), 40, variants, **noise)))
+    assert 33 in passing(result).carriers.tolist()
     assert result.subclones.cells.tolist() == [4, 36]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 import strandline
-from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment
-from tests.analyses.strandseq.helpers import MB, genome
+from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
+from tests.analyses.strandseq.helpers import MB, genome, passing
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     first_reads,
@@ -214,3 +214,28 @@ def cultures_differ(folder, seed):
     rates, _ = compared(folder, seed + 100, ratios, 3)
     holds = (rates.ratio_low <= ratios[1:]) & (rates.ratio_high >= ratios[1:])
     return {"95% intervals of ratios of 1 to 2 that hold": (holds.sum(), 3)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Inversions of 4 to 12 Mb in most cells, with exchanges in and beside them",
+    data="Simulated, with the drift of real libraries",
+    quick=2,
+    full=30,
+    expects={"their chromosomes' exchanges found within 500 kb": at_least(0.9), "false passing events": at_most(0.02)},
+)
+def exchanges_at_inversions(folder, seed):
+    ends = dict(zip(genome(3, 60), (24 * MB, 28 * MB, 32 * MB), strict=True))
+    variants = [Variant(chrom, 20 * MB, end, "inv_h1", range(36)) for chrom, end in ends.items()]
+    noise = {"drift": REAL_DRIFT, "exchanges_per_mb": 0.003, "ploidy": 2 + (seed % 3 == 0), "seed": 1200 + seed}
+    experiment = Experiment(genome(8, 60), 40, variants, bin_size=200_000, **noise)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    truth = pd.concat(experiment.exchanges(cell).assign(cell=f"cell{at}") for at, cell in enumerate(experiment))
+    truth, events = truth[truth.chrom.isin(ends)].rename(columns={"position": "true"}), passing(result)
+    found = truth.merge(result.sce).query("start - 5e5 < true < end + 5e5").drop_duplicates(["cell", "chrom", "true"])
+    planted = ((events.start - 20 * MB).abs() < MB / 2) & ((events.end - events.chrom.map(ends)).abs() < MB / 2)
+    return {
+        "their chromosomes' exchanges found within 500 kb": (len(found), len(truth)),
+        "false passing events": ((~planted).sum(), len(events)),
+    }

@@ -6,12 +6,10 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage
-from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.intervals import within
 
-_SAME_END = 2
-"""In bins."""
 _BRIEF_MB, _PATCHY_P = 2.0, 0.001
 _RECURRENT_P = 0.05
 _GENOME_MB = 3000
@@ -35,16 +33,16 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
     per_bin = np.bincount(runs.cell[later], minlength=len(path)) / bins
     others = _cells_alike(runs.cell[short], runs.first[short], runs.after[short])
     # Both ends may match by chance; or one is a germline inversion's, which all cells have, and the other by chance.
-    places, slack = np.sort(runs.first[later]), 2 * _SAME_END + 1
+    places, slack = np.sort(runs.first[later]), 2 * SAME_END + 1
 
     def switches_at(bin_: IntArray) -> IntArray:
-        return np.searchsorted(places, bin_ + _SAME_END, side="right") - np.searchsorted(places, bin_ - _SAME_END)
+        return np.searchsorted(places, bin_ + SAME_END, side="right") - np.searchsorted(places, bin_ - SAME_END)
 
     at_an_end = np.maximum(switches_at(runs.first[short]), switches_at(runs.after[short]))
-    of_one_end = np.where((runs.after - runs.first)[short] > _SAME_END, np.maximum(0, at_an_end - others - 1), 0)
+    of_one_end = np.where((runs.after - runs.first)[short] > SAME_END, np.maximum(0, at_an_end - others - 1), 0)
     by_chance = np.maximum((per_bin**2).sum() * slack**2, of_one_end * per_bin.mean() * slack) / 2
     common = short[(others > 0) & (len(short) * special.pdtrc(np.maximum(others - 1, 0), by_chance) < _BY_CHANCE)]
-    first, after = (runs.first[common] - _SAME_END).clip(min=0), (runs.after[common] + _SAME_END).clip(max=bins)
+    first, after = (runs.first[common] - SAME_END).clip(min=0), (runs.after[common] + SAME_END).clip(max=bins)
     shared = np.cumsum(np.bincount(first, minlength=bins + 1) - np.bincount(after, minlength=bins + 1))[:-1] > 0
 
     if np.median(coverage.copies) == 1:
@@ -69,13 +67,13 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
 def _cells_alike(cell: IntArray, first: IntArray, after: IntArray) -> IntArray:
     """For each run, the runs of other cells with about the same ends."""
     ends, which, times = np.unique(np.column_stack([first, after]), axis=0, return_inverse=True, return_counts=True)
-    one, other = within(ends[:, 0] - _SAME_END, ends[:, 0] + _SAME_END, ends[:, 0])
-    alike = np.abs(ends[one, 1] - ends[other, 1]) <= _SAME_END
+    one, other = within(ends[:, 0] - SAME_END, ends[:, 0] + SAME_END, ends[:, 0])
+    alike = np.abs(ends[one, 1] - ends[other, 1]) <= SAME_END
     matches = np.bincount(one[alike], times[other[alike]], len(ends)).astype(np.int64)[which.ravel()] - 1
     # The pieces of one cell's short inversion, with its partly covered bins, match each other.
-    for step in range(1, _SAME_END + 1):
+    for step in range(1, SAME_END + 1):
         own = (cell[step:] == cell[:-step]) & (
-            np.maximum(first[step:] - first[:-step], after[step:] - after[:-step]) <= _SAME_END
+            np.maximum(first[step:] - first[:-step], after[step:] - after[:-step]) <= SAME_END
         )
         matches[step:] -= own
         matches[:-step] -= own

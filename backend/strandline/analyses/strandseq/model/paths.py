@@ -17,6 +17,10 @@ ODD_END_COST = 4.0
 LONG_RUN_MB = 5.0
 _MB_PER_EXCHANGE = 25.0
 _BREAKPOINT_COST = 0.6
+_KNOWN_END_COST = 0.55
+"""It only decides between histories with as many events: a translocated piece can pass for a known inversion."""
+SAME_END = 2
+"""In bins."""
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
 """The length at which `ground_states` charges the same for an inverted homologue as for two exchanges."""
 
@@ -129,6 +133,11 @@ def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
 
 
 @kernel
+def _all_of(flags: BoolArray, first: int, after: int) -> bool:
+    return bool(flags[max(0, first) : after].all())
+
+
+@kernel
 def grounds_of_cells(
     path: IntArray, shared: BoolArray, edges: IntArray, ploidy: IntArray, bin_mb: float, longest: FloatArray
 ) -> IntArray:
@@ -148,7 +157,8 @@ def ground_states(
     """Fill `ground` with the cheapest history of a copy path: exchanges cost 1, variants by length and breakpoints.
 
     So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
-    `longest_inversion_mb`, or if all its bins are `shared` with other cells and it is under `LONGEST_INVERSION_MB`.
+    `longest_inversion_mb`. One whose bins are all `shared` with other cells is known. It costs less than any other,
+    whatever its length, so an exchange in or beside it is not moved to its far end.
     """
     starts = np.empty(len(path) + 1, dtype=np.int64)
     runs = 0
@@ -157,14 +167,12 @@ def ground_states(
             starts[runs] = at
             runs += at < len(path)
     cost, came_from = np.empty((runs, ploidy + 1)), np.empty((runs, ploidy + 1), dtype=np.int64)
+    known, haste = False, LONGEST_INVERSION_MB / longest_inversion_mb
     for run in range(runs):
         number, length = int(path[starts[run]]), (starts[run + 1] - starts[run]) * bin_mb
         previous = int(path[starts[max(0, run - 1)]])
-        haste = 1.0
-        for at in range(starts[run], starts[run + 1]):
-            if not shared[at]:
-                haste = LONGEST_INVERSION_MB / longest_inversion_mb
-                break
+        was_known, known = known, CLASS_COPIES[number] == ploidy and _all_of(shared, starts[run], starts[run + 1])
+        at_an_end = not _all_of(shared, starts[run] - 2 * SAME_END - 1, starts[run] + 2 * SAME_END + 1)
         # An exchange on an aneuploid chromosome shows as it is, and needs no further explanation.
         aneuploid = run > 0 and CLASS_COPIES[previous] == CLASS_COPIES[number] != ploidy
         aneuploid = aneuploid and min(length, (starts[run] - starts[run - 1]) * bin_mb) >= LONG_RUN_MB
@@ -174,10 +182,14 @@ def ground_states(
             for before in range(ploidy + 1 if run else 0):
                 seen = aneuploid and templates - before == CLASS_WATSON[number] - CLASS_WATSON[previous]
                 step = -0.01 if seen else abs(templates - before)
-                step += _BREAKPOINT_COST * (misfit > 0 or _misfit(previous, before, ploidy, haste) > 0)
+                odd, was_odd = misfit > 0, _misfit(previous, before, ploidy, haste) > 0
+                if (odd and not known) or (was_odd and not was_known):
+                    step += _BREAKPOINT_COST
+                elif odd != was_odd or (odd and templates == before):
+                    step += _KNOWN_END_COST if at_an_end else _BREAKPOINT_COST
                 if cost[run - 1, before] + step < cost[run, templates]:
                     cost[run, templates], came_from[run, templates] = cost[run - 1, before] + step, before
-            cost[run, templates] += misfit * length / _MB_PER_EXCHANGE
+            cost[run, templates] += 0.0 if known else misfit * length / _MB_PER_EXCHANGE
             cost[run, templates] += _BREAKPOINT_COST * (run == runs - 1 and misfit > 0)
     state = 0
     for templates in range(ploidy + 1):
