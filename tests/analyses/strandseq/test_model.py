@@ -170,6 +170,13 @@ def test_ground_state_tells_exchanges_from_variants(runs, templates):
     assert ground.tolist() == np.repeat(templates, lengths).tolist()
 
 
+def test_overlapping_inversions_of_other_cells_make_no_longer_one_of_two_exchanges():
+    templates = np.repeat([2, 1, 2], [30, 24, 30])
+    path = np.array([st.CLASSES.index((copies, 2 - copies)) for copies in templates], np.int8)
+    ground_states(path, np.ones(len(path), bool), 2, 1.0, LONGEST_INVERSION_MB, ground := np.zeros_like(path))
+    assert ground.tolist() == templates.tolist()
+
+
 @pytest.mark.parametrize("exchange", [60, 90, 110, 140, 170, 200])
 @pytest.mark.parametrize("homologue", [0, 1])
 def test_an_exchange_in_or_beside_an_inversion_that_cells_share_keeps_its_place(exchange, homologue):

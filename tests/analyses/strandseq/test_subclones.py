@@ -31,9 +31,28 @@ def test_a_clone_with_most_of_its_parent_s_cells_is_one_of_its_own(parent, child
     assert np.bincount(tree.of_cell).tolist() == [40 - parent, parent - child, child]
 
 
-@pytest.mark.parametrize(("doubt", "subclones"), [({}, 1), ({"against": 6.0}, 0), ({"poor": [38, 39]}, 0)])
+@pytest.mark.parametrize(("doubt", "subclones"), [({}, 1), ({"against": 4.0}, 0), ({"poor": [38, 39]}, 0)])
 def test_a_variant_in_nearly_all_cells_marks_them_only_if_good_cells_clearly_lack_it(doubt, subclones):
     assert len(tree_of([range(36)], **doubt).parents) == 1 + subclones
+
+
+def test_poor_cells_that_lack_several_markers_set_their_clone_apart():
+    assert np.bincount(tree_of([range(25)] * 3, poor=range(25, 40)).of_cell).tolist() == [15, 25]
+
+
+def test_cells_that_have_each_lost_a_marker_again_stay_in_their_clone():
+    tree = tree_of([range(24), *(np.delete(range(24), range(at, at + 4)) for at in (0, 4, 8))])
+    assert np.bincount(tree.of_cell).tolist() == [16, 24]
+
+
+@pytest.mark.parametrize("clone", [12, 18])
+def test_a_clone_that_has_lost_a_quarter_of_its_genome_in_pieces_makes_no_cell_wavy(clone):
+    lengths = genome(12, 90)
+    losses = [Variant(chrom, at * MB, (at + 7) * MB, "del_h1", range(clone)) for chrom in lengths for at in (5, 35, 65)]
+    experiment = Experiment(lengths, 24, losses, bin_size=200_000, drift=REAL_DRIFT)
+    result = strandline.strandseq(counts_of(experiment))
+    assert not result.cells.wavy.any()
+    assert (len(passing(result)), result.subclones.cells.tolist()) == (36, [24 - clone, clone])
 
 
 def test_cells_whose_exchange_hides_an_inversion_are_not_set_apart_from_its_clone():

@@ -82,11 +82,13 @@ def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, 
     if event.llr + never_wc - bias < least_llr:
         return True
     # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
-    suspect = not stretch.normalised and event.fraction >= _NEAR_CLONAL
-    return suspect and (_in_satellites(stretch, event) or _by_strands(stretch, event) + never_wc < least_llr)
+    if stretch.normalised or event.fraction < _NEAR_CLONAL:
+        return False
+    in_satellites = _by_a_centromere(stretch, event) and not _others_keep(stretch, event)
+    return in_satellites or _by_strands(stretch, event) + never_wc < least_llr
 
 
-def _in_satellites(stretch: Stretch, event: Event) -> bool:
+def _by_a_centromere(stretch: Stretch, event: Event) -> bool:
     """Whether it is short and beside a centromere. Repeats that an assembly has collapsed there move strands too."""
     coverage = stretch.genome.coverage
     bins, last = coverage.bins, event.after - 1

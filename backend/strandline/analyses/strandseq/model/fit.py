@@ -111,7 +111,7 @@ def fit_cells(coverage: Coverage) -> Fit:
     shared, longest = judge_excursions(coverage, path, ground)
     find_grounds(shared, longest)
     by_gc = depth[:, None] * by_gc
-    imbalance = fit_imbalance(coverage, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
+    imbalance = fit_imbalance(coverage, path, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
     strand_noise = np.column_stack([p, background, np.nan_to_num(imbalance)])
     changes = changes_by_strands(coverage, ground, tracer.windows, expected, strand_noise)
     expected = np.where(changes == 1, expected + stepped, changes * expected)

@@ -12,36 +12,48 @@ import numpy as np
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.own_changes import short_changes
 from strandline.contract.arrays import FloatArray, IntArray
 
 _SHORTEST_MB = 20
 _FEWEST_CHROMOSOMES = 3
+_IN_A_VARIANT = 0.05
+"""A bin's weight there. It is not 0, since very uneven homologues can pass for variants all along a third."""
 
 
 def fit_imbalance(
-    coverage: Coverage, ground: IntArray, background: FloatArray, expected: Callable[[int], FloatArray]
+    coverage: Coverage, path: IntArray, ground: IntArray, background: FloatArray, expected: Callable[[int], FloatArray]
 ) -> FloatArray:
     """Each cell's b; NaN if too little of it has both strands. `expected` gives its reads of two copies in each bin.
 
-    It is the covariance of the first and the last third of each long run of one strand state. Counting noise and short
-    variants are in one third alone, and drop out.
+    It is the covariance of the first and the last third of each long run of one strand state. Counting noise drops
+    out. A tumour cell has gains and losses in both thirds, so the short ones of its `path` hardly count.
     """
     runs, imbalance = coverage.runs(ground), np.full(len(ground), np.nan)
     third = (runs.after - runs.first) // 3
     long = np.flatnonzero(st.BOTH_STRANDS[runs.value] & (3 * third * coverage.bin_size >= _SHORTEST_MB * 1e6))
     ends = np.column_stack([runs.first, runs.first + third, runs.after - third, runs.after])
     for cell, own in enumerate(np.split(long, np.searchsorted(runs.cell[long], np.arange(1, len(ground))))):
-        w, c, of_two = (
+        reads, weight = coverage.watson[cell] + coverage.crick[cell], _outside_variants(coverage, path[cell])
+        w, counted, seen, of_two = (
             np.add.reduceat(np.append(values, 0), ends[own].ravel()).reshape(-1, 4)[:, ::2]
-            for values in (coverage.watson[cell], coverage.crick[cell], expected(cell))
+            for values in (weight * coverage.watson[cell], weight * reads, reads, expected(cell))
         )
         templates, copies = st.WATSON_TEMPLATES[runs.value[own]], st.HOMOLOGUES[runs.value[own]]
         share = background[cell] + (1 - 2 * background[cell]) * templates / copies
-        normal = np.abs(2 * (w + c).sum(axis=1) / of_two.sum(axis=1) - copies) < 0.5
+        normal = np.abs(2 * seen.sum(axis=1) / of_two.sum(axis=1) - copies) < 0.5
         chromosome = coverage.bins.chromosome[runs.first[own[normal]]]
         if len(np.unique(chromosome)) >= _FEWEST_CHROMOSOMES:
-            products = ((w / np.maximum(w + c, 1) - share[:, None]).prod(axis=1) / (share * (1 - share)))[normal]
+            products = ((w / np.maximum(counted, _IN_A_VARIANT) - share[:, None]).prod(axis=1) / (share * (1 - share)))[
+                normal
+            ]
             # A gain or a loss can have a nearly normal depth, so no chromosome counts for more than all others do.
             most = products[chromosome != chromosome[products.argmax()]].max()
             imbalance[cell] = np.sqrt(max(0.0, np.minimum(products, most).mean()))
     return imbalance
+
+
+def _outside_variants(coverage: Coverage, path: IntArray) -> FloatArray:
+    """Each bin's weight, by one cell's path."""
+    runs = coverage.runs(path[None])
+    return np.repeat(np.where(short_changes(coverage, runs), _IN_A_VARIANT, 1.0), runs.after - runs.first)

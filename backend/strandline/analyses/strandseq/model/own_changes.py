@@ -5,16 +5,22 @@ One more copy on three is as small a step in depth as a wavy library's, but it m
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.drift import CHANGE_OF_COPIES
 from strandline.analyses.strandseq.model.events import CLEAR
 from strandline.analyses.strandseq.model.likelihood import strands_of
 from strandline.analyses.strandseq.model.statuses import CLASS_COPIES
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
 _BEYOND_DRIFT = 4
 """Standard deviations: a wave's crest is no step."""
+
+
+def short_changes(coverage: Coverage, path: Runs) -> BoolArray:
+    """The runs with other copies than the normal ones, over less than half of their stretch."""
+    short = 2 * (path.after - path.first) < np.diff(coverage.edges)[path.stretch]
+    return np.asarray(short & (CLASS_COPIES[path.value] != coverage.ploidy[path.stretch]))
 
 
 def local_steps(
@@ -25,12 +31,11 @@ def local_steps(
     A window with such a step in depth is left out of the drift. But one that the step fills in part would not be.
     """
     runs = coverage.runs(path[None])
-    first, length, stretch = runs.first, runs.after - runs.first, runs.stretch
+    first, length = runs.first, runs.after - runs.first
     ratio = (np.add.reduceat(reads, first) + 0.5) / (np.add.reduceat(expected, first) + 0.5)
     least = max(CHANGE_OF_COPIES, _BEYOND_DRIFT * drift)
-    steep = (CLASS_COPIES[runs.value] != coverage.ploidy[stretch]) & (np.abs(np.log(ratio)) >= least)
-    short = 2 * length < np.diff(coverage.edges)[stretch]
-    return np.add.reduceat(expected * np.repeat((ratio - 1) * (steep & short), length), windows)
+    steep = short_changes(coverage, runs) & (np.abs(np.log(ratio)) >= least)
+    return np.add.reduceat(expected * np.repeat((ratio - 1) * steep, length), windows)
 
 
 def changes_by_strands(

@@ -18,7 +18,7 @@ LONG_RUN_MB = 5.0
 _MB_PER_EXCHANGE = 25.0
 _BREAKPOINT_COST = 0.6
 _KNOWN_END_COST = 0.55
-"""It only decides between histories with as many events: a translocated piece can pass for a known inversion."""
+"""Not much less, since a translocated piece can pass for a known inversion."""
 SAME_END = 2
 """In bins."""
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
@@ -157,8 +157,8 @@ def ground_states(
     """Fill `ground` with the cheapest history of a copy path: exchanges cost 1, variants by length and breakpoints.
 
     So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
-    `longest_inversion_mb`. One whose bins are all `shared` with other cells is known. It costs less than any other,
-    whatever its length, so an exchange in or beside it is not moved to its far end.
+    `longest_inversion_mb`, or if it is known: all its bins are `shared`, and it is under `LONGEST_INVERSION_MB`.
+    A known one pays nothing for its length and less for its ends, so an exchange in or beside it keeps its place.
     """
     starts = np.empty(len(path) + 1, dtype=np.int64)
     runs = 0
@@ -171,7 +171,8 @@ def ground_states(
     for run in range(runs):
         number, length = int(path[starts[run]]), (starts[run + 1] - starts[run]) * bin_mb
         previous = int(path[starts[max(0, run - 1)]])
-        was_known, known = known, CLASS_COPIES[number] == ploidy and _all_of(shared, starts[run], starts[run + 1])
+        was_known, known = known, CLASS_COPIES[number] == ploidy and length <= LONGEST_INVERSION_MB
+        known = known and _all_of(shared, starts[run], starts[run + 1])
         at_an_end = not _all_of(shared, starts[run] - 2 * SAME_END - 1, starts[run] + 2 * SAME_END + 1)
         # An exchange on an aneuploid chromosome shows as it is, and needs no further explanation.
         aneuploid = run > 0 and CLASS_COPIES[previous] == CLASS_COPIES[number] != ploidy

@@ -26,6 +26,7 @@ _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
 _LEAST_LEVEL = 0.25
 _OWN_STEPS = 4
+_MOVES_THE_MEDIAN = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,9 @@ def waviness(
     noise = variances.mean(axis=1)
     at_an_end = np.zeros(reads.shape, dtype=bool)
     for carriers, ends in true_steps:
-        at_an_end[np.ix_(carriers, np.searchsorted(coverage.index[first], ends, side="right") - 1)] = True
+        # A large clone moves the median, and then the cells without its variant step against that.
+        stepping = carriers | (carriers.mean() > _MOVES_THE_MEDIAN)
+        at_an_end[np.ix_(stepping, np.searchsorted(coverage.index[first], ends, side="right") - 1)] = True
     # Waves recur all over the genome. The few large steps at the ends of a cell's own variants are no waves either.
     squares = np.sort(np.where(at_an_end[:, left] | at_an_end[:, left + 1], noise[:, None], step**2), axis=1)
     own = min(_OWN_STEPS, len(left) - 1)

@@ -17,6 +17,7 @@ _SAME_CELLS = 0.6
 _NESTED = 0.8
 _MOST_DOUBT = 0.15
 _LEAST_SUPPORT = 0.5
+_SOME_LACK = math.log(9)
 # No single event may outvote the rest: a cell can have lost it again.
 _LOUDEST = 20
 
@@ -46,9 +47,9 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, poor: BoolArra
     tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
     for (members, events), support in sorted(supported, key=lambda entry: -entry[0][0].sum()):
         parent = int(np.bincount(tree.of_cell[members], minlength=1).argmax())
-        inside, witnesses = members & (tree.of_cell == parent), ~poor & (tree.of_cell == parent)
-        has_a_sibling = parent == 0 and len(tree.parents) > 1
-        stands_apart = has_a_sibling or _some_lack(log_ratios[events].sum(axis=0)[witnesses], fewest)
+        in_parent, has_a_sibling = tree.of_cell == parent, parent == 0 and len(tree.parents) > 1
+        inside = members & in_parent
+        stands_apart = has_a_sibling or _some_lack(log_ratios[events].sum(axis=0)[in_parent], poor[in_parent], fewest)
         if support >= _LEAST_SUPPORT and stands_apart and inside.sum() >= max(fewest, _NESTED * members.sum()):
             tree.of_cell[inside] = len(tree.parents)
             tree.parents.append(parent)
@@ -57,26 +58,35 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, poor: BoolArra
     return tree
 
 
-def _some_lack(log_ratio: FloatArray, fewest: float) -> bool:
-    """Whether `fewest` cells lack the markers. Among many carriers a few seem to by chance."""
-    others = np.sort(log_ratio)[math.ceil(fewest) - 1 :]
-    return len(others) > 0 and best_fraction(-others, np.zeros(len(others)))[1] >= CLEAR
+def _some_lack(log_ratio: FloatArray, poor: BoolArray, fewest: float) -> bool:
+    """Whether `fewest` cells lack the markers. Among many carriers a few seem to by chance, and poor ones often do."""
+    others = np.sort(np.where(poor, np.minimum(0, log_ratio + _LOUDEST), log_ratio))[math.ceil(fewest) - 1 :]
+    return len(others) > 0 and best_fraction(-others, np.zeros(len(others)))[1] >= _SOME_LACK
 
 
 def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: float) -> list[list[int]]:
-    """Events with mostly the same carriers, unless enough cells for a subclone clearly have one without the other."""
+    """Events with mostly the same carriers, unless enough cells for a subclone clearly have one without the other.
+
+    Cells can lose one event again each on their own. So an event that is left alone may differ in more of them.
+    """
     carriers, has, lacks = log_ratios + priors[:, None] > 0, log_ratios > CLEAR, log_ratios < -CLEAR
-    groups: list[list[int]] = []
-    for event in np.flatnonzero((carriers.sum(axis=1) >= fewest) & (~carriers).any(axis=1)).tolist():
-        leaders = [group[0] for group in groups]
-        in_both, in_either = carriers[leaders] & carriers[event], carriers[leaders] | carriers[event]
-        apart = np.maximum((lacks[leaders] & has[event]).sum(axis=1), (has[leaders] & lacks[event]).sum(axis=1))
-        alike = in_both.sum(axis=1) / in_either.sum(axis=1) * (apart < fewest)
-        if len(alike) and alike.max() >= _SAME_CELLS:
-            groups[alike.argmax()].append(event)
-        else:
-            groups.append([event])
-    return groups
+
+    def join(groups: list[list[int]], events: list[int], tolerated: float) -> list[list[int]]:
+        for event in events:
+            leaders = [group[0] for group in groups]
+            in_both = (carriers[leaders] & carriers[event]).sum(axis=1)
+            in_either = (carriers[leaders] | carriers[event]).sum(axis=1)
+            apart = np.maximum((lacks[leaders] & has[event]).sum(axis=1), (has[leaders] & lacks[event]).sum(axis=1))
+            alike = in_both / in_either * (apart < np.maximum(fewest, tolerated * in_either))
+            if len(alike) and alike.max() >= _SAME_CELLS:
+                groups[alike.argmax()].append(event)
+            else:
+                groups.append([event])
+        return groups
+
+    strict = join([], np.flatnonzero((carriers.sum(axis=1) >= fewest) & (~carriers).any(axis=1)).tolist(), 0)
+    alone = [group[0] for group in strict if len(group) == 1]
+    return join([group for group in strict if len(group) > 1], alone, 1 - _NESTED)
 
 
 def _support(
