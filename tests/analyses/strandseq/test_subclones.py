@@ -18,6 +18,14 @@ def tree_of(members, *, against=12.0, poor=()):
     return find_subclones(np.where(carries, 12.0, -against), fractions, np.isin(np.arange(40), poor), 1)
 
 
+def with_many_losses(clone, mb):
+    lengths = genome(12, 90)
+    losses = [
+        Variant(chrom, at * MB, (at + mb) * MB, "del_h1", range(clone)) for chrom in lengths for at in (5, 35, 65)
+    ]
+    return strandline.strandseq(counts_of(Experiment(lengths, 24, losses, bin_size=200_000, drift=REAL_DRIFT)))
+
+
 def test_subclones_nest_and_ignore_what_contradicts_the_tree():
     tree = tree_of([range(5, 12), range(20), range(1, 20), range(25, 35), [3, 9, 21, 27, 38, 39], range(40)])
     assert (tree.parents, tree.markers) == ([-1, 0, 0, 1], [[], [1, 2], [3], [0]])
@@ -47,12 +55,15 @@ def test_cells_that_have_each_lost_a_marker_again_stay_in_their_clone():
 
 @pytest.mark.parametrize("clone", [12, 18])
 def test_a_clone_that_has_lost_a_quarter_of_its_genome_in_pieces_makes_no_cell_wavy(clone):
-    lengths = genome(12, 90)
-    losses = [Variant(chrom, at * MB, (at + 7) * MB, "del_h1", range(clone)) for chrom in lengths for at in (5, 35, 65)]
-    experiment = Experiment(lengths, 24, losses, bin_size=200_000, drift=REAL_DRIFT)
-    result = strandline.strandseq(counts_of(experiment))
+    result = with_many_losses(clone, 7)
     assert not result.cells.wavy.any()
     assert (len(passing(result)), result.subclones.cells.tolist()) == (36, [24 - clone, clone])
+
+
+def test_losses_that_make_their_clone_wavy_pass_by_its_strands():
+    result = with_many_losses(8, 12)
+    assert result.cells.wavy[:8].any()
+    assert len(passing(result)) >= 34
 
 
 def test_cells_whose_exchange_hides_an_inversion_are_not_set_apart_from_its_clone():

@@ -32,7 +32,7 @@ def accept(
         own=_own_calls(stretch, first, after, status, found.ratios, found.posterior),
         cell_copies=stretch.copies(first, after),
         extra_strand=_extra_strand(stretch, first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
-        beyond_depth=_beyond_depth(stretch, first, after, status, ratio),
+        beyond_depth=_beyond_depth(stretch, found),
         has_a_say=~is_taken(ratio) & (stretch.steady(first, after) | (ratio > 0) | (STATUSES[status].gained != 0)),
         aneuploid=aneuploid,
     )
@@ -56,11 +56,16 @@ def _own_calls(
     return own_calls(status, dose * telling, np.where(telling, of_dose, status), ratios, by_dose)
 
 
-def _beyond_depth(stretch: Stretch, first: int, after: int, status: int, ratio: FloatArray) -> FloatArray:
-    if STATUSES[status].copies == stretch.ploidy:
-        return ratio
-    found = stretch.against_inversions(first, after, status)
-    return np.asarray(found[-1] - found[:-1].max(axis=0))
+def _beyond_depth(stretch: Stretch, found: Candidate) -> FloatArray:
+    """Carriers would have to share an inversion. Only one of them may have exchanges that look like another."""
+    if not STATUSES[found.status].gained:
+        return found.ratios[found.status]
+    carries, ratios = found.posterior > 0.5, stretch.against_inversions(found.first, found.after, found.status)
+    against = ratios[-1] - ratios[:-1]
+    beyond: FloatArray = against[against[:, carries].sum(axis=1).argmin()].copy()
+    loudest = np.where(carries, beyond, -np.inf).argmax()
+    beyond[loudest] = against[:, loudest].min()
+    return beyond
 
 
 def _extra_strand(stretch: Stretch, first: int, after: int) -> FloatArray:
