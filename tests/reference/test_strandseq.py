@@ -177,7 +177,7 @@ def k562():
 
 def test_k562_copy_number_agrees_with_ploidyassignr(k562):
     both = k562.copy_number.merge(table("k562", "ploidyassignr_consensus.tsv.gz"), on=["chrom", "start"])
-    assert len(both) > 2800
+    assert len(both) > 2750
     assert (both.copy_number == both.cons_ploidy).mean() >= 0.94
     assert both.copy_number.mean() == pytest.approx(3.05, abs=0.05)
     assert "not-diploid" in codes(k562)
@@ -213,15 +213,25 @@ def test_the_k562_library_with_unclear_strands_and_most_switches_is_not_in_the_r
     assert "unclear-strands" in codes(k562)
 
 
-def test_k562_cosegregation(k562):
-    result = strandline.strandseq_links(k562)
+def test_k562_cosegregation_with_the_centromeres_left_in(k562, tmp_path):
+    centromeres = k562.masked.query("reason == 'centromere'")[["chrom", "start", "end"]]
+    centromeres.to_csv(tmp_path / "kept.bed", sep="\t", header=False, index=False)
+    whole = strandline.strandseq(k562, track(), whitelist=tmp_path / "kept.bed")
+    result = strandline.strandseq_links(whole)
     expected = {("chr9", "chr17"): 0.83, ("chr1", "chr19"): 0.80, ("chr13", "chr22"): -0.75, ("chr9", "chr13"): -0.70}
-    for found in (result.links, k562.cosegregation):
+    for found in (result.links, whole.cosegregation):
         strongest = found.groupby(["chrom_a", "chrom_b"]).first().loc[list(expected)]
         assert list(strongest.r) == pytest.approx(list(expected.values()), abs=0.03)
         assert list(strongest.acrocentric) == [False, False, True, False]
     assert result.summary["threshold"] == pytest.approx(0.47, abs=0.03)
-    assert result.translocations.query("chrom_a == 'chr13' and chrom_b == 'chr22'").empty
+
+
+def test_repeats_that_two_k562_chromosomes_share_are_no_translocation(k562):
+    """Chromosomes 1 and 19 have the same alpha satellite, and are linked by nothing else."""
+    found = strandline.strandseq_links(k562).translocations
+    pairs = set(zip(found.chrom_a, found.chrom_b, strict=True))
+    assert {("chr9", "chr17"), ("chr9", "chr13")} <= pairs
+    assert not {("chr1", "chr19"), ("chr13", "chr22")} & pairs
 
 
 @pytest.fixture(scope="module")

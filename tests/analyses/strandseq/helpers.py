@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -6,6 +8,20 @@ from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment,
 MB = 1_000_000
 UNEVEN = {"drift": (0, 0.05), "ripples": {0.1: 0.15, 0.5: 0.1, 2: 0.07}}
 """For an `Experiment`: a fine drift of 0.08, just over that of K562's worst library with a track."""
+
+
+@dataclass(frozen=True)
+class WithHotspots(Experiment):
+    """On the first four chromosomes, each cell has an exchange with this `chance` within 400 kb of 20 Mb, and of 26."""
+
+    chance: float = 0.3
+
+    def _templates(self, number, random):
+        templates, bins = super()._templates(number, random), self.bins
+        for chromosome, at in np.argwhere(random.random((4, 2)) < self.chance):
+            after = bins.start >= (20 + 6 * at + random.uniform(-0.4, 0.4)) * MB
+            templates[random.integers(self.ploidy), after & (bins.chromosome == chromosome)] ^= True
+        return templates
 
 
 def genome(chromosomes, megabases):

@@ -149,14 +149,6 @@ def test_without_a_track_a_tandem_amplicon_in_every_cell_passes():
     assert filters_on_chr1(in_every_cell(23 * MB, [(21, 1), (1, 21), (22, 0), (0, 22)])) == ["PASS"]
 
 
-def test_without_a_track_a_short_gain_in_every_cell_does_not_pass_beside_a_centromere():
-    """That of chromosome 21 lies at 12 Mb."""
-    gains = [Variant("chr21", start * MB, (start + 1) * MB, "dup_h1", range(16)) for start in (13, 16)]
-    lengths = {name: GRCH38[name] for name in ("chr19", "chr20", "chr21", "chr22")}
-    events = strandline.strandseq(counts_of(Experiment(lengths, 16, gains))).events
-    assert events["filter"].tolist() == ["DepthOnly", "PASS"]
-
-
 def test_a_loss_at_an_end_is_no_exchange_in_a_wc_cell_and_no_inversion_on_a_given_interval(tmp_path):
     (tmp_path / "given.bed").write_text("chr1\t0\t600000\n")
     counts = by_hand([(0, 59.4 * MB, 60 * MB, 1.3, 0), (2, 0, 0.6 * MB, 1.3, 0)], drift=0.05)

@@ -14,7 +14,7 @@ from strandline.analyses.strandseq.model.hotspots import overlap_test
 from strandline.analyses.strandseq.model.rates import fit_rates
 from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Variant
 from strandline.running.run import preview
-from tests.analyses.strandseq.helpers import MB, counts_of, genome, passing
+from tests.analyses.strandseq.helpers import MB, WithHotspots, counts_of, genome, passing
 from tests.analyses.strandseq.real_cells import write_simulated
 from tests.oracles.strandseq_scoring import near
 from tests.support import codes
@@ -166,6 +166,16 @@ def test_a_hotspot_is_counted_and_its_feature_is_enriched():
     fragile, other = result.sce_features[1:].itertuples()
     assert (fragile.fold_change > 20, fragile.p < 0.003, other.p > 0.05) == (True, True, True)
     assert other.expected == pytest.approx(len(result.sce.query("chrom == 'chr3'")) / 6, rel=0.2)
+
+
+def test_cells_with_an_exchange_at_each_of_two_hotspots_share_no_inversion_and_true_carriers_do():
+    inverted = [Variant("chr4", 20 * MB, 26 * MB, "inv_h1", range(30))]
+    experiment = WithHotspots(genome(12, 60), 80, inverted, bin_size=200_000, chance=0.2)
+    result = strandline.strandseq(counts_of(experiment))
+    assert set(passing(result).chrom) == {"chr4"}
+    assert passing(result).carriers.max() >= 22
+    truth = pd.concat(map(experiment.exchanges, experiment)).query("chrom == 'chr1'")
+    assert (result.strand_states.chrom == "chr1").sum() - 80 == pytest.approx(len(truth), abs=1)
 
 
 def test_a_switch_across_a_centromere_is_listed_apart():

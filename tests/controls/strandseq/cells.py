@@ -352,6 +352,33 @@ def real_cells_without_a_track(folder, seed):
 @control(
     "strandseq",
     NUISANCE,
+    "10 to 60 cells, with or without a track; the centromeres are those that MosaiCatcher excludes",
+    data="Real K562 cells",
+    quick=2,
+    full=12,
+    expects={"centromeres with a shared, passing event mostly inside": at_most(0.02)},
+)
+def repeats_at_centromeres(folder, seed):
+    bins, everyone = k562()
+    reads = everyone[
+        :, np.random.default_rng(50 + seed).choice(everyone.shape[1], (20, 10, 60)[seed % 3], replace=False)
+    ]
+    result = strandline.strandseq(
+        write_wide(folder / "cells.tsv", bins, *reads), track() if seed % 2 else None, threads=1
+    )
+    excluded = real_data("strandseq", "more", "exclude", "GRCh38_full_analysis_set_plus_decoy_hla.exclude")
+    centromeres = pd.read_csv(excluded, sep="\t", names=["chrom", "first", "last", "name"]).query(
+        "name == 'centromere'"
+    )
+    pairs = passing(result).query("carriers > 1").merge(centromeres)
+    inside = np.minimum(pairs.end, pairs["last"]) - np.maximum(pairs.start, pairs["first"])
+    found = pairs.chrom[2 * inside >= pairs.end - pairs.start].nunique()
+    return {"centromeres with a shared, passing event mostly inside": (found, bins.chrom.nunique())}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
     "Small germline inversions, without a track for a bias of 25% in each bin",
     data=DRIFTING,
     quick=2,

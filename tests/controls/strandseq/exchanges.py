@@ -10,7 +10,7 @@ import pandas as pd
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, genome, passing
+from tests.analyses.strandseq.helpers import MB, WithHotspots, genome, passing
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     first_reads,
@@ -22,6 +22,7 @@ from tests.analyses.strandseq.real_cells import (
     write_wide,
 )
 from tests.controls.harness import CONFIDENCE, NOTHING, NUISANCE, PLANTED, at_least, at_most, control
+from tests.controls.strandseq.cells import DRIFTING
 from tests.oracles.strandseq_scoring import near
 from tests.support import real_data
 
@@ -220,7 +221,7 @@ def cultures_differ(folder, seed):
     "strandseq",
     NUISANCE,
     "Inversions of 4 to 12 Mb in most cells, with exchanges in and beside them",
-    data="Simulated, with the drift of real libraries",
+    data=DRIFTING,
     quick=2,
     full=30,
     expects={"their chromosomes' exchanges found within 500 kb": at_least(0.9), "false passing events": at_most(0.02)},
@@ -239,3 +240,19 @@ def exchanges_at_inversions(folder, seed):
         "their chromosomes' exchanges found within 500 kb": (len(found), len(truth)),
         "false passing events": ((~planted).sum(), len(events)),
     }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Two hotspots 6 Mb apart, each with an exchange in 8% to 30% of 80 cells",
+    data=DRIFTING,
+    quick=2,
+    full=30,
+    expects={"such pairs with a passing event": at_most(0.05)},
+)
+def neighbouring_hotspots(folder, seed):
+    noise = {"drift": REAL_DRIFT, "exchanges_per_mb": (0.0013, 0.005)[seed % 2], "seed": 1300 + seed}
+    experiment = WithHotspots(genome(12, 60), 80, bin_size=200_000, chance=(0.3, 0.2, 0.08)[seed % 3], **noise)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    return {"such pairs with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}

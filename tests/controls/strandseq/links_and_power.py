@@ -8,6 +8,7 @@ from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Exp
 from tests.analyses.strandseq.helpers import MB
 from tests.analyses.strandseq.real_cells import write_simulated
 from tests.controls.harness import CONFIDENCE, NOTHING, at_least, at_most, control
+from tests.controls.strandseq.cells import DRIFTING
 from tests.support import real_data
 
 
@@ -50,7 +51,7 @@ SETTINGS = [
     "strandseq-power",
     CONFIDENCE,
     "Power, by default and from the run, against the caller's recall",
-    data="Simulated, with the drift of real libraries",
+    data=DRIFTING,
     quick=1,
     full=len(SETTINGS),
     expects={"predictions within 0.1": at_least(0.9)},

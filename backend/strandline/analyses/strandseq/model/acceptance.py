@@ -11,7 +11,7 @@ from strandline.analyses.strandseq.model.filters import filtered
 from strandline.analyses.strandseq.model.likelihood import FULL, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
-from strandline.contract.arrays import FloatArray
+from strandline.contract.arrays import BoolArray, FloatArray
 
 
 def accept(
@@ -20,6 +20,8 @@ def accept(
     """Work out what each carrier has, and the reasons to doubt it."""
     first, after, status = found.first, found.after, found.status
     ratio = found.ratios[status]
+    # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
+    telling = np.ones(len(ratio), dtype=bool) if STATUSES[status].gained else stretch.steady(first, after)
     event = Event(
         first=stretch.offset + first,
         after=stretch.offset + after,
@@ -29,31 +31,27 @@ def accept(
         extent=found.extent,
         posterior=found.posterior,
         log_ratio=ratio.copy(),
-        own=_own_calls(stretch, first, after, status, found.ratios, found.posterior),
+        own=_own_calls(stretch, found, telling | (stretch.ploidy == 1)),
         cell_copies=stretch.copies(first, after),
         extra_strand=_extra_strand(stretch, first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
         beyond_depth=_beyond_depth(stretch, found),
-        has_a_say=~is_taken(ratio) & (stretch.steady(first, after) | (ratio > 0) | (STATUSES[status].gained != 0)),
+        has_a_say=~is_taken(ratio) & (telling | (ratio > 0)),
         aneuploid=aneuploid,
     )
     return filtered(stretch, event, least_llr, earlier)
 
 
-def _own_calls(
-    stretch: Stretch, first: int, after: int, status: int, ratios: dict[int, FloatArray], carries: FloatArray
-) -> OwnCalls:
-    by_dose, telling = ratios, np.ones(len(carries), dtype=bool)
+def _own_calls(stretch: Stretch, found: Candidate, telling: BoolArray) -> OwnCalls:
+    """Only the `telling` cells get a dose."""
+    status, by_dose = found.status, found.ratios
     if STATUSES[status].gained:
         # The search may not have offered every number of copies.
         statuses = np.union1d(stretch.unphased, [status])
-        found = log_likelihoods(stretch.evidence, first, after, statuses, FULL, 1.0)
-        by_dose = dict(zip(statuses.tolist(), found - found[0], strict=True))
-    elif stretch.ploidy > 1:
-        # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
-        telling = stretch.steady(first, after)
-    copies = stretch.copies(first, after)
-    dose, of_dose = find_doses(status, by_dose, carries * telling, copies, stretch.rules.min_posterior)
-    return own_calls(status, dose * telling, np.where(telling, of_dose, status), ratios, by_dose)
+        fits = log_likelihoods(stretch.evidence, found.first, found.after, statuses, FULL, 1.0)
+        by_dose = dict(zip(statuses.tolist(), fits - fits[0], strict=True))
+    copies = stretch.copies(found.first, found.after)
+    dose, of_dose = find_doses(status, by_dose, found.posterior * telling, copies, stretch.rules.min_posterior)
+    return own_calls(status, dose * telling, np.where(telling, of_dose, status), found.ratios, by_dose)
 
 
 def _beyond_depth(stretch: Stretch, found: Candidate) -> FloatArray:

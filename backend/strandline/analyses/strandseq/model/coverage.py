@@ -8,6 +8,7 @@ import numpy as np
 
 from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.masks import KnownBins
+from strandline.analyses.strandseq.model.satellites import CENTROMERE_REACH
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 from strandline.contract.ranges import ranges
@@ -17,7 +18,6 @@ NORMAL_MAD = 1.4826
 """The standard deviation of normal noise, in median absolute deviations."""
 ARMS = np.array(["p", "q", "whole"], dtype=object)
 MOST_OF_A_CHROMOSOME = 0.9
-_NEAR_CENTROMERE = 1_500_000
 _NEAR_AN_END = 500_000
 
 
@@ -106,7 +106,7 @@ class Coverage:
         """Whether the masked gap before each bin is the centromere's."""
         centromere = self.known.centromeres[self.bins.chromosome]
         distance = np.maximum(self.bins.start - self.gap_before - centromere, centromere - self.bins.start)
-        return np.asarray((centromere >= 0) & (self.gap_before > 0) & (distance <= _NEAR_CENTROMERE))
+        return np.asarray((centromere >= 0) & (self.gap_before > 0) & (distance <= CENTROMERE_REACH))
 
     @property
     def end_bins(self) -> IntArray:

@@ -75,7 +75,7 @@ class Event:
     extra_strand: FloatArray
     """For a gain of one copy, the log odds that the extra copy is Watson."""
     beyond_depth: FloatArray
-    """What is left of `log_ratio` if depth counts for nothing, and so the normal copies may lie on any strands."""
+    """What is left of `log_ratio` if depth counts for nothing, and the carriers may share an inversion instead."""
     has_a_say: BoolArray
     """False if a cell has given these bins to another event, or if a switch of its own may hide this one."""
     filter: str = PASS

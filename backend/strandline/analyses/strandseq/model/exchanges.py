@@ -11,6 +11,7 @@ from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.breakpoints import between_bins, strand_scores
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
+from strandline.analyses.strandseq.model.excursions import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot
 from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states, path_weights
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.switches import REACH, recurrent_switches, switches_of
@@ -21,7 +22,6 @@ _SEARCHED = 1_000_000
 _CLEAN = 0.25
 _CROWDED_P = 0.05
 _AT_ONE_SPOT = 0.8
-_MOST_CELLS_AT_A_HOTSPOT = 0.35
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ def carried(events: list[Event], shape: tuple[int, ...]) -> BoolArray:
 
 
 def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple[Genome, list[Event]]:
-    """Move into the ground states those inversions of one cell that one exchange explains, or are too long for two.
+    """Move into the ground states the inversions that exchanges explain: those at a hotspot, and those of one
+    cell that take a single exchange or are too long to be an inversion.
 
     One is enough if the other end is the stretch's, or a place where switches are not counted. The paths miss the long
     ones where noise in depth hides that the copies stay the same.
@@ -59,19 +60,27 @@ def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple
     switches["bin"] = runs.first[switches["row"]]
     kind, _, free = _sorted_switches(switches, coverage, len(ground))
     free[coverage.edges] = free[switches["bin"][kind == RECURRENT]] = True
+    switched = switches["cell"].to_numpy(), switches["bin"].to_numpy()
     for event in events:
-        cell, span = int(event.posterior.argmax()), slice(event.first, event.after)
-        at_an_end = free[event.first] or free[event.after]
-        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cell]
-        if event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1 and (at_an_end or too_long):
-            w, c, state = coverage.watson[cell, span].sum(), coverage.crick[cell, span].sum(), ground[cell, event.first]
-            templates = st.HOMOLOGUES[state] * w / max(w + c, 1)
-            step = round(templates) - st.WATSON_TEMPLATES[state]
-            if abs(step) == 1 and abs(templates - round(templates)) < _CLEAN and (ground[cell, span] == state).all():
-                ground[cell, span] = state + step
-                continue
-        kept.append(event)
+        cells, span = np.array([event.posterior.argmax()]), slice(event.first, event.after)
+        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0]]
+        alone = event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1
+        explained = alone and (free[event.first] or free[event.after] or too_long)
+        if not event.gained and at_a_hotspot(event, coverage, *switched):
+            cells, explained = np.flatnonzero(event.posterior > 0.5), True
+        if not (explained and sum(_turn_one_template(coverage, ground, cell, span) for cell in cells)):
+            kept.append(event)
     return (genome if len(kept) == len(events) else Genome(coverage, replace(fit, ground=ground), genome.rules)), kept
+
+
+def _turn_one_template(coverage: Coverage, ground: IntArray, cell: int, span: slice) -> bool:
+    """Give these bins of a cell's `ground` the state that its reads show, if that is one exchange from their own."""
+    w, c, state = coverage.watson[cell, span].sum(), coverage.crick[cell, span].sum(), ground[cell, span.start]
+    templates = st.HOMOLOGUES[state] * w / max(w + c, 1)
+    step = round(templates) - st.WATSON_TEMPLATES[state]
+    turned = abs(step) == 1 and abs(templates - round(templates)) < _CLEAN and (ground[cell, span] == state).all()
+    ground[cell, span] += step * turned
+    return bool(turned)
 
 
 def find_strands(genome: Genome, events: list[Event], everything: Bins, *, as_given: bool) -> Strands:
@@ -190,7 +199,7 @@ def _rearrangements(switches: pd.DataFrame, coverage: Coverage, cells: int) -> t
     for site, count in enumerate(sites["cells"]):
         here = np.sort(bins[site_of == site])
         at_one_spot = (np.searchsorted(here, here + 2, side="right") - np.arange(len(here))).max()
-        kept[site] = at_one_spot >= _AT_ONE_SPOT * (len(here) - by_chance) or count >= _MOST_CELLS_AT_A_HOTSPOT * cells
+        kept[site] = at_one_spot >= _AT_ONE_SPOT * (len(here) - by_chance) or count >= MOST_CELLS_AT_A_HOTSPOT * cells
     taken = np.append(kept, False)[site_of]
     # Fewer cells are enough if they switch in the very same bin.
     exact, site_of = recurrent_switches(switches[~taken], genome_mb, reach=min(REACH, coverage.bin_size // 2))

@@ -6,12 +6,16 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.intervals import within
 
+MOST_CELLS_AT_A_HOTSPOT = 0.35
+"""A place where more switch is a rearrangement."""
 _BRIEF_MB, _PATCHY_P = 2.0, 0.001
 _RECURRENT_P = 0.05
+_HOTSPOT_REACH, _HOTSPOT_P = 1_000_000, 0.001
 _GENOME_MB = 3000
 _BY_CHANCE = 0.05
 """The false inversions that are put up with: in each cell alone, and among those that a sample's cells share."""
@@ -62,6 +66,23 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
     return shared, np.maximum(
         patchy * _BRIEF_MB, np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
     )
+
+
+def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: IntArray) -> bool:
+    """Whether other cells' switches crowd at an end, so that its carriers may just have an exchange at each.
+
+    If the two exchanges are independent, both × neither = only the one × only the other. The quieter end is given
+    one switch more, since its rate is not known to be 0. `cell` and `bin_` are those of all switches.
+    """
+    carries, reach = inversion.posterior > 0.5, max(1, _HOTSPOT_REACH // coverage.bin_size)
+    to_first, to_last = np.abs(bin_ - inversion.first), np.abs(bin_ - inversion.after)
+    near = (np.minimum(to_first, to_last) <= reach) & ~carries[cell]
+    fewer, more = sorted(len(np.unique(cell[near & side])) for side in (to_first <= to_last, to_first > to_last))
+    usual = len(bin_) * (2 * reach + 1) / len(coverage.bins)
+    if not 0 < more < MOST_CELLS_AT_A_HOTSPOT * len(carries) or special.pdtrc(more - 1, usual) > _HOTSPOT_P:
+        return False
+    neither = max(1, (~carries).sum() - len(np.unique(cell[near])))
+    return bool(special.pdtrc(max(0, carries.sum() - 1), more * (fewer + 1) / neither) > _HOTSPOT_P)
 
 
 def _cells_alike(cell: IntArray, first: IntArray, after: IntArray) -> IntArray:

@@ -23,7 +23,7 @@ from strandline.contract.arrays import BoolArray
 
 _NEAR_CLONAL = 0.7
 _REPEATS = 2_000_000
-"""About the length of a large block of repeats, such as the satellites on one side of a human centromere."""
+"""About the length of a large block of repeats."""
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
 
@@ -33,20 +33,26 @@ def filtered(stretch: Stretch, event: Event, least_llr: float, earlier: Sequence
     carriers = int(event.called(stretch.rules).sum())
     bias = _bias_llr(stretch, first, after, ~is_taken(event.log_ratio), WITH_DIPS if event.aneuploid else FULL)
     event = replace(event, subclonal=_subclonal_llr(stretch, first, after, event, bias))
-    vouched = (event.aneuploid or event.extent) and _others_keep(stretch, event)
+    # Bias never differs between cells by a copy.
+    vouched = (event.aneuploid or event.extent) and abs(_others_gain(stretch, event)) < _NORMAL_WITHIN
     if status.copies != stretch.ploidy and not vouched and _rests_on_depth(stretch, event, carriers, bias, least_llr):
         return replace(event, filter=DEPTH_ONLY)
-    # Both homologues inverted take four exchanges, but fewer at an end, by a switch or in another inversion.
-    cell = event.posterior.argmax()
-    by_two = status.name != "inv_hom" or first == 0 or after == stretch.bins or not stretch.steady(first, after)[cell]
-    # WWC with all three inverted is WCC, as it is with one.
-    by_two = by_two or abs(stretch.ploidy - 2 * st.WATSON_TEMPLATES[stretch.ground(first, after)[cell]]) == 1
-    by_two = by_two or any(
-        e.first < event.after and event.first < e.after for e in earlier if STATUSES[e.status].kind == st.INVERSION
-    )
-    if status.kind == st.INVERSION and by_two and carriers < fewest_inverted(len(event.posterior)):
+    rare = status.kind == st.INVERSION and carriers < fewest_inverted(len(event.posterior))
+    if rare and _two_exchanges_would_do(stretch, first, after, event, earlier):
         return replace(event, filter=SINGLE_CELL_INVERSION)
     return event if carriers else replace(event, filter=NO_CARRIER)
+
+
+def _two_exchanges_would_do(stretch: Stretch, first: int, after: int, event: Event, earlier: Sequence[Event]) -> bool:
+    """Both homologues inverted take four exchanges, but fewer at an end, by a switch or in another inversion."""
+    cell = event.posterior.argmax()
+    if STATUSES[event.status].name != "inv_hom" or first == 0 or after == stretch.bins:
+        return True
+    # WWC with all three inverted is WCC, as it is with one.
+    one_apart = abs(stretch.ploidy - 2 * st.WATSON_TEMPLATES[stretch.ground(first, after)[cell]]) == 1
+    around = (e for e in earlier if STATUSES[e.status].kind == st.INVERSION)
+    inside = any(e.first < event.after and event.first < e.after for e in around)
+    return bool(one_apart or inside or not stretch.steady(first, after)[cell])
 
 
 def _bias_llr(stretch: Stretch, first: int, after: int, cells: BoolArray, mode: int) -> float:
@@ -68,10 +74,10 @@ def _subclonal_llr(stretch: Stretch, first: int, after: int, event: Event, bias:
     return float(best_fraction(ratio, np.zeros(len(ratio)))[1] - alike) if len(ratio) else 0.0
 
 
-def _others_keep(stretch: Stretch, event: Event) -> bool:
-    """Whether the cells without the event have the normal depth. Bias never differs between cells by a copy."""
+def _others_gain(stretch: Stretch, event: Event) -> float:
+    """The copies by which the depth of the cells without the event is above normal; NaN if they are too few."""
     others = event.cell_copies[(event.posterior < 0.5) & ~is_taken(event.log_ratio)]
-    return len(others) >= _FEWEST_KEEPING and bool(abs(np.median(others) - stretch.ploidy) < _NORMAL_WITHIN)
+    return float(np.median(others)) - stretch.ploidy if len(others) >= _FEWEST_KEEPING else math.nan
 
 
 def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, least_llr: float) -> bool:
@@ -82,19 +88,9 @@ def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, 
     if event.llr + never_wc - bias < least_llr:
         return True
     # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
-    if stretch.normalised or event.fraction < _NEAR_CLONAL:
-        return False
-    in_satellites = _by_a_centromere(stretch, event) and not _others_keep(stretch, event)
-    return in_satellites or _by_strands(stretch, event) + never_wc < least_llr
-
-
-def _by_a_centromere(stretch: Stretch, event: Event) -> bool:
-    """Whether it is short and beside a centromere. Repeats that an assembly has collapsed there move strands too."""
-    coverage = stretch.genome.coverage
-    bins, last = coverage.bins, event.after - 1
-    centromere = coverage.known.centromeres[bins.chromosome[last]]
-    distance = max(bins.start[event.first] - centromere, centromere - bins.end[last])
-    return bool(centromere >= 0 and max(distance, (event.after - event.first) * coverage.bin_size) <= _REPEATS)
+    others_lean = _others_gain(stretch, event) * np.sign(status.gained) >= _NORMAL_WITHIN
+    in_most_cells = event.fraction >= _NEAR_CLONAL or others_lean
+    return not stretch.normalised and in_most_cells and _by_strands(stretch, event) + never_wc < least_llr
 
 
 def _by_strands(stretch: Stretch, event: Event) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from strandline.analyses.strandseq.model import assemblies
 from strandline.analyses.strandseq.model.bins import Bins
+from strandline.analyses.strandseq.model.satellites import PATCHY, centromeric_repeats
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.positions import LAST_POSITION
 
@@ -22,6 +23,7 @@ class Mask(IntEnum):
     PSEUDOAUTOSOMAL = 7
     ALWAYS_WC = 8
     MANY_COPIES = 9
+    CENTROMERE = 10
 
 
 REASONS = np.array(["", *(mask.name.lower() for mask in Mask if mask)], dtype=object)
@@ -29,7 +31,6 @@ REASONS = np.array(["", *(mask.name.lower() for mask in Mask if mask)], dtype=ob
 _LOW_DEPTH = 0.1
 _PARTLY_GAP = 0.75
 _LEAST_PRESENT = 0.1
-_PATCHY = 0.3
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def mask_bins(bins: Bins, pooled: FloatArray, prior: KnownBins) -> IntArray:
     unvouched = np.isnan(prior.exposure) | prior.masked_by_track
     # A gap seldom ends with a bin, and its last part would pass for a deletion in every cell.
     at_gap = (np.append(low[1:], False) & ~last | np.append(False, (low & ~last)[:-1])) & (depth < _PARTLY_GAP * usual)
+    repeats = centromeric_repeats(bins, pooled, low | by_track, prior.centromeres)
     rules = {
         Mask.ABSENT_CHROMOSOME: ~present[bins.chromosome],
         Mask.EXCLUDED: prior.excluded,
@@ -65,6 +67,7 @@ def mask_bins(bins: Bins, pooled: FloatArray, prior: KnownBins) -> IntArray:
         Mask.TRACK: by_track,
         Mask.LOW_DEPTH: (low | at_gap) & unvouched,
         Mask.ACROCENTRIC_ARM: _patchy_arms(bins, low | by_track) & ~prior.whitelisted,
+        Mask.CENTROMERE: repeats & ~prior.whitelisted,
     }
     return np.select(list(rules.values()), list(rules)).astype(np.int8)
 
@@ -80,7 +83,7 @@ def _patchy_arms(bins: Bins, unusable: BoolArray) -> BoolArray:
     """Human acrocentric short arms: their repeats gather reads from one another, which fakes strand switches."""
     arm = bins.start < assemblies.landmark(bins, assemblies.ACROCENTRIC_ARM_ENDS, 0)[bins.chromosome]
     gaps, size = (np.bincount(bins.chromosome, weights) for weights in (arm & unusable, arm))
-    return arm & (gaps >= _PATCHY * size)[bins.chromosome]
+    return arm & (gaps >= PATCHY * size)[bins.chromosome]
 
 
 def pseudoautosomal(bins: Bins) -> BoolArray:
