@@ -195,6 +195,14 @@ def test_most_k562_cells_have_the_published_copies_and_none_is_dropped(k562):
     assert k562.summary["cells_passed"] == 81
 
 
+@pytest.mark.parametrize(("chrom", "centromere", "copies"), [("chr17", 24.9e6, (2, 3)), ("chr20", 28.2e6, (2, 3))])
+def test_k562_arms_with_different_copies_change_at_their_centromere(k562, chrom, centromere, copies):
+    states = k562.strand_states.query("chrom == @chrom").assign(copies=lambda rows: rows["class"].str.len())
+    gap = k562.masked.query("chrom == @chrom and abs(start - @centromere) < 4e6 and reason == 'centromere'")
+    sides = (gap.start.min() - 150_000, gap.end.max() + 50_000)
+    assert tuple(states.copies[(states.start <= side) & (side < states.end)].median() for side in sides) == copies
+
+
 def test_no_k562_cell_has_gained_and_lost_the_same_long_stretch(k562):
     calls = k562.sv_calls.query("filter == 'PASS' and num_bins >= 100 and copies >= 0")
     calls = calls.merge(k562.events[["event", "normal_copies"]])

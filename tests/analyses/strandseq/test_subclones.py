@@ -11,11 +11,12 @@ from tests.analyses.strandseq.helpers import MB, counts_of, genome, passing
 pytestmark = pytest.mark.xdist_group("strandseq")
 
 
-def tree_of(members, *, against=12.0, poor=()):
+def tree_of(members, *, against=12.0, aneuploid=(), poor=()):
     """Of 40 cells. `members` are each event's carriers, and `against` is each other cell's evidence."""
     carries = np.array([np.isin(np.arange(40), cells) for cells in members])
     fractions = carries.mean(axis=1).clip(max=0.98)
-    return find_subclones(np.where(carries, 12.0, -against), fractions, np.isin(np.arange(40), poor), 1)
+    flags = np.isin(np.arange(len(members)), aneuploid), np.isin(np.arange(40), poor)
+    return find_subclones(np.where(carries, 12.0, -against), fractions, *flags, 1)
 
 
 def with_many_losses(clone, mb):
@@ -51,6 +52,33 @@ def test_poor_cells_that_lack_several_markers_set_their_clone_apart():
 def test_cells_that_have_each_lost_a_marker_again_stay_in_their_clone():
     tree = tree_of([range(24), *(np.delete(range(24), range(at, at + 4)) for at in (0, 4, 8))])
     assert np.bincount(tree.of_cell).tolist() == [16, 24]
+
+
+def test_two_branches_that_share_out_their_trunk_are_both_subclones_beside_normal_cells():
+    tree = tree_of([range(30), range(18), range(18, 30)] * 3)
+    assert (tree.parents, np.bincount(tree.of_cell).tolist()) == ([-1, 0, 1, 1], [10, 0, 18, 12])
+
+
+def test_founders_with_one_marker_are_not_taken_for_normal_cells():
+    tree = tree_of([range(25)] * 3 + [range(30)])
+    assert (tree.parents, np.bincount(tree.of_cell).tolist()) == ([-1, 0, 1], [10, 5, 25])
+
+
+@pytest.mark.parametrize("aneuploid", [range(1, 4), range(4)])
+def test_chromosomes_that_a_few_unrelated_cells_have_lost_do_not_outvote_a_clone(aneuploid):
+    tree = tree_of([range(15), [0, 20, 21], [1, 2, 22], [3, 23, 24]], aneuploid=aneuploid)
+    assert tree.markers == [[], [0]]
+
+
+def test_isochromosomes_make_no_cell_wavy():
+    variants = [
+        Variant(chrom, start * MB, end * MB, status, range(12))
+        for chrom in genome(3, 60)
+        for start, end, status in ((0, 30, "del_h1"), (30, 60, "idup_h1"))
+    ]
+    experiment = Experiment(genome(20, 60), 30, variants, bin_size=200_000, drift=REAL_DRIFT)
+    result = strandline.strandseq(counts_of(experiment))
+    assert (result.cells.wavy.sum(), result.subclones.cells.tolist()) == (0, [18, 12])
 
 
 @pytest.mark.parametrize("clone", [12, 18])

@@ -42,11 +42,12 @@ def fit_imbalance(
         templates, copies = st.WATSON_TEMPLATES[runs.value[own]], st.HOMOLOGUES[runs.value[own]]
         share = background[cell] + (1 - 2 * background[cell]) * templates / copies
         normal = np.abs(2 * seen.sum(axis=1) / of_two.sum(axis=1) - copies) < 0.5
+        # An isochromosome has the normal depth on average.
+        normal &= np.ptp(2 * seen / of_two, axis=1) < 1
         chromosome = coverage.bins.chromosome[runs.first[own[normal]]]
         if len(np.unique(chromosome)) >= _FEWEST_CHROMOSOMES:
-            products = ((w / np.maximum(counted, _IN_A_VARIANT) - share[:, None]).prod(axis=1) / (share * (1 - share)))[
-                normal
-            ]
+            departures = w / np.maximum(counted, _IN_A_VARIANT) - share[:, None]
+            products = (departures.prod(axis=1) / (share * (1 - share)))[normal]
             # A gain or a loss can have a nearly normal depth, so no chromosome counts for more than all others do.
             most = products[chromosome != chromosome[products.argmax()]].max()
             imbalance[cell] = np.sqrt(max(0.0, np.minimum(products, most).mean()))

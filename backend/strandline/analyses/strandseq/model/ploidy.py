@@ -24,6 +24,8 @@ _DEPTH_SPREAD = 0.15
 _CONVINCING = 8.0
 _SHORTEST_REGION = 5
 """In windows."""
+_FOR_A_CENTROMERE = 1 / 3
+"""A change is put at a centromere unless this share of the 1.5 Mb beside it clearly has the other copies."""
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -63,7 +65,12 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
         near = np.arange(max(first, change - reach), min(after, change + reach))
         left, right = copies[near[0]], copies[near[-1]]
         prefers_left = np.abs(by_depth[near] - right) - np.abs(by_depth[near] - left)
-        copies[near] = np.where(near - near[0] < np.append(0, prefers_left.cumsum()).argmax(), left, right)
+        # Arms break at their centromere, and depth sags beside it.
+        at_centromere = (
+            np.append(coverage.after_centromere[near], False) * abs(left - right) * reach * _FOR_A_CENTROMERE
+        )
+        best = (np.append(0, prefers_left.cumsum()) + at_centromere).argmax()
+        copies[near] = np.where(near - near[0] < best, left, right)
     return copies
 
 

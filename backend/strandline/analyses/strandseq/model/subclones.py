@@ -17,6 +17,7 @@ _SAME_CELLS = 0.6
 _NESTED = 0.8
 _MOST_DOUBT = 0.15
 _LEAST_SUPPORT = 0.5
+_BEYOND_MISSEGREGATION = 0.2
 _SOME_LACK = math.log(9)
 # No single event may outvote the rest: a cell can have lost it again.
 _LOUDEST = 20
@@ -33,7 +34,9 @@ class Subclones:
     """The share of resamplings of the events that give it again; NaN for the root."""
 
 
-def find_subclones(log_ratios: FloatArray, fractions: FloatArray, poor: BoolArray, seed: int) -> Subclones:
+def find_subclones(
+    log_ratios: FloatArray, fractions: FloatArray, aneuploid: BoolArray, poor: BoolArray, seed: int
+) -> Subclones:
     """`log_ratios` has shape (events, cells), with the strongest event first. `poor` cells are wavy or damaged."""
     cells, priors = log_ratios.shape[1], special.logit(fractions)
     fewest, log_ratios = max(_FEWEST_CELLS, _SMALLEST_SHARE * cells), log_ratios.clip(-_LOUDEST, _LOUDEST)
@@ -42,12 +45,14 @@ def find_subclones(log_ratios: FloatArray, fractions: FloatArray, poor: BoolArra
         posterior = special.expit(log_ratios[events].sum(axis=0) + priors[events[0]])
         if np.minimum(posterior, 1 - posterior).sum() <= _MOST_DOUBT * posterior.sum():
             groups.append((posterior > 0.5, events))
-    supported = zip(groups, _support(groups, log_ratios, priors, seed), strict=True)
+    # A few unrelated cells can each have lost the same chromosome. They seldom share a variant's breakpoints.
+    weights = np.where(aneuploid, np.minimum(1, fractions / _BEYOND_MISSEGREGATION), 1)
+    supported = zip(groups, _support(groups, log_ratios, priors, weights, seed), strict=True)
 
     tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
     for (members, events), support in sorted(supported, key=lambda entry: -entry[0][0].sum()):
         parent = int(np.bincount(tree.of_cell[members], minlength=1).argmax())
-        in_parent, has_a_sibling = tree.of_cell == parent, parent == 0 and len(tree.parents) > 1
+        in_parent, has_a_sibling = tree.of_cell == parent, parent in tree.parents
         inside = members & in_parent
         stands_apart = has_a_sibling or _some_lack(log_ratios[events].sum(axis=0)[in_parent], poor[in_parent], fewest)
         if support >= _LEAST_SUPPORT and stands_apart and inside.sum() >= max(fewest, _NESTED * members.sum()):
@@ -67,7 +72,8 @@ def _some_lack(log_ratio: FloatArray, poor: BoolArray, fewest: float) -> bool:
 def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: float) -> list[list[int]]:
     """Events with mostly the same carriers, unless enough cells for a subclone clearly have one without the other.
 
-    Cells can lose one event again each on their own. So an event that is left alone may differ in more of them.
+    Cells can lose one event again each on their own. So an event that is left alone may differ in more of them. But
+    they do not lose several together: those that have it and lack a whole bundle are the bundle's ancestors.
     """
     carriers, has, lacks = log_ratios + priors[:, None] > 0, log_ratios > CLEAR, log_ratios < -CLEAR
 
@@ -77,7 +83,8 @@ def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: flo
             in_both = (carriers[leaders] & carriers[event]).sum(axis=1)
             in_either = (carriers[leaders] | carriers[event]).sum(axis=1)
             apart = np.maximum((lacks[leaders] & has[event]).sum(axis=1), (has[leaders] & lacks[event]).sum(axis=1))
-            alike = in_both / in_either * (apart < np.maximum(fewest, tolerated * in_either))
+            older = [len(group) > 1 and (lacks[group].all(axis=0) & has[event]).sum() >= fewest for group in groups]
+            alike = np.where(older, 0, in_both / in_either * (apart < np.maximum(fewest, tolerated * in_either)))
             if len(alike) and alike.max() >= _SAME_CELLS:
                 groups[alike.argmax()].append(event)
             else:
@@ -90,16 +97,20 @@ def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: flo
 
 
 def _support(
-    groups: list[tuple[BoolArray, list[int]]], log_ratios: FloatArray, priors: FloatArray, seed: int
+    groups: list[tuple[BoolArray, list[int]]],
+    log_ratios: FloatArray,
+    priors: FloatArray,
+    weights: FloatArray,
+    seed: int,
 ) -> list[float]:
     """Felsenstein's (1985) bootstrap. A group returns if its drawn events mark about the same cells, and no group
-    that cuts across it has drawn more."""
+    that cuts across it has drawn more, by the events' `weights`."""
     if not groups:
         return []
     events = len(log_ratios)
     drawn = np.random.default_rng(seed).multinomial(events, np.full(events, 1 / events), RESAMPLINGS)
     members = np.array([cells for cells, _ in groups], dtype=float)
-    votes = np.column_stack([drawn[:, markers].sum(axis=1) for _, markers in groups])
+    votes = np.column_stack([drawn[:, markers] @ weights[markers] for _, markers in groups])
     shared, sizes = members @ members.T, members.sum(axis=1)
     nested_share = shared / np.minimum.outer(sizes, sizes)
     support = []
@@ -107,5 +118,6 @@ def _support(
         rivals = (nested_share[number] > 1 - _NESTED) & (nested_share[number] < _NESTED)
         again = drawn[:, markers] @ log_ratios[markers] + priors[markers[0]] > 0
         same = (again & cells).sum(axis=1) >= _NESTED * (again | cells).sum(axis=1)
-        support.append(float((same & (votes[:, number] >= votes[:, rivals].max(axis=1, initial=1))).mean()))
+        leads = (votes[:, number] > 0) & (votes[:, number] >= votes[:, rivals].max(axis=1, initial=0))
+        support.append(float((same & leads).mean()))
     return support

@@ -175,7 +175,8 @@ def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple
     usable.sort(key=lambda at: -sample.events[at].llr)
     markers = [sample.events[at] for at in usable]
     ratios = np.array([event.log_ratio * event.has_a_say for event in markers]).reshape(-1, len(sample.distinct))
-    tree = find_subclones(ratios, np.array([event.fraction for event in markers]), sample.poor, seed)
+    fractions, whole = np.array([event.fraction for event in markers]), [bool(event.extent) for event in markers]
+    tree = find_subclones(ratios, fractions, np.array(whole, dtype=bool), sample.poor, seed)
     labels = ["1"]
     for at, parent in enumerate(tree.parents[1:], 1):
         labels.append(f"{labels[parent]}.{tree.parents[: at + 1].count(parent)}")
