@@ -41,6 +41,14 @@ def test_a_variant_of_all_cells_that_begins_at_the_repeats_is_not_masked_with_th
     assert result.events[["end", "carriers"]].to_numpy().tolist() == [[36 * MB, 24]]
 
 
+def test_the_mask_ends_at_the_first_ordinary_bin_beyond_a_gap():
+    """As on chromosome 1, where 1q21 has islands of genes among gaps."""
+    counts = with_satellites([Variant("chr20", 41 * MB, 41 * MB + 400_000, "del_h1", range(12))])
+    gaps = counts.start.between(31 * MB, 40.9 * MB) | counts.start.between(41.4 * MB, 43 * MB)
+    counts.loc[(counts.chrom == "chr20") & gaps, ["w", "c"]] = 0
+    assert passing(strandline.strandseq(counts))[["status", "end"]].to_numpy().tolist() == [["del_het", 41_400_000]]
+
+
 def test_an_even_centromere_is_not_masked():
     result = strandline.strandseq(
         counts_of(Experiment(LENGTHS, 24, [Variant("chr20", 28 * MB, 29 * MB, "dup_h1", range(24))]))

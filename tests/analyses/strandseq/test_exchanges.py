@@ -178,6 +178,12 @@ def test_cells_with_an_exchange_at_each_of_two_hotspots_share_no_inversion_and_t
     assert (result.strand_states.chrom == "chr1").sum() - 80 == pytest.approx(len(truth), abs=1)
 
 
+def test_an_inversion_in_all_cells_stays_between_two_hotspots():
+    inverted = [Variant(chrom, 20 * MB, 26 * MB, "inv_h1", range(40)) for chrom in genome(4, 60)]
+    events = passing(strandline.strandseq(counts_of(WithHotspots(genome(12, 60), 40, inverted, bin_size=200_000))))
+    assert sorted(events.chrom[events.carriers >= 20]) == list(genome(4, 60))
+
+
 def test_a_switch_across_a_centromere_is_listed_apart():
     experiment = Experiment({"chr9": GRCH38["chr9"]}, 30, bin_size=500_000, exchanges_per_mb=0.01)
     result = strandline.strandseq(counts_of(experiment), exclude=pd.DataFrame([["chr9", 42 * MB, 66 * MB]]))

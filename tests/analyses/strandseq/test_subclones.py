@@ -70,6 +70,11 @@ def test_chromosomes_that_a_few_unrelated_cells_have_lost_do_not_outvote_a_clone
     assert tree.markers == [[], [0]]
 
 
+def test_a_small_clone_with_two_trisomies_outvotes_one_chromosome_that_many_have_lost():
+    tree = tree_of([[0, 1, *range(20, 29)], range(3), range(3)], aneuploid=range(3))
+    assert [1, 2] in tree.markers
+
+
 def test_isochromosomes_make_no_cell_wavy():
     variants = [
         Variant(chrom, start * MB, end * MB, status, range(12))

@@ -108,7 +108,9 @@ def _sorted_switches(
     kind = np.where(coverage.after_centromere[switches["bin"]], CENTROMERE, EXCHANGE).astype(object)
     recurrent, shared = _rearrangements(switches[kind == EXCHANGE], coverage, cells)
     kind[np.flatnonzero(kind == EXCHANGE)[shared]] = RECURRENT
-    doubtful = _crowded_ends(switches["bin"][kind == EXCHANGE].to_numpy(), coverage)
+    # Those that recur at an end are the plainest sign that its reads mislead.
+    bins = switches["bin"].to_numpy()
+    doubtful = _crowded_ends(bins[(kind == EXCHANGE) | (kind == RECURRENT) & coverage.near_an_end[bins]], coverage)
     kind[(kind == EXCHANGE) & doubtful[switches["bin"]]] = END
     return kind, recurrent, doubtful
 

@@ -77,11 +77,12 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     carries, reach = inversion.posterior > 0.5, max(1, _HOTSPOT_REACH // coverage.bin_size)
     to_first, to_last = np.abs(bin_ - inversion.first), np.abs(bin_ - inversion.after)
     near = (np.minimum(to_first, to_last) <= reach) & ~carries[cell]
-    fewer, more = sorted(len(np.unique(cell[near & side])) for side in (to_first <= to_last, to_first > to_last))
-    usual = len(bin_) * (2 * reach + 1) / len(coverage.bins)
-    if not 0 < more < MOST_CELLS_AT_A_HOTSPOT * len(carries) or special.pdtrc(more - 1, usual) > _HOTSPOT_P:
+    one, other = (set(cell[near & side]) for side in (to_first <= to_last, to_first > to_last))
+    fewer, more = sorted((len(one - other), len(other - one)))
+    crowded = more > 0 and special.pdtrc(more - 1, len(bin_) * (2 * reach + 1) / len(coverage.bins)) < _HOTSPOT_P
+    if not crowded or max(more, carries.sum()) >= MOST_CELLS_AT_A_HOTSPOT * len(carries):
         return False
-    neither = max(1, (~carries).sum() - len(np.unique(cell[near])))
+    neither = max(1, (~carries).sum() - len(one | other))
     return bool(special.pdtrc(max(0, carries.sum() - 1), more * (fewer + 1) / neither) > _HOTSPOT_P)
 
 

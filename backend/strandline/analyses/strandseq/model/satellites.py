@@ -17,25 +17,27 @@ _CLEAR_OF_REPEATS, _MARGIN = 500_000, 300_000
 
 
 def centromeric_repeats(bins: Bins, pooled: FloatArray, unusable: BoolArray, centromeres: IntArray) -> BoolArray:
-    """The bins of each patchy centromere, and those on either side as far as they are patchy too.
+    """The bins of each patchy centromere, and those on either side as far as their `pooled` reads step steeply.
 
-    A bin is odd if it is `unusable`, or the `pooled` reads step steeply beside it. Depth itself counts only within
-    the centromere: further out, a true variant would be odd all along.
+    Within the centromere, a bin is also odd if it is `unusable`, or by its depth. Further out, a true variant would
+    be odd all along by its depth, and genes lie beyond the gaps.
     """
     level, repeats = np.log1p(pooled), np.zeros(len(bins), dtype=bool)
     steps, usable = np.abs(np.diff(level)), ~unusable[1:] & ~unusable[:-1]
     steep = steps > _STEEP * np.median(steps[usable]) if usable.any() else usable
-    rough = unusable | np.append(steep, False) | np.append(False, steep)
+    rough = (np.append(steep, False) | np.append(False, steep)) & ~unusable
     for chromosome in np.flatnonzero(centromeres >= 0):
         on = np.arange(*bins.offsets[chromosome : chromosome + 2])
         distance = (bins.start[on] + bins.end[on]) // 2 - centromeres[chromosome]
         within = np.abs(distance) <= CENTROMERE_REACH
-        odd = rough[on] | within & (np.abs(level[on] - np.median(level[on])) > np.log(_ODD_DEPTH))
+        odd = rough[on] | unusable[on] | (np.abs(level[on] - np.median(level[on])) > np.log(_ODD_DEPTH))
         if not within.any() or odd[within].mean() < PATCHY:
             continue
         for outwards in (np.flatnonzero(distance < 0)[::-1], np.flatnonzero(distance >= 0)):
-            patchy = _patchy_bins((odd | within)[outwards], _CLEAR_OF_REPEATS / bins.size)
-            repeats[on[outwards[: patchy + _MARGIN // bins.size]]] = True
+            patchy = _patchy_bins((rough[on] | within)[outwards], _CLEAR_OF_REPEATS / bins.size)
+            # Where the repeats run into a gap, they end at the first ordinary bin on its far side.
+            unbroken = int(np.append((rough | unusable)[on[outwards[patchy:]]], False).argmin())
+            repeats[on[outwards[: patchy + max(unbroken, round(_MARGIN / bins.size))]]] = True
     return repeats
 
 

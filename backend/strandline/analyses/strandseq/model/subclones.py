@@ -45,8 +45,9 @@ def find_subclones(
         posterior = special.expit(log_ratios[events].sum(axis=0) + priors[events[0]])
         if np.minimum(posterior, 1 - posterior).sum() <= _MOST_DOUBT * posterior.sum():
             groups.append((posterior > 0.5, events))
-    # A few unrelated cells can each have lost the same chromosome. They seldom share a variant's breakpoints.
-    weights = np.where(aneuploid, np.minimum(1, fractions / _BEYOND_MISSEGREGATION), 1)
+    # A few unrelated cells can each have lost the same chromosome. They seldom share several, or breakpoints.
+    of_one = np.where(aneuploid, np.minimum(1, fractions / _BEYOND_MISSEGREGATION), 1)
+    weights = np.array([of_one[events[0]] if len(events) == 1 else 1 for _, events in groups])
     supported = zip(groups, _support(groups, log_ratios, priors, weights, seed), strict=True)
 
     tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
@@ -104,13 +105,13 @@ def _support(
     seed: int,
 ) -> list[float]:
     """Felsenstein's (1985) bootstrap. A group returns if its drawn events mark about the same cells, and no group
-    that cuts across it has drawn more, by the events' `weights`."""
+    that cuts across it has drawn more, by the groups' `weights`."""
     if not groups:
         return []
     events = len(log_ratios)
     drawn = np.random.default_rng(seed).multinomial(events, np.full(events, 1 / events), RESAMPLINGS)
     members = np.array([cells for cells, _ in groups], dtype=float)
-    votes = np.column_stack([drawn[:, markers] @ weights[markers] for _, markers in groups])
+    votes = weights * np.column_stack([drawn[:, markers].sum(axis=1) for _, markers in groups])
     shared, sizes = members @ members.T, members.sum(axis=1)
     nested_share = shared / np.minimum.outer(sizes, sizes)
     support = []
