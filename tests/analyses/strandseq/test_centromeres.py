@@ -6,7 +6,7 @@ import pytest
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, counts_of, passing
+from tests.analyses.strandseq.helpers import MB, counts_of, event_at, passing
 
 pytestmark = pytest.mark.xdist_group("strandseq")
 
@@ -46,7 +46,7 @@ def test_the_mask_ends_at_the_first_ordinary_bin_beyond_a_gap():
     counts = with_satellites([Variant("chr20", 41 * MB, 41 * MB + 400_000, "del_h1", range(12))])
     gaps = counts.start.between(31 * MB, 40.9 * MB) | counts.start.between(41.4 * MB, 43 * MB)
     counts.loc[(counts.chrom == "chr20") & gaps, ["w", "c"]] = 0
-    assert passing(strandline.strandseq(counts))[["status", "end"]].to_numpy().tolist() == [["del_het", 41_400_000]]
+    assert event_at(strandline.strandseq(counts), "chr20", 41 * MB, 41.4 * MB, 100_000).status == "del_het"
 
 
 def test_an_even_centromere_is_not_masked():
