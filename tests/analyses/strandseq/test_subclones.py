@@ -15,8 +15,8 @@ def tree_of(members, *, against=12.0, aneuploid=(), poor=()):
     """Of 40 cells. `members` are each event's carriers, and `against` is each other cell's evidence."""
     carries = np.array([np.isin(np.arange(40), cells) for cells in members])
     fractions = carries.mean(axis=1).clip(max=0.98)
-    flags = np.isin(np.arange(len(members)), aneuploid), np.isin(np.arange(40), poor)
-    return find_subclones(np.where(carries, 12.0, -against), fractions, *flags, 1)
+    alone = np.where(np.isin(np.arange(len(members)), aneuploid), np.minimum(1, 5 * fractions), 1)
+    return find_subclones(np.where(carries, 12.0, -against), fractions, alone, np.isin(np.arange(40), poor), 1)
 
 
 def with_many_losses(clone, mb):

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 import strandline
-from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, genome
 from tests.analyses.strandseq.real_cells import k562, track, write_simulated, write_wide
-from tests.controls.harness import CONFIDENCE, PLANTED, at_least, at_most, control
+from tests.controls.harness import CONFIDENCE, NUISANCE, PLANTED, at_least, at_most, control
 from tests.controls.strandseq.cells import DRIFTING
 from tests.support import real_data
 
@@ -61,6 +61,34 @@ def nested_clones(folder, seed):
     return {
         "clones found, with 90% of the same cells": (matched(clones, found, 0.9), len(clones)),
         "subclones that are no such": (len(found) - matched(found, clones, 0.9), len(found)),
+    }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "80 cells that each gain or lose 0.5% to 6% of their chromosomes; every other sample has a trisomic clone of 16",
+    data=DRIFTING,
+    quick=4,
+    full=48,
+    expects={
+        "samples with a subclone by chance": at_most(0.1),
+        "clones found, with half of the same cells": at_least(0.9),
+    },
+)
+def missegregation(folder, seed):
+    random, clones = np.random.default_rng(1400 + seed), [set(range(16))] * (seed % 2)
+    chance = (0.01, 0.0025, 0.03, 0.005)[seed // 2 % 4]
+    variants = [Variant("chr8", 0, GRCH38["chr8"], "gain_h1", clone) for clone in clones] + [
+        Variant(chrom, 0, length, status, np.flatnonzero(random.random(80) < chance))
+        for chrom, length in GRCH38.items()
+        for status in ("del_h1", "gain_h2")
+    ]
+    experiment = Experiment(GRCH38, 80, variants, bin_size=500_000, drift=REAL_DRIFT, seed=1400 + seed)
+    found = members(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    return {
+        "samples with a subclone by chance": (int(len(found) > matched(found, clones, 0.5)), 1),
+        "clones found, with half of the same cells": (matched(clones, found, 0.5), len(clones)),
     }
 
 

@@ -1,12 +1,14 @@
 """Subclones as a tree of nested sets of cells, each set marked by the events that its cells share."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from strandline.analyses.strandseq.model.events import CLEAR
+from strandline.analyses.strandseq.model.events import ARM, CLEAR, PASS, Event
 from strandline.analyses.strandseq.model.likelihood import best_fraction
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
@@ -17,6 +19,8 @@ _SAME_CELLS = 0.6
 _NESTED = 0.8
 _MOST_DOUBT = 0.15
 _LEAST_SUPPORT = 0.5
+_MISSEGREGATION_P = 0.01
+"""For each kind of change: gains and losses, of arms and of chromosomes."""
 _BEYOND_MISSEGREGATION = 0.2
 _SOME_LACK = math.log(9)
 # No single event may outvote the rest: a cell can have lost it again.
@@ -34,10 +38,32 @@ class Subclones:
     """The share of resamplings of the events that give it again; NaN for the root."""
 
 
+def worth_alone(markers: Sequence[Event], events: Sequence[Event], chromosomes: int) -> FloatArray:
+    """Each marker's vote for a subclone that has no other, from 0 to 1. `events` are all of the sample's.
+
+    Unrelated cells seldom share breakpoints, but they can each have lost the same chromosome or arm. So such a marker
+    must be in more cells than the sample's rarer changes of its kind would put it in by chance.
+    """
+    carriers = defaultdict(list)
+    for event in events:
+        if event.extent and event.filter == PASS:
+            carriers[event.extent, event.gained].append((event.posterior > 0.5).sum())
+
+    def worth(marker: Event) -> float:
+        own, others = (marker.posterior > 0.5).sum(), np.array(carriers[marker.extent, marker.gained])
+        places = chromosomes * (2 if marker.extent == ARM else 1)
+        usual = (others[others <= own].sum() - own) / max(1, places - 1 - (others > own).sum())
+        by_chance = places * special.pdtrc(own - 1, usual) > _MISSEGREGATION_P
+        return 0.0 if by_chance else min(1.0, marker.fraction / _BEYOND_MISSEGREGATION)
+
+    return np.array([worth(marker) if marker.extent else 1.0 for marker in markers])
+
+
 def find_subclones(
-    log_ratios: FloatArray, fractions: FloatArray, aneuploid: BoolArray, poor: BoolArray, seed: int
+    log_ratios: FloatArray, fractions: FloatArray, alone: FloatArray, poor: BoolArray, seed: int
 ) -> Subclones:
-    """`log_ratios` has shape (events, cells), with the strongest event first. `poor` cells are wavy or damaged."""
+    """`log_ratios` has shape (events, cells), with the strongest event first, and `alone` is each one's `worth_alone`.
+    `poor` cells are wavy or damaged."""
     cells, priors = log_ratios.shape[1], special.logit(fractions)
     fewest, log_ratios = max(_FEWEST_CELLS, _SMALLEST_SHARE * cells), log_ratios.clip(-_LOUDEST, _LOUDEST)
     groups = []
@@ -45,9 +71,7 @@ def find_subclones(
         posterior = special.expit(log_ratios[events].sum(axis=0) + priors[events[0]])
         if np.minimum(posterior, 1 - posterior).sum() <= _MOST_DOUBT * posterior.sum():
             groups.append((posterior > 0.5, events))
-    # A few unrelated cells can each have lost the same chromosome. They seldom share several, or breakpoints.
-    of_one = np.where(aneuploid, np.minimum(1, fractions / _BEYOND_MISSEGREGATION), 1)
-    weights = np.array([of_one[events[0]] if len(events) == 1 else 1 for _, events in groups])
+    weights = np.array([alone[events[0]] if len(events) == 1 else 1 for _, events in groups])
     supported = zip(groups, _support(groups, log_ratios, priors, weights, seed), strict=True)
 
     tree = Subclones(np.zeros(cells, dtype=np.int64), [-1], [[]], [np.nan])
@@ -84,8 +108,9 @@ def _travelling_together(log_ratios: FloatArray, priors: FloatArray, fewest: flo
             in_both = (carriers[leaders] & carriers[event]).sum(axis=1)
             in_either = (carriers[leaders] | carriers[event]).sum(axis=1)
             apart = np.maximum((lacks[leaders] & has[event]).sum(axis=1), (has[leaders] & lacks[event]).sum(axis=1))
-            older = [len(group) > 1 and (lacks[group].all(axis=0) & has[event]).sum() >= fewest for group in groups]
-            alike = np.where(older, 0, in_both / in_either * (apart < np.maximum(fewest, tolerated * in_either)))
+            alike = in_both / in_either * (apart < np.maximum(fewest, tolerated * in_either))
+            for at in np.flatnonzero(alike >= _SAME_CELLS):
+                alike[at] *= len(groups[at]) == 1 or (lacks[groups[at]].all(axis=0) & has[event]).sum() < fewest
             if len(alike) and alike.max() >= _SAME_CELLS:
                 groups[alike.argmax()].append(event)
             else:

@@ -20,7 +20,7 @@ from strandline.analyses.strandseq.model.events import CLEAR, PASS, Calls, Event
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
-from strandline.analyses.strandseq.model.subclones import find_subclones
+from strandline.analyses.strandseq.model.subclones import find_subclones, worth_alone
 from strandline.analyses.strandseq.model.waves import without_waves
 from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
@@ -175,8 +175,8 @@ def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple
     usable.sort(key=lambda at: -sample.events[at].llr)
     markers = [sample.events[at] for at in usable]
     ratios = np.array([event.log_ratio * event.has_a_say for event in markers]).reshape(-1, len(sample.distinct))
-    fractions, whole = np.array([event.fraction for event in markers]), [bool(event.extent) for event in markers]
-    tree = find_subclones(ratios, fractions, np.array(whole, dtype=bool), sample.poor, seed)
+    alone = worth_alone(markers, sample.events, len(np.unique(sample.genome.coverage.bins.chromosome)))
+    tree = find_subclones(ratios, np.array([event.fraction for event in markers]), alone, sample.poor, seed)
     labels = ["1"]
     for at, parent in enumerate(tree.parents[1:], 1):
         labels.append(f"{labels[parent]}.{tree.parents[: at + 1].count(parent)}")
