@@ -203,6 +203,22 @@ def test_k562_arms_with_different_copies_change_at_their_centromere(k562, chrom,
     assert tuple(states.copies[(states.start <= side) & (side < states.end)].median() for side in sides) == copies
 
 
+def test_k562_libraries_with_uneven_homologues_are_not_given_more_copies_throughout(k562):
+    changed = k562.arm_copies.query("call in ['gain', 'loss']").cell.value_counts()
+    # This one is aneuploid by its strands too: a half where it has two copies, and three quarters where it has four.
+    assert changed.index[changed > 5].tolist() == ["01|374"]
+
+
+def test_k562_s_fourth_copy_of_5p_runs_past_the_centromere_and_is_no_gain(k562):
+    assert k562.events.query("chrom == 'chr5' and 46e6 < start < 51e6 and copy_number > normal_copies").empty
+
+
+def test_the_repeats_that_the_whitelist_keeps_give_no_passing_gain_or_loss_in_k562(k562):
+    result = strandline.strandseq(k562, track(), whitelist=real_data("strandseq", "tracks", "inversion-whitelist.tsv"))
+    kept = result.events.query("copy_number != normal_copies").merge(k562.masked, on="chrom", suffixes=("", "_mask"))
+    assert set(kept.query("start_mask <= start and end <= end_mask")["filter"]) == {"DepthOnly"}
+
+
 def test_no_k562_cell_has_gained_and_lost_the_same_long_stretch(k562):
     calls = k562.sv_calls.query("filter == 'PASS' and num_bins >= 100 and copies >= 0")
     calls = calls.merge(k562.events[["event", "normal_copies"]])

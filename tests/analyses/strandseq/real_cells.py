@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pysam
 
+import strandline
 from tests.support import real_data
 
 
@@ -27,6 +28,11 @@ def k562():
     classes = pd.read_csv(track(), sep="\t", keep_default_na=False)[["chrom", "start", "class"]]
     bins["masked"] = bins.merge(classes, how="left")["class"] != "good"
     return bins, np.array([wide.filter(regex=f":{strand}$").to_numpy().T for strand in "wc"])
+
+
+@cache
+def k562_result():
+    return strandline.strandseq(real_data("strandseq", "k562", "counts_100kb.wide.tsv.gz"), track(), threads=1)
 
 
 @cache

@@ -41,6 +41,14 @@ def test_a_variant_of_all_cells_that_begins_at_the_repeats_is_not_masked_with_th
     assert result.events[["end", "carriers"]].to_numpy().tolist() == [[36 * MB, 24]]
 
 
+@pytest.mark.parametrize("bin_size", [100_000, 200_000, 500_000])
+def test_the_margin_does_not_grow_with_the_bins(bin_size):
+    """The 20q11.21 amplicon of cultured stem cells lies just beyond."""
+    counts = with_satellites()
+    counts.loc[(counts.chrom == "chr20") & counts.start.between(30 * MB, 30.9 * MB), ["w", "c"]] *= 3
+    assert masked_at_centromeres(strandline.strandseq(counts, bin_size=bin_size))[2] <= 31.5
+
+
 def test_the_mask_ends_at_the_first_ordinary_bin_beyond_a_gap():
     """As on chromosome 1, where 1q21 has islands of genes among gaps."""
     counts = with_satellites([Variant("chr20", 41 * MB, 41 * MB + 400_000, "del_h1", range(12))])

@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 
 import strandline
-from strandline.analyses.strandseq.model.subclones import find_subclones
+from strandline.analyses.strandseq.model.subclones import find_subclones, most_by_chance
 from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, counts_of, genome, passing
 
 pytestmark = pytest.mark.xdist_group("strandseq")
 
 
-def tree_of(members, *, against=12.0, aneuploid=(), poor=()):
-    """Of 40 cells. `members` are each event's carriers, and `against` is each other cell's evidence."""
+def tree_of(members, *, against=12.0, weak=(), poor=()):
+    """Of 40 cells. `members` are each event's carriers, and `against` is each other cell's evidence. A `weak` event
+    has a fifth of a vote."""
     carries = np.array([np.isin(np.arange(40), cells) for cells in members])
     fractions = carries.mean(axis=1).clip(max=0.98)
-    alone = np.where(np.isin(np.arange(len(members)), aneuploid), np.minimum(1, 5 * fractions), 1)
+    alone = np.where(np.isin(np.arange(len(members)), weak), 0.2, 1)
     return find_subclones(np.where(carries, 12.0, -against), fractions, alone, np.isin(np.arange(40), poor), 1)
 
 
@@ -64,14 +65,27 @@ def test_founders_with_one_marker_are_not_taken_for_normal_cells():
     assert (tree.parents, np.bincount(tree.of_cell).tolist()) == ([-1, 0, 1], [10, 5, 25])
 
 
-@pytest.mark.parametrize("aneuploid", [range(1, 4), range(4)])
-def test_chromosomes_that_a_few_unrelated_cells_have_lost_do_not_outvote_a_clone(aneuploid):
-    tree = tree_of([range(15), [0, 20, 21], [1, 2, 22], [3, 23, 24]], aneuploid=aneuploid)
+@pytest.mark.parametrize(
+    ("carriers", "places", "most"),
+    [([3], 23, 0), ([10] * 9, 23, 0), ([4, 4, 4], 23, 0), ([8, 10], 3, 0), ([1] * 9 + [2] * 4 + [3, 12], 23, 3)],
+)
+def test_clones_do_not_count_as_missegregation(carriers, places, most):
+    assert most_by_chance(carriers, places, 50) == most
+
+
+@pytest.mark.parametrize(("cells", "rate"), [(20, 0.05), (80, 0.003), (80, 0.03), (1000, 0.03)])
+def test_random_losses_exceed_chance_about_as_seldom_as_stated(cells, rate):
+    samples = np.random.default_rng(cells).binomial(cells, rate, (1000, 23))
+    assert np.mean([most_by_chance(lost[lost > 0], 23, cells) < lost.max() for lost in samples if lost.any()]) < 0.02
+
+
+def test_chromosomes_that_a_few_unrelated_cells_have_lost_do_not_outvote_a_clone():
+    tree = tree_of([range(15), [0, 20, 21], [1, 2, 22], [3, 23, 24]], weak=range(1, 4))
     assert tree.markers == [[], [0]]
 
 
 def test_a_small_clone_with_two_trisomies_outvotes_one_chromosome_that_many_have_lost():
-    tree = tree_of([[0, 1, *range(20, 29)], range(3), range(3)], aneuploid=range(3))
+    tree = tree_of([[0, 1, *range(20, 29)], range(3), range(3)], weak=range(3))
     assert [1, 2] in tree.markers
 
 

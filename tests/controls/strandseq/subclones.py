@@ -1,16 +1,13 @@
 """Controls of `strandseq` on subclones."""
 
-from functools import cache
-
 import numpy as np
 
 import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, genome
-from tests.analyses.strandseq.real_cells import k562, track, write_simulated, write_wide
+from tests.analyses.strandseq.real_cells import k562, k562_result, track, write_simulated, write_wide
 from tests.controls.harness import CONFIDENCE, NUISANCE, PLANTED, at_least, at_most, control
 from tests.controls.strandseq.cells import DRIFTING
-from tests.support import real_data
 
 
 def members(result):
@@ -92,11 +89,6 @@ def missegregation(folder, seed):
     }
 
 
-@cache
-def of_all_k562():
-    return members(strandline.strandseq(real_data("strandseq", "k562", "counts_100kb.wide.tsv.gz"), track(), threads=1))
-
-
 @control(
     "strandseq",
     CONFIDENCE,
@@ -114,5 +106,5 @@ def subclones_of_some_cells(folder, seed):
         set(chosen[list(rows)])
         for rows in members(strandline.strandseq(cells, track() if seed % 2 else None, threads=1))
     ]
-    again = matched(found, [clone & set(chosen) for clone in of_all_k562()], 0.5)
+    again = matched(found, [clone & set(chosen) for clone in members(k562_result())], 0.5)
     return {"subclones that all 81 show too, with half of the same cells": (again, len(found))}

@@ -87,7 +87,7 @@ def strandseq(
         ),
     ] = None,
     whitelist: Annotated[
-        Intervals | None, option("Intervals, such as known inversions, that the track must not mask.", advanced=True)
+        Intervals | None, option("Intervals, such as known inversions, that must not be masked.", advanced=True)
     ] = None,
     include: Annotated[CellList | None, option(CellList.description, title="Cells to include")] = None,
     groups: Annotated[

@@ -58,7 +58,7 @@ def _beyond_depth(stretch: Stretch, found: Candidate) -> FloatArray:
     """Carriers would have to share an inversion. Only one of them may have exchanges that look like another."""
     if not STATUSES[found.status].gained:
         return found.ratios[found.status]
-    carries, ratios = found.posterior > 0.5, stretch.against_inversions(found.first, found.after, found.status)
+    carries, ratios = found.carries, stretch.against_inversions(found.first, found.after, found.status)
     against = ratios[-1] - ratios[:-1]
     beyond: FloatArray = against[against[:, carries].sum(axis=1).argmin()].copy()
     loudest = np.where(carries, beyond, -np.inf).argmax()

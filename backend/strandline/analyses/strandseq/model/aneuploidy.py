@@ -51,7 +51,7 @@ def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
             by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
             changed = candidate(first, after, int(statuses[row]), by_status, extent, PRIOR)
             yield accept(stretch, changed, least_llr=stretch.rules.min_llr, aneuploid=True)
-            stretch.take(first, after, changed.posterior > 0.5)
+            stretch.take(first, after, changed.carries)
 
 
 def whole_copies(stretch: Stretch) -> IntArray:

@@ -124,6 +124,9 @@ class Coverage:
             near[ranges(first, self.end_bins + 1)] = True
         return near
 
+    def mostly_whitelisted(self, first: int, after: int) -> bool:
+        return bool(self.known.whitelisted[self.index[first:after]].mean() >= 0.5)
+
     def take(self, kept: IntArray) -> "Coverage":
         watson, crick = in_bins(self.watson, kept), in_bins(self.crick, kept)
         per_bin = self.exposure[kept], self.stretch[kept], self.copies[kept], self.known

@@ -14,7 +14,7 @@ def with_own_ends(stretch: Stretch, found: Candidate, statuses: IntArray) -> Can
     """The candidate without the bins that its carriers have given away, and without a part that has other copies."""
     while found.llr >= stretch.rules.min_llr:
         first, after, ratio = found.first, found.after, found.ratios[found.status]
-        sums = stretch.evidence.sums[found.posterior > 0.5, first : after + 1].sum(axis=0)
+        sums = stretch.evidence.sums[found.carries, first : after + 1].sum(axis=0)
         sums -= sums[0]
         if (free := _free(sums, first, after)) != (first, after):
             found = stretch.assess(*free, statuses)
@@ -23,7 +23,7 @@ def with_own_ends(stretch: Stretch, found: Candidate, statuses: IntArray) -> Can
             break
         # A gain beside a loss can share its strands, and would then pass for one event with copies in between.
         other = (stretch.has_other_copies(*side, found.status, ratio, statuses) for side in sides)
-        two_variants = any(each[found.posterior > 0.5].mean() > 0.5 for each in other)
+        two_variants = any(each[found.carries].mean() > 0.5 for each in other)
         part = max((stretch.assess(*side, statuses) for side in sides), key=lambda part: part.llr)
         # By the quick score, one cell with a missed exchange can also outvote a clone, and stretch its variant.
         if part.llr < stretch.rules.min_llr + (0 if two_variants else found.llr):

@@ -17,6 +17,7 @@ CHROMOSOME, ARM = "chromosome", "arm"
 CLEAR = math.log(100)
 """The log odds at which a haplotype is named, or an event is taken to be in only some of the cells."""
 
+_LIKELIER = 0.5
 _CELLS_PER_COINCIDENCE = 100
 _USUAL_PRIVATE_EVENTS = 0.5
 _DAMAGE_P, _DAMAGED_CHROMOSOMES = 0.001, 4
@@ -42,6 +43,10 @@ class Candidate(NamedTuple):
     fraction: float
     llr: float
     posterior: FloatArray
+
+    @property
+    def carries(self) -> BoolArray:
+        return self.posterior > _LIKELIER
 
 
 class OwnCalls(NamedTuple):
@@ -88,6 +93,11 @@ class Event:
     def gained(self) -> int:
         return STATUSES[self.status].gained
 
+    @property
+    def carries(self) -> BoolArray:
+        """Whether each cell more likely has it than not."""
+        return self.posterior > _LIKELIER
+
     def called(self, rules: CallRules) -> BoolArray:
         """Whether each cell is called a carrier."""
         return self.posterior >= rules.min_posterior
@@ -129,7 +139,7 @@ def without_damage(events: list[Event], chromosome: IntArray, cells: int) -> tup
     A damaged library has far more events of its own than the others, scattered over the genome. Whole arms,
     regions and chromosomes do not count: a faulty mitosis changes many at once.
     """
-    carriers = [np.flatnonzero(event.posterior > 0.5) for event in events]
+    carriers = [np.flatnonzero(event.carries) for event in events]
     local = [event.filter == PASS and not (event.extent or event.aneuploid) for event in events]
     damaged = np.zeros(cells, dtype=bool)
     while cells > 1:

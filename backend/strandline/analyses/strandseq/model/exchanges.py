@@ -43,7 +43,7 @@ def carried(events: list[Event], shape: tuple[int, ...]) -> BoolArray:
     """Shape (cells, bins): where a cell probably has one of `events`."""
     inside = np.zeros(shape, dtype=bool)
     for event in events:
-        inside[event.posterior > 0.5, event.first : event.after] = True
+        inside[event.carries, event.first : event.after] = True
     return inside
 
 
@@ -67,7 +67,7 @@ def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple
         alone = event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1
         explained = alone and (free[event.first] or free[event.after] or too_long)
         if not event.gained and at_a_hotspot(event, coverage, *switched):
-            cells, explained = np.flatnonzero(event.posterior > 0.5), True
+            cells, explained = np.flatnonzero(event.carries), True
         if not (explained and sum(_turn_one_template(coverage, ground, cell, span) for cell in cells)):
             kept.append(event)
     return (genome if len(kept) == len(events) else Genome(coverage, replace(fit, ground=ground), genome.rules)), kept

@@ -74,7 +74,7 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     If the two exchanges are independent, both × neither = only the one × only the other. The quieter end is given
     one switch more, since its rate is not known to be 0. `cell` and `bin_` are those of all switches.
     """
-    carries, reach = inversion.posterior > 0.5, max(1, _HOTSPOT_REACH // coverage.bin_size)
+    carries, reach = inversion.carries, max(1, _HOTSPOT_REACH // coverage.bin_size)
     to_first, to_last = np.abs(bin_ - inversion.first), np.abs(bin_ - inversion.after)
     near = (np.minimum(to_first, to_last) <= reach) & ~carries[cell]
     one, other = (set(cell[near & side]) for side in (to_first <= to_last, to_first > to_last))

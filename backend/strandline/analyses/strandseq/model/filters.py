@@ -90,13 +90,15 @@ def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, 
     # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
     others_lean = _others_gain(stretch, event) * np.sign(status.gained) >= _NORMAL_WITHIN
     in_most_cells = event.fraction >= _NEAR_CLONAL or others_lean
-    return not stretch.normalised and in_most_cells and _by_strands(stretch, event) + never_wc < least_llr
+    # Nor does a track even out the repeats that the whitelist keeps.
+    normalised = stretch.normalised and not stretch.genome.coverage.mostly_whitelisted(event.first, event.after)
+    return not normalised and in_most_cells and _by_strands(stretch, event) + never_wc < least_llr
 
 
 def _by_strands(stretch: Stretch, event: Event) -> float:
     """The evidence in the carriers' strands. There is none if a germline inversion on biased bins fits them too."""
     first, after, status = event.first - stretch.offset, event.after - stretch.offset, STATUSES[event.status]
-    carries, found = event.posterior > 0.5, stretch.against_inversions(first, after, event.status)
+    carries, found = event.carries, stretch.against_inversions(first, after, event.status)
     by_cell, rivals = found[-1], found[:-1]
     # Misplaced reads look like a partly inverted interval. So may an amplicon, but that has a test of its own.
     in_repeats = (after - first) * stretch.genome.coverage.bin_size <= _REPEATS and status.kind != st.AMPLIFICATION

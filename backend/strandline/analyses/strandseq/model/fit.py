@@ -15,6 +15,7 @@ from strandline.analyses.strandseq.model.fine_drift import FINE_MB, FineDrift, f
 from strandline.analyses.strandseq.model.imbalance import fit_imbalance
 from strandline.analyses.strandseq.model.likelihood import DRIFT_MB
 from strandline.analyses.strandseq.model.own_changes import changes_by_strands, local_steps
+from strandline.analyses.strandseq.model.own_ploidy import own_copies
 from strandline.analyses.strandseq.model.paths import (
     LONGEST_INVERSION_MB,
     SWITCH_COST,
@@ -22,6 +23,7 @@ from strandline.analyses.strandseq.model.paths import (
     grounds_of_cells,
     path_weights,
 )
+from strandline.analyses.strandseq.model.quality import independent_chromosomes
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 
@@ -94,7 +96,7 @@ def fit_cells(coverage: Coverage) -> Fit:
         dispersions += some_p
     exposure = coverage.exposure * shared_bias(coverage, sums[0], sums[1], sums[2], float(np.median(dispersions)))
 
-    tracer = _Tracer(coverage, gc, path, exposure)
+    own_ploidy, tracer = tracer.own_ploidy, _Tracer(coverage, gc, path, exposure)
     parts = [cell for some in map_chunks(tracer.second_pass, chunks, stage="Finding strand states") for cell in some]
     fitted, by_window, by_fine_window = zip(*parts, strict=True)
     seen, expected, stepped = np.stack(by_window, axis=1)
@@ -113,7 +115,7 @@ def fit_cells(coverage: Coverage) -> Fit:
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, path, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
     strand_noise = np.column_stack([p, background, np.nan_to_num(imbalance)])
-    changes = changes_by_strands(coverage, ground, tracer.windows, expected, strand_noise)
+    changes = changes_by_strands(coverage, ground, tracer.windows, expected, strand_noise, own_ploidy)
     expected = np.where(changes == 1, expected + stepped, changes * expected)
     filled = np.diff(tracer.windows, append=len(exposure)) * coverage.bin_size / (DRIFT_MB * 1e6)
     local, broad = fit_drift(seen, expected, p, coverage.stretch[tracer.windows], filled)
@@ -126,7 +128,7 @@ def fit_cells(coverage: Coverage) -> Fit:
 
 
 class _Tracer:
-    """Fills in the rows of `path`."""
+    """Fills in the rows of `path`, and which cells have their `own_ploidy`."""
 
     def __init__(self, coverage: Coverage, gc: GcLevels, path: IntArray, exposure: FloatArray) -> None:
         self.coverage, self.gc, self.path, self.exposure = coverage, gc, path, exposure
@@ -136,6 +138,8 @@ class _Tracer:
         self.windows, self.fine_windows = (
             np.union1d(coverage.bins.windows(int(mb * 1e6)), coverage.edges[:-1]) for mb in (DRIFT_MB, FINE_MB)
         )
+        self.chromosomes = independent_chromosomes(coverage.watson, coverage.crick, coverage.bins.chromosome)
+        self.own_ploidy = np.zeros(len(path), dtype=bool)
         self.all_crick = st.GROUND_CLASS[st.FIRST_GROUND[coverage.copies]]
         self.all_watson = (self.all_crick + coverage.copies).astype(np.int8)
 
@@ -145,7 +149,7 @@ class _Tracer:
         for cell in cells:
             reads = self._reads(cell)
             by_gc, slope = self.gc.fit(reads, self.of_normal_copies)
-            depth, p = _first_guess(reads, self._offered(by_gc))
+            depth, p = self._first_guess(cell, reads, self._offered(by_gc))
             self._trace(cell, _Cell(depth, p, _FIRST_BACKGROUND, slope, by_gc))
             normal, offered = self._normal(cell), self._offered(by_gc)
             seen, offered = reads * normal, offered * normal
@@ -173,6 +177,18 @@ class _Tracer:
             found.append((fitted, np.array([seen, expected, stepped]), finely))
         return found
 
+    def _first_guess(self, cell: int, reads: FloatArray, offered: FloatArray) -> tuple[float, float]:
+        """Depth and p. The variance comes from neighbouring bins: copy-number changes would inflate any other."""
+        level = reads / offered
+        trimmed = len(level) // 20
+        depth = max(0.1, float(np.sort(level)[trimmed : len(level) - trimmed].mean()))
+        scatter = np.diff(level) ** 2 @ (offered[1:] * offered[:-1] / (offered[1:] + offered[:-1]))
+        by_bin = self.coverage.watson[cell], self.coverage.crick[cell], depth * offered
+        watson, crick, expected = (np.add.reduceat(each, self.windows, dtype=float) for each in by_bin)
+        more, _ = own_copies(watson, crick, expected, self.coverage.copies[self.windows], self.chromosomes)
+        self.own_ploidy[cell] = more != 1
+        return depth / more, _as_p(depth * (len(level) - 1), float(scatter))
+
     def _refit(self, cell: int, reads: FloatArray) -> _Cell:
         normal = self._normal(cell)
         enough = normal.mean() > _LEAST_NORMAL and reads @ normal > 0
@@ -183,7 +199,7 @@ class _Tracer:
             depth = float(reads @ normal / (offered @ normal))
             p = _as_p(normal.sum(), (reads - depth * offered) ** 2 / offered @ normal / depth)
         else:
-            depth, p = _first_guess(reads, offered)
+            depth, p = self._first_guess(cell, reads, offered)
         only_watson, only_crick = self.path[cell] == self.all_watson, self.path[cell] == self.all_crick
         stray = self.coverage.crick[cell] @ only_watson + self.coverage.watson[cell] @ only_crick
         background = max(0.005, float((stray + 5) / (reads @ (only_watson | only_crick) + 100)))
@@ -213,15 +229,6 @@ class _Tracer:
         for ploidy, stretches in self.stretches.items():
             weights = path_weights(fitted.p, fitted.background, ploidy, may_sag=waves is not None)
             copy_paths(w, c, expected, *weights, ploidy, fitted.switch_cost, stretches, self.path[cell])
-
-
-def _first_guess(reads: FloatArray, exposure: FloatArray) -> tuple[float, float]:
-    """The variance comes from neighbouring bins: over the whole genome, copy-number changes would inflate it."""
-    level = reads / exposure
-    trimmed = len(level) // 20
-    depth = max(0.1, float(np.sort(level)[trimmed : len(level) - trimmed].mean()))
-    scatter = np.diff(level) ** 2 @ (exposure[1:] * exposure[:-1] / (exposure[1:] + exposure[:-1]))
-    return depth, _as_p(depth * (len(level) - 1), float(scatter))
 
 
 def _as_p(poisson: float, seen: float) -> float:

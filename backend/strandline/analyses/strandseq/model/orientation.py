@@ -126,13 +126,13 @@ def named_by_alleles(
     )
     weight = np.subtract(*np.log(copies / copies.sum(axis=1, keepdims=True)))
     on_one = np.isin(event.own.status, forms)
-    for cell in np.flatnonzero((event.posterior > 0.5) & on_one & np.isin(state, (st.WW, st.CC))):
+    for cell in np.flatnonzero(event.carries & on_one & np.isin(state, (st.WW, st.CC))):
         seen = np.unique(alleles[cell][(alleles[cell] >= 4 * low) & (alleles[cell] < 4 * high)])
         haplotype, inverted = phase.haplotypes(seen), (seen >> 1 & 1) ^ (state[cell] == st.WW)
         lean[cell] = weight[haplotype - 1, inverted][haplotype > 0].sum()
     named = np.select([lean > CLEAR, lean < -CLEAR], forms[1:], event.own.status).astype(np.int8)
     agreed, other = forms[1:] if lean.sum() > 0 else forms[:0:-1]
-    if abs(lean.sum()) > CLEAR and not (named[event.posterior > 0.5] == other).any():
+    if abs(lean.sum()) > CLEAR and not (named[event.carries] == other).any():
         return replace(
             event, status=agreed, own=event.own._replace(status=np.where(on_one, agreed, named).astype(np.int8))
         )

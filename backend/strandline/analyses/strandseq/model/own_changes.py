@@ -39,7 +39,12 @@ def local_steps(
 
 
 def changes_by_strands(
-    coverage: Coverage, ground: IntArray, windows: IntArray, expected: FloatArray, cells: FloatArray
+    coverage: Coverage,
+    ground: IntArray,
+    windows: IntArray,
+    expected: FloatArray,
+    cells: FloatArray,
+    own_ploidy: BoolArray,
 ) -> FloatArray:
     """Shape (cells, windows): the copies as a share of the normal ones, or 1 unless the strands clearly agree.
 
@@ -51,6 +56,8 @@ def changes_by_strands(
         Shape (cells, windows): the reads of the normal copies.
     cells
         The first three columns of `Evidence.cells`.
+    own_ploidy
+        The cells whose strands, over the whole genome, show many changes. There they need only not disagree.
     """
     last = np.append(windows[1:], len(coverage.bins)) - 1
     place = 3 * coverage.stretch[windows] + coverage.arm[windows]
@@ -64,7 +71,7 @@ def changes_by_strands(
     copies = np.rint(normal * (w + c) / np.maximum(of_normal, 1e-9)).astype(np.int64)
     odd = np.flatnonzero((np.abs(copies - normal) <= 2) & (copies != normal) & (copies > 0))
     as_changed, as_normal = (_on_grid(w[odd], c[odd], each[odd], cells[cell[odd]]) for each in (copies, normal))
-    shown, share = odd[as_changed - as_normal > CLEAR], np.ones(len(first))
+    shown, share = odd[as_changed - as_normal > np.where(own_ploidy[cell[odd]], -CLEAR, CLEAR)], np.ones(len(first))
     share[shown] = copies[shown] / normal[shown]
     return np.repeat(share, np.diff(first, append=expected.size)).reshape(expected.shape)
 

@@ -21,11 +21,11 @@ _OUTLIERS = 0.02
 _STRAY = 0.02
 _DEPTH_CAN_OVERRULE = 5.0
 _DEPTH_SPREAD = 0.15
-_CONVINCING = 8.0
+CONVINCING = 8.0
 _SHORTEST_REGION = 5
 """In windows."""
 _FOR_A_CENTROMERE = 1 / 3
-"""A change is put at a centromere unless this share of the 1.5 Mb beside it clearly has the other copies."""
+"""The arm with more copies runs to the centromere unless this share of the 1.5 Mb before it clearly has fewer."""
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -65,11 +65,11 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
         near = np.arange(max(first, change - reach), min(after, change + reach))
         left, right = copies[near[0]], copies[near[-1]]
         prefers_left = np.abs(by_depth[near] - right) - np.abs(by_depth[near] - left)
-        # Arms break at their centromere, and depth sags beside it.
-        at_centromere = (
-            np.append(coverage.after_centromere[near], False) * abs(left - right) * reach * _FOR_A_CENTROMERE
-        )
-        best = (np.append(0, prefers_left.cumsum()) + at_centromere).argmax()
+        scores = np.append(0, prefers_left.cumsum())
+        # Arms break at their centromere, and depth sags beside it. It does not rise.
+        across_a_sag = (np.arange(len(scores)) - scores.argmax()) * (left - right) > 0
+        at_centromere = np.append(coverage.after_centromere[near], False) & across_a_sag
+        best = (scores + at_centromere * abs(left - right) * reach * _FOR_A_CENTROMERE).argmax()
         copies[near] = np.where(near - near[0] < best, left, right)
     return copies
 
@@ -112,7 +112,7 @@ def _ploidy(copies: IntArray, scores: FloatArray, chromosome: IntArray) -> int:
     commonest = int(np.bincount(copies).argmax())
     there = copies == commonest
     gain = np.bincount(chromosome[there], scores[there, commonest - 1] - scores[there, 1])
-    return commonest if (gain / np.maximum(np.bincount(chromosome[there]), 1)).sum() > _CONVINCING else 2
+    return commonest if (gain / np.maximum(np.bincount(chromosome[there]), 1)).sum() > CONVINCING else 2
 
 
 def strand_scores(watson: FloatArray, crick: FloatArray) -> FloatArray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from strandline.analyses.strandseq.model.coverage import NORMAL_MAD, Coverage, in_bins, some_cells
 from strandline.analyses.strandseq.model.drift import neighbours, steps_between
+from strandline.analyses.strandseq.model.own_ploidy import own_copies
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.parallel import map_chunks
 
@@ -57,7 +58,9 @@ def check_cells(
 
     list(map_chunks(measure, some_cells(len(watson) if len(usable) else 0)))
     thin, mixed = (median < min_reads) | (median == 0), ~(purity >= LEAST_PURITY)
-    chromosomes = _independent_chromosomes(watson, crick, usable, chromosome) if (mixed & ~thin).any() else 0
+    chromosomes = 0
+    if (mixed & ~thin).any():
+        chromosomes = independent_chromosomes(in_bins(watson, usable), in_bins(crick, usable), chromosome)
     # On a few chromosomes a good cell may be WC throughout by chance, but a whole sample will not be.
     telling = chromosomes >= _ENOUGH_CHROMOSOMES or (
         mixed[~thin].all() and chromosomes * (~thin).sum() >= _ENOUGH_IN_ALL
@@ -66,12 +69,12 @@ def check_cells(
     return Quality(median, purity, np.full(len(watson), np.nan), reason)
 
 
-def _independent_chromosomes(watson: FloatArray, crick: FloatArray, usable: IntArray, chromosome: IntArray) -> int:
+def independent_chromosomes(watson: FloatArray, crick: FloatArray, chromosome: IntArray) -> int:
     """Contigs of one chromosome inherit their strands together, and count once."""
     first = np.flatnonzero(np.diff(chromosome, prepend=-1))
     if len(watson) < _FEWEST_TO_LINK or len(first) > _MOST_TO_LINK:
         return len(first)
-    w, c = (np.add.reduceat(in_bins(reads, usable), first, axis=1) for reads in (watson, crick))
+    w, c = (np.add.reduceat(reads, first, axis=1) for reads in (watson, crick))
     lean = (w - c) / np.maximum(w + c, 1)
     lean /= np.maximum(np.linalg.norm(lean, axis=0), 1e-9)
     return int((~np.tril(np.abs(lean.T @ lean) > _LINKED, -1).any(axis=1)).sum())
@@ -81,13 +84,32 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
     """The share of each library's genome whose strands need twice the `copies` of its bins, and if it is two cells.
 
     N copies make the Watson share a multiple of 1 / N, and two cells in one well put half of the genome in between.
-    So does a gained chromosome, but it also has more reads; and so does an exchange, but in one window alone.
+    So does a cell that has gained most of its chromosomes, which is therefore judged again by its own copies.
     The share is NaN where too few windows can tell.
     """
     first, filled = coverage.windows(_DOUBLET_WINDOW)
     watson, crick = coverage.strand_sums(first)
+    chromosome = coverage.bins.chromosome[first]
+    normal = np.rint(np.add.reduceat(copies, first) / np.diff(first, append=len(copies))).astype(np.int64)
+    ploidy, chromosomes = np.tile(normal, (len(watson), 1)), independent_chromosomes(watson, crick, chromosome)
+    off_share, two = _off_grid(watson, crick, ploidy, filled, chromosome)
+    for cell in np.flatnonzero(two):
+        expected = filled * normal * (watson[cell] + crick[cell]).sum() / (filled @ normal)
+        ploidy[cell] = own_copies(watson[cell], crick[cell], expected, normal, chromosomes)[1]
+    if (ploidy != normal).any():
+        off_share, two = _off_grid(watson, crick, ploidy, filled, chromosome)
+    # If most cells seem to be two, it is the sample's copy numbers that are wrong.
+    return off_share, two & (2 * two.sum() <= len(two))
+
+
+def _off_grid(
+    watson: FloatArray, crick: FloatArray, ploidy: IntArray, filled: FloatArray, chromosome: IntArray
+) -> tuple[FloatArray, BoolArray]:
+    """`doublets`, from three arrays of shape (cells, windows).
+
+    A gained chromosome is off the grid too, but it also has more reads; and so is an exchange, but in one window alone.
+    """
     reads = np.maximum(watson + crick, 1)
-    ploidy = np.rint(np.add.reduceat(copies, first) / np.diff(first, append=len(copies)))
     level = reads / np.median(reads / reads.sum(axis=1, keepdims=True), axis=0)
     usual_depth = np.abs(np.log(level / np.median(level, axis=1, keepdims=True))) < _SAME_DEPTH
     share, tolerance = watson / reads, 0.24 / ploidy
@@ -98,9 +120,8 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
     stray = np.minimum(purest, 0.15 / ploidy)
     templates = (ploidy * (share - stray) / (1 - 2 * stray)).clip(0, ploidy)
     off_grid = np.abs(templates - np.rint(templates)) * (1 - 2 * stray) / ploidy > tolerance
-    chromosome = coverage.bins.chromosome[first]
     pairs = telling[:, :-1] & telling[:, 1:] & (np.diff(chromosome) == 0)
-    odd = pairs & off_grid[:, :-1] & off_grid[:, 1:] & (np.abs(np.diff(share)) < tolerance[1:])
+    odd = pairs & off_grid[:, :-1] & off_grid[:, 1:] & (np.abs(np.diff(share)) < tolerance[:, 1:])
     # Where there are several chromosomes, a single odd one is aneuploid.
     _, of_pair = np.unique(chromosome[1:], return_inverse=True)
     spread = np.array([np.count_nonzero(np.bincount(of_pair[row])) for row in odd])
@@ -110,9 +131,8 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
 
     # Homologues of uneven depth are off the grid too, but leave as much on a single strand as any cell has.
     single_stranded = ((np.rint(templates) % ploidy == 0) & ~off_grid) @ filled
-    two = (off_share > MOST_OFF_GRID) & (single_stranded < _MOST_SINGLE_STRANDED * (2 ** (1 - ploidy) @ filled))
-    # If most cells seem to be two, it is the sample's copy numbers that are wrong.
-    return off_share, two & (2 * two.sum() <= len(two))
+    two = (off_share > MOST_OFF_GRID) & (single_stranded < _MOST_SINGLE_STRANDED * (2.0 ** (1 - ploidy) @ filled))
+    return off_share, two
 
 
 def waviness(

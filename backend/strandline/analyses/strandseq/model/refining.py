@@ -38,7 +38,7 @@ def bins_to_read(sample: Sample) -> BoolArray:
         wanted[cell, first:after] = True
     for event in (sample.events[at] for at in _inversions(sample)):
         first, middle, later, after = _around(sample.genome.coverage, event)
-        wanted[event.posterior > 0.5, first:middle] = wanted[event.posterior > 0.5, later:after] = True
+        wanted[event.carries, first:middle] = wanted[event.carries, later:after] = True
     return wanted
 
 
@@ -102,7 +102,7 @@ def _carriers_reads(
     """For each carrier that can show the inversion, its reads, and each one's log odds of lying outside it."""
     coverage, fit = sample.genome.coverage, sample.genome.fit
     first, _, _, after = _around(coverage, event)
-    for cell in np.flatnonzero(event.posterior > 0.5):
+    for cell in np.flatnonzero(event.carries):
         ground = int(fit.ground[cell, first])
         if (fit.ground[cell, first:after] != ground).any():
             continue

@@ -13,7 +13,9 @@ PATCHY = 0.3
 _STEEP = 5
 """In median steps of log depth from one bin to the next: 3.4 standard deviations."""
 _ODD_DEPTH = 2.5
-_CLEAR_OF_REPEATS, _MARGIN = 500_000, 300_000
+_CLEAR_OF_REPEATS = 500_000
+_MARGIN = 400_000
+"""From the last steep step, so it includes the rough bin beyond that step."""
 
 
 def centromeric_repeats(bins: Bins, pooled: FloatArray, unusable: BoolArray, centromeres: IntArray) -> BoolArray:
@@ -37,7 +39,7 @@ def centromeric_repeats(bins: Bins, pooled: FloatArray, unusable: BoolArray, cen
             patchy = _patchy_bins((rough[on] | within)[outwards], _CLEAR_OF_REPEATS / bins.size)
             # Where the repeats run into a gap, they end at the first ordinary bin on its far side.
             unbroken = int(np.append((rough | unusable)[on[outwards[patchy:]]], False).argmin())
-            repeats[on[outwards[: patchy + max(unbroken, round(_MARGIN / bins.size))]]] = True
+            repeats[on[outwards[: patchy + max(unbroken, _MARGIN // bins.size - 1)]]] = True
     return repeats
 
 

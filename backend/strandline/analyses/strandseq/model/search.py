@@ -55,7 +55,7 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
             refused.add(ends)
             continue
         events.append(accept(stretch, found, least_llr=stretch.rules.min_llr, earlier=events))
-        stretch.take(found.first, found.after, found.posterior > 0.5)
+        stretch.take(found.first, found.after, found.carries)
         heapq.heappush(heap, (-score, first, after))
     return events
 

@@ -122,7 +122,7 @@ class Stretch:
 
         A loss is a larger step in depth, which the strand states have already weighed against an exchange.
         """
-        rare = (found.posterior > 0.5).sum() < fewest_inverted(len(found.posterior))
+        rare = found.carries.sum() < fewest_inverted(len(found.posterior))
         least = max(CLEAR, found.llr - _OVER_AN_EXCHANGE)
         rivals = [number for number in support if STATUSES[number].kind == st.INVERSION and support[number] > least]
         return max(rivals, key=support.__getitem__) if rare and rivals else found.status

@@ -21,6 +21,8 @@ _MOST_DOUBT = 0.15
 _LEAST_SUPPORT = 0.5
 _MISSEGREGATION_P = 0.01
 """For each kind of change: gains and losses, of arms and of chromosomes."""
+_USUAL_RATE = 0.01
+"""For each chromosome, in unstable cell lines (Thompson and Compton 2008, doi:10.1083/jcb.200712029)."""
 _BEYOND_MISSEGREGATION = 0.2
 _SOME_LACK = math.log(9)
 # No single event may outvote the rest: a cell can have lost it again.
@@ -42,21 +44,31 @@ def worth_alone(markers: Sequence[Event], events: Sequence[Event], chromosomes: 
     """Each marker's vote for a subclone that has no other, from 0 to 1. `events` are all of the sample's.
 
     Unrelated cells seldom share breakpoints, but they can each have lost the same chromosome or arm. So such a marker
-    must be in more cells than the sample's rarer changes of its kind would put it in by chance.
+    must be in more cells than the sample's missegregation would put it in by chance.
     """
     carriers = defaultdict(list)
     for event in events:
         if event.extent and event.filter == PASS:
-            carriers[event.extent, event.gained].append((event.posterior > 0.5).sum())
+            carriers[event.extent, event.gained].append(int(event.carries.sum()))
 
     def worth(marker: Event) -> float:
-        own, others = (marker.posterior > 0.5).sum(), np.array(carriers[marker.extent, marker.gained])
-        places = chromosomes * (2 if marker.extent == ARM else 1)
-        usual = (others[others <= own].sum() - own) / max(1, places - 1 - (others > own).sum())
-        by_chance = places * special.pdtrc(own - 1, usual) > _MISSEGREGATION_P
+        places, carries = chromosomes * (2 if marker.extent == ARM else 1), marker.carries
+        by_chance = carries.sum() <= most_by_chance(carriers[marker.extent, marker.gained], places, len(carries))
         return 0.0 if by_chance else min(1.0, marker.fraction / _BEYOND_MISSEGREGATION)
 
     return np.array([worth(marker) if marker.extent else 1.0 for marker in markers])
+
+
+def most_by_chance(carriers: Sequence[int], places: int, cells: int) -> int:
+    """The most `carriers` of one kind of change that chance explains. The other `places` have none.
+
+    Counts are tested from the lowest up, so that clones do not hide one another. Each is tested against the negative
+    binomial that those below it predict: a Poisson count whose mean has an exponential prior.
+    """
+    counts = np.sort(np.pad(carriers, (max(1, places - len(carriers) + 1), 0)))
+    shape, rate = 1 + counts.cumsum()[:-1], 1 / (_USUAL_RATE * cells) + np.arange(len(counts) - 1)
+    tail = special.nbdtrc(counts[1:] - 1, shape, rate / (rate + 1))
+    return int(counts[np.append(places * tail < _MISSEGREGATION_P, True).argmax()])
 
 
 def find_subclones(

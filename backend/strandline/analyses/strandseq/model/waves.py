@@ -17,7 +17,7 @@ _WAVES_OVER_AN_ARM, _WAVES_AT_A_CREST = 5, 10
 def is_no_wave(event: Event, residuals: FloatArray, rules: CallRules) -> bool:
     """Whether a gain or a loss shows in its carriers' strands, takes their depth further than any wave does, or
     stands far above the waves that two or more carriers have in common. `residuals` are the `Fit`'s."""
-    carries = event.posterior > 0.5
+    carries = event.carries
     level = np.median(event.cell_copies[carries]) / STATUSES[event.status].ploidy
     if event.beyond_depth[carries].sum() >= rules.min_llr or not _DEEPEST_WAVE < level < _HIGHEST_WAVE:
         return True
@@ -27,7 +27,7 @@ def is_no_wave(event: Event, residuals: FloatArray, rules: CallRules) -> bool:
 
 def without_waves(event: Event, wavy: BoolArray, residuals: FloatArray, rules: CallRules) -> Event:
     """Filter an event that rests on the depth of cells whose depth is uneven, or rises and falls together."""
-    carries = event.posterior > 0.5
+    carries = event.carries
     if event.filter != PASS:
         return event
     # Libraries of one batch can share their waves, and need not stand out for them. Such cells are one witness.
@@ -39,7 +39,7 @@ def _rests_on_wavy_cells(event: Event, wavy: BoolArray, rules: CallRules) -> boo
     """Waves follow GC or replication, so they recur among such cells. They lift the chromosomes that are rich in GC
     as a whole, so a chromosome in such a cell needs the evidence of any other variant, and gets no easier threshold.
     """
-    carries = event.posterior > 0.5
+    carries = event.carries
     trusted = np.where(wavy, event.beyond_depth, event.log_ratio)[carries].sum()
     in_an_even_cell = bool(event.extent) and event.called(rules)[~wavy].any()
     alone_and_whole = event.extent == CHROMOSOME and carries.sum() == 1 and event.llr >= rules.min_llr

@@ -201,8 +201,8 @@ def subclones_table(sample: Sample, described: pd.DataFrame, seed: int) -> tuple
 
 def _marks_a_lineage(sample: Sample, event: Event) -> bool:
     """Not if all cells may be alike here, if its carriers are the poor libraries, or if it is a known inversion."""
-    carries, status, coverage = event.posterior > 0.5, STATUSES[event.status], sample.genome.coverage
-    known = coverage.known.whitelisted[coverage.index[event.first : event.after]].mean() >= 0.5
+    carries, status = event.carries, STATUSES[event.status]
+    known = sample.genome.coverage.mostly_whitelisted(event.first, event.after)
     # WC cells cannot show a homozygous inversion, so its carriers are half unknown.
     if status.name == "inv_hom" or (known and status.kind in (st.INVERSION, st.INVERTED_DUPLICATION)):
         return False

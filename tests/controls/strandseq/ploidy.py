@@ -1,0 +1,71 @@
+"""Controls of `strandseq` on cells that have gained or lost much of their genome."""
+
+import numpy as np
+import pandas as pd
+
+import strandline
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
+from tests.analyses.strandseq.helpers import MB
+from tests.analyses.strandseq.real_cells import k562, k562_result, track, write_simulated, write_wide
+from tests.controls.harness import PLANTED, at_least, at_most, control
+from tests.controls.strandseq.cells import DRIFTING
+
+FOUND, WRONG = "their changed arms found", "their arms given a wrong call, not left undecided"
+
+
+def scored(result, changed, call):
+    """`changed` has the chromosomes of each changed cell. The arms of a dropped cell are not found."""
+    arms = result.arm_copies[["chrom", "arm"]].drop_duplicates().merge(pd.Series(list(changed), name="cell"), "cross")
+    arms = arms.merge(result.arm_copies, how="left").fillna({"call": "undecided"})
+    planted = np.array([chrom in changed[cell] for cell, chrom in zip(arms.cell, arms.chrom, strict=True)])
+    right = arms.call == np.where(planted, call, "normal")
+    wrong = ~right & (arms.call != "undecided")
+    return {FOUND: (right[planted].sum(), planted.sum()), WRONG: (wrong.sum(), len(arms))}
+
+
+@control(
+    "strandseq",
+    PLANTED,
+    "One or eight of 24 diploid cells have gained, or lost, 8 to 20 chromosomes",
+    data=DRIFTING,
+    quick=4,
+    full=48,
+    expects={FOUND: at_least(0.9), WRONG: at_most(0.01)},
+)
+def far_from_diploid(folder, seed):
+    random, cells = np.random.default_rng(1500 + seed), range((8, 1)[seed // 4 % 2])
+    status, call = (("del_h1", "loss"), ("gain_h1", "gain"))[seed % 2]
+    chosen = random.choice(list(GRCH38), random.integers(8, 21), replace=False)
+    variants = [Variant(chrom, 0, GRCH38[chrom], status, cells) for chrom in chosen]
+    experiment = Experiment(GRCH38, 24, variants, bin_size=500_000, drift=REAL_DRIFT, seed=1500 + seed)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    return scored(result, {f"cell{cell}": chosen for cell in cells}, call)
+
+
+@control(
+    "strandseq",
+    PLANTED,
+    "Four of 40 cells have each lost a copy of 10 to 18 chromosomes",
+    data="Real K562 cells",
+    quick=2,
+    full=16,
+    expects={FOUND: at_least(0.7), WRONG: at_most(0.05)},
+)
+def many_losses(folder, seed):
+    random, (bins, everyone) = np.random.default_rng(1600 + seed), k562()
+    reads = everyone[:, random.choice(everyone.shape[1], 40, replace=False)]
+    regions = k562_result().copy_number[["chrom", "start", "copy_number"]].astype({"chrom": str})
+    copies = pd.merge_asof(bins.reset_index().sort_values("start"), regions.sort_values("start"), "start", by="chrom")
+    copies = copies.sort_values("index").copy_number.fillna(3).to_numpy()
+    block = bins.groupby(["chrom", bins.start // (3 * MB), copies]).ngroup().to_numpy()
+    lost = {f"cell{at}": random.choice(bins.chrom.unique(), random.integers(10, 19), replace=False) for at in range(4)}
+    for cell, chromosomes in enumerate(lost.values()):
+        sums = np.array([np.bincount(block, strand * ~bins.masked) for strand in reads[:, cell]])[:, block]
+        templates = np.rint(copies * sums / np.maximum(sums.sum(axis=0), 1))
+        for chrom in chromosomes:
+            on, first = np.flatnonzero(bins.chrom == chrom), random.integers(2)
+            strand = np.where(templates[first, on] > 0, first, 1 - first)
+            kept = (1 - 1 / np.maximum(templates[strand, on], 1)).clip(min=0.03)
+            reads[strand, cell, on] = random.binomial(reads[strand, cell, on], kept)
+    result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1)
+    return scored(result, lost, "loss")
