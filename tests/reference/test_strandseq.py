@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import strandline
-from tests.analyses.strandseq.helpers import MB, event_at
+from tests.analyses.strandseq.helpers import MB, event_at, passing
 from tests.oracles.strandseq_scoring import TRUE_CLASSES, near, score_calls, switch_positions
 from tests.support import codes, real_data
 
@@ -211,6 +211,13 @@ def test_k562_libraries_with_uneven_homologues_are_not_given_more_copies_through
 
 def test_k562_s_fourth_copy_of_5p_runs_past_the_centromere_and_is_no_gain(k562):
     assert k562.events.query("chrom == 'chr5' and 46e6 < start < 51e6 and copy_number > normal_copies").empty
+
+
+def test_k562_s_regions_end_where_their_strands_do_even_without_a_track():
+    # Depth rises towards the centromere of 20 and sags beyond that of 5.
+    events = passing(strandline.strandseq(real_data("strandseq", "k562", "counts_100kb.wide.tsv.gz")))
+    assert events.query("chrom == 'chr20' and 23e6 < start < 26e6").empty
+    assert events.query("chrom == 'chr5' and 46e6 < start < 51e6 and copy_number > normal_copies").empty
 
 
 def test_the_repeats_that_the_whitelist_keeps_give_no_passing_gain_or_loss_in_k562(k562):

@@ -73,10 +73,12 @@ def test_clones_do_not_count_as_missegregation(carriers, places, most):
     assert most_by_chance(carriers, places, 50) == most
 
 
-@pytest.mark.parametrize(("cells", "rate"), [(20, 0.05), (80, 0.003), (80, 0.03), (1000, 0.03)])
-def test_random_losses_exceed_chance_about_as_seldom_as_stated(cells, rate):
-    samples = np.random.default_rng(cells).binomial(cells, rate, (1000, 23))
-    assert np.mean([most_by_chance(lost[lost > 0], 23, cells) < lost.max() for lost in samples if lost.any()]) < 0.02
+@pytest.mark.parametrize(("cells", "rate"), [(20, 0.05), (80, 0.003), (80, 0.03), (1000, 0.03), (100, 0.2)])
+@pytest.mark.parametrize("places", [5, 23])
+def test_random_losses_exceed_chance_about_as_seldom_as_stated(cells, rate, places):
+    samples = np.random.default_rng(cells).binomial(cells, rate, (1000, places))
+    beyond = [most_by_chance(lost[lost > 0], places, cells) < lost.max() for lost in samples if lost.any()]
+    assert np.mean(beyond) < 0.02
 
 
 def test_chromosomes_that_a_few_unrelated_cells_have_lost_do_not_outvote_a_clone():

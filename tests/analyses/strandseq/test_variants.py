@@ -234,6 +234,12 @@ def test_a_haploid_sample_still_gives_its_copy_number(tmp_path):
     assert strandline.strandseq_links(result).translocations.empty
 
 
+def test_a_sample_whose_background_passes_for_six_copies_is_refused():
+    with pytest.raises(strandline.InputError, match="wrong strand") as refusal:
+        strandline.strandseq(counts_of(Experiment(genome(20, 40), 24, background=0.18)))
+    assert refusal.value.code == "too-many-copies"
+
+
 def test_a_translocations_switches_are_not_exchanges():
     moved = [Translocation("chr1", 30 * MB, onto="chr2")]
     result = strandline.strandseq(counts_of(Experiment(genome(3, 40), 40, translocations=moved)))

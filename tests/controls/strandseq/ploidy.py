@@ -1,5 +1,7 @@
 """Controls of `strandseq` on cells that have gained or lost much of their genome."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,8 @@ import strandline
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB
 from tests.analyses.strandseq.real_cells import k562, k562_result, track, write_simulated, write_wide
-from tests.controls.harness import PLANTED, at_least, at_most, control
-from tests.controls.strandseq.cells import DRIFTING
+from tests.controls.harness import NUISANCE, PLANTED, at_least, at_most, control
+from tests.controls.strandseq.cells import CAUGHT, DRIFTING, caught
 
 FOUND, WRONG = "their changed arms found", "their arms given a wrong call, not left undecided"
 
@@ -21,6 +23,31 @@ def scored(result, changed, call):
     right = arms.call == np.where(planted, call, "normal")
     wrong = ~right & (arms.call != "undecided")
     return {FOUND: (right[planted].sum(), planted.sum()), WRONG: (wrong.sum(), len(arms))}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Five to 13 of 32 libraries are sums of two cells, in a haploid, diploid or triploid sample",
+    data=DRIFTING,
+    quick=3,
+    full=36,
+    expects=CAUGHT | {"single cells with a passing call": at_most(0.01)},
+)
+def many_doublets(folder, seed):
+    sums = np.random.default_rng(1700 + seed).integers(5, 14)
+    experiment = Experiment(GRCH38, 32, bin_size=500_000, drift=REAL_DRIFT, ploidy=1 + seed % 3, seed=1700 + seed)
+    reads, second = (
+        np.array([cell.reads.sum(axis=0) for cell in cells]).swapaxes(0, 1)
+        for cells in (experiment, replace(experiment, cells=sums, seed=2700 + seed))
+    )
+    # The two cells of a well share one library, and so its depth.
+    totals = np.array([reads[:, :sums], second]).sum(axis=(1, 3))
+    both = np.random.default_rng(seed).binomial([reads[:, :sums], second], (totals.min(0) / totals)[:, None, :, None])
+    reads[:, :sums] = both.sum(axis=0)
+    result = strandline.strandseq(write_wide(folder / "cells.tsv", experiment.bins.frame(), *reads), threads=1)
+    called = set(result.sv_calls.query("filter == 'PASS'").cell) - {f"cell{at}" for at in range(sums)}
+    return caught(result, sums) | {"single cells with a passing call": (len(called), 32 - sums)}
 
 
 @control(

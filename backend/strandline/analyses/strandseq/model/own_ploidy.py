@@ -8,9 +8,12 @@ from strandline.analyses.strandseq.model.coverage import NORMAL_MAD
 from strandline.analyses.strandseq.model.ploidy import CONVINCING, MOST_COPIES, strand_scores
 from strandline.contract.arrays import FloatArray, IntArray
 
-_SCALES = 2 ** (np.arange(-16, 12) / 16)
-"""From a haploid cell to a little over a triploid one, among diploids. Twice the copies are two cells in a well."""
+_SCALES = 2 ** (np.arange(-16, 17) / 16)
 _AS_OTHERS = 16
+_LARGEST_SCALE = 1.65
+"""A library that fits a larger one best is taken for two cells in a well."""
+_MOST_DRAWS = 23
+"""The depth's errors do not average out over more chromosomes, or over hundreds of contigs."""
 _LEAST_SPREAD, _FARTHEST = 0.1, 3.0
 
 
@@ -38,8 +41,10 @@ def own_copies(
     any_share = 6 * (watson + 1) * (crick + 1) / special.poch(watson + crick + 1, 3)  # Beta-binomial (2, 2).
     uneven = _log_density(level, wide) + np.log(single * np.exp(by_strands[:, 0]) + (1 - single) * any_share)
     best = scores.argmax()
-    convincing = chromosomes * (scores[best] - max(scores[_AS_OTHERS], uneven @ weight)) > CONVINCING
-    return (float(_SCALES[best]), copies[best]) if convincing else (1.0, normal)
+    evidence = min(chromosomes, _MOST_DRAWS) * (scores[best] - max(scores[_AS_OTHERS], uneven @ weight))
+    if evidence > CONVINCING and _SCALES[best] < _LARGEST_SCALE:
+        return float(_SCALES[best]), copies[best]
+    return 1.0, normal
 
 
 def _log_density(ratio: FloatArray, spread: float) -> FloatArray:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -24,8 +25,6 @@ _DEPTH_SPREAD = 0.15
 CONVINCING = 8.0
 _SHORTEST_REGION = 5
 """In windows."""
-_FOR_A_CENTROMERE = 1 / 3
-"""The arm with more copies runs to the centromere unless this share of the 1.5 Mb before it clearly has fewer."""
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -56,7 +55,7 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
     for low, high in pairwise(numbers.windows.offsets):
         best_path(numbers.copies[low:high] - 1, np.eye(MOST_COPIES), _SHORTEST_REGION / 2 - 0.1, smooth[low:high])
     copies = np.append(smooth + 1, numbers.ploidy)[numbers.window_of(coverage.bins)].astype(np.int64)
-    # The windows place a change only to a megabase. The pooled depth places it to a bin.
+    # The windows place a change only to a megabase. The same evidence, bin by bin, places it to a bin.
     depth = (coverage.watson.sum(axis=0) + coverage.crick.sum(axis=0)) / coverage.exposure
     by_depth, chromosome = depth / np.median(depth / copies), coverage.bins.chromosome
     reach = max(1, round(1.5 * WINDOW / coverage.bin_size))
@@ -64,36 +63,39 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
         first, after = coverage.bins.offsets[chromosome[change] : chromosome[change] + 2]
         near = np.arange(max(first, change - reach), min(after, change + reach))
         left, right = copies[near[0]], copies[near[-1]]
-        prefers_left = np.abs(by_depth[near] - right) - np.abs(by_depth[near] - left)
-        scores = np.append(0, prefers_left.cumsum())
-        # Arms break at their centromere, and depth sags beside it. It does not rise.
-        across_a_sag = (np.arange(len(scores)) - scores.argmax()) * (left - right) > 0
-        at_centromere = np.append(coverage.after_centromere[near], False) & across_a_sag
-        best = (scores + at_centromere * abs(left - right) * reach * _FOR_A_CENTROMERE).argmax()
+        scores = strand_scores(coverage.watson[:, near], coverage.crick[:, near]) + _depth_scores(by_depth[near])
+        # A bin of repeats or of an inversion fits neither number, and then has no vote.
+        votes = special.softmax(scores, axis=1)
+        best = np.append(0, np.cumsum(votes[:, left - 1] - votes[:, right - 1])).argmax()
         copies[near] = np.where(near - near[0] < best, left, right)
     return copies
 
 
-def copy_number(coverage: Coverage) -> CopyNumber:
+def copy_number(coverage: Coverage, doubled: float = 0.0) -> CopyNumber:
+    """`doubled` is the share of the libraries that are expected to have twice the copies of the rest."""
     first, filled = coverage.windows(WINDOW)
     kept = np.flatnonzero(filled >= min(0.5, filled.max()))
     watson, crick = (sums[:, kept] for sums in coverage.strand_sums(first))
-    scores = strand_scores(watson, crick)
+    scores = strand_scores(watson, crick, doubled)
     windows = _whole_windows(coverage.bins.merged(first).take(kept), coverage.bin_size)
     by_strands = scores.argmax(axis=1) + 1
     ploidy = _ploidy(by_strands, scores, windows.chromosome)
     depth = (watson + crick).sum(axis=0) / filled[kept]
     typical = depth[by_strands == ploidy] if (by_strands == ploidy).any() else depth
     by_depth = ploidy * depth / max(np.median(typical), 1e-9)
-    # A few cells can all be WW or CC by chance. Depth settles what the strands leave open, and no more.
-    distance = np.log(np.maximum(by_depth, 0.1)[:, None] / np.arange(1, MOST_COPIES + 1)) / _DEPTH_SPREAD
-    best = (scores - np.minimum(distance**2 / 2, _DEPTH_CAN_OVERRULE)).argmax(axis=1)
+    best = (scores + _depth_scores(by_depth)).argmax(axis=1)
     if ploidy == 2:
         # A window across a breakpoint or a short inversion mixes two states, which passes for many copies.
         best[(best > 1) & (by_depth**2 < 2 * (best + 1))] = 1
     is_best = np.arange(MOST_COPIES) == best[:, None]
     support = scores[is_best] - np.where(is_best, -np.inf, scores).max(axis=1)
     return CopyNumber(windows, best + 1, by_depth, support, ploidy)
+
+
+def _depth_scores(by_depth: FloatArray) -> FloatArray:
+    """A few cells can all be WW or CC by chance. Depth settles what the strands leave open, and no more."""
+    distance = np.log(np.maximum(by_depth, 0.1)[:, None] / np.arange(1, MOST_COPIES + 1)) / _DEPTH_SPREAD
+    return np.asarray(-np.minimum(distance**2 / 2, _DEPTH_CAN_OVERRULE))
 
 
 def _whole_windows(usable: Bins, bin_size: int) -> Bins:
@@ -115,25 +117,26 @@ def _ploidy(copies: IntArray, scores: FloatArray, chromosome: IntArray) -> int:
     return commonest if (gain / np.maximum(np.bincount(chromosome[there]), 1)).sum() > CONVINCING else 2
 
 
-def strand_scores(watson: FloatArray, crick: FloatArray) -> FloatArray:
+def strand_scores(watson: FloatArray, crick: FloatArray, doubled: float = 0.0) -> FloatArray:
     """Shape (windows, 6): the log-likelihood of 1 to 6 copies, from reads of shape (cells, windows)."""
     # Few of the pairs of counts are distinct, and the gamma functions are the whole cost.
     keys = np.rint(watson).astype(np.int64) << 32 | np.rint(crick).astype(np.int64)
     which, pairs = pd.factorize(keys.ravel(), sort=True)
     chunks = [pairs[span] for span in spans(len(pairs), _PAIRS_AT_ONCE)]
-    by_pair = np.concatenate(list(map_chunks(_pair_scores, chunks)))
+    by_pair = np.concatenate(list(map_chunks(partial(_pair_scores, doubled=doubled), chunks)))
     scores = np.zeros((watson.shape[1], MOST_COPIES))
     for cell in which.reshape(watson.shape):
         scores += by_pair.take(cell, axis=0)
     return scores
 
 
-def _pair_scores(pairs: IntArray) -> FloatArray:
+def _pair_scores(pairs: IntArray, doubled: float) -> FloatArray:
     copies = range(1, MOST_COPIES + 1)
     shares = sorted({k / n for n in copies for k in range(n + 1)})
     chance = np.zeros((len(shares), MOST_COPIES))
     for n in copies:
         chance[[shares.index(k / n) for k in range(n + 1)], n - 1] = [math.comb(n, k) / 2**n for k in range(n + 1)]
+    chance[:, : MOST_COPIES // 2] += doubled * (chance[:, 1::2] - chance[:, : MOST_COPIES // 2])
     w, c = (pairs >> 32)[:, None].astype(float), (pairs & 0xFFFFFFFF)[:, None].astype(float)
     totals, which = np.unique(w + c, return_inverse=True)
     which, totals = which.ravel(), totals[:, None]

@@ -34,8 +34,11 @@ from strandline.analyses.strandseq.model.search import find_events
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.waves import is_no_wave, without_waves
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
+from strandline.contract.errors import InputError, clipped
 from strandline.contract.progress import report_progress
 
+_DOUBLED = 0.1
+"""Allowing for this share of doublets keeps the ploidy that of the single cells until nearly half are doublets."""
 _FEWEST_IN_A_CLONE = 2
 _WAVY_DRIFT = 2.0
 _WAVY_IMBALANCE = 0.09
@@ -131,6 +134,14 @@ def analyse_sample(
     """`sex_chromosomes` and `states` are the user's. The sample's own `checked` has the doublets dropped too."""
     counts, mask = checked.counts, checked.mask.copy()
     checked, original, everywhere, numbers = _single_cells(checked)
+    if numbers.ploidy > st.MOST_HOMOLOGUES:
+        raise InputError(
+            f"The strand states of {clipped(checked.name)} cannot be read: most of its genome looks like six or more "
+            "copies. That also happens if over a tenth of the reads lie on the wrong strand.",
+            code="too-many-copies",
+            field="cells",
+            hint="Check the libraries' background, and that each is one cell. Use include to keep the clean ones.",
+        )
     distinct, row = np.unique(original, return_inverse=True)
     karyotype = (sex_chromosomes or sex.sex_chromosomes(everywhere, numbers)) if numbers.ploidy == 2 else ""
     coverage, fit = _fit_without_repeats(_modelled(everywhere, numbers, karyotype, mask, checked), numbers, mask)
@@ -180,15 +191,13 @@ def _single_cells(checked: Checked) -> tuple[Checked, IntArray, Coverage, CopyNu
     original = originals(checked.counts, checked.passed, np.flatnonzero(checked.mask == Mask.NONE))
     distinct, row = np.unique(original, return_inverse=True)
     coverage = _coverage(checked, distinct)
-    numbers = copy_number(coverage)
-    shares, two = doublets(coverage, numbers.of_bins(coverage.bins))
+    shares, two = doublets(coverage, copy_number(coverage, _DOUBLED).of_bins(coverage.bins))
     doubled, off_grid, reason = two[row], checked.quality.off_grid.copy(), checked.quality.reason.copy()
     off_grid[checked.passed], reason[checked.passed[doubled]] = shares[row], TWO_CELLS
     checked = replace(checked, quality=replace(checked.quality, off_grid=off_grid, reason=reason))
     if doubled.any():
         coverage = _coverage(checked, np.unique(original[~doubled]))
-        numbers = copy_number(coverage)
-    return checked, original[~doubled], coverage, numbers
+    return checked, original[~doubled], coverage, copy_number(coverage)
 
 
 def _coverage(checked: Checked, cells: IntArray) -> Coverage:

@@ -21,8 +21,8 @@ _MOST_DOUBT = 0.15
 _LEAST_SUPPORT = 0.5
 _MISSEGREGATION_P = 0.01
 """For each kind of change: gains and losses, of arms and of chromosomes."""
-_USUAL_RATE = 0.01
-"""For each chromosome, in unstable cell lines (Thompson and Compton 2008, doi:10.1083/jcb.200712029)."""
+_PRIOR_RATE = 0.1
+"""Of missegregation, for each chromosome. It is set high, which makes the prior weak."""
 _BEYOND_MISSEGREGATION = 0.2
 _SOME_LACK = math.log(9)
 # No single event may outvote the rest: a cell can have lost it again.
@@ -66,7 +66,7 @@ def most_by_chance(carriers: Sequence[int], places: int, cells: int) -> int:
     binomial that those below it predict: a Poisson count whose mean has an exponential prior.
     """
     counts = np.sort(np.pad(carriers, (max(1, places - len(carriers) + 1), 0)))
-    shape, rate = 1 + counts.cumsum()[:-1], 1 / (_USUAL_RATE * cells) + np.arange(len(counts) - 1)
+    shape, rate = 1 + counts.cumsum()[:-1], 1 / (_PRIOR_RATE * cells) + np.arange(len(counts) - 1)
     tail = special.nbdtrc(counts[1:] - 1, shape, rate / (rate + 1))
     return int(counts[np.append(places * tail < _MISSEGREGATION_P, True).argmax()])
 
