@@ -13,9 +13,10 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.call_ends import find_ends
+from strandline.analyses.strandseq.model.checked import check_sample
 from strandline.analyses.strandseq.model.events import CallRules
 from strandline.analyses.strandseq.model.masks import KnownBins
-from strandline.analyses.strandseq.model.sample import analyse_sample, check_sample
+from strandline.analyses.strandseq.model.sample import analyse_sample
 from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, by_hand, counts_of, ends_held, genome

@@ -14,13 +14,14 @@ from strandline.analyses.strandseq.calling.tables import cells, exchanges, varia
 from strandline.analyses.strandseq.calling.tables.columns import TABLES
 from strandline.analyses.strandseq.calling.tables.counts import count_blocks
 from strandline.analyses.strandseq.calling.tables.phase import phase_tables
+from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.cosegregation import link_table
 from strandline.analyses.strandseq.model.events import PASS, CallRules
 from strandline.analyses.strandseq.model.exchanges import CENTROMERE, END, EXCHANGE
 from strandline.analyses.strandseq.model.masks import Mask
 from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.model.quality import MOST_OFF_GRID
-from strandline.analyses.strandseq.model.sample import Checked, Sample
+from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.units import block_units, watson_fractions
 from strandline.analyses.strandseq.reading.conditions import Conditions
 from strandline.analyses.strandseq.study import notices

@@ -71,15 +71,15 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
     return copies
 
 
-def copy_number(coverage: Coverage, doubled: float = 0.0) -> CopyNumber:
-    """`doubled` is the share of the libraries that are expected to have twice the copies of the rest."""
+def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2) -> CopyNumber:
+    """A share of the libraries may have `doubled` copies. The ploidy is the `presumed` one if the evidence is weak."""
     first, filled = coverage.windows(WINDOW)
     kept = np.flatnonzero(filled >= min(0.5, filled.max()))
     watson, crick = (sums[:, kept] for sums in coverage.strand_sums(first))
     scores = strand_scores(watson, crick, doubled)
     windows = _whole_windows(coverage.bins.merged(first).take(kept), coverage.bin_size)
     by_strands = scores.argmax(axis=1) + 1
-    ploidy = _ploidy(by_strands, scores, windows.chromosome)
+    ploidy = _ploidy(by_strands, scores, windows.chromosome, presumed)
     depth = (watson + crick).sum(axis=0) / filled[kept]
     typical = depth[by_strands == ploidy] if (by_strands == ploidy).any() else depth
     by_depth = ploidy * depth / max(np.median(typical), 1e-9)
@@ -106,15 +106,15 @@ def _whole_windows(usable: Bins, bin_size: int) -> Bins:
     return Bins(usable.chromosomes, usable.chromosome, start, end)
 
 
-def _ploidy(copies: IntArray, scores: FloatArray, chromosome: IntArray) -> int:
-    """The commonest copy number, if the evidence against two is convincing.
+def _ploidy(copies: IntArray, scores: FloatArray, chromosome: IntArray, presumed: int) -> int:
+    """The commonest copy number, if the evidence against the `presumed` one is convincing.
 
     A chromosome's windows repeat one draw of strands, so each chromosome counts once.
     """
     commonest = int(np.bincount(copies).argmax())
     there = copies == commonest
-    gain = np.bincount(chromosome[there], scores[there, commonest - 1] - scores[there, 1])
-    return commonest if (gain / np.maximum(np.bincount(chromosome[there]), 1)).sum() > CONVINCING else 2
+    gain = np.bincount(chromosome[there], scores[there, commonest - 1] - scores[there, presumed - 1])
+    return commonest if (gain / np.maximum(np.bincount(chromosome[there]), 1)).sum() > CONVINCING else presumed
 
 
 def strand_scores(watson: FloatArray, crick: FloatArray, doubled: float = 0.0) -> FloatArray:

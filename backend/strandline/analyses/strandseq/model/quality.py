@@ -11,7 +11,7 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArra
 from strandline.contract.parallel import map_chunks
 
 LOW_COVERAGE, NOT_STRAND_SPECIFIC = "low coverage", "not strand-specific"
-TWO_CELLS = "two cells or tetraploid"
+TWO_CELLS, TOO_MANY_COPIES = "two cells or tetraploid", "too many copies"
 LEAST_PURITY = 0.05
 _ENOUGH_CHROMOSOMES = 8
 _ENOUGH_IN_ALL = 10

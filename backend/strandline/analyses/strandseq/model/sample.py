@@ -1,4 +1,4 @@
-"""One sample from counts to events: masks, cell checks, ploidy, strand states, phase and variants."""
+"""One sample from its checked cells to events: strand states, phase and variants."""
 
 from dataclasses import dataclass, replace
 
@@ -7,10 +7,9 @@ import pandas as pd
 
 from strandline.analyses.strandseq.model import sex
 from strandline.analyses.strandseq.model import statuses as st
-from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.call_ends import Ends, find_ends
-from strandline.analyses.strandseq.model.copied_cells import originals
-from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
+from strandline.analyses.strandseq.model.checked import Checked
+from strandline.analyses.strandseq.model.coverage import Coverage
 from strandline.analyses.strandseq.model.events import (
     PASS,
     CallRules,
@@ -19,52 +18,23 @@ from strandline.analyses.strandseq.model.events import (
 )
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
-from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins, pseudoautosomal
+from strandline.analyses.strandseq.model.masks import Mask, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
 from strandline.analyses.strandseq.model.phasing import Snvs
-from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number, regional_copies
+from strandline.analyses.strandseq.model.ploidy import CopyNumber, regional_copies
 from strandline.analyses.strandseq.model.quality import (
-    TWO_CELLS,
-    Quality,
-    check_cells,
-    doublets,
     waviness,
 )
 from strandline.analyses.strandseq.model.search import find_events
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.waves import is_no_wave, without_waves
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
-from strandline.contract.errors import InputError, clipped
 from strandline.contract.progress import report_progress
 
-_DOUBLED = 0.1
-"""Allowing for this share of doublets keeps the ploidy that of the single cells until nearly half are doublets."""
 _FEWEST_IN_A_CLONE = 2
 _WAVY_DRIFT = 2.0
 _WAVY_IMBALANCE = 0.09
 """Twice what every cell is allowed."""
-
-
-@dataclass(frozen=True)
-class Checked:
-    """A sample's cells, whether or not any of them passed."""
-
-    counts: Counts
-    known: KnownBins
-    mask: IntArray
-    quality: Quality
-
-    @property
-    def name(self) -> str:
-        return self.counts.samples[0]
-
-    @property
-    def passed(self) -> IntArray:
-        return np.flatnonzero(self.quality.reason == "")
-
-    @property
-    def exposure(self) -> FloatArray:
-        return np.nan_to_num(self.known.exposure, nan=1)
 
 
 @dataclass(frozen=True)
@@ -115,14 +85,6 @@ class Sample:
         return [self.checked.counts.cells[cell] for cell in self.checked.passed]
 
 
-def check_sample(counts: Counts, known: KnownBins, *, min_reads: float) -> Checked:
-    report_progress("Checking the cells")
-    mask = mask_bins(counts.bins, sex.pooled_reads(counts), known)
-    usable = np.flatnonzero(mask == Mask.NONE)
-    quality = check_cells(counts.watson, counts.crick, usable, counts.bins.chromosome[usable], min_reads)
-    return Checked(counts, known, mask, quality)
-
-
 def analyse_sample(
     checked: Checked,
     rules: CallRules,
@@ -131,18 +93,11 @@ def analyse_sample(
     states: pd.DataFrame | None = None,
     alleles: Alleles | None = None,
 ) -> Sample:
-    """`sex_chromosomes` and `states` are the user's. The sample's own `checked` has the doublets dropped too."""
+    """`sex_chromosomes` and `states` are the user's. Some cell must have passed."""
     counts, mask = checked.counts, checked.mask.copy()
-    checked, original, everywhere, numbers = _single_cells(checked)
-    if numbers.ploidy > st.MOST_HOMOLOGUES:
-        raise InputError(
-            f"The strand states of {clipped(checked.name)} cannot be read: most of its genome looks like six or more "
-            "copies. That also happens if over a tenth of the reads lie on the wrong strand.",
-            code="too-many-copies",
-            field="cells",
-            hint="Check the libraries' background, and that each is one cell. Use include to keep the clean ones.",
-        )
-    distinct, row = np.unique(original, return_inverse=True)
+    assert checked.single is not None
+    everywhere, numbers = checked.single.coverage, checked.single.copy_number
+    distinct, row = np.unique(checked.single.original, return_inverse=True)
     karyotype = (sex_chromosomes or sex.sex_chromosomes(everywhere, numbers)) if numbers.ploidy == 2 else ""
     coverage, fit = _fit_without_repeats(_modelled(everywhere, numbers, karyotype, mask, checked), numbers, mask)
     disagreement = 0.0
@@ -183,29 +138,6 @@ def _true_steps(events: list[Event], genome: Genome) -> list[tuple[BoolArray, In
         if event.aneuploid or event.called(rules).sum() >= _FEWEST_IN_A_CLONE
         if is_no_wave(event, genome.fit.residuals, rules)
     ]
-
-
-def _single_cells(checked: Checked) -> tuple[Checked, IntArray, Coverage, CopyNumber]:
-    """Drop the wells with two cells. Give the original of each cell that is left, and their reads and copy number."""
-    report_progress("Estimating copy number")
-    original = originals(checked.counts, checked.passed, np.flatnonzero(checked.mask == Mask.NONE))
-    distinct, row = np.unique(original, return_inverse=True)
-    coverage = _coverage(checked, distinct)
-    shares, two = doublets(coverage, copy_number(coverage, _DOUBLED).of_bins(coverage.bins))
-    doubled, off_grid, reason = two[row], checked.quality.off_grid.copy(), checked.quality.reason.copy()
-    off_grid[checked.passed], reason[checked.passed[doubled]] = shares[row], TWO_CELLS
-    checked = replace(checked, quality=replace(checked.quality, off_grid=off_grid, reason=reason))
-    if doubled.any():
-        coverage = _coverage(checked, np.unique(original[~doubled]))
-    return checked, original[~doubled], coverage, copy_number(coverage)
-
-
-def _coverage(checked: Checked, cells: IntArray) -> Coverage:
-    counts = checked.counts.of_cells(cells)
-    usable = np.flatnonzero(np.isin(checked.mask, (Mask.NONE, Mask.ACROCENTRIC_ARM)))
-    bins, watson, crick = counts.bins.take(usable), in_bins(counts.watson, usable), in_bins(counts.crick, usable)
-    per_bin = checked.exposure[usable], bins.chromosome, np.full(len(usable), 2)
-    return Coverage(bins, usable, counts.bins.size, watson, crick, *per_bin, checked.known)
 
 
 def _modelled(coverage: Coverage, numbers: CopyNumber, karyotype: str, mask: IntArray, checked: Checked) -> Coverage:

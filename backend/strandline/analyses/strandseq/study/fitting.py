@@ -11,10 +11,11 @@ from strandline.analyses.strandseq.inputs import CellFiles, CellOptions, PhaseOp
 from strandline.analyses.strandseq.model import assemblies
 from strandline.analyses.strandseq.model.bins import Bins, Counts
 from strandline.analyses.strandseq.model.breakpoints import StrandedReads
+from strandline.analyses.strandseq.model.checked import Checked, check_sample
 from strandline.analyses.strandseq.model.events import CallRules
 from strandline.analyses.strandseq.model.masks import KnownBins
 from strandline.analyses.strandseq.model.phasing import Snvs
-from strandline.analyses.strandseq.model.sample import Alleles, Checked, Sample, analyse_sample, check_sample
+from strandline.analyses.strandseq.model.sample import Alleles, Sample, analyse_sample
 from strandline.analyses.strandseq.reading.cells import DEFAULT_BIN_SIZE, Alignments, are_reads, load_table
 from strandline.analyses.strandseq.reading.gc import gc_of_bins
 from strandline.analyses.strandseq.reading.reads import Counting, SingleReads
@@ -110,9 +111,7 @@ class Study:
                 checked[at], replace(rules, normalised=counts.normalised),
                 sex_chromosomes=self._options.sex_chromosomes, states=given.get(checked[at].name), alleles=seen,
             )  # fmt: skip
-            checked[at] = sample.checked
             samples.append(sample)
-        notices.about_doublets(checked)
         if self._options.sex_chromosomes and (others := [one.name for one in samples if one.copy_number.ploidy != 2]):
             message = (
                 f"{listing(others)}: not diploid, so the option sex-chromosomes was not used. Like every other "

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.exchanges import CENTROMERE, END
 from strandline.analyses.strandseq.model.masks import Mask
-from strandline.analyses.strandseq.model.quality import LOW_COVERAGE, NOT_STRAND_SPECIFIC, TWO_CELLS
-from strandline.analyses.strandseq.model.sample import Checked, Sample
+from strandline.analyses.strandseq.model.quality import LOW_COVERAGE, NOT_STRAND_SPECIFIC, TOO_MANY_COPIES, TWO_CELLS
+from strandline.analyses.strandseq.model.sample import Sample
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 
@@ -31,12 +32,13 @@ def about_normalisation(normalised: bool, *, has_track: bool) -> None:
 
 def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here: bool) -> None:
     """If no cell passed the run ends, unless counts were made that are worth keeping for larger bins."""
-    thin, mixed = (
+    thin, mixed, two = (
         [cell for sample in checked for cell in np.array(sample.counts.cells)[sample.quality.reason == reason]]
-        for reason in (LOW_COVERAGE, NOT_STRAND_SPECIFIC)
+        for reason in (LOW_COVERAGE, NOT_STRAND_SPECIFIC, TWO_CELLS)
     )
+    unreadable = [sample.name for sample in checked if (sample.quality.reason == TOO_MANY_COPIES).any()]
     if not any(len(sample.passed) for sample in checked):
-        error = _no_cell_left(checked, len(thin), len(mixed), min_reads)
+        error = _too_many_copies(unreadable) if unreadable else _no_cell_left(checked, len(thin), len(mixed), min_reads)
         if not (counted_here and error.code == "low-coverage"):
             raise error
         message = f"{error.message} Nothing was called. Analyse this result's counts again with larger bins."
@@ -53,8 +55,27 @@ def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here
             f"which is not strand-specific: {listing(mixed)}."
         )
         notify("not-strand-specific-cells", message, count=len(mixed), level="warning")
+    if two:
+        message = (
+            f"Dropped {counted(len(two), 'library', 'libraries')} whose strands show twice the sample's copies, as "
+            f"when two cells share a well or a cell has doubled its genome: {listing(two)}."
+        )
+        notify("doublets", message, count=len(two), level="warning")
+    if unreadable:
+        error = _too_many_copies(unreadable)
+        notify(error.code, f"{error.message} {error.hint}", count=len(unreadable), level="warning")
     if empty := [sample.name for sample in checked if not len(sample.passed)]:
         notify("sample-failed", f"No cell of {listing(empty)} passed.", count=len(empty), level="warning")
+
+
+def _too_many_copies(samples: list[str]) -> InputError:
+    return InputError(
+        f"The strand states of {listing(samples)} cannot be read: most of the genome looks like six or more copies. "
+        "That also happens with a few shallow libraries, with over 10% background, or with two cells in most wells.",
+        code="too-many-copies",
+        field="cells",
+        hint="If the libraries are few and shallow, add cells or reads. Otherwise include only the clean ones.",
+    )
 
 
 def _no_cell_left(checked: list[Checked], thin: int, mixed: int, min_reads: float) -> InputError:
@@ -81,17 +102,6 @@ def _no_cell_left(checked: list[Checked], thin: int, mixed: int, min_reads: floa
         field="bin_size",
         hint="Use larger bins.",
     )
-
-
-def about_doublets(checked: list[Checked]) -> None:
-    if two := [
-        cell for sample in checked for cell in np.array(sample.counts.cells)[sample.quality.reason == TWO_CELLS]
-    ]:
-        message = (
-            f"Dropped {counted(len(two), 'library', 'libraries')} whose strands show twice the sample's copies, as "
-            f"when two cells share a well or a cell has doubled its genome: {listing(two)}."
-        )
-        notify("doublets", message, count=len(two), level="warning")
 
 
 def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from strandline.analyses.strandseq.model.arms import count_arms
+from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.coverage import ARMS, NORMAL_MAD
 from strandline.analyses.strandseq.model.masks import REASONS
-from strandline.analyses.strandseq.model.sample import Checked, Sample
+from strandline.analyses.strandseq.model.sample import Sample
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 _OUTLYING_SLOPE, _LEAST_SLOPE_SPREAD = 5, 0.005

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strandline.analyses.strandseq.model.sample import Checked, Sample
+from strandline.analyses.strandseq.model.checked import Checked
+from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATE_NAMES
 from strandline.contract.parallel import map_chunks, spans
 from strandline.results.result import Result
