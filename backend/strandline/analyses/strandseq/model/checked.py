@@ -68,8 +68,10 @@ def _single_cells(checked: Checked) -> Checked:
     distinct, row = np.unique(original, return_inverse=True)
     coverage = _coverage(checked, distinct)
     numbers = copy_number(coverage)
-    of_single_cells = copy_number(coverage, doubled=_DOUBLED, presumed=numbers.ploidy)
-    shares, two = doublets(coverage, of_single_cells.of_bins(coverage.bins))
+    of_all = numbers.of_bins(coverage.bins)
+    of_single = copy_number(coverage, doubled=_DOUBLED, presumed=numbers.ploidy).of_bins(coverage.bins)
+    # Doublets can only have doubled the estimate. Any other difference is noise.
+    shares, two = doublets(coverage, np.where(of_all == 2 * of_single, of_single, of_all))
     doubled, off_grid, reason = two[row], checked.quality.off_grid.copy(), checked.quality.reason.copy()
     off_grid[checked.passed], reason[checked.passed[doubled]] = shares[row], TWO_CELLS
     if doubled.any():
