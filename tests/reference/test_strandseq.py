@@ -220,6 +220,13 @@ def test_k562_s_regions_end_where_their_strands_do_even_without_a_track():
     assert events.query("chrom == 'chr5' and 46e6 < start < 51e6 and copy_number > normal_copies").empty
 
 
+def test_k562_s_patches_of_background_are_no_shared_inversions(k562):
+    # These have reads of the other strand in dozens of short stretches, and in many of the same ones.
+    patchy = k562.sv_calls.cell.isin(["03|306", "03|314", "03|332"]).groupby(k562.sv_calls.event).all()
+    theirs = k562.events[k562.events.event.map(patchy).eq(True)].query("carriers > 1 and status == 'inv_het'")
+    assert set(theirs["filter"]) == {"DamagedLibrary"}
+
+
 def test_the_repeats_that_the_whitelist_keeps_give_no_passing_gain_or_loss_in_k562(k562):
     result = strandline.strandseq(k562, track(), whitelist=real_data("strandseq", "tracks", "inversion-whitelist.tsv"))
     kept = result.events.query("copy_number != normal_copies").merge(k562.masked, on="chrom", suffixes=("", "_mask"))

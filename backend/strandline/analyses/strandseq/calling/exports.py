@@ -25,7 +25,7 @@ _EVENT_HEADER = [
     f'##FILTER=<ID={DEPTH_ONLY},Description="Mapping bias would look the same">',
     f'##FILTER=<ID={SINGLE_CELL_INVERSION},Description="Two sister-chromatid exchanges would look the same">',
     f'##FILTER=<ID={NO_CARRIER},Description="No single cell is a convincing carrier">',
-    f'##FILTER=<ID={DAMAGED_LIBRARY},Description="Only damaged libraries carry it">',
+    f'##FILTER=<ID={DAMAGED_LIBRARY},Description="Its carriers are mostly damaged libraries">',
     '##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the variant">',
     '##INFO=<ID=SVTYPE,Number=1,Type=String,Description="Type of structural variant">',
     '##INFO=<ID=SVLEN,Number=.,Type=Integer,Description="Length; negative for a deletion">',

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
@@ -19,8 +18,6 @@ CLEAR = math.log(100)
 
 _LIKELIER = 0.5
 _CELLS_PER_COINCIDENCE = 100
-_USUAL_PRIVATE_EVENTS = 0.5
-_DAMAGE_P, _DAMAGED_CHROMOSOMES = 0.001, 4
 
 
 @dataclass(frozen=True)
@@ -131,32 +128,3 @@ def fewest_inverted(cells: int) -> int:
 def interval_p(llr: float) -> float:
     """Half of a chi-square's tail, since the fraction sits on its boundary under the null, times seven statuses."""
     return min(1.0, 7 * 0.5 * math.erfc(math.sqrt(llr))) if llr > 0 else 1.0
-
-
-def without_damage(events: list[Event], chromosome: IntArray, cells: int) -> tuple[list[Event], BoolArray]:
-    """Filter what only damaged libraries carry, and say which those are. `chromosome` is each bin's.
-
-    A damaged library has far more events of its own than the others, scattered over the genome. Whole arms,
-    regions and chromosomes do not count: a faulty mitosis changes many at once.
-    """
-    carriers = [np.flatnonzero(event.carries) for event in events]
-    local = [event.filter == PASS and not (event.extent or event.aneuploid) for event in events]
-    damaged = np.zeros(cells, dtype=bool)
-    while cells > 1:
-        # Damage recurs at the same places, so an event shared only with damaged libraries is a cell's own too.
-        private = [
-            (cell, chromosome[event.first])
-            for event, own, counts in zip(events, carriers, local, strict=True)
-            for cell in (own[~damaged[own]] if counts and (~damaged[own]).sum() == 1 else ())
-        ]
-        pairs = np.array(private, dtype=np.int64).reshape(-1, 2)
-        count, chromosomes = (np.bincount(rows[:, 0], minlength=cells) for rows in (pairs, np.unique(pairs, axis=0)))
-        suspects = np.flatnonzero(chromosomes >= _DAMAGED_CHROMOSOMES)
-        usual = [max(_USUAL_PRIVATE_EVENTS, float(np.median(np.delete(count, cell)))) for cell in suspects]
-        if not len(found := suspects[special.pdtrc(count[suspects] - 1, usual) < _DAMAGE_P]):
-            break
-        damaged[found] = True
-    return [
-        replace(event, filter=DAMAGED_LIBRARY) if counts and damaged[own].all() else event
-        for event, own, counts in zip(events, carriers, local, strict=True)
-    ], damaged

@@ -13,7 +13,7 @@ from strandline.genome.intervals import within
 
 MOST_CELLS_AT_A_HOTSPOT = 0.35
 """A place where more switch is a rearrangement."""
-_BRIEF_MB, _PATCHY_P = 2.0, 0.001
+BRIEF_MB, _PATCHY_P = 2.0, 0.001
 _RECURRENT_P = 0.05
 _HOTSPOT_REACH, _HOTSPOT_P = 1_000_000, 0.001
 _GENOME_MB = 3000
@@ -21,8 +21,9 @@ _BY_CHANCE = 0.05
 """The false inversions that are put up with: in each cell alone, and among those that a sample's cells share."""
 
 
-def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tuple[BoolArray, FloatArray]:
-    """The bins in which several cells make the same excursion, and each cell's longest inversion of its own, in Mb.
+def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tuple[BoolArray, FloatArray, BoolArray]:
+    """The bins in which several cells make the same excursion, each cell's longest inversion of its own, in Mb, and
+    the cells with patchy background.
 
     `ground` are the states if every short excursion is an inversion. With λ switches per megabase, a human cell is
     expected to have 3,000 λ × λ d / 2 pairs of exchanges that undo each other within d megabases. Its longest
@@ -51,9 +52,9 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
 
     if np.median(coverage.copies) == 1:
         # With a single homologue every exchange undoes the one before, and nothing is left to tell an inversion by.
-        return shared, np.full(len(path), bin_mb / 10)
+        return shared, np.full(len(path), bin_mb / 10), np.zeros(len(path), dtype=bool)
     # Patches of background make brief excursions by the dozen, so the rate is taken from lasting switches alone.
-    lasting, own = (runs.after - runs.first) * bin_mb >= _BRIEF_MB, ~shared[runs.first]
+    lasting, own = (runs.after - runs.first) * bin_mb >= BRIEF_MB, ~shared[runs.first]
     # Nor do those count that many cells make in one place.
     beside = switches_at(runs.first[later]) - 1
     later = later[(beside < 2) | (special.pdtrc(np.maximum(beside - 1, 0), per_bin.sum() * slack) > _RECURRENT_P)]
@@ -62,10 +63,9 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> tu
     switches = np.maximum(np.maximum(switches - 2, switches.mean()), 1e-3)
     pairs_per_mb = switches**2 / (2 * bins * bin_mb)
     brief = np.bincount(runs.cell[short[own[short] & ~lasting[short]]], minlength=len(path))
-    patchy = special.pdtrc(np.maximum(brief - 1, 0), 2 * pairs_per_mb * _BRIEF_MB + 1) < _PATCHY_P
-    return shared, np.maximum(
-        patchy * _BRIEF_MB, np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
-    )
+    patchy = special.pdtrc(np.maximum(brief - 1, 0), 2 * pairs_per_mb * BRIEF_MB + 1) < _PATCHY_P
+    longest = np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
+    return shared, np.maximum(patchy * BRIEF_MB, longest), patchy
 
 
 def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: IntArray) -> bool:

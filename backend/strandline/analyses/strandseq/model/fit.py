@@ -54,6 +54,8 @@ class Fit:
     """Shape (cells, windows): the log of reads seen over expected in 5 Mb, without the cell's own gains and losses."""
     longest_inversion_mb: FloatArray
     """Beyond it, an inversion in this cell alone is taken for two exchanges."""
+    patchy: BoolArray
+    """Its background comes in patches: it has far more brief excursions than exchanges explain."""
     exposure: FloatArray
     """Shape (bins,): the track's, times the bias that the cells share."""
     gc_level: IntArray
@@ -110,7 +112,7 @@ def fit_cells(coverage: Coverage) -> Fit:
 
     bin_mb = coverage.bin_size / 1e6
     find_grounds(np.zeros(len(exposure), dtype=bool), np.full(cells, LONGEST_INVERSION_MB))
-    shared, longest = judge_excursions(coverage, path, ground)
+    shared, longest, patchy = judge_excursions(coverage, path, ground)
     find_grounds(shared, longest)
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, path, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
@@ -124,7 +126,7 @@ def fit_cells(coverage: Coverage) -> Fit:
     residuals = log_ratios(seen, expected)[:, well_filled(filled)]
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
     drifts = fine, local, np.fmax(broad, imbalance), imbalance, residuals
-    return Fit(depth, p, background, gc_slope, *drifts, longest, exposure, gc.of_bin, by_gc, path, ground)
+    return Fit(depth, p, background, gc_slope, *drifts, longest, patchy, exposure, gc.of_bin, by_gc, path, ground)
 
 
 class _Tracer:

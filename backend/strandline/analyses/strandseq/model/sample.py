@@ -10,21 +10,15 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.call_ends import Ends, find_ends
 from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.coverage import Coverage
-from strandline.analyses.strandseq.model.events import (
-    PASS,
-    CallRules,
-    Event,
-    without_damage,
-)
+from strandline.analyses.strandseq.model.damage import without_damage
+from strandline.analyses.strandseq.model.events import PASS, CallRules, Event
 from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import Mask, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
 from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.model.ploidy import CopyNumber, regional_copies
-from strandline.analyses.strandseq.model.quality import (
-    waviness,
-)
+from strandline.analyses.strandseq.model.quality import waviness
 from strandline.analyses.strandseq.model.search import find_events
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.waves import is_no_wave, without_waves
@@ -116,7 +110,7 @@ def analyse_sample(
         if np.isin(ground, (st.WC, st.CW)).any():
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
-    events, damaged = without_damage(events, coverage.bins.chromosome, len(distinct))
+    events, damaged = without_damage(events, genome)
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
     wavy |= (fit.drift > _WAVY_DRIFT * np.median(fit.drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
