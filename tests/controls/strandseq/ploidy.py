@@ -74,7 +74,8 @@ def far_from_diploid(folder, seed):
     PLANTED,
     "Four of 40 cells have each lost a copy of 10 to 18 chromosomes",
     data="Real K562 cells",
-    quick=2,
+    # A cell's arms are mostly found or missed together, so a few cells say little however many arms they have.
+    quick=16,
     full=16,
     expects={FOUND: at_least(0.7), WRONG: at_most(0.05)},
 )
