@@ -60,6 +60,12 @@ def change_one_copy(reads, pooled, cell, on, copies, watson, gained, random):
         reads[strand, cell, on] = random.binomial(reads[strand, cell, on], max(0.03, (has - 1) / has))
 
 
+def strayed(reads, shares, random):
+    """Move each cell's share of `reads`, shape (2, cells, bins), to the other strand."""
+    moved = random.binomial(reads, shares[:, None])
+    return reads - moved + moved[::-1]
+
+
 def write_wide(path, bins, watson, crick):
     columns = {name: bins[name].to_numpy() for name in ("chrom", "start", "end")}
     for cell, both in enumerate(zip(watson, crick, strict=True)):

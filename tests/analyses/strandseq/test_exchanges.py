@@ -230,9 +230,8 @@ def test_a_small_inversion_near_a_tip_is_no_pair_of_exchanges():
 
 def test_an_interval_that_reaches_a_tip_does_not_make_the_tips_a_finding():
     bins, reads = Bins.tiling(genome(4, 60), 100_000), np.zeros((2, 2400), np.float32)
-    coverage = Coverage(
-        bins, np.arange(2400), 100_000, reads, reads, np.ones(2400), bins.chromosome, np.full(2400, 2), known=None
-    )
+    per_bin = np.ones(2400), bins.chromosome, np.full(2400, 2)
+    coverage = Coverage(bins, np.arange(2400), 100_000, reads, reads, np.zeros(2), *per_bin, known=None)
     exchanges = pd.DataFrame({"cell": [0, 1], "bin": [6, 300], "start": [400_000, 30 * MB], "end": [800_000, 31 * MB]})
     tips = np.arange(4), np.zeros(4, int), np.full(4, 500_000)
     seen, shifted = overlap_test(exchanges, tips, coverage, 0)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.likelihood import (
@@ -22,7 +21,6 @@ from strandline.analyses.strandseq.model.paths import (
     ground_states,
     path_weights,
 )
-from strandline.analyses.strandseq.model.ploidy import strand_scores
 from strandline.analyses.strandseq.model.scan import FRACTIONS, promising_windows
 from tests.oracles.strandseq import best_path_score, independent_strands, mixture_support
 
@@ -206,20 +204,6 @@ def test_scan_equals_scoring_each_window():
         exact = max(np.logaddexp(np.log(1 - f), np.log(f) + found[1:] - found[0]).sum(axis=1).max() for f in FRACTIONS)
         # The scan's stand-in for ln(1 + exp(x)) is off by 0.006 at most, twice for each cell.
         assert score == pytest.approx(exact, abs=0.012 * cells)
-
-
-def test_copy_number_scores_equal_scipys_mixture():
-    w, c = np.random.default_rng(2).integers(0, 150, (2, 6, 4))
-    n, expected = w + c, np.zeros((4, 6))
-    for copies in range(1, 7):
-        shares, concentration = (
-            0.02 + 0.96 * np.arange(copies + 1)[:, None, None] / copies,
-            1 / (1 / (2.3 * n + 1) + 0.002),
-        )
-        each = stats.betabinom.pmf(w, n, concentration * shares, concentration * (1 - shares))
-        mixed = np.tensordot(stats.binom.pmf(np.arange(copies + 1), copies, 0.5), each, 1)
-        expected[:, copies - 1] = np.log(0.98 * mixed + 0.02 / (n + 1)).sum(axis=0)
-    np.testing.assert_allclose(strand_scores(w.astype(float), c.astype(float)), expected, rtol=1e-8)
 
 
 def test_a_trace_of_an_inversion_is_no_evidence():

@@ -234,22 +234,6 @@ def test_a_haploid_sample_still_gives_its_copy_number(tmp_path):
     assert strandline.strandseq_links(result).translocations.empty
 
 
-def test_a_sample_whose_background_passes_for_six_copies_is_refused_and_spares_the_others():
-    noisy = counts_of(Experiment(genome(20, 40), 24, background=0.18), "noisy")
-    with pytest.raises(strandline.InputError, match="background") as refusal:
-        strandline.strandseq(noisy)
-    assert refusal.value.code == "too-many-copies"
-    result = strandline.strandseq(pd.concat([noisy, counts_of(Experiment(genome(20, 40), 10, seed=2), "clean")]))
-    assert result.cells.groupby("sample")["pass"].sum().to_dict() == {"clean": 10, "noisy": 0}
-    assert {"too-many-copies", "sample-failed"} <= set(codes(result))
-    assert [trace.name for trace in result.figure("cell_quality").data] == ["Passed", "Too many copies"]
-
-
-def test_tetraploid_cells_on_one_chromosome_are_seldom_taken_for_doublets():
-    samples = [counts_of(Experiment(genome(1, 100), 16, ploidy=4, seed=seed), f"s{seed}") for seed in range(20)]
-    assert strandline.strandseq(pd.concat(samples)).cells["pass"].mean() > 0.98
-
-
 def test_a_translocations_switches_are_not_exchanges():
     moved = [Translocation("chr1", 30 * MB, onto="chr2")]
     result = strandline.strandseq(counts_of(Experiment(genome(3, 40), 40, translocations=moved)))

@@ -405,7 +405,8 @@ def inversions_on_biased_bins(folder, seed):
 )
 def uneven_homologues(folder, seed):
     experiment, random = normal_sample(100 + seed, 24), np.random.default_rng(100 + seed)
-    depth = random.lognormal(0, np.linspace(0.1, 0.35, 6)[:, None, None], (6, 2, len(GRCH38)))
+    spread, shape = np.linspace(0.1, 0.35, 6)[:, None, None], (6, 2, len(GRCH38))
+    depth = random.lognormal(0, spread, shape) if seed % 2 else random.gamma(spread**-2, size=shape)
     kept = depth / depth.max(axis=(1, 2), keepdims=True)
     result = strandline.strandseq(write_uneven(folder / "cells.tsv", experiment, kept, random), threads=1)
     uneven = [f"cell{at}" for at in range(6)]

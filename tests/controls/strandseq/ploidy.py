@@ -1,4 +1,4 @@
-"""Controls of `strandseq` on cells that have gained or lost much of their genome."""
+"""Controls of `strandseq` on the copies of samples, and of cells that have gained or lost much of their genome."""
 
 from dataclasses import replace
 
@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 import strandline
+from strandline.analyses.strandseq.model.quality import TWO_CELLS
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB
-from tests.analyses.strandseq.real_cells import k562, k562_result, track, write_simulated, write_wide
+from tests.analyses.strandseq.real_cells import k562, k562_result, strayed, track, write_simulated, write_wide
 from tests.controls.harness import NUISANCE, PLANTED, at_least, at_most, control
 from tests.controls.strandseq.cells import CAUGHT, DRIFTING, caught
 
@@ -48,6 +49,76 @@ def many_doublets(folder, seed):
     result = strandline.strandseq(write_wide(folder / "cells.tsv", experiment.bins.frame(), *reads), threads=1)
     called = set(result.sv_calls.query("filter == 'PASS'").cell) - {f"cell{at}" for at in range(sums)}
     return caught(result, sums) | {"single cells with a passing call": (len(called), 32 - sums)}
+
+
+THROUGH_BACKGROUND = {
+    "samples refused": at_most(0.1),
+    "samples given another ploidy": at_most(0),
+    "cells dropped as two": at_most(0.01),
+    "cells with a passing call": at_most(0.01),
+}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "24 normal cells with one to four copies, and a mean background of 8% to 16%",
+    data=DRIFTING,
+    quick=4,
+    full=48,
+    expects=THROUGH_BACKGROUND,
+)
+def much_background(folder, seed):
+    ploidy, background = 1 + seed % 4, np.random.default_rng(1800 + seed).uniform(0.08, 0.16)
+    noise = {"bin_size": 500_000, "drift": REAL_DRIFT, "background": background, "seed": 1800 + seed}
+    cells = write_simulated(folder / "cells.tsv", Experiment(GRCH38, 24, ploidy=ploidy, **noise))
+    try:
+        result = strandline.strandseq(cells, threads=1)
+    except strandline.InputError:
+        return dict.fromkeys(THROUGH_BACKGROUND, (0, 0)) | {"samples refused": (1, 1)}
+    return {
+        "samples refused": (0, 1),
+        "samples given another ploidy": (result.summary["ploidy"] != ploidy, 1),
+        "cells dropped as two": (result.cells.reason.eq(TWO_CELLS).sum(), 24),
+        "cells with a passing call": (result.sv_calls.query("filter == 'PASS'").cell.nunique(), 24),
+    }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "24 cells with 4% to 24% of their reads moved to the other strand",
+    data="Real K562 cells",
+    quick=1,
+    full=12,
+    expects={"megabases with the copies that the 81 clean cells show": at_least(0.95), "cells dropped": at_most(0.02)},
+)
+def added_background(folder, seed):
+    random, (bins, everyone) = np.random.default_rng(1900 + seed), k562()
+    reads = everyone[:, random.choice(everyone.shape[1], 24, replace=False)]
+    reads = strayed(reads, random.uniform(0.08, 0.16) * random.uniform(0.5, 1.5, 24), random)
+    result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1)
+    both = result.copy_number.merge(k562_result().copy_number, on=["chrom", "start"])
+    same = both.copy_number_x == both.copy_number_y
+    return {
+        "megabases with the copies that the 81 clean cells show": (same.sum(), len(same)),
+        "cells dropped": ((~result.cells["pass"]).sum(), 24),
+    }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "One cell alone, part of whose genome is on a single strand by chance",
+    data="Real K562 cells",
+    quick=4,
+    full=81,
+    expects={"runs that do not find it triploid": at_most(0.05)},
+)
+def one_cell(folder, seed):
+    bins, reads = k562()
+    result = strandline.strandseq(write_wide(folder / "cell.tsv", bins, *reads[:, [seed - 1]]), track(), threads=1)
+    return {"runs that do not find it triploid": (result.summary["ploidy"] != 3, 1)}
 
 
 @control(

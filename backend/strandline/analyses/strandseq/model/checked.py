@@ -5,18 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from strandline.analyses.strandseq.model import sex
+from strandline.analyses.strandseq.model.background import fit_background
 from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins
-from strandline.analyses.strandseq.model.ploidy import CopyNumber, copy_number
-from strandline.analyses.strandseq.model.quality import TOO_MANY_COPIES, TWO_CELLS, Quality, check_cells, doublets
+from strandline.analyses.strandseq.model.ploidy import CLEAN, DOUBLED, CopyNumber, copy_number
+from strandline.analyses.strandseq.model.quality import TOO_MANY_COPIES, Quality, check_cells, doublets
 from strandline.analyses.strandseq.model.statuses import MOST_HOMOLOGUES
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.progress import report_progress
-
-_DOUBLED = 0.1
-"""Allowing for this share of doublets keeps the ploidy that of the single cells until nearly half are doublets."""
 
 
 @dataclass(frozen=True)
@@ -69,18 +67,19 @@ def _single_cells(checked: Checked) -> Checked:
     coverage = _coverage(checked, distinct)
     numbers = copy_number(coverage)
     of_all = numbers.of_bins(coverage.bins)
-    of_single = copy_number(coverage, doubled=_DOUBLED, presumed=numbers.ploidy).of_bins(coverage.bins)
+    of_single = copy_number(coverage, doubled=DOUBLED, presumed=numbers.ploidy).of_bins(coverage.bins)
     # Doublets can only have doubled the estimate. Any other difference is noise.
-    shares, two = doublets(coverage, np.where(of_all == 2 * of_single, of_single, of_all))
-    doubled, off_grid, reason = two[row], checked.quality.off_grid.copy(), checked.quality.reason.copy()
-    off_grid[checked.passed], reason[checked.passed[doubled]] = shares[row], TWO_CELLS
-    if doubled.any():
-        coverage = _coverage(checked, np.unique(original[~doubled]))
+    shares, why = doublets(coverage, np.where(of_all == 2 * of_single, of_single, of_all))
+    dropped, off_grid, reason = why[row] != "", checked.quality.off_grid.copy(), checked.quality.reason.copy()
+    off_grid[checked.passed], reason[checked.passed] = shares[row], why[row]
+    if dropped.any():
+        coverage = _coverage(checked, np.unique(original[~dropped]))
         numbers = copy_number(coverage)
-    readable = numbers.ploidy <= MOST_HOMOLOGUES
+    # Background brings the shares as close together as more copies would.
+    readable = numbers.ploidy / (1 - 2 * np.median(coverage.background)) < MOST_HOMOLOGUES + 1
     if not readable:
         reason[checked.passed] = TOO_MANY_COPIES
-    single = SingleCells(original[~doubled], coverage, numbers) if readable else None
+    single = SingleCells(original[~dropped], coverage, numbers) if readable else None
     return replace(checked, quality=replace(checked.quality, off_grid=off_grid, reason=reason), single=single)
 
 
@@ -89,4 +88,6 @@ def _coverage(checked: Checked, cells: IntArray) -> Coverage:
     usable = np.flatnonzero(np.isin(checked.mask, (Mask.NONE, Mask.ACROCENTRIC_ARM)))
     bins, watson, crick = counts.bins.take(usable), in_bins(counts.watson, usable), in_bins(counts.crick, usable)
     per_bin = checked.exposure[usable], bins.chromosome, np.full(len(usable), 2)
-    return Coverage(bins, usable, counts.bins.size, watson, crick, *per_bin, checked.known)
+    per_cell = watson, crick, np.full(len(cells), CLEAN)
+    coverage = Coverage(bins, usable, counts.bins.size, *per_cell, *per_bin, checked.known)
+    return replace(coverage, background=fit_background(coverage))

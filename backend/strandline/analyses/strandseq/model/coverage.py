@@ -65,6 +65,8 @@ class Coverage:
     bin_size: int
     watson: FloatArray
     crick: FloatArray
+    background: FloatArray
+    """For each cell, roughly the share of its reads on the wrong strand."""
     exposure: FloatArray
     stretch: IntArray
     """For each bin, a number that rises with each stretch."""
@@ -130,7 +132,7 @@ class Coverage:
     def take(self, kept: IntArray) -> "Coverage":
         watson, crick = in_bins(self.watson, kept), in_bins(self.crick, kept)
         per_bin = self.exposure[kept], self.stretch[kept], self.copies[kept], self.known
-        return Coverage(self.bins.take(kept), self.index[kept], self.bin_size, watson, crick, *per_bin)
+        return Coverage(self.bins.take(kept), self.index[kept], self.bin_size, watson, crick, self.background, *per_bin)
 
     def windows(self, size: int) -> tuple[IntArray, FloatArray]:
         """Each window's first bin, and its exposure as a share of a whole window's."""

@@ -27,7 +27,7 @@ from strandline.analyses.strandseq.model.quality import independent_chromosomes
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.parallel import map_chunks, spans
 
-_FIRST_BACKGROUND = 0.05
+_FIRST_BACKGROUND, _PRIOR_READS = 0.05, 100
 _CELLS_AT_ONCE = 8
 _LEAST_SWITCH_COST = 6.0
 _LEAST_NORMAL = 0.2
@@ -141,6 +141,7 @@ class _Tracer:
             np.union1d(coverage.bins.windows(int(mb * 1e6)), coverage.edges[:-1]) for mb in (DRIFT_MB, FINE_MB)
         )
         self.chromosomes = independent_chromosomes(coverage.watson, coverage.crick, coverage.bins.chromosome)
+        self.first_background = np.maximum(_FIRST_BACKGROUND, coverage.background)
         self.own_ploidy = np.zeros(len(path), dtype=bool)
         self.all_crick = st.GROUND_CLASS[st.FIRST_GROUND[coverage.copies]]
         self.all_watson = (self.all_crick + coverage.copies).astype(np.int8)
@@ -152,7 +153,7 @@ class _Tracer:
             reads = self._reads(cell)
             by_gc, slope = self.gc.fit(reads, self.of_normal_copies)
             depth, p = self._first_guess(cell, reads, self._offered(by_gc))
-            self._trace(cell, _Cell(depth, p, _FIRST_BACKGROUND, slope, by_gc))
+            self._trace(cell, _Cell(depth, p, self.first_background[cell], slope, by_gc))
             normal, offered = self._normal(cell), self._offered(by_gc)
             seen, offered = reads * normal, offered * normal
             sums[0] += seen
@@ -187,7 +188,8 @@ class _Tracer:
         scatter = np.diff(level) ** 2 @ (offered[1:] * offered[:-1] / (offered[1:] + offered[:-1]))
         by_bin = self.coverage.watson[cell], self.coverage.crick[cell], depth * offered
         watson, crick, expected = (np.add.reduceat(each, self.windows, dtype=float) for each in by_bin)
-        more, _ = own_copies(watson, crick, expected, self.coverage.copies[self.windows], self.chromosomes)
+        normal, background = self.coverage.copies[self.windows], self.coverage.background[cell]
+        more, _ = own_copies(watson, crick, expected, normal, self.chromosomes, background)
         self.own_ploidy[cell] = more != 1
         return depth / more, _as_p(depth * (len(level) - 1), float(scatter))
 
@@ -204,7 +206,8 @@ class _Tracer:
             depth, p = self._first_guess(cell, reads, offered)
         only_watson, only_crick = self.path[cell] == self.all_watson, self.path[cell] == self.all_crick
         stray = self.coverage.crick[cell] @ only_watson + self.coverage.watson[cell] @ only_crick
-        background = max(0.005, float((stray + 5) / (reads @ (only_watson | only_crick) + 100)))
+        stray += _PRIOR_READS * self.first_background[cell]
+        background = max(0.005, float(stray / (reads @ (only_watson | only_crick) + _PRIOR_READS)))
         # A switch costs the log odds against it, so a cell with many exchanges keeps those that lie close together.
         changes = np.flatnonzero(np.diff(self.path[cell]))
         switches = float(normal[changes] @ normal[changes + 1]) - len(self.coverage.ploidy) / 2

@@ -5,20 +5,18 @@ import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model.coverage import NORMAL_MAD
-from strandline.analyses.strandseq.model.ploidy import CONVINCING, MOST_COPIES, strand_scores
+from strandline.analyses.strandseq.model.ploidy import CONVINCING, MOST_COPIES, MOST_DRAWS, strand_scores
 from strandline.contract.arrays import FloatArray, IntArray
 
 _SCALES = 2 ** (np.arange(-16, 17) / 16)
 _AS_OTHERS = 16
 _LARGEST_SCALE = 1.65
 """A library that fits a larger one best is taken for two cells in a well."""
-_MOST_DRAWS = 23
-"""The depth's errors do not average out over more chromosomes, or over hundreds of contigs."""
 _LEAST_SPREAD, _FARTHEST = 0.1, 3.0
 
 
 def own_copies(
-    watson: FloatArray, crick: FloatArray, expected: FloatArray, normal: IntArray, chromosomes: int
+    watson: FloatArray, crick: FloatArray, expected: FloatArray, normal: IntArray, chromosomes: int, background: float
 ) -> tuple[float, IntArray]:
     """The factor by which one cell has more copies than its `expected` reads suppose, and its copies in each window.
 
@@ -30,7 +28,7 @@ def own_copies(
         return 1.0, normal
     level, weight = (watson + crick + 0.5) / (expected + 0.5), expected / expected.sum()
     spread = max(_LEAST_SPREAD, NORMAL_MAD * np.median(np.abs(np.diff(np.log(level)))) / np.sqrt(2))
-    by_depth, by_strands = np.outer(_SCALES, level * normal), strand_scores(watson[None], crick[None])
+    by_depth, by_strands = np.outer(_SCALES, level * normal), strand_scores(watson[None], crick[None], background)
     copies = np.rint(by_depth).clip(1, MOST_COPIES).astype(np.int64)
     fits = _log_density(by_depth / copies, spread) + by_strands[np.arange(len(normal)), copies - 1]
     changes = [np.bincount(change, weight, 2 * MOST_COPIES) for change in copies - normal + MOST_COPIES]
@@ -41,7 +39,7 @@ def own_copies(
     any_share = 6 * (watson + 1) * (crick + 1) / special.poch(watson + crick + 1, 3)  # Beta-binomial (2, 2).
     uneven = _log_density(level, wide) + np.log(single * np.exp(by_strands[:, 0]) + (1 - single) * any_share)
     best = scores.argmax()
-    evidence = min(chromosomes, _MOST_DRAWS) * (scores[best] - max(scores[_AS_OTHERS], uneven @ weight))
+    evidence = min(chromosomes, MOST_DRAWS) * (scores[best] - max(scores[_AS_OTHERS], uneven @ weight))
     if evidence > CONVINCING and _SCALES[best] < _LARGEST_SCALE:
         return float(_SCALES[best]), copies[best]
     return 1.0, normal

@@ -19,7 +19,12 @@ from strandline.genome.positions import pack
 WINDOW = 1_000_000
 MOST_COPIES = 6
 _OUTLIERS = 0.02
-_STRAY = 0.02
+CLEAN = 0.02
+"""The background of a good library."""
+DOUBLED = 0.1
+"""Allowing for this share of doublets keeps the ploidy that of the single cells until nearly half are doublets."""
+MOST_DRAWS = 23
+"""Of strands. Errors do not average out over more chromosomes, or over hundreds of contigs."""
 _DEPTH_CAN_OVERRULE = 5.0
 _DEPTH_SPREAD = 0.15
 CONVINCING = 8.0
@@ -63,9 +68,9 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
         first, after = coverage.bins.offsets[chromosome[change] : chromosome[change] + 2]
         near = np.arange(max(first, change - reach), min(after, change + reach))
         left, right = copies[near[0]], copies[near[-1]]
-        scores = strand_scores(coverage.watson[:, near], coverage.crick[:, near]) + _depth_scores(by_depth[near])
+        scores = _of_all_cells(coverage.watson[:, near], coverage.crick[:, near], coverage.background)
         # A bin of repeats or of an inversion fits neither number, and then has no vote.
-        votes = special.softmax(scores, axis=1)
+        votes = special.softmax(scores + _depth_scores(by_depth[near]), axis=1)
         best = np.append(0, np.cumsum(votes[:, left - 1] - votes[:, right - 1])).argmax()
         copies[near] = np.where(near - near[0] < best, left, right)
     return copies
@@ -76,11 +81,10 @@ def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2) 
     first, filled = coverage.windows(WINDOW)
     kept = np.flatnonzero(filled >= min(0.5, filled.max()))
     watson, crick = (sums[:, kept] for sums in coverage.strand_sums(first))
-    scores = strand_scores(watson, crick, doubled)
+    scores = _of_all_cells(watson, crick, coverage.background, doubled)
     windows = _whole_windows(coverage.bins.merged(first).take(kept), coverage.bin_size)
-    by_strands = scores.argmax(axis=1) + 1
-    ploidy = _ploidy(by_strands, scores, windows.chromosome, presumed)
-    depth = (watson + crick).sum(axis=0) / filled[kept]
+    by_strands, depth = scores.argmax(axis=1) + 1, (watson + crick).sum(axis=0) / filled[kept]
+    ploidy = _ploidy(scores, depth, windows.chromosome, presumed)
     typical = depth[by_strands == ploidy] if (by_strands == ploidy).any() else depth
     by_depth = ploidy * depth / max(np.median(typical), 1e-9)
     best = (scores + _depth_scores(by_depth)).argmax(axis=1)
@@ -106,31 +110,52 @@ def _whole_windows(usable: Bins, bin_size: int) -> Bins:
     return Bins(usable.chromosomes, usable.chromosome, start, end)
 
 
-def _ploidy(copies: IntArray, scores: FloatArray, chromosome: IntArray, presumed: int) -> int:
+def _ploidy(scores: FloatArray, depth: FloatArray, chromosome: IntArray, presumed: int) -> int:
     """The commonest copy number, if the evidence against the `presumed` one is convincing.
 
     A chromosome's windows repeat one draw of strands, so each chromosome counts once.
     """
+    # One cell has half of its diploid genome on a single strand. Only the depth there shows that it is not haploid.
+    level = depth / max(np.median(depth), 1e-9)
+    with_depth = (scores + _depth_scores(number * level) for number in range(1, MOST_COPIES + 1))
+    copies = max(with_depth, key=lambda both: both.max(axis=1).sum()).argmax(axis=1) + 1
     commonest = int(np.bincount(copies).argmax())
     there = copies == commonest
     gain = np.bincount(chromosome[there], scores[there, commonest - 1] - scores[there, presumed - 1])
     return commonest if (gain / np.maximum(np.bincount(chromosome[there]), 1)).sum() > CONVINCING else presumed
 
 
-def strand_scores(watson: FloatArray, crick: FloatArray, doubled: float = 0.0) -> FloatArray:
+def _of_all_cells(watson: FloatArray, crick: FloatArray, background: FloatArray, doubled: float = 0.0) -> FloatArray:
+    """`strand_scores`, where each cell has its own background, from a few levels."""
+    groups = [(background == level, level) for level in np.unique(background)]
+    return np.asarray(sum(strand_scores(watson[cells], crick[cells], level, doubled) for cells, level in groups))
+
+
+def share_variance(reads: FloatArray) -> FloatArray:
+    """Of a Watson share s, over s (1 - s)."""
+    concentration = _concentration(reads)
+    return np.asarray((concentration + reads) / (reads * (concentration + 1)))
+
+
+def _concentration(reads: FloatArray) -> FloatArray:
+    """Of the beta-binomial: the counts' dispersion at p = 0.7, and the imbalance that every library is allowed."""
+    return 1 / (1 / (2.3 * reads + 1) + 0.002)
+
+
+def strand_scores(watson: FloatArray, crick: FloatArray, background: float, doubled: float = 0.0) -> FloatArray:
     """Shape (windows, 6): the log-likelihood of 1 to 6 copies, from reads of shape (cells, windows)."""
     # Few of the pairs of counts are distinct, and the gamma functions are the whole cost.
     keys = np.rint(watson).astype(np.int64) << 32 | np.rint(crick).astype(np.int64)
     which, pairs = pd.factorize(keys.ravel(), sort=True)
     chunks = [pairs[span] for span in spans(len(pairs), _PAIRS_AT_ONCE)]
-    by_pair = np.concatenate(list(map_chunks(partial(_pair_scores, doubled=doubled), chunks)))
+    by_pair = np.concatenate(list(map_chunks(partial(_pair_scores, background=background, doubled=doubled), chunks)))
     scores = np.zeros((watson.shape[1], MOST_COPIES))
     for cell in which.reshape(watson.shape):
         scores += by_pair.take(cell, axis=0)
     return scores
 
 
-def _pair_scores(pairs: IntArray, doubled: float) -> FloatArray:
+def _pair_scores(pairs: IntArray, background: float, doubled: float) -> FloatArray:
     copies = range(1, MOST_COPIES + 1)
     shares = sorted({k / n for n in copies for k in range(n + 1)})
     chance = np.zeros((len(shares), MOST_COPIES))
@@ -140,8 +165,8 @@ def _pair_scores(pairs: IntArray, doubled: float) -> FloatArray:
     w, c = (pairs >> 32)[:, None].astype(float), (pairs & 0xFFFFFFFF)[:, None].astype(float)
     totals, which = np.unique(w + c, return_inverse=True)
     which, totals = which.ravel(), totals[:, None]
-    concentration = 1 / (1 / (2.3 * totals + 1) + 0.002)
-    prior = concentration * (_STRAY + (1 - 2 * _STRAY) * np.array(shares))
+    concentration = _concentration(totals)
+    prior = concentration * (background + (1 - 2 * background) * np.array(shares))
     # The shares are symmetric, so Crick's prior is Watson's in reverse.
     by_total = (
         special.gammaln(totals + 1) - special.gammaln(totals + concentration) - special.betaln(prior, prior[:, ::-1])

@@ -7,6 +7,7 @@ import numpy as np
 from strandline.analyses.strandseq.model.coverage import NORMAL_MAD, Coverage, in_bins, some_cells
 from strandline.analyses.strandseq.model.drift import neighbours, steps_between
 from strandline.analyses.strandseq.model.own_ploidy import own_copies
+from strandline.analyses.strandseq.model.ploidy import CLEAN
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 from strandline.contract.parallel import map_chunks
 
@@ -23,6 +24,7 @@ _MOST_SINGLE_STRANDED = 0.7
 _FEWEST_WINDOWS = 8
 _SAME_DEPTH = 0.2
 _PUREST = 0.05
+_NOISIER = 2
 _WAVE_WINDOW = 2_000_000
 _FEWEST_TO_COMPARE = 8
 _LEAST_LEVEL = 0.25
@@ -80,8 +82,8 @@ def independent_chromosomes(watson: FloatArray, crick: FloatArray, chromosome: I
     return int((~np.tril(np.abs(lean.T @ lean) > _LINKED, -1).any(axis=1)).sum())
 
 
-def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArray]:
-    """The share of each library's genome whose strands need twice the `copies` of its bins, and if it is two cells.
+def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, TextArray]:
+    """The share of each library's genome whose strands need twice the `copies` of its bins, and why it is dropped.
 
     N copies make the Watson share a multiple of 1 / N, and two cells in one well put half of the genome in between.
     So does a cell that has gained most of its chromosomes, which is therefore judged again by its own copies.
@@ -89,35 +91,46 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
     """
     first, filled = coverage.windows(_DOUBLET_WINDOW)
     watson, crick = coverage.strand_sums(first)
-    chromosome = coverage.bins.chromosome[first]
+    chromosome, own = coverage.bins.chromosome[first], coverage.background
     normal = np.rint(np.add.reduceat(copies, first) / np.diff(first, append=len(copies))).astype(np.int64)
     ploidy, chromosomes = np.tile(normal, (len(watson), 1)), independent_chromosomes(watson, crick, chromosome)
-    off_share, two = _off_grid(watson, crick, ploidy, filled, chromosome)
+    # Two cells can pass for one with much background, so a library is allowed little more of it than the others have.
+    allowed = np.minimum(own, _NOISIER * np.median(own))
+    off_share, two = _off_grid(watson, crick, ploidy, allowed, filled, chromosome)
     for cell in np.flatnonzero(two):
         expected = filled * normal * (watson[cell] + crick[cell]).sum() / (filled @ normal)
-        ploidy[cell] = own_copies(watson[cell], crick[cell], expected, normal, chromosomes)[1]
+        ploidy[cell] = own_copies(watson[cell], crick[cell], expected, normal, chromosomes, own[cell])[1]
     if (ploidy != normal).any():
-        off_share, two = _off_grid(watson, crick, ploidy, filled, chromosome)
+        off_share, two = _off_grid(watson, crick, ploidy, allowed, filled, chromosome)
     # If most cells seem to be two, it is the sample's copy numbers that are wrong.
-    return off_share, two & (2 * two.sum() <= len(two))
+    two &= 2 * two.sum() <= len(two)
+    if (noisy := two & (own > allowed)).any():
+        noisy &= ~_off_grid(watson, crick, ploidy, own, filled, chromosome)[1]
+    return off_share, np.select([noisy, two], [NOT_STRAND_SPECIFIC, TWO_CELLS], "").astype(object)
 
 
 def _off_grid(
-    watson: FloatArray, crick: FloatArray, ploidy: IntArray, filled: FloatArray, chromosome: IntArray
+    watson: FloatArray,
+    crick: FloatArray,
+    ploidy: IntArray,
+    background: FloatArray,
+    filled: FloatArray,
+    chromosome: IntArray,
 ) -> tuple[FloatArray, BoolArray]:
-    """`doublets`, from three arrays of shape (cells, windows).
+    """Each library's share for `doublets`, and if it is two cells. The first three have the shape (cells, windows).
 
     A gained chromosome is off the grid too, but it also has more reads; and so is an exchange, but in one window alone.
     """
     reads = np.maximum(watson + crick, 1)
     level = reads / np.median(reads / reads.sum(axis=1, keepdims=True), axis=0)
     usual_depth = np.abs(np.log(level / np.median(level, axis=1, keepdims=True))) < _SAME_DEPTH
-    share, tolerance = watson / reads, 0.24 / ploidy
+    extra = background[:, None] - CLEAN
+    share, tolerance = watson / reads, 0.24 * (1 - 2 * extra) / ploidy
     # The tolerance must be two binomial standard errors.
     telling = usual_depth & (filled >= 0.5) & (reads >= tolerance**-2)
     # The background shows where all templates are on one strand, and two cells leave few such windows.
     purest = np.quantile(np.minimum(share, 1 - share), _PUREST, axis=1, keepdims=True, method="lower")
-    stray = np.minimum(purest, 0.15 / ploidy)
+    stray = np.maximum(np.minimum(purest, 0.15 / ploidy), extra)
     templates = (ploidy * (share - stray) / (1 - 2 * stray)).clip(0, ploidy)
     off_grid = np.abs(templates - np.rint(templates)) * (1 - 2 * stray) / ploidy > tolerance
     pairs = telling[:, :-1] & telling[:, 1:] & (np.diff(chromosome) == 0)

@@ -71,7 +71,8 @@ def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here
 def _too_many_copies(samples: list[str]) -> InputError:
     return InputError(
         f"The strand states of {listing(samples)} cannot be read: most of the genome looks like six or more copies. "
-        "That also happens with a few shallow libraries, with over 10% background, or with two cells in most wells.",
+        "That also happens with a few shallow libraries, with two cells in most wells, or when a fifth or more of "
+        "the reads lie on the wrong strand.",
         code="too-many-copies",
         field="cells",
         hint="If the libraries are few and shallow, add cells or reads. Otherwise include only the clean ones.",

@@ -1,0 +1,92 @@
+"""Each library's share of reads on the wrong strand, before its copies are known.
+
+Background draws every Watson share towards a half, where it passes for more copies: with 20% of it, three copies have
+the inner shares of five. But five copies leave some chromosomes on a single strand, and the cells of a sample have
+much the same copies. So the cells' backgrounds and the sample's copies are fitted in turn.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from strandline.analyses.strandseq.model.coverage import Coverage
+from strandline.analyses.strandseq.model.ploidy import (
+    CLEAN,
+    DOUBLED,
+    MOST_COPIES,
+    MOST_DRAWS,
+    share_variance,
+    strand_scores,
+)
+from strandline.analyses.strandseq.model.quality import independent_chromosomes
+from strandline.contract.arrays import FloatArray, IntArray
+
+_LEVELS = CLEAN + 0.04 * np.arange(10)
+_WINDOW, _MOST_WINDOWS = 5_000_000, 75
+_SELDOM = 0.02
+_UNUSUAL = 0.1
+"""The share of libraries whose background or copies are unlike the sample's, and of regions without its ploidy."""
+_RARITY = special.softmax(-2 * np.log(_LEVELS))
+"""A level twice as high is taken to be four times rarer."""
+_SPREAD = 0.4
+"""Of the log background among a sample's other libraries."""
+_AROUND = special.softmax(-((np.log(_LEVELS / _LEVELS[:, None]) / _SPREAD) ** 2) / 2, axis=1)
+_OF_LEVEL = (1 - _UNUSUAL) * _AROUND + _UNUSUAL * _RARITY
+"""Shape (the sample's usual level, a cell's level)."""
+_TURNS = 3
+
+
+class _Guess(NamedTuple):
+    evidence: float
+    level: IntArray
+
+
+def fit_background(coverage: Coverage) -> FloatArray:
+    """For each cell, one of `_LEVELS`. It is `CLEAN` unless the strands show more."""
+    first, filled = coverage.windows(_WINDOW)
+    kept = np.flatnonzero(filled >= min(0.5, filled.max()))
+    watson, crick = (sums[:, kept] for sums in coverage.strand_sums(first))
+    draws = min(MOST_DRAWS, independent_chromosomes(watson, crick, coverage.bins.chromosome[first[kept]]))
+    scores = _scores(watson, crick)
+    # A chromosome's windows repeat one draw of strands.
+    scores *= draws / scores.shape[2]
+    guesses = (_in_turn(scores, ploidy, draws / scores.shape[2]) for ploidy in range(1, MOST_COPIES + 1))
+    return np.asarray(_LEVELS[max(guesses, key=lambda guess: guess.evidence).level])
+
+
+def _scores(watson: FloatArray, crick: FloatArray) -> FloatArray:
+    """Shape (cells, levels, some windows, copies): log likelihoods.
+
+    Background varies along the genome, but a level is ruled out if windows are often clearly purer than half of it.
+    """
+    reads, some = np.maximum(watson + crick, 1), slice(None, None, -(-watson.shape[1] // _MOST_WINDOWS))
+    minor, variance = np.minimum(watson, crick) / reads, share_variance(reads)
+    watson, crick = watson[:, some], crick[:, some]
+    scores = np.full((len(reads), len(_LEVELS), watson.shape[1], MOST_COPIES), -np.inf)
+    for at, level in enumerate(_LEVELS):
+        purer = minor < level / 2 - 2 * np.sqrt(level / 2 * variance)
+        if len(cells := np.flatnonzero((purer.mean(axis=1) <= _SELDOM) | (level == CLEAN))):
+            found = strand_scores(watson[cells].reshape(1, -1), crick[cells].reshape(1, -1), level)
+            scores[cells, at] = found.reshape(len(cells), -1, MOST_COPIES)
+    return scores
+
+
+def _in_turn(scores: FloatArray, ploidy: int, weight: float) -> _Guess:
+    """Start with `ploidy` in every window, each of which has this `weight`."""
+    cells, windows, numbers = np.arange(len(scores)), np.arange(scores.shape[2]), np.arange(1, MOST_COPIES + 1)
+    of_copies = weight * np.log((1 - _UNUSUAL) * (numbers == ploidy) + _UNUSUAL / MOST_COPIES)
+    copies, own = np.full(len(windows), ploidy), scores.sum(axis=2)
+    chances = np.array([1 - DOUBLED - _UNUSUAL, DOUBLED, *[_UNUSUAL / MOST_COPIES] * MOST_COPIES])
+    for _ in range(_TURNS):
+        same, twice = (scores[:, :, windows, np.minimum(n * copies, MOST_COPIES) - 1].sum(axis=2) for n in (1, 2))
+        by_kind = np.dstack([same, twice, own])
+        most = by_kind.max(axis=(1, 2))
+        by_kind = np.exp(by_kind - most[:, None, None]) * chances
+        by_level = by_kind.sum(axis=2)
+        by_usual_level = np.log(by_level @ _OF_LEVEL.T).sum(axis=0) + np.log(_RARITY)
+        evidence = by_usual_level.max() + most.sum() + of_copies[copies - 1].sum()
+        level = (by_level * _OF_LEVEL[by_usual_level.argmax()]).argmax(axis=1)
+        like_the_sample = by_kind[cells, level, 0] / by_level[cells, level]
+        copies = (np.tensordot(like_the_sample, scores[cells, level], 1) + of_copies).argmax(axis=1) + 1
+    return _Guess(float(evidence), level)

@@ -1,0 +1,81 @@
+"""A sample's copies, from few cells and through background."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import strandline
+from strandline.analyses.strandseq.model.ploidy import strand_scores
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment
+from tests.analyses.strandseq.helpers import counts_of, genome, passing, table_of
+from tests.analyses.strandseq.real_cells import strayed
+from tests.support import codes
+
+
+def human(cells, **changes):
+    return Experiment(GRCH38, cells, bin_size=500_000, drift=REAL_DRIFT, **changes)
+
+
+def with_background(experiment, shares):
+    reads = np.array([cell.reads.sum(axis=0) for cell in experiment]).swapaxes(0, 1)
+    return table_of(experiment.bins, *strayed(reads, shares, np.random.default_rng(0)))
+
+
+@pytest.mark.parametrize("background", [0.02, 0.18])
+def test_copy_number_scores_equal_scipys_mixture(background):
+    w, c = np.random.default_rng(2).integers(0, 150, (2, 6, 4))
+    n, expected = w + c, np.zeros((4, 6))
+    for copies in range(1, 7):
+        shares = background + (1 - 2 * background) * np.arange(copies + 1)[:, None, None] / copies
+        concentration = 1 / (1 / (2.3 * n + 1) + 0.002)
+        each = stats.betabinom.pmf(w, n, concentration * shares, concentration * (1 - shares))
+        mixed = np.tensordot(stats.binom.pmf(np.arange(copies + 1), copies, 0.5), each, 1)
+        expected[:, copies - 1] = np.log(0.98 * mixed + 0.02 / (n + 1)).sum(axis=0)
+    np.testing.assert_allclose(strand_scores(w.astype(float), c.astype(float), background), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("ploidy", [1, 2, 3, 4])
+def test_one_library_alone_has_its_ploidy(ploidy):
+    samples = [counts_of(human(1, ploidy=ploidy, seed=seed), f"s{seed}") for seed in range(6)]
+    result = strandline.strandseq(pd.concat(samples), samples="separate")
+    assert set(result.details["ploidy"].values()) == {ploidy}
+    assert passing(result).empty
+
+
+@pytest.mark.parametrize(("ploidy", "most"), [(2, 0.25), (3, 0.22)])
+def test_background_is_not_taken_for_more_copies(ploidy, most):
+    background = np.linspace(most / 2, most, 16)
+    result = strandline.strandseq(with_background(human(16, ploidy=ploidy, background=1e-4), background))
+    assert result.summary["ploidy"] == ploidy
+    assert result.cells["pass"].all()
+    alpha = result.cells.set_index("cell").alpha[[f"cell{at}" for at in range(16)]]
+    assert alpha.to_numpy() == pytest.approx(background, abs=0.02)
+
+
+def test_five_copies_are_not_taken_for_three_with_background():
+    result = strandline.strandseq(counts_of(human(16, ploidy=5)))
+    assert (result.summary["ploidy"], result.cells["pass"].all()) == (5, True)
+
+
+def test_a_noisy_library_among_clean_ones_is_not_said_to_be_two_cells():
+    counts = with_background(human(16, failed={0: "doublet"}), np.r_[0, 0.19, np.zeros(14)])
+    reasons = strandline.strandseq(counts).cells.set_index("cell").reason.dropna().to_dict()
+    assert reasons == {"cell0": "two cells or tetraploid", "cell1": "not strand-specific"}
+
+
+@pytest.mark.parametrize("ploidy", [6, 7])
+def test_a_sample_with_too_many_copies_is_refused_and_spares_the_others(ploidy):
+    many = counts_of(Experiment(genome(20, 40), 24, ploidy=ploidy), "many")
+    with pytest.raises(strandline.InputError, match="six or more") as refusal:
+        strandline.strandseq(many)
+    assert refusal.value.code == "too-many-copies"
+    result = strandline.strandseq(pd.concat([many, counts_of(Experiment(genome(20, 40), 10, seed=2), "two")]))
+    assert result.cells.groupby("sample")["pass"].sum().to_dict() == {"many": 0, "two": 10}
+    assert {"too-many-copies", "sample-failed"} <= set(codes(result))
+    assert "Too many copies" in [trace.name for trace in result.figure("cell_quality").data]
+
+
+def test_tetraploid_cells_on_one_chromosome_are_seldom_taken_for_doublets():
+    samples = [counts_of(Experiment(genome(1, 100), 16, ploidy=4, seed=seed), f"s{seed}") for seed in range(20)]
+    assert strandline.strandseq(pd.concat(samples)).cells["pass"].mean() > 0.98
