@@ -112,8 +112,10 @@ def fit_cells(coverage: Coverage) -> Fit:
 
     bin_mb = coverage.bin_size / 1e6
     find_grounds(np.zeros(len(exposure), dtype=bool), np.full(cells, LONGEST_INVERSION_MB))
-    shared, longest, patchy = judge_excursions(coverage, path, ground)
+    shared, longest, patchy, exchanged = judge_excursions(coverage, path, ground)
     find_grounds(shared, longest)
+    for cell, first, after, shown, stretch in zip(*exchanged, strict=True):
+        ground[cell, first:after] = st.FIRST_GROUND[coverage.ploidy[stretch]] + st.CLASS_WATSON[shown]
     by_gc = depth[:, None] * by_gc
     imbalance = fit_imbalance(coverage, path, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
     strand_noise = np.column_stack([p, background, np.nan_to_num(imbalance)])

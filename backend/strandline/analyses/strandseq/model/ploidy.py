@@ -116,7 +116,7 @@ def _ploidy(scores: FloatArray, depth: FloatArray, chromosome: IntArray, presume
     A chromosome's windows repeat one draw of strands, so each chromosome counts once.
     """
     # One cell has half of its diploid genome on a single strand. Only the depth there shows that it is not haploid.
-    level = depth / max(np.median(depth), 1e-9)
+    level = depth / max(float(np.median(depth)), 1e-9)
     with_depth = (scores + _depth_scores(number * level) for number in range(1, MOST_COPIES + 1))
     copies = max(with_depth, key=lambda both: both.max(axis=1).sum()).argmax(axis=1) + 1
     commonest = int(np.bincount(copies).argmax())
