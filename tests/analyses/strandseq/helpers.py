@@ -12,14 +12,15 @@ UNEVEN = {"drift": (0, 0.05), "ripples": {0.1: 0.15, 0.5: 0.1, 2: 0.07}}
 
 @dataclass(frozen=True)
 class WithHotspots(Experiment):
-    """On the first four chromosomes, each cell has an exchange with this `chance` within 400 kb of 20 Mb, and of 26."""
+    """On the first four chromosomes, each cell has an exchange with this `chance` within 400 kb of each place."""
 
     chance: float = 0.3
+    places_mb: tuple[float, ...] = (20, 26)
 
     def _templates(self, number, random):
         templates, bins = super()._templates(number, random), self.bins
-        for chromosome, at in np.argwhere(random.random((4, 2)) < self.chance):
-            after = bins.start >= (20 + 6 * at + random.uniform(-0.4, 0.4)) * MB
+        for chromosome, at in np.argwhere(random.random((4, len(self.places_mb))) < self.chance):
+            after = bins.start >= (self.places_mb[at] + random.uniform(-0.4, 0.4)) * MB
             templates[random.integers(self.ploidy), after & (bins.chromosome == chromosome)] ^= True
         return templates
 

@@ -178,6 +178,21 @@ def test_cells_with_an_exchange_at_each_of_two_hotspots_share_no_inversion_and_t
     assert (result.strand_states.chrom == "chr1").sum() - 80 == pytest.approx(len(truth), abs=1)
 
 
+def test_exchanges_at_a_row_of_hotspots_are_all_in_the_strand_states():
+    experiment = WithHotspots(genome(12, 60), 120, bin_size=200_000, chance=0.25, places_mb=(20, 24, 28))
+    result = strandline.strandseq(counts_of(experiment))
+    assert passing(result).empty
+    switches = len(result.strand_states) - 12 * 120
+    assert switches == pytest.approx(sum(len(experiment.exchanges(cell)) for cell in experiment), rel=0.03)
+
+
+def test_exchanges_just_beside_an_inversion_make_no_second_one():
+    inverted = [Variant(chrom, 20 * MB, 26 * MB, "inv_h1", range(60)) for chrom in genome(4, 60)]
+    experiment = WithHotspots(genome(12, 60), 60, inverted, bin_size=200_000, chance=0.2, places_mb=(20,))
+    events = passing(strandline.strandseq(counts_of(experiment)))
+    assert events[["start", "end"]].to_numpy().tolist() == 4 * [[20 * MB, 26 * MB]]
+
+
 def test_an_inversion_in_all_cells_stays_between_two_hotspots():
     inverted = [Variant(chrom, 20 * MB, 26 * MB, "inv_h1", range(40)) for chrom in genome(4, 60)]
     events = passing(strandline.strandseq(counts_of(WithHotspots(genome(12, 60), 40, inverted, bin_size=200_000))))

@@ -256,3 +256,21 @@ def neighbouring_hotspots(folder, seed):
     experiment = WithHotspots(genome(12, 60), 80, bin_size=200_000, chance=(0.3, 0.2, 0.08)[seed % 3], **noise)
     events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
     return {"such pairs with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Three or four hotspots within 10 Mb, each with an exchange in 10% to 30% of 30 to 150 cells",
+    data=DRIFTING,
+    quick=2,
+    full=30,
+    expects={"such rows with a passing event": at_most(0.05)},
+)
+def rows_of_hotspots(folder, seed):
+    random = np.random.default_rng(1400 + seed)
+    places = 20 + np.cumsum(random.uniform(2, 3.3, random.integers(3, 5)))
+    hot = {"chance": random.uniform(0.1, 0.3), "places_mb": tuple(places), "seed": 1400 + seed}
+    experiment = WithHotspots(genome(12, 60), random.integers(30, 151), bin_size=200_000, drift=REAL_DRIFT, **hot)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    return {"such rows with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}

@@ -38,7 +38,9 @@ def between_exchanges(coverage: Coverage, runs: Runs, ground: IntArray) -> BoolA
     return explained
 
 
-def at_a_hotspot(first: int, after: int, carries: BoolArray, coverage: Coverage, cell: IntArray, bin_: IntArray) -> bool:
+def at_a_hotspot(
+    first: int, after: int, carries: BoolArray, coverage: Coverage, cell: IntArray, bin_: IntArray
+) -> bool:
     """The same for an inversion that the search has found. `cell` and `bin_` are those of all switches."""
     reach, others = max(1, _REACH // coverage.bin_size), ~carries[cell]
     one, other = _cells_at_the_ends(first, after, cell[others], bin_[others], reach)

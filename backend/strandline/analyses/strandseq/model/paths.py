@@ -19,6 +19,8 @@ _MB_PER_EXCHANGE = 25.0
 _BREAKPOINT_COST = 0.6
 _KNOWN_END_COST = 0.55
 """Not much less, since a translocated piece can pass for a known inversion."""
+_KNOWN_GAIN = 1e-4
+"""For each megabase. It breaks the tie between a known inversion and the few bins from its end to an exchange."""
 SAME_END = 2
 """In bins."""
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
@@ -190,7 +192,7 @@ def ground_states(
                     step += _KNOWN_END_COST if at_an_end else _BREAKPOINT_COST
                 if cost[run - 1, before] + step < cost[run, templates]:
                     cost[run, templates], came_from[run, templates] = cost[run - 1, before] + step, before
-            cost[run, templates] += 0.0 if known else misfit * length / _MB_PER_EXCHANGE
+            cost[run, templates] += length * (-_KNOWN_GAIN * (misfit > 0) if known else misfit / _MB_PER_EXCHANGE)
             cost[run, templates] += _BREAKPOINT_COST * (run == runs - 1 and misfit > 0)
     state = 0
     for templates in range(ploidy + 1):
