@@ -186,6 +186,14 @@ def test_exchanges_at_a_row_of_hotspots_are_all_in_the_strand_states():
     assert switches == pytest.approx(sum(len(experiment.exchanges(cell)) for cell in experiment), rel=0.03)
 
 
+def test_the_end_of_a_larger_clones_rearrangement_is_no_hotspot():
+    variants = [
+        Variant("chr1", 20 * MB, end * MB, "inv_h1", cells) for end, cells in ((45, range(35, 60)), (24, range(5)))
+    ]
+    result = strandline.strandseq(counts_of(Experiment(genome(10, 60), 60, variants, bin_size=200_000)))
+    assert passing(result)[["start", "end", "carriers"]].to_numpy().tolist() == [[20 * MB, 24 * MB, 5]]
+
+
 def test_exchanges_just_beside_an_inversion_make_no_second_one():
     inverted = [Variant(chrom, 20 * MB, 26 * MB, "inv_h1", range(60)) for chrom in genome(4, 60)]
     experiment = WithHotspots(genome(12, 60), 60, inverted, bin_size=200_000, chance=0.2, places_mb=(20,))

@@ -43,14 +43,20 @@ def test_one_library_alone_has_its_ploidy(ploidy):
     assert passing(result).empty
 
 
-@pytest.mark.parametrize(("ploidy", "most"), [(2, 0.25), (3, 0.22)])
-def test_background_is_not_taken_for_more_copies(ploidy, most):
-    background = np.linspace(most / 2, most, 16)
+@pytest.mark.parametrize("ploidy", [2, 3])
+def test_background_is_not_taken_for_more_copies_and_the_worst_libraries_are_dropped(ploidy):
+    background = np.r_[np.linspace(0.06, 0.11, 8), np.linspace(0.14, 0.22, 8)]
     result = strandline.strandseq(with_background(human(16, ploidy=ploidy, background=1e-4), background))
+    cells = result.cells.set_index("cell").loc[[f"cell{at}" for at in range(16)]]
     assert result.summary["ploidy"] == ploidy
-    assert result.cells["pass"].all()
-    alpha = result.cells.set_index("cell").alpha[[f"cell{at}" for at in range(16)]]
-    assert alpha.to_numpy() == pytest.approx(background, abs=0.02)
+    assert cells.reason.fillna("").tolist() == 8 * [""] + 8 * ["not strand-specific"]
+    assert cells.alpha[:8].to_numpy() == pytest.approx(background[:8], abs=0.01)
+
+
+def test_a_sample_with_too_much_background_is_told_so():
+    with pytest.raises(strandline.InputError, match="12% background") as refusal:
+        strandline.strandseq(with_background(human(12, ploidy=3), np.full(12, 0.16)))
+    assert refusal.value.code == "not-strand-specific"
 
 
 def test_five_copies_are_not_taken_for_three_with_background():

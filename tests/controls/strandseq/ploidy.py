@@ -8,9 +8,9 @@ import pandas as pd
 import strandline
 from strandline.analyses.strandseq.model.quality import TWO_CELLS
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB
+from tests.analyses.strandseq.helpers import MB, passing
 from tests.analyses.strandseq.real_cells import k562, k562_result, strayed, track, write_simulated, write_wide
-from tests.controls.harness import NUISANCE, PLANTED, at_least, at_most, control
+from tests.controls.harness import NOTHING, NUISANCE, PLANTED, at_least, at_most, control
 from tests.controls.strandseq.cells import CAUGHT, DRIFTING, caught
 
 FOUND, WRONG = "their changed arms found", "their arms given a wrong call, not left undecided"
@@ -51,59 +51,74 @@ def many_doublets(folder, seed):
     return caught(result, sums) | {"single cells with a passing call": (len(called), 32 - sums)}
 
 
-THROUGH_BACKGROUND = {
-    "samples refused": at_most(0.1),
-    "samples given another ploidy": at_most(0),
-    "cells dropped as two": at_most(0.01),
-    "cells with a passing call": at_most(0.01),
-}
-
-
 @control(
     "strandseq",
     NUISANCE,
-    "24 normal cells with one to four copies, and a mean background of 8% to 16%",
+    "24 normal cells with one to four copies, and a mean background of 6% to 14%",
     data=DRIFTING,
     quick=4,
     full=48,
-    expects=THROUGH_BACKGROUND,
+    expects={
+        "samples given another ploidy": at_most(0),
+        "cells dropped as two": at_most(0.01),
+        "cells that are kept and have a passing call": at_most(0.01),
+    },
 )
 def much_background(folder, seed):
-    ploidy, background = 1 + seed % 4, np.random.default_rng(1800 + seed).uniform(0.08, 0.16)
+    ploidy, background = 1 + seed % 4, np.random.default_rng(1800 + seed).uniform(0.06, 0.14)
     noise = {"bin_size": 500_000, "drift": REAL_DRIFT, "background": background, "seed": 1800 + seed}
     cells = write_simulated(folder / "cells.tsv", Experiment(GRCH38, 24, ploidy=ploidy, **noise))
-    try:
-        result = strandline.strandseq(cells, threads=1)
-    except strandline.InputError:
-        return dict.fromkeys(THROUGH_BACKGROUND, (0, 0)) | {"samples refused": (1, 1)}
+    result = strandline.strandseq(cells, threads=1)
+    called = result.sv_calls.query("filter == 'PASS'").cell.nunique()
     return {
-        "samples refused": (0, 1),
         "samples given another ploidy": (result.summary["ploidy"] != ploidy, 1),
         "cells dropped as two": (result.cells.reason.eq(TWO_CELLS).sum(), 24),
-        "cells with a passing call": (result.sv_calls.query("filter == 'PASS'").cell.nunique(), 24),
+        "cells that are kept and have a passing call": (called, result.cells["pass"].sum()),
     }
 
 
 @control(
     "strandseq",
     NUISANCE,
-    "24 cells with 4% to 24% of their reads moved to the other strand",
+    "24 cells with 3% to 21% of their reads moved to the other strand",
     data="Real K562 cells",
     quick=1,
     full=12,
-    expects={"megabases with the copies that the 81 clean cells show": at_least(0.95), "cells dropped": at_most(0.02)},
+    expects={
+        "megabases with the copies that the 81 clean cells show": at_least(0.95),
+        "cells with under 8% moved that are dropped": at_most(0.02),
+        "cells with over 14% that are": at_least(0.95),
+    },
 )
 def added_background(folder, seed):
     random, (bins, everyone) = np.random.default_rng(1900 + seed), k562()
-    reads = everyone[:, random.choice(everyone.shape[1], 24, replace=False)]
-    reads = strayed(reads, random.uniform(0.08, 0.16) * random.uniform(0.5, 1.5, 24), random)
+    moved = random.uniform(0.03, 0.21, 24)
+    reads = strayed(everyone[:, random.choice(everyone.shape[1], 24, replace=False)], moved, random)
     result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1)
     both = result.copy_number.merge(k562_result().copy_number, on=["chrom", "start"])
     same = both.copy_number_x == both.copy_number_y
+    dropped = ~result.cells.set_index("cell")["pass"][[f"cell{at}" for at in range(24)]].to_numpy()
     return {
         "megabases with the copies that the 81 clean cells show": (same.sum(), len(same)),
-        "cells dropped": ((~result.cells["pass"]).sum(), 24),
+        "cells with under 8% moved that are dropped": (dropped[moved < 0.08].sum(), (moved < 0.08).sum()),
+        "cells with over 14% that are": (dropped[moved > 0.14].sum(), (moved > 0.14).sum()),
     }
+
+
+@control(
+    "strandseq",
+    NOTHING,
+    "12 normal cells with four or five copies, at 20 to 40 reads per Mb",
+    data=DRIFTING,
+    quick=3,
+    full=60,
+    expects={"samples with a passing event that cells share": at_most(0.05)},
+)
+def shallow_polyploids(folder, seed):
+    noise = {"bin_size": 500_000, "drift": REAL_DRIFT, "reads_per_mb": (20, 40), "seed": 2000 + seed}
+    cells = write_simulated(folder / "cells.tsv", Experiment(GRCH38, 12, ploidy=4 + seed % 2, **noise))
+    events = passing(strandline.strandseq(cells, threads=1))
+    return {"samples with a passing event that cells share": ((events.carriers > 1).any(), 1)}
 
 
 @control(

@@ -22,24 +22,28 @@ from strandline.analyses.strandseq.model.ploidy import (
 from strandline.analyses.strandseq.model.quality import independent_chromosomes
 from strandline.contract.arrays import FloatArray, IntArray
 
-_LEVELS = CLEAN + 0.04 * np.arange(10)
 _WINDOW, _MOST_WINDOWS = 5_000_000, 75
 _SELDOM = 0.02
-_UNUSUAL = 0.1
-"""The share of libraries whose background or copies are unlike the sample's, and of regions without its ploidy."""
+_TURNS = 2
+
+_LEVELS = CLEAN + 0.04 * np.arange(10)
 _RARITY = special.softmax(-2 * np.log(_LEVELS))
 """A level twice as high is taken to be four times rarer."""
 _SPREAD = 0.4
-"""Of the log background among a sample's other libraries."""
+"""Of the log background among a sample's libraries."""
+_OWN_LEVEL, _OWN_PLOIDY, _OTHER_REGIONS = 0.1, 0.1, 0.1
+"""The shares of libraries whose background, or ploidy, is unlike the sample's; and of regions without that ploidy."""
 _AROUND = special.softmax(-((np.log(_LEVELS / _LEVELS[:, None]) / _SPREAD) ** 2) / 2, axis=1)
-_OF_LEVEL = (1 - _UNUSUAL) * _AROUND + _UNUSUAL * _RARITY
+_OF_LEVEL = (1 - _OWN_LEVEL) * _AROUND + _OWN_LEVEL * _RARITY
 """Shape (the sample's usual level, a cell's level)."""
-_TURNS = 3
 
 
 class _Guess(NamedTuple):
     evidence: float
     level: IntArray
+    """For each cell, a place in `_LEVELS`."""
+    typical: FloatArray
+    """For each cell, the probability that it has the sample's copies."""
 
 
 def fit_background(coverage: Coverage) -> FloatArray:
@@ -50,8 +54,9 @@ def fit_background(coverage: Coverage) -> FloatArray:
     draws = min(MOST_DRAWS, independent_chromosomes(watson, crick, coverage.bins.chromosome[first[kept]]))
     scores = _scores(watson, crick)
     # A chromosome's windows repeat one draw of strands.
-    scores *= draws / scores.shape[2]
-    guesses = (_in_turn(scores, ploidy, draws / scores.shape[2]) for ploidy in range(1, MOST_COPIES + 1))
+    weight = draws / scores.shape[2]
+    scores *= weight
+    guesses = (_in_turn(scores, ploidy, weight) for ploidy in range(1, MOST_COPIES + 1))
     return np.asarray(_LEVELS[max(guesses, key=lambda guess: guess.evidence).level])
 
 
@@ -74,19 +79,24 @@ def _scores(watson: FloatArray, crick: FloatArray) -> FloatArray:
 
 def _in_turn(scores: FloatArray, ploidy: int, weight: float) -> _Guess:
     """Start with `ploidy` in every window, each of which has this `weight`."""
-    cells, windows, numbers = np.arange(len(scores)), np.arange(scores.shape[2]), np.arange(1, MOST_COPIES + 1)
-    of_copies = weight * np.log((1 - _UNUSUAL) * (numbers == ploidy) + _UNUSUAL / MOST_COPIES)
-    copies, own = np.full(len(windows), ploidy), scores.sum(axis=2)
-    chances = np.array([1 - DOUBLED - _UNUSUAL, DOUBLED, *[_UNUSUAL / MOST_COPIES] * MOST_COPIES])
+    prior = weight * np.log((1 - _OTHER_REGIONS) * np.eye(MOST_COPIES)[ploidy - 1] + _OTHER_REGIONS / MOST_COPIES)
+    copies, throughout = np.full(scores.shape[2], ploidy), scores.sum(axis=2)
+    guess = _given_copies(scores, copies, throughout)
     for _ in range(_TURNS):
-        same, twice = (scores[:, :, windows, np.minimum(n * copies, MOST_COPIES) - 1].sum(axis=2) for n in (1, 2))
-        by_kind = np.dstack([same, twice, own])
-        most = by_kind.max(axis=(1, 2))
-        by_kind = np.exp(by_kind - most[:, None, None]) * chances
-        by_level = by_kind.sum(axis=2)
-        by_usual_level = np.log(by_level @ _OF_LEVEL.T).sum(axis=0) + np.log(_RARITY)
-        evidence = by_usual_level.max() + most.sum() + of_copies[copies - 1].sum()
-        level = (by_level * _OF_LEVEL[by_usual_level.argmax()]).argmax(axis=1)
-        like_the_sample = by_kind[cells, level, 0] / by_level[cells, level]
-        copies = (np.tensordot(like_the_sample, scores[cells, level], 1) + of_copies).argmax(axis=1) + 1
-    return _Guess(float(evidence), level)
+        by_window = np.tensordot(guess.typical, scores[np.arange(len(scores)), guess.level], 1)
+        copies = (by_window + prior).argmax(axis=1) + 1
+        guess = _given_copies(scores, copies, throughout)
+    return guess._replace(evidence=guess.evidence + prior[copies - 1].sum())
+
+
+def _given_copies(scores: FloatArray, copies: IntArray, throughout: FloatArray) -> _Guess:
+    """A cell has the sample's `copies` in each window, or twice those, or one number `throughout`."""
+    cells, windows = np.arange(len(scores)), np.arange(len(copies))
+    same, twice = (scores[:, :, windows, np.minimum(n * copies, MOST_COPIES) - 1].sum(axis=2) for n in (1, 2))
+    best = np.dstack([same, twice, throughout]).max(axis=(1, 2))[:, None]
+    # Shape (cells, levels), as a share of each cell's best fit.
+    typical = (1 - DOUBLED - _OWN_PLOIDY) * np.exp(same - best)
+    in_all = typical + DOUBLED * np.exp(twice - best) + _OWN_PLOIDY * np.exp(throughout - best[..., None]).mean(axis=2)
+    by_usual_level = np.log(in_all @ _OF_LEVEL.T).sum(axis=0) + np.log(_RARITY) + best.sum()
+    level = (in_all * _OF_LEVEL[by_usual_level.argmax()]).argmax(axis=1)
+    return _Guess(float(by_usual_level.max()), level, typical[cells, level] / in_all[cells, level])

@@ -10,8 +10,16 @@ from strandline.analyses.strandseq.model.bins import Counts
 from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins
-from strandline.analyses.strandseq.model.ploidy import CLEAN, DOUBLED, CopyNumber, copy_number
-from strandline.analyses.strandseq.model.quality import TOO_MANY_COPIES, Quality, check_cells, doublets
+from strandline.analyses.strandseq.model.ploidy import CLEAN, DOUBLED, MOST_COPIES, CopyNumber, copy_number
+from strandline.analyses.strandseq.model.quality import (
+    MOST_BACKGROUND,
+    NOT_STRAND_SPECIFIC,
+    TOO_MANY_COPIES,
+    TWO_CELLS,
+    Quality,
+    check_cells,
+    doublets,
+)
 from strandline.analyses.strandseq.model.statuses import MOST_HOMOLOGUES
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.progress import report_progress
@@ -60,7 +68,7 @@ def check_sample(counts: Counts, known: KnownBins, *, min_reads: float) -> Check
 
 
 def _single_cells(checked: Checked) -> Checked:
-    """Drop the wells with two cells; and all, if their strands show more copies than have strand states."""
+    """Drop the wells with two cells or much background; and all, if they show more copies than have strand states."""
     report_progress("Estimating copy number")
     original = originals(checked.counts, checked.passed, np.flatnonzero(checked.mask == Mask.NONE))
     distinct, row = np.unique(original, return_inverse=True)
@@ -69,17 +77,19 @@ def _single_cells(checked: Checked) -> Checked:
     of_all = numbers.of_bins(coverage.bins)
     of_single = copy_number(coverage, doubled=DOUBLED, presumed=numbers.ploidy).of_bins(coverage.bins)
     # Doublets can only have doubled the estimate. Any other difference is noise.
-    shares, why = doublets(coverage, np.where(of_all == 2 * of_single, of_single, of_all))
-    dropped, off_grid, reason = why[row] != "", checked.quality.off_grid.copy(), checked.quality.reason.copy()
-    off_grid[checked.passed], reason[checked.passed] = shares[row], why[row]
-    if dropped.any():
-        coverage = _coverage(checked, np.unique(original[~dropped]))
+    shares, two = doublets(coverage, np.where(of_all == 2 * of_single, of_single, of_all))
+    noisy = coverage.background > MOST_BACKGROUND
+    why, kept = np.select([noisy, two], [NOT_STRAND_SPECIFIC, TWO_CELLS], ""), ~(noisy | two)
+    # Seven copies have the inner shares of five with background, and leave hardly anything on a single strand.
+    too_fine = round(numbers.ploidy / (1 - 2 * np.median(coverage.background))) > MOST_COPIES
+    if kept.any() and not kept.all():
+        coverage = coverage.of_cells(kept)
         numbers = copy_number(coverage)
-    # Background brings the shares as close together as more copies would.
-    readable = numbers.ploidy / (1 - 2 * np.median(coverage.background)) < MOST_HOMOLOGUES + 1
-    if not readable:
-        reason[checked.passed] = TOO_MANY_COPIES
-    single = SingleCells(original[~dropped], coverage, numbers) if readable else None
+    if too_fine or numbers.ploidy > MOST_HOMOLOGUES:
+        why, kept = np.full(len(why), TOO_MANY_COPIES), np.zeros_like(kept)
+    off_grid, reason = checked.quality.off_grid.copy(), checked.quality.reason.copy()
+    off_grid[checked.passed], reason[checked.passed] = shares[row], why[row]
+    single = SingleCells(original[kept[row]], coverage, numbers) if kept.any() else None
     return replace(checked, quality=replace(checked.quality, off_grid=off_grid, reason=reason), single=single)
 
 

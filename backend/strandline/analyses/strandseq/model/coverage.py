@@ -1,6 +1,6 @@
 """The reads that the model sees: the cells that passed, in the bins that are not masked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -133,6 +133,9 @@ class Coverage:
         watson, crick = in_bins(self.watson, kept), in_bins(self.crick, kept)
         per_bin = self.exposure[kept], self.stretch[kept], self.copies[kept], self.known
         return Coverage(self.bins.take(kept), self.index[kept], self.bin_size, watson, crick, self.background, *per_bin)
+
+    def of_cells(self, kept: BoolArray) -> "Coverage":
+        return replace(self, watson=self.watson[kept], crick=self.crick[kept], background=self.background[kept])
 
     def windows(self, size: int) -> tuple[IntArray, FloatArray]:
         """Each window's first bin, and its exposure as a share of a whole window's."""

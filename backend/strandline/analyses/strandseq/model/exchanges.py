@@ -66,7 +66,7 @@ def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple
         too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0]]
         alone = event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1
         explained = alone and (free[event.first] or free[event.after] or too_long)
-        if not event.gained and at_a_hotspot(event.first, event.after, event.carries, coverage, *switched):
+        if not event.gained and at_a_hotspot(event, coverage, *switched):
             cells, explained = np.flatnonzero(event.carries), True
         if not (explained and sum(_turn_one_template(coverage, ground, cell, span) for cell in cells)):
             kept.append(event)

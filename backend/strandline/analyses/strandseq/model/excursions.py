@@ -28,22 +28,22 @@ class Excursions(NamedTuple):
     patchy: BoolArray
     """The cells with patchy background."""
     exchanged: Runs
-    """Those of the paths that a hotspot explains."""
+    """The runs of the paths that lie between two exchanges, one of them at a hotspot."""
 
 
 def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Excursions:
-    """`ground` are the states if every short excursion is an inversion.
+    """Tell the paths' inversions from pairs of exchanges. In `ground`, every short excursion is an inversion.
 
-    With λ switches per megabase, a human cell is
-    expected to have 3,000 λ × λ d / 2 pairs of exchanges that undo each other within d megabases. Its longest
-    inversion is the d at which that is 0.05, however much of the genome is analysed.
+    With λ switches per megabase, a human cell is expected to have 3,000 λ × λ d / 2 pairs of exchanges that undo each
+    other within d megabases. Its longest inversion is the d at which that is 0.05, however much of the genome is
+    analysed.
     """
     runs, bins, bin_mb = coverage.runs(path), len(coverage.bins), coverage.bin_size / 1e6
     neutral = st.CLASS_COPIES[runs.value] == coverage.ploidy[runs.stretch]
     later, inner = runs.continues, runs.inner
     later = later[neutral[later] & neutral[later - 1]]
     short = inner[neutral[inner] & (runs.value[inner] != st.GROUND_CLASS[ground[runs.cell[inner], runs.first[inner]]])]
-    explained = between_exchanges(coverage, runs, ground)
+    explained = between_exchanges(coverage, runs, later, ground)
     short = short[~explained[short]]
 
     per_bin = np.bincount(runs.cell[later], minlength=len(path)) / bins

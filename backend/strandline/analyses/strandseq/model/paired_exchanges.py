@@ -1,10 +1,13 @@
 """Where exchanges crowd, several cells have the same two by chance, and they look like an inversion that they share."""
 
+from functools import cache
+
 import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
+from strandline.analyses.strandseq.model.events import Event
 from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
 from strandline.contract.arrays import BoolArray, IntArray
 
@@ -13,50 +16,61 @@ MOST_CELLS_AT_A_HOTSPOT = 0.35
 _REACH, _HOTSPOT_P = 1_000_000, 0.001
 
 
-def between_exchanges(coverage: Coverage, runs: Runs, ground: IntArray) -> BoolArray:
+def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground: IntArray) -> BoolArray:
     """Which of the paths' `runs` end at a hotspot, and have both ends in no more cells than chance explains.
 
-    `ground` are the states if every short excursion is an inversion, so its switches are surely exchanges.
+    `switches` are the runs that begin with a change of strand alone. `ground` are the states if every short excursion
+    is an inversion, so its switches are surely exchanges.
     """
-    reach, length = max(1, _REACH // coverage.bin_size), (runs.after - runs.first) * coverage.bin_size
-    neutral, later = st.CLASS_COPIES[runs.value] == coverage.ploidy[runs.stretch], runs.continues
-    one_template = np.abs(st.CLASS_WATSON[runs.value[later]] - st.CLASS_WATSON[runs.value[later - 1]]) == 1
-    later = later[neutral[later] & neutral[later - 1] & one_template]
-    inner = later[:-1][np.diff(later) == 1]
-    inner = inner[(length[inner] > _REACH) & (length[inner] <= LONGEST_INVERSION_MB * 1e6)]
+    reach, length = _reach(coverage), (runs.after - runs.first) * coverage.bin_size
+    switches = switches[np.abs(st.CLASS_WATSON[runs.value[switches]] - st.CLASS_WATSON[runs.value[switches - 1]]) == 1]
+    between = np.intersect1d(switches, switches - 1)
+    between = between[(length[between] > _REACH) & (length[between] <= LONGEST_INVERSION_MB * 1e6)]
 
     states = coverage.runs(ground)
-    sure = np.sort(states.first[states.continues])
-    ends = np.column_stack([runs.first[inner], runs.after[inner]])
+    sure, ends = np.sort(states.first[states.continues]), np.column_stack([runs.first[between], runs.after[between]])
     crowd = (np.searchsorted(sure, ends + reach, side="right") - np.searchsorted(sure, ends - reach)).max(axis=1)
-    inner = inner[_is_crowded(crowd, len(sure), coverage)]
+    between = between[_is_crowded(crowd, len(sure), coverage)]
 
-    explained, cell, bin_ = np.zeros(len(length), dtype=bool), runs.cell[later], runs.first[later]
-    for run in inner:
-        one, other = _cells_at_the_ends(runs.first[run], runs.after[run], cell, bin_, reach)
-        explained[run] = _by_chance(len(one & other), len(one - other), len(other - one), len(ground))
+    in_order = switches[np.argsort(runs.first[switches])]
+    cell, bin_ = runs.cell[in_order], runs.first[in_order]
+
+    @cache
+    def is_chance(first: int, after: int) -> bool:
+        near = slice(*np.searchsorted(bin_, [first - reach, after + reach + 1]))
+        one, other = _cells_at_the_ends(first, after, cell[near], bin_[near], reach)
+        return _by_chance(len(one & other), len(one - other), len(other - one), len(ground))
+
+    explained = np.zeros(len(length), dtype=bool)
+    explained[between] = [is_chance(runs.first[run], runs.after[run]) for run in between]
     return explained
 
 
-def at_a_hotspot(
-    first: int, after: int, carries: BoolArray, coverage: Coverage, cell: IntArray, bin_: IntArray
-) -> bool:
-    """The same for an inversion that the search has found. `cell` and `bin_` are those of all switches."""
-    reach, others = max(1, _REACH // coverage.bin_size), ~carries[cell]
-    one, other = _cells_at_the_ends(first, after, cell[others], bin_[others], reach)
+def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: IntArray) -> bool:
+    """Whether other cells' switches crowd at an end, so that its carriers may just have an exchange at each.
+
+    `cell` and `bin_` are those of all switches.
+    """
+    carries = inversion.carries
+    others = ~carries[cell]
+    one, other = _cells_at_the_ends(inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage))
     alone = len(one - other), len(other - one)
     return bool(_is_crowded(np.max(alone), len(bin_), coverage)) and _by_chance(carries.sum(), *alone, len(carries))
 
 
+def _reach(coverage: Coverage) -> int:
+    return max(1, _REACH // coverage.bin_size)
+
+
 def _is_crowded(near: IntArray, switches: int, coverage: Coverage) -> BoolArray:
-    expected = switches * (2 * max(1, _REACH // coverage.bin_size) + 1) / len(coverage.bins)
+    expected = switches * (2 * _reach(coverage) + 1) / len(coverage.bins)
     return np.asarray((near > 0) & (special.pdtrc(np.maximum(near - 1, 0), expected) < _HOTSPOT_P))
 
 
 def _cells_at_the_ends(first: int, after: int, cell: IntArray, bin_: IntArray, reach: int) -> tuple[set[int], set[int]]:
     to_first, to_last = np.abs(bin_ - first), np.abs(bin_ - after)
     near = np.minimum(to_first, to_last) <= reach
-    return set(cell[near & (to_first <= to_last)]), set(cell[near & (to_first > to_last)])
+    return set(cell[near & (to_first <= to_last)].tolist()), set(cell[near & (to_first > to_last)].tolist())
 
 
 def _by_chance(both: int, one: int, other: int, cells: int) -> bool:
@@ -65,8 +79,7 @@ def _by_chance(both: int, one: int, other: int, cells: int) -> bool:
     The quieter end is given one switch more, since its rate is not known to be 0.
     """
     fewer, more = sorted((one, other))
-    # Where most cells switch, it is at the end of an inversion that they all have.
-    if both >= MOST_CELLS_AT_A_HOTSPOT * cells or 2 * more > cells:
+    if max(more, both) >= MOST_CELLS_AT_A_HOTSPOT * cells:
         return False
     neither = max(1, cells - both - one - other)
     return bool(special.pdtrc(max(0, both - 1), more * (fewer + 1) / neither) > _HOTSPOT_P)

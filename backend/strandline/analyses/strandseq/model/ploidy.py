@@ -24,10 +24,10 @@ CLEAN = 0.02
 DOUBLED = 0.1
 """Allowing for this share of doublets keeps the ploidy that of the single cells until nearly half are doublets."""
 MOST_DRAWS = 23
-"""Of strands. Errors do not average out over more chromosomes, or over hundreds of contigs."""
+"""The most independent chromosomes that count: errors do not average out over more, or over hundreds of contigs."""
 _DEPTH_CAN_OVERRULE = 5.0
 _DEPTH_SPREAD = 0.15
-CONVINCING = 8.0
+CONVINCING, _WEAK = 8.0, math.log(10)
 _SHORTEST_REGION = 5
 """In windows."""
 _PAIRS_AT_ONCE = 20_000
@@ -56,10 +56,7 @@ class CopyNumber:
 
 def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
     """For each bin, the copies of its region. A change too short to be a region is left to be found as a variant."""
-    smooth = np.empty(len(numbers.copies), dtype=np.int8)
-    for low, high in pairwise(numbers.windows.offsets):
-        best_path(numbers.copies[low:high] - 1, np.eye(MOST_COPIES), _SHORTEST_REGION / 2 - 0.1, smooth[low:high])
-    copies = np.append(smooth + 1, numbers.ploidy)[numbers.window_of(coverage.bins)].astype(np.int64)
+    copies = np.append(_regions(numbers), numbers.ploidy)[numbers.window_of(coverage.bins)].astype(np.int64)
     # The windows place a change only to a megabase. The same evidence, bin by bin, places it to a bin.
     depth = (coverage.watson.sum(axis=0) + coverage.crick.sum(axis=0)) / coverage.exposure
     by_depth, chromosome = depth / np.median(depth / copies), coverage.bins.chromosome
@@ -74,6 +71,19 @@ def regional_copies(coverage: Coverage, numbers: CopyNumber) -> IntArray:
         best = np.append(0, np.cumsum(votes[:, left - 1] - votes[:, right - 1])).argmax()
         copies[near] = np.where(near - near[0] < best, left, right)
     return copies
+
+
+def _regions(numbers: CopyNumber) -> IntArray:
+    """For each window, the copies of its region."""
+    smooth, ploidy = np.empty(len(numbers.copies), dtype=np.int8), numbers.ploidy
+    for low, high in pairwise(numbers.windows.offsets):
+        best_path(numbers.copies[low:high] - 1, np.eye(MOST_COPIES), _SHORTEST_REGION / 2 - 0.1, smooth[low:high])
+    copies = smooth.astype(np.int64) + 1
+    region = np.cumsum(np.diff(MOST_COPIES * numbers.windows.chromosome + smooth, prepend=-1) != 0)
+    support, depth = pd.DataFrame(np.c_[numbers.support, numbers.by_depth]).groupby(region).transform("median").values.T
+    # The strands of few or shallow cells can lean to another number over many megabases, so the depth has to agree.
+    nearer_the_ploidy = np.abs(depth - ploidy) < np.abs(depth - copies)
+    return np.where(nearer_the_ploidy & (support < _WEAK), ploidy, copies)
 
 
 def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2) -> CopyNumber:
@@ -132,13 +142,13 @@ def _of_all_cells(watson: FloatArray, crick: FloatArray, background: FloatArray,
 
 
 def share_variance(reads: FloatArray) -> FloatArray:
-    """Of a Watson share s, over s (1 - s)."""
+    """The variance of a Watson share s among so many reads, divided by s (1 - s)."""
     concentration = _concentration(reads)
     return np.asarray((concentration + reads) / (reads * (concentration + 1)))
 
 
 def _concentration(reads: FloatArray) -> FloatArray:
-    """Of the beta-binomial: the counts' dispersion at p = 0.7, and the imbalance that every library is allowed."""
+    """The beta-binomial's, from the counts' dispersion at p = 0.7 and the imbalance that every library is allowed."""
     return 1 / (1 / (2.3 * reads + 1) + 0.002)
 
 

@@ -14,6 +14,8 @@ from strandline.contract.parallel import map_chunks
 LOW_COVERAGE, NOT_STRAND_SPECIFIC = "low coverage", "not strand-specific"
 TWO_CELLS, TOO_MANY_COPIES = "two cells or tetraploid", "too many copies"
 LEAST_PURITY = 0.05
+MOST_BACKGROUND = 0.12
+"""Background varies along the genome. Beyond this, its peaks pass for exchanges."""
 _ENOUGH_CHROMOSOMES = 8
 _ENOUGH_IN_ALL = 10
 _LINKED, _FEWEST_TO_LINK, _MOST_TO_LINK = 0.9, 12, 2000
@@ -82,8 +84,8 @@ def independent_chromosomes(watson: FloatArray, crick: FloatArray, chromosome: I
     return int((~np.tril(np.abs(lean.T @ lean) > _LINKED, -1).any(axis=1)).sum())
 
 
-def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, TextArray]:
-    """The share of each library's genome whose strands need twice the `copies` of its bins, and why it is dropped.
+def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArray]:
+    """The share of each library's genome whose strands need twice the `copies` of its bins, and if it is two cells.
 
     N copies make the Watson share a multiple of 1 / N, and two cells in one well put half of the genome in between.
     So does a cell that has gained most of its chromosomes, which is therefore judged again by its own copies.
@@ -103,10 +105,7 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, TextArra
     if (ploidy != normal).any():
         off_share, two = _off_grid(watson, crick, ploidy, allowed, filled, chromosome)
     # If most cells seem to be two, it is the sample's copy numbers that are wrong.
-    two &= 2 * two.sum() <= len(two)
-    if (noisy := two & (own > allowed)).any():
-        noisy &= ~_off_grid(watson, crick, ploidy, own, filled, chromosome)[1]
-    return off_share, np.select([noisy, two], [NOT_STRAND_SPECIFIC, TWO_CELLS], "").astype(object)
+    return off_share, two & (2 * two.sum() <= len(two))
 
 
 def _off_grid(

@@ -6,12 +6,19 @@ import pandas as pd
 from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.exchanges import CENTROMERE, END
 from strandline.analyses.strandseq.model.masks import Mask
-from strandline.analyses.strandseq.model.quality import LOW_COVERAGE, NOT_STRAND_SPECIFIC, TOO_MANY_COPIES, TWO_CELLS
+from strandline.analyses.strandseq.model.quality import (
+    LOW_COVERAGE,
+    MOST_BACKGROUND,
+    NOT_STRAND_SPECIFIC,
+    TOO_MANY_COPIES,
+    TWO_CELLS,
+)
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 
 _NOISY = 0.25
+_FEWEST_FOR_A_PLOIDY = 4
 _MOST_DISAGREEMENT = 0.2
 _MOST_PHASE_ERROR, _LEAST_CONFIRMED = 0.15, 0.8
 _SHORTEST_DECIDED_MB = 1.0
@@ -51,8 +58,8 @@ def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here
         notify("low-coverage-cells", message, count=len(thin), level="warning")
     if mixed:
         message = (
-            f"Dropped {counted(len(mixed), 'cell')} with reads on both strands of every chromosome, "
-            f"which is not strand-specific: {listing(mixed)}."
+            f"Dropped {counted(len(mixed), 'cell')} with reads on both strands of every chromosome, or over "
+            f"{MOST_BACKGROUND:.0%} of them on the wrong one, which is not strand-specific: {listing(mixed)}."
         )
         notify("not-strand-specific-cells", message, count=len(mixed), level="warning")
     if two:
@@ -71,8 +78,7 @@ def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here
 def _too_many_copies(samples: list[str]) -> InputError:
     return InputError(
         f"The strand states of {listing(samples)} cannot be read: most of the genome looks like six or more copies. "
-        "That also happens with a few shallow libraries, with two cells in most wells, or when a fifth or more of "
-        "the reads lie on the wrong strand.",
+        "That also happens with a few shallow libraries, with much background, or with two cells in most wells.",
         code="too-many-copies",
         field="cells",
         hint="If the libraries are few and shallow, add cells or reads. Otherwise include only the clean ones.",
@@ -83,7 +89,8 @@ def _no_cell_left(checked: list[Checked], thin: int, mixed: int, min_reads: floa
     if mixed:
         return InputError(
             f"No cell shows strand-specific reads: {counted(mixed, 'cell has', 'cells have')} Watson and Crick reads "
-            "on every chromosome" + (f", and {thin:,} too few reads." if thin else "."),
+            f"on every chromosome, or over {MOST_BACKGROUND:.0%} background"
+            + (f", and {thin:,} too few reads." if thin else "."),
             code="not-strand-specific",
             field="cells",
             hint="Check that these are Strand-seq libraries, one cell to a file. If so, BrdU labelling or "
@@ -120,6 +127,8 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
             f"The sample is not diploid: most of its genome has {counted(ploidy, 'copy', 'copies')}. Variants are "
             "departures from the copies that most cells have of each region, which the table of copy number gives."
         )
+        if len(sample.distinct) < _FEWEST_FOR_A_PLOIDY:
+            message += " So few cells leave that unsure: an uneven library, or two cells in a well, can look the same."
         say("not-diploid", message)
     if sample.sex_chromosomes == "XY":
         say("male-karyotype", "X and Y have one copy each: a male karyotype, which is not reported as deletions.")
