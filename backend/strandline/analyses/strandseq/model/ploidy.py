@@ -27,7 +27,7 @@ MOST_DRAWS = 23
 """The most independent chromosomes that count: errors do not average out over more, or over hundreds of contigs."""
 _DEPTH_CAN_OVERRULE = 5.0
 _DEPTH_SPREAD = 0.15
-CONVINCING, _WEAK = 8.0, math.log(10)
+CONVINCING = 8.0
 _SHORTEST_REGION = 5
 """In windows."""
 _PAIRS_AT_ONCE = 20_000
@@ -83,7 +83,7 @@ def _regions(numbers: CopyNumber) -> IntArray:
     support, depth = pd.DataFrame(np.c_[numbers.support, numbers.by_depth]).groupby(region).transform("median").values.T
     # The strands of few or shallow cells can lean to another number over many megabases, so the depth has to agree.
     nearer_the_ploidy = np.abs(depth - ploidy) < np.abs(depth - copies)
-    return np.where(nearer_the_ploidy & (support < _WEAK), ploidy, copies)
+    return np.where(nearer_the_ploidy & (support < CONVINCING), ploidy, copies)
 
 
 def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2) -> CopyNumber:
