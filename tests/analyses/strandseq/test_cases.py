@@ -56,7 +56,7 @@ def test_libraries_that_are_not_strand_specific_end_the_run_plainly(tmp_path):
     cells = CASES / "strandseq" / "not_strand_specific.tsv"
     finished = strandline_command("strandseq", "--cells", cells, "--out", tmp_path / "out")
     assert finished.returncode == 2
-    assert "No cell shows strand-specific reads" in finished.stderr
+    assert "No cell is strand-specific enough" in finished.stderr
     assert not (tmp_path / "out").exists()
 
 

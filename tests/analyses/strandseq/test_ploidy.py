@@ -51,11 +51,13 @@ def test_background_is_not_taken_for_more_copies_and_the_worst_libraries_are_dro
     assert result.summary["ploidy"] == ploidy
     assert cells.reason.fillna("").tolist() == 8 * [""] + 8 * ["not strand-specific"]
     assert cells.alpha[:8].to_numpy() == pytest.approx(background[:8], abs=0.01)
+    assert cells.alpha[8:].to_numpy() == pytest.approx(background[8:], abs=0.04)
 
 
-def test_a_sample_with_too_much_background_is_told_so():
-    with pytest.raises(strandline.InputError, match="12% background") as refusal:
-        strandline.strandseq(with_background(human(12, ploidy=3), np.full(12, 0.16)))
+@pytest.mark.parametrize("share", [0.16, 0.2])
+def test_a_sample_with_too_much_background_is_told_so(share):
+    with pytest.raises(strandline.InputError, match="12% of the reads") as refusal:
+        strandline.strandseq(with_background(human(24, ploidy=3), np.full(24, share)))
     assert refusal.value.code == "not-strand-specific"
 
 

@@ -78,6 +78,8 @@ def build_result(run: Run) -> Result:
     if run.conditions:
         frames["cells"].insert(2, "group", np.array([*run.conditions.names, None], dtype=object)[run.conditions.group])
     if analysed:
+        dropped_for = np.concatenate([checked.quality.background for checked in run.checked])
+        frames["cells"]["alpha"] = np.fmax(frames["cells"]["alpha"].to_numpy(float), dropped_for)
         frames["cells"]["in_rates"] = exchanges.in_rates(frames["cells"])
         frames["sce_rates"] = exchanges.rates_table(frames["cells"], run.conditions)
         notices.about_limits(phased=phased)

@@ -29,13 +29,13 @@ _TURNS = 2
 _LEVELS = CLEAN + 0.04 * np.arange(10)
 _RARITY = special.softmax(-2 * np.log(_LEVELS))
 """A level twice as high is taken to be four times rarer."""
-_SPREAD = 0.4
-"""Of the log background among a sample's libraries."""
+_SPREADS = np.array([0.4, 0.1])[:, None, None]
+"""The log background of a sample's libraries varies by one of these."""
 _OWN_LEVEL, _OWN_PLOIDY, _OTHER_REGIONS = 0.1, 0.1, 0.1
 """The shares of libraries whose background, or ploidy, is unlike the sample's; and of regions without that ploidy."""
-_AROUND = special.softmax(-((np.log(_LEVELS / _LEVELS[:, None]) / _SPREAD) ** 2) / 2, axis=1)
-_OF_LEVEL = (1 - _OWN_LEVEL) * _AROUND + _OWN_LEVEL * _RARITY
-"""Shape (the sample's usual level, a cell's level)."""
+_AROUND = special.softmax(-((np.log(_LEVELS / _LEVELS[:, None]) / _SPREADS) ** 2) / 2, axis=2)
+_OF_LEVEL = (1 - _OWN_LEVEL) * np.vstack(list(_AROUND)) + _OWN_LEVEL * _RARITY
+"""Shape (each spread and usual level of the sample, a cell's level)."""
 
 
 class _Guess(NamedTuple):
@@ -97,6 +97,6 @@ def _given_copies(scores: FloatArray, copies: IntArray, throughout: FloatArray) 
     # Shape (cells, levels), as a share of each cell's best fit.
     typical = (1 - DOUBLED - _OWN_PLOIDY) * np.exp(same - best)
     in_all = typical + DOUBLED * np.exp(twice - best) + _OWN_PLOIDY * np.exp(throughout - best[..., None]).mean(axis=2)
-    by_usual_level = np.log(in_all @ _OF_LEVEL.T).sum(axis=0) + np.log(_RARITY) + best.sum()
+    by_usual_level = np.log(in_all @ _OF_LEVEL.T).sum(axis=0) + np.tile(np.log(_RARITY), len(_SPREADS)) + best.sum()
     level = (in_all * _OF_LEVEL[by_usual_level.argmax()]).argmax(axis=1)
     return _Guess(float(by_usual_level.max()), level, typical[cells, level] / in_all[cells, level])

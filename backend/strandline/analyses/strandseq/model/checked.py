@@ -1,5 +1,6 @@
 """What can be used of one sample: its masks, the cells that pass, and their copy number."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,7 +79,8 @@ def _single_cells(checked: Checked) -> Checked:
     of_single = copy_number(coverage, doubled=DOUBLED, presumed=numbers.ploidy).of_bins(coverage.bins)
     # Doublets can only have doubled the estimate. Any other difference is noise.
     shares, two = doublets(coverage, np.where(of_all == 2 * of_single, of_single, of_all))
-    noisy = coverage.background > MOST_BACKGROUND
+    noisy = ~two & (coverage.background > MOST_BACKGROUND)
+    excessive = np.where(noisy, coverage.background, np.nan)
     why, kept = np.select([noisy, two], [NOT_STRAND_SPECIFIC, TWO_CELLS], ""), ~(noisy | two)
     # Seven copies have the inner shares of five with background, and leave hardly anything on a single strand.
     too_fine = round(numbers.ploidy / (1 - 2 * np.median(coverage.background))) > MOST_COPIES
@@ -87,10 +89,10 @@ def _single_cells(checked: Checked) -> Checked:
         numbers = copy_number(coverage)
     if too_fine or numbers.ploidy > MOST_HOMOLOGUES:
         why, kept = np.full(len(why), TOO_MANY_COPIES), np.zeros_like(kept)
-    off_grid, reason = checked.quality.off_grid.copy(), checked.quality.reason.copy()
-    off_grid[checked.passed], reason[checked.passed] = shares[row], why[row]
+    quality, passed = deepcopy(checked.quality), checked.passed
+    quality.off_grid[passed], quality.background[passed], quality.reason[passed] = shares[row], excessive[row], why[row]
     single = SingleCells(original[kept[row]], coverage, numbers) if kept.any() else None
-    return replace(checked, quality=replace(checked.quality, off_grid=off_grid, reason=reason), single=single)
+    return replace(checked, quality=quality, single=single)
 
 
 def _coverage(checked: Checked, cells: IntArray) -> Coverage:

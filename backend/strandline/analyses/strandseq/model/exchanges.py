@@ -11,7 +11,7 @@ from strandline.analyses.strandseq.model.bins import Bins
 from strandline.analyses.strandseq.model.breakpoints import between_bins, strand_scores
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
-from strandline.analyses.strandseq.model.paired_exchanges import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot
+from strandline.analyses.strandseq.model.paired_exchanges import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot, at_one_spot
 from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states, path_weights
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.switches import REACH, recurrent_switches, switches_of
@@ -21,7 +21,6 @@ EXCHANGE, CENTROMERE, RECURRENT, END = "exchange", "centromere", "recurrent", "e
 _SEARCHED = 1_000_000
 _CLEAN = 0.25
 _CROWDED_P = 0.05
-_AT_ONE_SPOT = 0.8
 
 
 @dataclass(frozen=True)
@@ -199,9 +198,7 @@ def _rearrangements(switches: pd.DataFrame, coverage: Coverage, cells: int) -> t
     bins = switches["bin"].to_numpy()
     kept = np.zeros(len(sites), dtype=bool)
     for site, count in enumerate(sites["cells"]):
-        here = np.sort(bins[site_of == site])
-        at_one_spot = (np.searchsorted(here, here + 2, side="right") - np.arange(len(here))).max()
-        kept[site] = at_one_spot >= _AT_ONE_SPOT * (len(here) - by_chance) or count >= MOST_CELLS_AT_A_HOTSPOT * cells
+        kept[site] = at_one_spot(bins[site_of == site], by_chance) or count >= MOST_CELLS_AT_A_HOTSPOT * cells
     taken = np.append(kept, False)[site_of]
     # Fewer cells are enough if they switch in the very same bin.
     exact, site_of = recurrent_switches(switches[~taken], genome_mb, reach=min(REACH, coverage.bin_size // 2))

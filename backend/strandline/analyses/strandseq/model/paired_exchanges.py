@@ -12,7 +12,8 @@ from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
 from strandline.contract.arrays import BoolArray, IntArray
 
 MOST_CELLS_AT_A_HOTSPOT = 0.35
-"""A place where more switch is a rearrangement."""
+"""A place where more switch is listed as a rearrangement."""
+_AT_ONE_SPOT = 0.8
 _REACH, _HOTSPOT_P = 1_000_000, 0.001
 
 
@@ -38,8 +39,7 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
     @cache
     def is_chance(first: int, after: int) -> bool:
         near = slice(*np.searchsorted(bin_, [first - reach, after + reach + 1]))
-        one, other = _cells_at_the_ends(first, after, cell[near], bin_[near], reach)
-        return _by_chance(len(one & other), len(one - other), len(other - one), len(ground))
+        return _by_chance(*_cells_at_the_ends(first, after, cell[near], bin_[near], reach), len(ground))
 
     explained = np.zeros(len(length), dtype=bool)
     explained[between] = [is_chance(runs.first[run], runs.after[run]) for run in between]
@@ -53,9 +53,9 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     """
     carries = inversion.carries
     others = ~carries[cell]
-    one, other = _cells_at_the_ends(inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage))
-    alone = len(one - other), len(other - one)
-    return bool(_is_crowded(np.max(alone), len(bin_), coverage)) and _by_chance(carries.sum(), *alone, len(carries))
+    one, other, _ = _cells_at_the_ends(inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage))
+    crowded = _is_crowded(np.maximum(len(one), len(other)), len(bin_), coverage)
+    return bool(crowded) and _by_chance(one, other, carries.sum(), len(carries))
 
 
 def _reach(coverage: Coverage) -> int:
@@ -67,19 +67,34 @@ def _is_crowded(near: IntArray, switches: int, coverage: Coverage) -> BoolArray:
     return np.asarray((near > 0) & (special.pdtrc(np.maximum(near - 1, 0), expected) < _HOTSPOT_P))
 
 
-def _cells_at_the_ends(first: int, after: int, cell: IntArray, bin_: IntArray, reach: int) -> tuple[set[int], set[int]]:
+def at_one_spot(bins: IntArray, by_chance: float = 0.0) -> bool:
+    """Whether switches lie within a bin of one place, as a rearrangement's do. Some may be there `by_chance`."""
+    bins = np.sort(bins)
+    most = (np.searchsorted(bins, bins + 2, side="right") - np.arange(len(bins))).max(initial=0)
+    return bool(most >= _AT_ONE_SPOT * (len(bins) - by_chance))
+
+
+def _cells_at_the_ends(
+    first: int, after: int, cell: IntArray, bin_: IntArray, reach: int
+) -> tuple[IntArray, IntArray, int]:
+    """For each end, the switches of the cells that switch there alone; and how many cells switch at both."""
     to_first, to_last = np.abs(bin_ - first), np.abs(bin_ - after)
     near = np.minimum(to_first, to_last) <= reach
-    return set(cell[near & (to_first <= to_last)].tolist()), set(cell[near & (to_first > to_last)].tolist())
+    sides = near & (to_first <= to_last), near & (to_first > to_last)
+    both = np.intersect1d(cell[sides[0]], cell[sides[1]])
+    alone = [side & ~np.isin(cell, both) for side in sides]
+    one, other = (bin_[side][np.unique(cell[side], return_index=True)[1]] for side in alone)
+    return one, other, len(both)
 
 
-def _by_chance(both: int, one: int, other: int, cells: int) -> bool:
+def _by_chance(one: IntArray, other: IntArray, both: int, cells: int) -> bool:
     """If the two exchanges are independent, both × neither = only the one × only the other.
 
     The quieter end is given one switch more, since its rate is not known to be 0.
     """
-    fewer, more = sorted((one, other))
-    if max(more, both) >= MOST_CELLS_AT_A_HOTSPOT * cells:
+    fewer, more = sorted((one, other), key=len)
+    many = MOST_CELLS_AT_A_HOTSPOT * cells
+    if both >= many or 2 * len(more) > cells or (len(more) >= many and at_one_spot(more)):
         return False
-    neither = max(1, cells - both - one - other)
-    return bool(special.pdtrc(max(0, both - 1), more * (fewer + 1) / neither) > _HOTSPOT_P)
+    neither = max(1, cells - both - len(one) - len(other))
+    return bool(special.pdtrc(max(0, both - 1), len(more) * (len(fewer) + 1) / neither) > _HOTSPOT_P)

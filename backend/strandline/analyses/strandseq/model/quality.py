@@ -41,6 +41,8 @@ class Quality:
     """Near 1 / ploidy for a good library, and near 0 if both strands were sequenced everywhere."""
     off_grid: FloatArray
     """See `doublets`."""
+    background: FloatArray
+    """Of the libraries that are dropped for it; otherwise NaN."""
     reason: TextArray
     """Why the cell is dropped; empty if it passes."""
 
@@ -70,7 +72,7 @@ def check_cells(
         mixed[~thin].all() and chromosomes * (~thin).sum() >= _ENOUGH_IN_ALL
     )
     reason = np.select([thin, mixed & telling], [LOW_COVERAGE, NOT_STRAND_SPECIFIC], "").astype(object)
-    return Quality(median, purity, np.full(len(watson), np.nan), reason)
+    return Quality(median, purity, np.full(len(watson), np.nan), np.full(len(watson), np.nan), reason)
 
 
 def independent_chromosomes(watson: FloatArray, crick: FloatArray, chromosome: IntArray) -> int:
@@ -97,7 +99,8 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
     normal = np.rint(np.add.reduceat(copies, first) / np.diff(first, append=len(copies))).astype(np.int64)
     ploidy, chromosomes = np.tile(normal, (len(watson), 1)), independent_chromosomes(watson, crick, chromosome)
     # Two cells can pass for one with much background, so a library is allowed little more of it than the others have.
-    allowed = np.minimum(own, _NOISIER * np.median(own))
+    # One with too much is dropped anyway, and the question is only why.
+    allowed = np.where(own > MOST_BACKGROUND, own, np.minimum(own, _NOISIER * np.median(own)))
     off_share, two = _off_grid(watson, crick, ploidy, allowed, filled, chromosome)
     for cell in np.flatnonzero(two):
         expected = filled * normal * (watson[cell] + crick[cell]).sum() / (filled @ normal)

@@ -58,8 +58,9 @@ def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here
         notify("low-coverage-cells", message, count=len(thin), level="warning")
     if mixed:
         message = (
-            f"Dropped {counted(len(mixed), 'cell')} with reads on both strands of every chromosome, or over "
-            f"{MOST_BACKGROUND:.0%} of them on the wrong one, which is not strand-specific: {listing(mixed)}."
+            f"Dropped {counted(len(mixed), 'cell')} with reads on both strands of every chromosome, or with over "
+            f"{MOST_BACKGROUND:.0%} of the reads on the wrong strand: {listing(mixed)}. "
+            "In a sample that is not diploid, two cells in a well can look the same."
         )
         notify("not-strand-specific-cells", message, count=len(mixed), level="warning")
     if two:
@@ -88,13 +89,13 @@ def _too_many_copies(samples: list[str]) -> InputError:
 def _no_cell_left(checked: list[Checked], thin: int, mixed: int, min_reads: float) -> InputError:
     if mixed:
         return InputError(
-            f"No cell shows strand-specific reads: {counted(mixed, 'cell has', 'cells have')} Watson and Crick reads "
-            f"on every chromosome, or over {MOST_BACKGROUND:.0%} background"
+            f"No cell is strand-specific enough: {counted(mixed, 'cell has', 'cells have')} Watson and Crick reads "
+            f"on every chromosome, or over {MOST_BACKGROUND:.0%} of the reads on the wrong strand"
             + (f", and {thin:,} too few reads." if thin else "."),
             code="not-strand-specific",
             field="cells",
             hint="Check that these are Strand-seq libraries, one cell to a file. If so, BrdU labelling or "
-            "the removal of the new strand has failed.",
+            "the removal of the new strand was incomplete.",
         )
     if not any((sample.mask == Mask.NONE).any() for sample in checked):
         return InputError(

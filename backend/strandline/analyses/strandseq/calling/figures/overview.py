@@ -52,7 +52,8 @@ def copy_number(result: Result, *, sample: SampleControl = None) -> go.Figure:
 @figure("Cell quality")
 def cell_quality(result: Result) -> go.Figure:
     """Purity says how far a cell's reads keep to one strand. Over a whole genome it is near 0.5 in a good diploid
-    library and 0.33 in a triploid one; below the line, the library failed. Click a cell to see its karyogram.
+    library and 0.33 in a triploid one; below the line, the library failed. One above it that is not strand-specific
+    has too many reads on the wrong strand. Click a cell to see its karyogram.
     """
     cells = result.table("cells")
     verdict = cells["reason"].fillna("passed")

@@ -115,7 +115,7 @@ TABLES = {
             "searched_mb": ("DNA searched (Mb)", "The length in which an exchange would count, times its copies."),
             "m": ("Depth", "Reads expected in an average bin with two copies."),
             "p": ("Dispersion p", "The counts' mean over their variance; 1 would be Poisson."),
-            "alpha": ("Background", "The share of reads on the wrong strand."),
+            "alpha": ("Background", "The share of reads on the wrong strand; roughly, if dropped for it."),
             "tau": ("Drift", "The relative spread of depth over 5 Mb that calls allow for, beyond counting noise."),
             "tau_broad": ("Broad drift", "The part of that which does not average out over a chromosome."),
             "tau_fine": (
