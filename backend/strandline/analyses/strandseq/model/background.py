@@ -48,15 +48,14 @@ class _Guess(NamedTuple):
 
 def fit_background(coverage: Coverage) -> FloatArray:
     """For each cell, one of `_LEVELS`. It is `CLEAN` unless the strands show more."""
-    first, filled = coverage.windows(_WINDOW)
-    kept = np.flatnonzero(filled >= min(0.5, filled.max()))
-    watson, crick = (sums[:, kept] for sums in coverage.strand_sums(first))
-    draws = min(MOST_DRAWS, independent_chromosomes(watson, crick, coverage.bins.chromosome[first[kept]]))
+    windows, _, watson, crick = coverage.filled_windows(_WINDOW)
+    draws = min(MOST_DRAWS, independent_chromosomes(watson, crick, windows.chromosome))
     scores = _scores(watson, crick)
     # A chromosome's windows repeat one draw of strands.
     weight = draws / scores.shape[2]
     scores *= weight
-    guesses = (_in_turn(scores, ploidy, weight) for ploidy in range(1, MOST_COPIES + 1))
+    throughout = scores.sum(axis=2)
+    guesses = (_in_turn(scores, throughout, ploidy, weight) for ploidy in range(1, MOST_COPIES + 1))
     return np.asarray(_LEVELS[max(guesses, key=lambda guess: guess.evidence).level])
 
 
@@ -77,10 +76,10 @@ def _scores(watson: FloatArray, crick: FloatArray) -> FloatArray:
     return scores
 
 
-def _in_turn(scores: FloatArray, ploidy: int, weight: float) -> _Guess:
+def _in_turn(scores: FloatArray, throughout: FloatArray, ploidy: int, weight: float) -> _Guess:
     """Start with `ploidy` in every window, each of which has this `weight`."""
     prior = weight * np.log((1 - _OTHER_REGIONS) * np.eye(MOST_COPIES)[ploidy - 1] + _OTHER_REGIONS / MOST_COPIES)
-    copies, throughout = np.full(scores.shape[2], ploidy), scores.sum(axis=2)
+    copies = np.full(scores.shape[2], ploidy)
     guess = _given_copies(scores, copies, throughout)
     for _ in range(_TURNS):
         by_window = np.tensordot(guess.typical, scores[np.arange(len(scores)), guess.level], 1)

@@ -148,6 +148,13 @@ class Coverage:
         )
         return watson, crick
 
+    def filled_windows(self, size: int) -> tuple[Bins, FloatArray, FloatArray, FloatArray]:
+        """The windows that are half filled, or else the fullest; how far they are; their Watson and Crick reads."""
+        first, filled = self.windows(size)
+        kept = np.flatnonzero(filled >= min(0.5, filled.max()))
+        watson, crick = (sums[:, kept] for sums in self.strand_sums(first))
+        return self.bins.merged(first).take(kept), filled[kept], watson, crick
+
     def runs(self, values: IntArray, cuts: tuple[IntArray, IntArray] | None = None) -> Runs:
         """The runs in `values` (cells, bins). A run also begins at each (cell, bin) of `cuts`."""
 

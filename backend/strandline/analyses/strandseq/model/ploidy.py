@@ -88,12 +88,10 @@ def _regions(numbers: CopyNumber) -> IntArray:
 
 def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2) -> CopyNumber:
     """A share of the libraries may have `doubled` copies. The ploidy is the `presumed` one if the evidence is weak."""
-    first, filled = coverage.windows(WINDOW)
-    kept = np.flatnonzero(filled >= min(0.5, filled.max()))
-    watson, crick = (sums[:, kept] for sums in coverage.strand_sums(first))
+    usable, filled, watson, crick = coverage.filled_windows(WINDOW)
     scores = _of_all_cells(watson, crick, coverage.background, doubled)
-    windows = _whole_windows(coverage.bins.merged(first).take(kept), coverage.bin_size)
-    by_strands, depth = scores.argmax(axis=1) + 1, (watson + crick).sum(axis=0) / filled[kept]
+    windows = _whole_windows(usable, coverage.bin_size)
+    by_strands, depth = scores.argmax(axis=1) + 1, (watson + crick).sum(axis=0) / filled
     ploidy = _ploidy(scores, depth, windows.chromosome, presumed)
     typical = depth[by_strands == ploidy] if (by_strands == ploidy).any() else depth
     by_depth = ploidy * depth / max(np.median(typical), 1e-9)
