@@ -81,7 +81,7 @@ def test_a_sample_with_too_many_copies_is_refused_and_spares_the_others(ploidy):
     result = strandline.strandseq(pd.concat([many, counts_of(Experiment(genome(20, 40), 10, seed=2), "two")]))
     assert result.cells.groupby("sample")["pass"].sum().to_dict() == {"many": 0, "two": 10}
     assert {"too-many-copies", "sample-failed"} <= set(codes(result))
-    assert "Too many copies" in [trace.name for trace in result.figure("cell_quality").data]
+    assert [trace.name for trace in result.figure("cell_quality").data] == ["Passed", "Too many copies"]
 
 
 def test_tetraploid_cells_on_one_chromosome_are_seldom_taken_for_doublets():
