@@ -194,11 +194,22 @@ def test_the_end_of_a_larger_clones_rearrangement_is_no_hotspot():
     assert passing(result)[["start", "end", "carriers"]].to_numpy().tolist() == [[20 * MB, 24 * MB, 5]]
 
 
-def test_exchanges_just_beside_an_inversion_make_no_second_one():
+@pytest.mark.parametrize("places_mb", [(20,), (26,), (20, 26), (20, 23, 26)])
+def test_exchanges_just_beside_an_inversion_make_no_second_one(places_mb):
     inverted = [Variant(chrom, 20 * MB, 26 * MB, "inv_h1", range(60)) for chrom in genome(4, 60)]
-    experiment = WithHotspots(genome(12, 60), 60, inverted, bin_size=200_000, chance=0.2, places_mb=(20,))
+    experiment = WithHotspots(genome(12, 60), 60, inverted, bin_size=200_000, chance=0.2, places_mb=places_mb)
     events = passing(strandline.strandseq(counts_of(experiment)))
-    assert events[["start", "end"]].to_numpy().tolist() == 4 * [[20 * MB, 26 * MB]]
+    inversions = events[events.status.str.startswith("inv")]
+    assert inversions[["start", "end"]].to_numpy().tolist() == 4 * [[20 * MB, 26 * MB]]
+    assert events.carriers.drop(inversions.index).sum() <= 1
+
+
+@pytest.mark.parametrize(("start", "end"), [(26, 30), (23, 26), (17, 20)])
+def test_a_few_cells_may_have_an_inversion_that_ends_where_that_of_the_others_does(start, end):
+    spans = (20, 26, range(8, 60)), (start, end, range(8))
+    variants = [Variant("chr1", low * MB, high * MB, "inv_h1", cells) for low, high, cells in spans]
+    result = strandline.strandseq(counts_of(Experiment(genome(8, 60), 60, variants, bin_size=200_000)))
+    assert sorted((passing(result)[["start", "end"]] // MB).to_numpy().tolist()) == sorted([[20, 26], [start, end]])
 
 
 def test_an_inversion_in_all_cells_stays_between_two_hotspots():

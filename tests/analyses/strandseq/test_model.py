@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from strandline.analyses.strandseq.model import statuses as st
+from strandline.analyses.strandseq.model.coverage import Runs
+from strandline.analyses.strandseq.model.excursions import known_inversions
 from strandline.analyses.strandseq.model.likelihood import (
     FULL,
     QUICK,
@@ -19,6 +21,7 @@ from strandline.analyses.strandseq.model.paths import (
     best_path,
     copy_path,
     ground_states,
+    none_known,
     path_weights,
 )
 from strandline.analyses.strandseq.model.scan import FRACTIONS, promising_windows
@@ -164,25 +167,34 @@ def test_ground_state_tells_exchanges_from_variants(runs, templates):
     lengths = [megabases for _, megabases in runs]
     path = np.repeat([st.CLASSES.index(copies) for copies, _ in runs], lengths).astype(np.int8)
     ground = np.zeros_like(path)
-    ground_states(path, np.zeros(len(path), bool), 2, 1.0, LONGEST_INVERSION_MB, ground)
+    ground_states(path, none_known(len(path)), 2, 1.0, LONGEST_INVERSION_MB, ground)
     assert ground.tolist() == np.repeat(templates, lengths).tolist()
+
+
+def inverted_in_others(bins, *spans):
+    first, after = np.array(spans).T
+    cell, both_strands = np.arange(len(spans)), np.full(len(spans), st.CLASSES.index((1, 1)))
+    return known_inversions(Runs(cell, first, after, both_strands, 0 * cell), np.full((len(spans), bins), st.WW))
 
 
 def test_overlapping_inversions_of_other_cells_make_no_longer_one_of_two_exchanges():
     templates = np.repeat([2, 1, 2], [30, 24, 30])
     path = np.array([st.CLASSES.index((copies, 2 - copies)) for copies in templates], np.int8)
-    ground_states(path, np.ones(len(path), bool), 2, 1.0, LONGEST_INVERSION_MB, ground := np.zeros_like(path))
+    known = inverted_in_others(len(path), (20, 32), (32, 44), (44, 56))
+    ground_states(path, known, 2, 1.0, LONGEST_INVERSION_MB, ground := np.zeros_like(path))
     assert ground.tolist() == templates.tolist()
 
 
-@pytest.mark.parametrize("exchange", [60, 90, 110, 140, 170, 200])
+@pytest.mark.parametrize("exchange", [60, 90, 98, 99, 101, 102, 110, 140, 158, 159, 161, 162, 170, 200])
 @pytest.mark.parametrize("homologue", [0, 1])
 def test_an_exchange_in_or_beside_an_inversion_that_cells_share_keeps_its_place(exchange, homologue):
     bins, templates = np.arange(300), np.ones((2, 300), dtype=bool)
     templates[homologue, exchange:] = False
     watson = (templates[0] ^ ((bins >= 100) & (bins < 160))).astype(int) + templates[1]
     path = np.array([st.CLASSES.index((copies, 2 - copies)) for copies in watson], np.int8)
-    ground_states(path, (bins >= 98) & (bins < 162), 2, 0.2, LONGEST_INVERSION_MB, ground := np.zeros_like(path))
+    ground_states(
+        path, inverted_in_others(300, (100, 160)), 2, 0.2, LONGEST_INVERSION_MB, ground := np.zeros_like(path)
+    )
     assert ground.tolist() == templates.sum(axis=0).tolist()
 
 

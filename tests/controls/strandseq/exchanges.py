@@ -261,6 +261,32 @@ def neighbouring_hotspots(folder, seed):
 @control(
     "strandseq",
     NUISANCE,
+    "A germline inversion of 1 to 10 Mb with a hotspot at one or both ends, where 5% to 25% of cells have an exchange",
+    data=DRIFTING,
+    quick=2,
+    full=30,
+    expects={"inversions found": at_least(0.95), "with a second passing event": at_most(0.05)},
+)
+def hotspots_at_an_inversion(folder, seed):
+    random = np.random.default_rng(1500 + seed)
+    start, end, cells = 20 + random.random(), random.uniform(22, 30), random.integers(30, 121)
+    status, size = random.choice(["inv_h1", "inv_hom"], p=[0.7, 0.3]), int(random.choice([100_000, 200_000]))
+    inverted = [Variant(chrom, int(start * MB), int(end * MB), status, range(cells)) for chrom in genome(4, 60)]
+    hot = {"chance": random.uniform(0.05, 0.25), "places_mb": [(start, end), (start,), (start, end), (end,)][seed % 4]}
+    experiment = WithHotspots(genome(8, 60), cells, inverted, bin_size=size, drift=REAL_DRIFT, seed=1500 + seed, **hot)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    events = events[events.chrom.isin(genome(4, 60))]
+    same_ends = (events[["start", "end"]] / MB - [start, end]).abs().max(axis=1) < 0.5
+    found = events[same_ends & (events.status == status.replace("h1", "het"))].drop_duplicates("chrom")
+    return {
+        "inversions found": (len(found), 4),
+        "with a second passing event": (events.drop(found.index).chrom.nunique(), 4),
+    }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
     "Three or four hotspots within 10 Mb, each with an exchange in 10% to 30% of 30 to 150 cells",
     data=DRIFTING,
     quick=2,

@@ -12,7 +12,7 @@ from strandline.analyses.strandseq.model.breakpoints import between_bins, strand
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
 from strandline.analyses.strandseq.model.paired_exchanges import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot, at_one_spot
-from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states, path_weights
+from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states, none_known, path_weights
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.switches import REACH, recurrent_switches, switches_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
@@ -133,12 +133,12 @@ def _without_lost_copies(genome: Genome, losses: list[Event]) -> IntArray:
     for loss in losses:
         stretch, copies = np.searchsorted(coverage.edges, loss.first, side="right") - 1, st.STATUSES[loss.status].copies
         span = slice(*coverage.edges[stretch : stretch + 2])
-        path, shared = np.empty(span.stop - span.start, np.int8), np.zeros(span.stop - span.start, bool)
+        path, known = np.empty(span.stop - span.start, np.int8), none_known(span.stop - span.start)
         for cell in np.flatnonzero(loss.called(genome.rules)).tolist():
             weights = path_weights(fit.p[cell], fit.background[cell], copies)
             w, c, longest = coverage.watson[cell, span], coverage.crick[cell, span], fit.longest_inversion_mb[cell]
             copy_path(w, c, fit.expected(cell, span), *weights, copies, SWITCH_COST, path)
-            ground_states(path, shared, copies, coverage.bin_size / 1e6, longest, ground[cell, span])
+            ground_states(path, known, copies, coverage.bin_size / 1e6, longest, ground[cell, span])
     return ground
 
 

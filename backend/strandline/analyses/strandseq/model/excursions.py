@@ -4,12 +4,12 @@ of exchanges, and on whether other cells have both ends too."""
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.paired_exchanges import between_exchanges
-from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END, Known
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.intervals import within
 
@@ -21,8 +21,8 @@ _BY_CHANCE = 0.05
 
 
 class Excursions(NamedTuple):
-    shared: BoolArray
-    """The bins in which several cells make the same excursion."""
+    known: Known
+    """The excursions that several cells make alike."""
     longest_mb: FloatArray
     """Each cell's longest inversion of its own."""
     patchy: BoolArray
@@ -58,15 +58,15 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Ex
     of_one_end = np.where((runs.after - runs.first)[short] > SAME_END, np.maximum(0, at_an_end - others - 1), 0)
     by_chance = np.maximum((per_bin**2).sum() * slack**2, of_one_end * per_bin.mean() * slack) / 2
     common = short[(others > 0) & (len(short) * special.pdtrc(np.maximum(others - 1, 0), by_chance) < _BY_CHANCE)]
-    first, after = (runs.first[common] - SAME_END).clip(min=0), (runs.after[common] + SAME_END).clip(max=bins)
-    shared = np.cumsum(np.bincount(first, minlength=bins + 1) - np.bincount(after, minlength=bins + 1))[:-1] > 0
+    known = known_inversions(Runs(*(column[common] for column in runs)), ground)
+    shared = known.shared
     # Within an inversion that cells do share, an exchange at a hotspot takes its place as any other does.
     explained &= ~shared[(runs.first + runs.after) // 2]
     exchanged = Runs(*(column[explained] for column in runs))
 
     if np.median(coverage.copies) == 1:
         # With a single homologue every exchange undoes the one before, and nothing is left to tell an inversion by.
-        return Excursions(shared, np.full(len(path), bin_mb / 10), np.zeros(len(path), dtype=bool), exchanged)
+        return Excursions(known, np.full(len(path), bin_mb / 10), np.zeros(len(path), dtype=bool), exchanged)
     # Patches of background make brief excursions by the dozen, so the rate is taken from lasting switches alone.
     lasting, own = (runs.after - runs.first) * bin_mb >= BRIEF_MB, ~shared[runs.first]
     # Nor do those count that many cells make in one place.
@@ -79,7 +79,23 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Ex
     brief = np.bincount(runs.cell[short[own[short] & ~lasting[short]]], minlength=len(path))
     patchy = special.pdtrc(np.maximum(brief - 1, 0), 2 * pairs_per_mb * BRIEF_MB + 1) < _PATCHY_P
     longest = np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
-    return Excursions(shared, np.maximum(patchy * BRIEF_MB, longest), patchy, exchanged)
+    return Excursions(known, np.maximum(patchy * BRIEF_MB, longest), patchy, exchanged)
+
+
+def known_inversions(common: Runs, ground: IntArray) -> Known:
+    """From the `common` excursions, which are inner runs of the paths."""
+    cells, bins = ground.shape
+    before, behind = ground[common.cell, common.first - 1], ground[common.cell, common.after]
+    # With an exchange at an end the dose is a guess, so such a run counts only for where the inversions are.
+    dose = np.abs(st.CLASS_WATSON[common.value] - st.WATSON_TEMPLATES[before]) * (before == behind)
+    steps = np.zeros((bins + 1, st.MOST_HOMOLOGUES + 1))
+    np.add.at(steps, (common.first, dose), 1)
+    np.add.at(steps, (common.after, dose), -1)
+    carriers = steps.cumsum(axis=0)[:-1]
+    nearby = ndimage.maximum_filter1d(carriers, 2 * SAME_END + 1, axis=0)
+    ends = np.bincount(np.append(common.first, common.after), minlength=bins) > 0
+    at_an_end = ndimage.maximum_filter1d(ends, 2 * SAME_END + 1)
+    return Known(nearby.sum(axis=1) > 0, at_an_end, (carriers - nearby[:, 1:].max(axis=1, keepdims=True) / 2) / cells)
 
 
 def _cells_alike(cell: IntArray, first: IntArray, after: IntArray) -> IntArray:

@@ -19,8 +19,10 @@ from strandline.analyses.strandseq.model.own_ploidy import own_copies
 from strandline.analyses.strandseq.model.paths import (
     LONGEST_INVERSION_MB,
     SWITCH_COST,
+    Known,
     copy_paths,
     grounds_of_cells,
+    none_known,
     path_weights,
 )
 from strandline.analyses.strandseq.model.quality import independent_chromosomes
@@ -104,16 +106,16 @@ def fit_cells(coverage: Coverage) -> Fit:
     seen, expected, stepped = np.stack(by_window, axis=1)
     depth, p, background, gc_slope, by_gc, _ = map(np.array, zip(*fitted, strict=True))
 
-    def find_grounds(shared: BoolArray, longest: FloatArray) -> None:
+    def find_grounds(known: Known, longest: FloatArray) -> None:
         def of_some(some: slice) -> None:
-            ground[some] = grounds_of_cells(path[some], shared, coverage.edges, coverage.ploidy, bin_mb, longest[some])
+            ground[some] = grounds_of_cells(path[some], known, coverage.edges, coverage.ploidy, bin_mb, longest[some])
 
         list(map_chunks(of_some, some_cells(cells)))
 
     bin_mb = coverage.bin_size / 1e6
-    find_grounds(np.zeros(len(exposure), dtype=bool), np.full(cells, LONGEST_INVERSION_MB))
-    shared, longest, patchy, exchanged = judge_excursions(coverage, path, ground)
-    find_grounds(shared, longest)
+    find_grounds(none_known(len(exposure)), np.full(cells, LONGEST_INVERSION_MB))
+    known, longest, patchy, exchanged = judge_excursions(coverage, path, ground)
+    find_grounds(known, longest)
     for cell, first, after, shown, stretch in zip(*exchanged, strict=True):
         ground[cell, first:after] = st.FIRST_GROUND[coverage.ploidy[stretch]] + st.CLASS_WATSON[shown]
     by_gc = depth[:, None] * by_gc

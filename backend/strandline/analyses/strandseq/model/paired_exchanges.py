@@ -1,5 +1,6 @@
 """Where exchanges crowd, several cells have the same two by chance, and they look like an inversion that they share."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,8 +8,8 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
-from strandline.analyses.strandseq.model.events import Event
-from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
+from strandline.analyses.strandseq.model.events import PASS, SINGLE_CELL_INVERSION, Event, spans_of
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END
 from strandline.contract.arrays import BoolArray, IntArray
 
 MOST_CELLS_AT_A_HOTSPOT = 0.35
@@ -56,6 +57,32 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     one, other, _ = _cells_at_the_ends(inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage))
     crowded = _is_crowded(np.maximum(len(one), len(other)), len(bin_), coverage)
     return bool(crowded) and _by_chance(one, other, carries.sum(), len(carries))
+
+
+def without_echoes(events: list[Event], coverage: Coverage, ground: IntArray) -> list[Event]:
+    """Filter the inversions that end where a commoner one does, if the exchanges nearby would explain their carriers.
+
+    A cell switches at that end anyway, so one exchange makes the other end. With an exchange at each end of the
+    commoner inversion, a cell seems to have another dose of it.
+    """
+    states, spans = coverage.runs(ground), spans_of(events)
+    cell, bin_ = states.cell[states.continues], states.first[states.continues]
+    inverted = np.array([event.carries.sum() * (not event.gained) for event in events])
+
+    def is_echo(event: Event, carriers: int) -> bool:
+        meets = np.abs(spans[inverted > carriers, :, None] - [event.first, event.after]) <= SAME_END
+        if not (carriers and event.filter == PASS and meets.any()):
+            return False
+        others = ~event.carries[cell]
+        one, other, _ = _cells_at_the_ends(event.first, event.after, cell[others], bin_[others], _reach(coverage))
+        if (meets[:, 0, 0] & meets[:, 1, 1]).any():
+            return _by_chance(one, other, carriers, len(ground))
+        return bool(special.pdtrc(carriers - 1, len(one) + len(other)) > _HOTSPOT_P)
+
+    return [
+        replace(event, filter=SINGLE_CELL_INVERSION) if is_echo(event, carriers) else event
+        for event, carriers in zip(events, inverted, strict=True)
+    ]
 
 
 def _reach(coverage: Coverage) -> int:

@@ -1,5 +1,7 @@
 """Two passes of Viterbi along one cell: the copies that its reads show, then the templates that it inherited."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from strandline.analyses.strandseq.model.statuses import (
@@ -7,6 +9,7 @@ from strandline.analyses.strandseq.model.statuses import (
     CLASS_CRICK,
     CLASS_WATSON,
     FIRST_GROUND,
+    MOST_HOMOLOGUES,
     quick_weights,
 )
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
@@ -19,12 +22,27 @@ _MB_PER_EXCHANGE = 25.0
 _BREAKPOINT_COST = 0.6
 _KNOWN_END_COST = 0.55
 """Not much less, since a translocated piece can pass for a known inversion."""
-_KNOWN_GAIN = 1e-4
-"""For each megabase. It breaks the tie between a known inversion and the few bins from its end to an exchange."""
+_TIE_BREAK = 1e-4
 SAME_END = 2
 """In bins."""
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
 """The length at which `ground_states` charges the same for an inverted homologue as for two exchanges."""
+
+
+class Known(NamedTuple):
+    """The inversions that cells share."""
+
+    shared: BoolArray
+    """The bins in them, or within `SAME_END` of them."""
+    at_an_end: BoolArray
+    """The bins that begin about where one of them begins or ends."""
+    usual: FloatArray
+    """Shape (bins, inverted homologues): the share of cells with that many, less half of the most carriers nearby.
+    So it is positive for an inversion's own bins and dose, and negative just beside it and for any other dose."""
+
+
+def none_known(bins: int) -> Known:
+    return Known(np.zeros(bins, dtype=bool), np.zeros(bins, dtype=bool), np.zeros((bins, MOST_HOMOLOGUES + 1)))
 
 
 def path_weights(p: float, background: float, ploidy: int, *, may_sag: bool = False) -> tuple[FloatArray, IntArray]:
@@ -135,33 +153,31 @@ def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
 
 
 @kernel
-def _all_of(flags: BoolArray, first: int, after: int) -> bool:
-    return bool(flags[max(0, first) : after].all())
-
-
-@kernel
 def grounds_of_cells(
-    path: IntArray, shared: BoolArray, edges: IntArray, ploidy: IntArray, bin_mb: float, longest: FloatArray
+    path: IntArray, inversions: Known, edges: IntArray, ploidy: IntArray, bin_mb: float, longest: FloatArray
 ) -> IntArray:
     """`ground_states` of every stretch, for a `path` of shape (cells, bins)."""
     ground = np.empty_like(path)
     for cell in range(len(path)):
         for stretch in range(len(ploidy)):
             bins = slice(edges[stretch], edges[stretch + 1])
-            ground_states(path[cell][bins], shared[bins], ploidy[stretch], bin_mb, longest[cell], ground[cell][bins])
+            there = Known(inversions.shared[bins], inversions.at_an_end[bins], inversions.usual[bins])
+            ground_states(path[cell][bins], there, ploidy[stretch], bin_mb, longest[cell], ground[cell][bins])
     return ground
 
 
 @kernel
 def ground_states(
-    path: IntArray, shared: BoolArray, ploidy: int, bin_mb: float, longest_inversion_mb: float, ground: IntArray
+    path: IntArray, inversions: Known, ploidy: int, bin_mb: float, longest_inversion_mb: float, ground: IntArray
 ) -> None:
     """Fill `ground` with the cheapest history of a copy path: exchanges cost 1, variants by length and breakpoints.
 
     So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
     `longest_inversion_mb`, or if it is known: all its bins are `shared`, and it is under `LONGEST_INVERSION_MB`.
     A known one pays nothing for its length and less for its ends, so an exchange in or beside it keeps its place.
+    Of two histories that cost the same, the one whose inversions are more `usual` is taken.
     """
+    shared, at_an_end, usual = inversions
     starts = np.empty(len(path) + 1, dtype=np.int64)
     runs = 0
     for at in range(len(path) + 1):
@@ -174,8 +190,7 @@ def ground_states(
         number, length = int(path[starts[run]]), (starts[run + 1] - starts[run]) * bin_mb
         previous = int(path[starts[max(0, run - 1)]])
         was_known, known = known, CLASS_COPIES[number] == ploidy and length <= LONGEST_INVERSION_MB
-        known = known and _all_of(shared, starts[run], starts[run + 1])
-        at_an_end = not _all_of(shared, starts[run] - 2 * SAME_END - 1, starts[run] + 2 * SAME_END + 1)
+        known = known and bool(shared[starts[run] : starts[run + 1]].all())
         # An exchange on an aneuploid chromosome shows as it is, and needs no further explanation.
         aneuploid = run > 0 and CLASS_COPIES[previous] == CLASS_COPIES[number] != ploidy
         aneuploid = aneuploid and min(length, (starts[run] - starts[run - 1]) * bin_mb) >= LONG_RUN_MB
@@ -189,10 +204,15 @@ def ground_states(
                 if (odd and not known) or (was_odd and not was_known):
                     step += _BREAKPOINT_COST
                 elif odd != was_odd or (odd and templates == before):
-                    step += _KNOWN_END_COST if at_an_end else _BREAKPOINT_COST
+                    step += _KNOWN_END_COST if at_an_end[starts[run]] else _BREAKPOINT_COST
                 if cost[run - 1, before] + step < cost[run, templates]:
                     cost[run, templates], came_from[run, templates] = cost[run - 1, before] + step, before
-            cost[run, templates] += length * (-_KNOWN_GAIN * (misfit > 0) if known else misfit / _MB_PER_EXCHANGE)
+            if not known:
+                cost[run, templates] += length * misfit / _MB_PER_EXCHANGE
+            elif misfit > 0:
+                dose = abs(CLASS_WATSON[number] - templates)
+                for at in range(starts[run], starts[run + 1]):
+                    cost[run, templates] -= _TIE_BREAK * bin_mb * usual[at, dose]
             cost[run, templates] += _BREAKPOINT_COST * (run == runs - 1 and misfit > 0)
     state = 0
     for templates in range(ploidy + 1):

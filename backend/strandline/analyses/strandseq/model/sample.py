@@ -16,6 +16,7 @@ from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges,
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import Mask, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
+from strandline.analyses.strandseq.model.paired_exchanges import without_echoes
 from strandline.analyses.strandseq.model.phasing import Snvs
 from strandline.analyses.strandseq.model.ploidy import CopyNumber, regional_copies
 from strandline.analyses.strandseq.model.quality import waviness
@@ -110,7 +111,7 @@ def analyse_sample(
         if np.isin(ground, (st.WC, st.CW)).any():
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
-    events, damaged = without_damage(events, genome)
+    events, damaged = without_damage(without_echoes(events, coverage, fit.ground), genome)
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
     wavy |= (fit.drift > _WAVY_DRIFT * np.median(fit.drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
