@@ -54,7 +54,7 @@ def test_a_carrier_is_given_its_own_copies_or_none(tmp_path):
 def test_each_carrier_has_its_own_number_of_four_homologues_inverted(tmp_path):
     inverted = {2: 1, 6: 1, 10: 1, 14: 1, 18: 2, 22: 3}
     counts = by_hand([(cell, 20 * MB, 23 * MB, 4 - n, n) for cell, n in inverted.items()], cells=24, ploidy=4)
-    result = strandline.strandseq(counts)
+    result = strandline.strandseq(counts, ploidy=4)
     calls = result.sv_calls.set_index("cell")
     assert calls.dose.to_dict() == {f"cell{cell}": n for cell, n in inverted.items()}
     assert set(calls.copies) == {4}
@@ -67,7 +67,7 @@ def test_each_carrier_has_its_own_number_of_four_homologues_inverted(tmp_path):
 @pytest.mark.parametrize("kept", [1, 2, 3])
 def test_a_loss_from_four_copies_has_its_number(kept):
     counts = by_hand([(cell, 20 * MB, 30 * MB, kept, 0) for cell in range(0, 24, 6)], cells=24, ploidy=4)
-    calls = strandline.strandseq(counts).sv_calls.query("chrom == 'chr1' and filter == 'PASS'")
+    calls = strandline.strandseq(counts, ploidy=4).sv_calls.query("chrom == 'chr1' and filter == 'PASS'")
     assert calls[["dose", "copies"]].to_numpy().tolist() == [[4 - kept, kept]] * 4
 
 

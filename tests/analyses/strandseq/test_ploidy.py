@@ -7,6 +7,7 @@ from scipy import stats
 
 import strandline
 from strandline.analyses.strandseq.model.ploidy import strand_scores
+from strandline.analyses.strandseq.model.quality import TWO_CELLS
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment
 from tests.analyses.strandseq.helpers import counts_of, genome, passing, table_of
 from tests.analyses.strandseq.real_cells import strayed
@@ -35,12 +36,55 @@ def test_copy_number_scores_equal_scipys_mixture(background):
     np.testing.assert_allclose(strand_scores(w.astype(float), c.astype(float), background), expected, rtol=1e-8)
 
 
-@pytest.mark.parametrize("ploidy", [1, 2, 3, 4])
-def test_one_library_alone_has_its_ploidy(ploidy):
-    samples = [counts_of(human(1, ploidy=ploidy, seed=seed), f"s{seed}") for seed in range(6)]
-    result = strandline.strandseq(pd.concat(samples), samples="separate")
-    assert set(result.details["ploidy"].values()) == {ploidy}
+def lone_libraries(ploidy):
+    return pd.concat(counts_of(human(1, ploidy=ploidy, seed=seed), f"s{seed}") for seed in range(5))
+
+
+def refusal_of(counts, **options):
+    with pytest.raises(strandline.InputError) as refusal:
+        strandline.strandseq(counts, **options)
+    return refusal.value
+
+
+@pytest.mark.parametrize(("ploidy", "given"), [(1, None), (2, None), (3, 3), (4, 4)])
+def test_one_library_alone_has_its_ploidy(ploidy, given):
+    result = strandline.strandseq(lone_libraries(ploidy), samples="separate", ploidy=given)
+    assert list(result.details["ploidy"].values()) == 5 * [ploidy]
     assert passing(result).empty
+
+
+@pytest.mark.parametrize("ploidy", [3, 4])
+def test_the_run_asks_before_it_gives_one_library_more_than_two_copies(ploidy):
+    refusal = refusal_of(lone_libraries(ploidy), samples="separate")
+    assert (refusal.code, refusal.field) == ("which-ploidy", "ploidy")
+    assert refusal.message.count(f"{ploidy} copies in s") == 5
+
+
+@pytest.mark.parametrize(("cells", "two"), [(3, 2), (5, 3), (16, 11)])
+def test_a_sample_that_is_mostly_doublets_is_asked_about_and_the_answer_drops_them(cells, two):
+    counts = counts_of(human(cells, failed=dict.fromkeys(range(two), "doublet"), reads_per_mb=(250, 250)))
+    assert refusal_of(counts).code == "which-ploidy"
+    result = strandline.strandseq(counts, ploidy=2)
+    assert result.cells["pass"].tolist() == two * [False] + (cells - two) * [True]
+    assert passing(result).empty
+
+
+def test_a_sample_in_doubt_spares_the_others():
+    result = strandline.strandseq(pd.concat([counts_of(human(2, ploidy=3), "few"), counts_of(human(6), "two")]))
+    assert result.cells.groupby("sample")["pass"].sum().to_dict() == {"few": 0, "two": 6}
+    assert {"which-ploidy", "sample-failed"} <= set(codes(result))
+    assert [trace.name for trace in result.figure("cell_quality").data] == ["Passed", "Unclear ploidy"]
+
+
+@pytest.mark.parametrize(("ploidy", "given"), [(1, 2), (2, 1), (2, 3), (3, 2), (4, 2), (4, 3)])
+def test_a_ploidy_that_many_cells_contradict_is_refused(ploidy, given):
+    assert refusal_of(counts_of(human(12, ploidy=ploidy)), ploidy=given).code == "ploidy-mismatch"
+
+
+@pytest.mark.parametrize("share", [0.24, 0.26, 0.28])
+@pytest.mark.parametrize(("cells", "code"), [(1, "which-ploidy"), (24, "not-strand-specific")])
+def test_two_copies_with_a_quarter_of_background_are_not_taken_for_four(cells, code, share):
+    assert refusal_of(with_background(human(cells), np.full(cells, share))).code == code
 
 
 @pytest.mark.parametrize("ploidy", [2, 3])
@@ -86,4 +130,5 @@ def test_a_sample_with_too_many_copies_is_refused_and_spares_the_others(ploidy):
 
 def test_tetraploid_cells_on_one_chromosome_are_seldom_taken_for_doublets():
     samples = [counts_of(Experiment(genome(1, 100), 16, ploidy=4, seed=seed), f"s{seed}") for seed in range(20)]
-    assert strandline.strandseq(pd.concat(samples)).cells["pass"].mean() > 0.98
+    assert strandline.strandseq(pd.concat(samples)).cells["reason"].eq(TWO_CELLS).mean() < 0.02
+    assert strandline.strandseq(pd.concat(samples), ploidy=4).cells["pass"].mean() > 0.98

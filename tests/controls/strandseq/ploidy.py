@@ -9,11 +9,28 @@ import strandline
 from strandline.analyses.strandseq.model.quality import TWO_CELLS
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
 from tests.analyses.strandseq.helpers import MB, passing
-from tests.analyses.strandseq.real_cells import k562, k562_result, strayed, track, write_simulated, write_wide
+from tests.analyses.strandseq.real_cells import (
+    k562,
+    k562_result,
+    strayed,
+    track,
+    write_simulated,
+    write_uneven,
+    write_wide,
+)
 from tests.controls.harness import NOTHING, NUISANCE, PLANTED, at_least, at_most, control
 from tests.controls.strandseq.cells import CAUGHT, DRIFTING, caught
 
 FOUND, WRONG = "their changed arms found", "their arms given a wrong call, not left undecided"
+WRONG_PLOIDY = "runs that give another ploidy, and neither ask nor refuse"
+
+
+def ploidy_of(*files, **options):
+    """None if the run asks for it, or refuses the cells."""
+    try:
+        return strandline.strandseq(*files, threads=1, **options).summary["ploidy"]
+    except strandline.InputError:
+        return None
 
 
 def scored(result, changed, call):
@@ -112,13 +129,20 @@ def added_background(folder, seed):
     data=DRIFTING,
     quick=3,
     full=60,
-    expects={"samples with a passing event that cells share": at_most(0.05)},
+    expects={
+        "samples with a passing event that cells share": at_most(0.05),
+        "runs that ask for the ploidy": at_most(0.1),
+    },
 )
 def shallow_polyploids(folder, seed):
     noise = {"bin_size": 500_000, "drift": REAL_DRIFT, "reads_per_mb": (20, 40), "seed": 2000 + seed}
     cells = write_simulated(folder / "cells.tsv", Experiment(GRCH38, 12, ploidy=4 + seed % 2, **noise))
-    events = passing(strandline.strandseq(cells, threads=1))
-    return {"samples with a passing event that cells share": ((events.carriers > 1).any(), 1)}
+    asks = ploidy_of(cells) is None
+    events = passing(strandline.strandseq(cells, threads=1, ploidy=4 + seed % 2 if asks else None))
+    return {
+        "samples with a passing event that cells share": ((events.carriers > 1).any(), 1),
+        "runs that ask for the ploidy": (asks, 1),
+    }
 
 
 @control(
@@ -128,12 +152,39 @@ def shallow_polyploids(folder, seed):
     data="Real K562 cells",
     quick=4,
     full=81,
-    expects={"runs that do not find it triploid": at_most(0.05)},
+    expects={WRONG_PLOIDY: at_most(0.05), "runs that fail when told that it is triploid": at_most(0.05)},
 )
 def one_cell(folder, seed):
     bins, reads = k562()
-    result = strandline.strandseq(write_wide(folder / "cell.tsv", bins, *reads[:, [seed - 1]]), track(), threads=1)
-    return {"runs that do not find it triploid": (result.summary["ploidy"] != 3, 1)}
+    cell = write_wide(folder / "cell.tsv", bins, *reads[:, [seed - 1]])
+    return {
+        WRONG_PLOIDY: (ploidy_of(cell, track()) not in (3, None), 1),
+        "runs that fail when told that it is triploid": (ploidy_of(cell, track(), ploidy=3) != 3, 1),
+    }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "Two to 16 diploid libraries: all very uneven, all with 20% to 30% background, or half to three quarters doublets",
+    data=DRIFTING,
+    quick=6,
+    full=90,
+    expects={WRONG_PLOIDY: at_most(0.05)},
+)
+def seeming_polyploids(folder, seed):
+    random, path = np.random.default_rng(2100 + seed), folder / "cells.tsv"
+    cells = random.integers(2, 17)
+    experiment = Experiment(GRCH38, cells, bin_size=500_000, drift=REAL_DRIFT, seed=2100 + seed)
+    if seed % 3 == 0:
+        write_uneven(path, experiment, random.uniform(0.25, 1, (cells, 2, len(GRCH38))), random)
+    elif seed % 3 == 1:
+        reads = np.array([cell.reads.sum(axis=0) for cell in experiment]).swapaxes(0, 1)
+        write_wide(path, experiment.bins.frame(), *strayed(reads, np.full(cells, random.uniform(0.19, 0.29)), random))
+    else:
+        two = range(min(cells - 1, round(cells * random.uniform(0.5, 0.75))))
+        write_simulated(path, replace(experiment, failed=dict.fromkeys(two, "doublet"), reads_per_mb=(250, 250)))
+    return {WRONG_PLOIDY: (ploidy_of(path) not in (2, None), 1)}
 
 
 @control(

@@ -106,6 +106,16 @@ class CellOptions(Options):
             "A cell is dropped if its median bin has fewer reads.", title="Fewest reads per bin", ge=1, advanced=True
         ),
     ] = 3
+    ploidy: Annotated[
+        int | None,
+        option(
+            "The copies that most of the genome has, in every sample. By default what the strands show, "
+            "but the run asks if they leave that unclear.",
+            ge=1,
+            le=5,
+            advanced=True,
+        ),
+    ] = None
     sex_chromosomes: Annotated[
         Literal["XX", "XY", "X", "XXY", "ZZ", "ZW"] | None,
         option("The donor's. By default the fullest set that several cells show.", advanced=True),

@@ -46,8 +46,8 @@ class _Guess(NamedTuple):
     """For each cell, the probability that it has the sample's copies."""
 
 
-def fit_background(coverage: Coverage) -> FloatArray:
-    """For each cell, one of `_LEVELS`. It is `CLEAN` unless the strands show more."""
+def fit_background(coverage: Coverage, ploidy: int | None) -> FloatArray:
+    """For each cell, one of `_LEVELS`. It is `CLEAN` unless the strands show more. `ploidy` is the user's."""
     windows, _, watson, crick = coverage.filled_windows(_WINDOW)
     draws = min(MOST_DRAWS, independent_chromosomes(watson, crick, windows.chromosome))
     scores = _scores(watson, crick)
@@ -55,7 +55,8 @@ def fit_background(coverage: Coverage) -> FloatArray:
     weight = draws / scores.shape[2]
     scores *= weight
     throughout = scores.sum(axis=2)
-    guesses = (_in_turn(scores, throughout, ploidy, weight) for ploidy in range(1, MOST_COPIES + 1))
+    starts = [ploidy] if ploidy else range(1, MOST_COPIES + 1)
+    guesses = (_in_turn(scores, throughout, start, weight) for start in starts)
     return np.asarray(_LEVELS[max(guesses, key=lambda guess: guess.evidence).level])
 
 

@@ -86,13 +86,16 @@ def _regions(numbers: CopyNumber) -> IntArray:
     return np.where(nearer_the_ploidy & (support < CONVINCING), ploidy, copies)
 
 
-def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2) -> CopyNumber:
-    """A share of the libraries may have `doubled` copies. The ploidy is the `presumed` one if the evidence is weak."""
+def copy_number(coverage: Coverage, *, doubled: float = 0.0, presumed: int = 2, most: int = MOST_COPIES) -> CopyNumber:
+    """A share of the libraries may have `doubled` copies.
+
+    The ploidy is the `presumed` one if the evidence is weak, and is never above `most`.
+    """
     usable, filled, watson, crick = coverage.filled_windows(WINDOW)
     scores = _of_all_cells(watson, crick, coverage.background, doubled)
     windows = _whole_windows(usable, coverage.bin_size)
     by_strands, depth = scores.argmax(axis=1) + 1, (watson + crick).sum(axis=0) / filled
-    ploidy = _ploidy(scores, depth, windows.chromosome, presumed)
+    ploidy = min(most, _ploidy(scores, depth, windows.chromosome, presumed))
     typical = depth[by_strands == ploidy] if (by_strands == ploidy).any() else depth
     by_depth = ploidy * depth / max(np.median(typical), 1e-9)
     best = (scores + _depth_scores(by_depth)).argmax(axis=1)

@@ -12,11 +12,11 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArra
 from strandline.contract.parallel import map_chunks
 
 LOW_COVERAGE, NOT_STRAND_SPECIFIC = "low coverage", "not strand-specific"
-TWO_CELLS, TOO_MANY_COPIES = "two cells or tetraploid", "too many copies"
+TWO_CELLS, TOO_MANY_COPIES, UNCLEAR_PLOIDY = "two cells or tetraploid", "too many copies", "unclear ploidy"
 LEAST_PURITY = 0.05
 MOST_BACKGROUND = 0.12
 """Background varies along the genome. Beyond this, its peaks pass for exchanges."""
-_ENOUGH_CHROMOSOMES = 8
+ENOUGH_CHROMOSOMES = 8
 _ENOUGH_IN_ALL = 10
 _LINKED, _FEWEST_TO_LINK, _MOST_TO_LINK = 0.9, 12, 2000
 _DOUBLET_WINDOW = 5_000_000
@@ -68,7 +68,7 @@ def check_cells(
     if (mixed & ~thin).any():
         chromosomes = independent_chromosomes(in_bins(watson, usable), in_bins(crick, usable), chromosome)
     # On a few chromosomes a good cell may be WC throughout by chance, but a whole sample will not be.
-    telling = chromosomes >= _ENOUGH_CHROMOSOMES or (
+    telling = chromosomes >= ENOUGH_CHROMOSOMES or (
         mixed[~thin].all() and chromosomes * (~thin).sum() >= _ENOUGH_IN_ALL
     )
     reason = np.select([thin, mixed & telling], [LOW_COVERAGE, NOT_STRAND_SPECIFIC], "").astype(object)
@@ -107,8 +107,7 @@ def doublets(coverage: Coverage, copies: IntArray) -> tuple[FloatArray, BoolArra
         ploidy[cell] = own_copies(watson[cell], crick[cell], expected, normal, chromosomes, own[cell])[1]
     if (ploidy != normal).any():
         off_share, two = _off_grid(watson, crick, ploidy, allowed, filled, chromosome)
-    # If most cells seem to be two, it is the sample's copy numbers that are wrong.
-    return off_share, two & (2 * two.sum() <= len(two))
+    return off_share, two
 
 
 def _off_grid(

@@ -111,7 +111,8 @@ def analyse_sample(
         if np.isin(ground, (st.WC, st.CW)).any():
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
-    events, damaged = without_damage(without_echoes(events, coverage, fit.ground), genome)
+    events, damaged = without_damage(events, genome)
+    events = without_echoes(events, coverage, fit.ground)
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
     wavy |= (fit.drift > _WAVY_DRIFT * np.median(fit.drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]

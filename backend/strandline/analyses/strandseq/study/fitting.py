@@ -97,9 +97,11 @@ class Study:
         if isinstance(counts := self._cells, Alignments):
             headers, (counts, alleles, single) = counts.headers, counts.count(replace(self.counting, snvs=self.snvs))
         members = [np.array(list(cells)) for _, cells in groupby(range(len(self.cells)), self.samples.__getitem__)]
-        least = self._options.min_reads
-        checked = [check_sample(counts.of_cells(cells), self.known, min_reads=least) for cells in members]
-        notices.about_failed_cells(checked, least, counted_here=keep_counts and bool(headers))
+        least, ploidy = self._options.min_reads, self._options.ploidy
+        checked = [
+            check_sample(counts.of_cells(cells), self.known, min_reads=least, ploidy=ploidy) for cells in members
+        ]
+        notices.about_failed_cells(checked, least, ploidy, counted_here=keep_counts and bool(headers))
         passed = [at for at, sample in enumerate(checked) if len(sample.passed)]
         given = _states_by_sample(self._states, checked) if self._states is not None and passed else {}
         samples = []

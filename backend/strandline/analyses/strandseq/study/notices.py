@@ -12,13 +12,14 @@ from strandline.analyses.strandseq.model.quality import (
     NOT_STRAND_SPECIFIC,
     TOO_MANY_COPIES,
     TWO_CELLS,
+    UNCLEAR_PLOIDY,
 )
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.contract.errors import InputError, clipped, counted, listing
 from strandline.contract.notices import notify
 
+_BY_PLOIDY = [UNCLEAR_PLOIDY, TWO_CELLS]
 _NOISY = 0.25
-_FEWEST_FOR_A_PLOIDY = 4
 _MOST_DISAGREEMENT = 0.2
 _MOST_PHASE_ERROR, _LEAST_CONFIRMED = 0.15, 0.8
 _SHORTEST_DECIDED_MB = 1.0
@@ -37,15 +38,15 @@ def about_normalisation(normalised: bool, *, has_track: bool) -> None:
         notify("no-track", message)
 
 
-def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here: bool) -> None:
+def about_failed_cells(checked: list[Checked], min_reads: float, ploidy: int | None, *, counted_here: bool) -> None:
     """If no cell passed the run ends, unless counts were made that are worth keeping for larger bins."""
     thin, mixed, two = (
         [cell for sample in checked for cell in np.array(sample.counts.cells)[sample.quality.reason == reason]]
         for reason in (LOW_COVERAGE, NOT_STRAND_SPECIFIC, TWO_CELLS)
     )
-    unreadable = [sample.name for sample in checked if (sample.quality.reason == TOO_MANY_COPIES).any()]
+    refusals = _refusals(checked, ploidy)
     if not any(len(sample.passed) for sample in checked):
-        error = _too_many_copies(unreadable) if unreadable else _no_cell_left(checked, len(thin), len(mixed), min_reads)
+        error = refusals[0][0] if refusals else _no_cell_left(checked, len(thin), len(mixed), min_reads)
         if not (counted_here and error.code == "low-coverage"):
             raise error
         message = f"{error.message} Nothing was called. Analyse this result's counts again with larger bins."
@@ -69,11 +70,41 @@ def about_failed_cells(checked: list[Checked], min_reads: float, *, counted_here
             f"when two cells share a well or a cell has doubled its genome: {listing(two)}."
         )
         notify("doublets", message, count=len(two), level="warning")
-    if unreadable:
-        error = _too_many_copies(unreadable)
-        notify(error.code, f"{error.message} {error.hint}", count=len(unreadable), level="warning")
+    for error, samples in refusals:
+        notify(error.code, f"{error.message} {error.hint}", count=samples, level="warning")
     if empty := [sample.name for sample in checked if not len(sample.passed)]:
         notify("sample-failed", f"No cell of {listing(empty)} passed.", count=len(empty), level="warning")
+
+
+def _refusals(checked: list[Checked], ploidy: int | None) -> list[tuple[InputError, int]]:
+    """Why whole samples were dropped for their copies, and how many. `ploidy` is the user's."""
+    unreadable = [sample.name for sample in checked if (sample.quality.reason == TOO_MANY_COPIES).any()]
+    unclear = [one for one in checked if not len(one.passed) and np.isin(one.quality.reason, _BY_PLOIDY).any()]
+    refusals = [(_too_many_copies(unreadable), len(unreadable))] if unreadable else []
+    if unclear:
+        refusals.append((_ploidy_mismatch(unclear, ploidy) if ploidy else _which_ploidy(unclear), len(unclear)))
+    return refusals
+
+
+def _which_ploidy(samples: list[Checked]) -> InputError:
+    looks = listing(f"{sample.apparent_ploidy} copies in {sample.name}" for sample in samples)
+    return InputError(
+        f"The strands look like {looks}, but cells with fewer copies could look the same, if libraries are uneven, "
+        "have much background, or hold two cells each.",
+        code="which-ploidy",
+        field="ploidy",
+        hint="Set ploidy to the copies that most of the genome is known to have: 2 for normal body cells.",
+    )
+
+
+def _ploidy_mismatch(samples: list[Checked], ploidy: int) -> InputError:
+    return InputError(
+        f"The strands of {listing(sample.name for sample in samples)} are not those of single cells with "
+        f"{counted(ploidy, 'copy', 'copies')}.",
+        code="ploidy-mismatch",
+        field="ploidy",
+        hint="Leave ploidy empty to see what the strands show. If that is twice as many, the wells may hold two cells.",
+    )
 
 
 def _too_many_copies(samples: list[str]) -> InputError:
@@ -128,8 +159,6 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
             f"The sample is not diploid: most of its genome has {counted(ploidy, 'copy', 'copies')}. Variants are "
             "departures from the copies that most cells have of each region, which the table of copy number gives."
         )
-        if len(sample.distinct) < _FEWEST_FOR_A_PLOIDY:
-            message += " So few cells leave that unsure: an uneven library, or two cells in a well, can look the same."
         say("not-diploid", message)
     if sample.sex_chromosomes == "XY":
         say("male-karyotype", "X and Y have one copy each: a male karyotype, which is not reported as deletions.")

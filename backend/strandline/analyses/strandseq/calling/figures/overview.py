@@ -8,7 +8,7 @@ from strandline.analyses.strandseq.display import drawing
 from strandline.analyses.strandseq.display.drawing import GenomeAxis, SampleControl
 from strandline.analyses.strandseq.display.matrix import correlation_matrix
 from strandline.analyses.strandseq.model.cosegregation import correlations
-from strandline.analyses.strandseq.model.quality import LEAST_PURITY, TOO_MANY_COPIES, TWO_CELLS
+from strandline.analyses.strandseq.model.quality import LEAST_PURITY, TOO_MANY_COPIES, TWO_CELLS, UNCLEAR_PLOIDY
 from strandline.analyses.strandseq.model.units import block_units
 from strandline.results import plotting
 from strandline.results.plotting import labels, link_rows
@@ -67,6 +67,7 @@ def cell_quality(result: Result) -> go.Figure:
         "damaged": plotting.PURPLE,
         TWO_CELLS: plotting.GREEN,
         TOO_MANY_COPIES: plotting.YELLOW,
+        UNCLEAR_PLOIDY: plotting.SKY,
         "low coverage": plotting.GREY,
         "not strand-specific": plotting.RED,
     }
