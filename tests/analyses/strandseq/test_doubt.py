@@ -29,6 +29,20 @@ def test_uneven_homologues_are_measured_and_make_no_call(uneven):
     assert passing(uneven).empty
 
 
+@pytest.mark.parametrize("seed", [3, 18])
+def test_a_library_that_is_too_uneven_to_be_measured_is_not_taken_for_even(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    depths, experiment = (
+        random.gamma(4, size=(6, 2, 23)),
+        Experiment(GRCH38, 16, bin_size=500_000, drift=REAL_DRIFT, seed=seed),
+    )
+    kept = depths / depths.max(axis=(1, 2), keepdims=True)
+    result = strandline.strandseq(write_uneven(tmp_path / "cells.tsv", experiment, kept, random))
+    unmeasured = result.cells.cell[result.cells["pass"] & result.cells.imbalance.isna()]
+    assert len(unmeasured)
+    assert not result.sv_calls.query("filter == 'PASS'").cell.isin(unmeasured).any()
+
+
 def test_arms_that_uneven_cells_cannot_show_are_undecided_in_the_table_and_the_figure(uneven):
     arms = uneven.arm_copies
     undecided = arms[arms.call == "undecided"]

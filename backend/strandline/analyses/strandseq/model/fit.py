@@ -74,6 +74,13 @@ class Fit:
         """Over 5 Mb."""
         return np.asarray(np.hypot(self.local_drift, self.broad_drift))
 
+    @property
+    def allowed_imbalance(self) -> FloatArray:
+        """The most uneven libraries have too few chromosomes of normal depth to measure it on. All their drift
+        beyond the usual one may then come from their homologues."""
+        unusual = np.sqrt(np.maximum(0, self.broad_drift**2 - np.median(self.broad_drift) ** 2))
+        return np.where(np.isnan(self.imbalance), unusual, self.imbalance)
+
     def expected(self, cell: int, bins: slice = slice(None)) -> FloatArray:
         """The reads of two copies in each bin."""
         return np.asarray(self.exposure[bins] * self.depth_by_gc[cell].take(self.gc_level[bins]))

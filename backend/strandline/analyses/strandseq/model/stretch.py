@@ -36,7 +36,7 @@ class Genome:
     def __init__(self, coverage: Coverage, fit: Fit, rules: CallRules) -> None:
         self.coverage, self.fit, self.rules = coverage, fit, rules
         drifts = fit.fine_drift.of_cells, fit.local_drift, fit.broad_drift
-        self.cells = np.column_stack([fit.p, fit.background, np.nan_to_num(fit.imbalance), *drifts])
+        self.cells = np.column_stack([fit.p, fit.background, fit.allowed_imbalance, *drifts])
         self.weights = {n: st.quick_weights(fit.p, fit.background, n) for n in set(coverage.ploidy.tolist())}
         self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
 
