@@ -272,6 +272,22 @@ def test_an_interval_that_reaches_a_tip_does_not_make_the_tips_a_finding():
     assert (seen, shifted.max()) == (0, 0)
 
 
+@pytest.mark.parametrize(("bin_size", "rate"), [(200_000, 0.15), (MB, 0.08), (2 * MB, 0.08), (10 * MB, 0.015)])
+def test_hundreds_of_exchanges_or_large_bins_make_no_inversion_and_no_rearrangement(tmp_path, bin_size, rate):
+    experiment = Experiment(GRCH38, 16, bin_size=bin_size, exchanges_per_mb=rate)
+    result = strandline.strandseq(write_simulated(tmp_path / "cells.tsv", experiment))
+    assert not passing(result).status.str.startswith("inv").any()
+    assert result.recurrent_switches.empty
+    assert strandline.strandseq_links(result).recurrent_switches.empty
+    assert len(result.sce) == pytest.approx(sum(len(experiment.exchanges(cell)) for cell in experiment), rel=0.1)
+
+
+def test_bins_that_are_too_large_for_the_exchanges_are_refused():
+    with pytest.raises(InputError) as refusal:
+        strandline.strandseq(counts_of(Experiment(GRCH38, 12, bin_size=5 * MB, exchanges_per_mb=0.08)))
+    assert refusal.value.code == "bins-too-large"
+
+
 def test_a_germline_inversion_survives_many_exchanges():
     inversion = Variant("chr1", 30 * MB, 33 * MB, "inv_h1", range(20))
     experiment = Experiment(genome(4, 80), 20, [inversion], bin_size=200_000, exchanges_per_mb=0.033)

@@ -167,7 +167,7 @@ def test_ground_state_tells_exchanges_from_variants(runs, templates):
     lengths = [megabases for _, megabases in runs]
     path = np.repeat([st.CLASSES.index(copies) for copies, _ in runs], lengths).astype(np.int8)
     ground = np.zeros_like(path)
-    ground_states(path, none_known(len(path)), 2, 1.0, LONGEST_INVERSION_MB, ground)
+    ground_states(path, none_known(len(path)), 2, 1.0, np.full(2, LONGEST_INVERSION_MB), ground)
     assert ground.tolist() == np.repeat(templates, lengths).tolist()
 
 
@@ -181,7 +181,7 @@ def test_overlapping_inversions_of_other_cells_make_no_longer_one_of_two_exchang
     templates = np.repeat([2, 1, 2], [30, 24, 30])
     path = np.array([st.CLASSES.index((copies, 2 - copies)) for copies in templates], np.int8)
     known = inverted_in_others(len(path), (20, 32), (32, 44), (44, 56))
-    ground_states(path, known, 2, 1.0, LONGEST_INVERSION_MB, ground := np.zeros_like(path))
+    ground_states(path, known, 2, 1.0, np.full(2, LONGEST_INVERSION_MB), ground := np.zeros_like(path))
     assert ground.tolist() == templates.tolist()
 
 
@@ -193,7 +193,12 @@ def test_an_exchange_in_or_beside_an_inversion_that_cells_share_keeps_its_place(
     watson = (templates[0] ^ ((bins >= 100) & (bins < 160))).astype(int) + templates[1]
     path = np.array([st.CLASSES.index((copies, 2 - copies)) for copies in watson], np.int8)
     ground_states(
-        path, inverted_in_others(300, (100, 160)), 2, 0.2, LONGEST_INVERSION_MB, ground := np.zeros_like(path)
+        path,
+        inverted_in_others(300, (100, 160)),
+        2,
+        0.2,
+        np.full(2, LONGEST_INVERSION_MB),
+        ground := np.zeros_like(path),
     )
     assert ground.tolist() == templates.sum(axis=0).tolist()
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 import strandline
-from strandline.analyses.strandseq.simulate.cells import REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, WithHotspots, genome, passing
+from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
+from tests.analyses.strandseq.helpers import MB, WithHotspots, counts_of, genome, passing
 from tests.analyses.strandseq.real_cells import (
     EVEN_CHROMOSOMES,
     first_reads,
@@ -300,3 +300,24 @@ def rows_of_hotspots(folder, seed):
     experiment = WithHotspots(genome(12, 60), random.integers(30, 151), bin_size=200_000, drift=REAL_DRIFT, **hot)
     events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
     return {"such rows with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "16 cells with 100 to 400 exchanges each, in bins of 200 kb to 1 Mb",
+    data=DRIFTING,
+    quick=1,
+    full=24,
+    expects={"cells with a passing inversion": at_most(0.01), "exchanges found within a megabase": at_least(0.95)},
+)
+def hundreds_of_exchanges(folder, seed):
+    rate, size = np.random.default_rng(1600 + seed).uniform(0.033, 0.133), (200_000, 500_000, MB)[seed % 3]
+    experiment = Experiment(GRCH38, 16, bin_size=size, drift=REAL_DRIFT, exchanges_per_mb=rate, seed=1600 + seed)
+    result = strandline.strandseq(counts_of(experiment), threads=1)
+    inverted = result.sv_calls.query("filter == 'PASS' and sv_call_name.str.startswith('inv')")
+    truth = pd.concat(map(experiment.exchanges, experiment))
+    return {
+        "cells with a passing inversion": (inverted.cell.nunique(), 16),
+        "exchanges found within a megabase": (near(truth, result.sce, MB).sum(), len(truth)),
+    }

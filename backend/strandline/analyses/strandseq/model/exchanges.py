@@ -14,7 +14,7 @@ from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_
 from strandline.analyses.strandseq.model.paired_exchanges import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot, at_one_spot
 from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states, none_known, path_weights
 from strandline.analyses.strandseq.model.stretch import Genome
-from strandline.analyses.strandseq.model.switches import REACH, recurrent_switches, switches_of
+from strandline.analyses.strandseq.model.switches import REACH, reach_in, recurrent_switches, switches_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
 
 EXCHANGE, CENTROMERE, RECURRENT, END = "exchange", "centromere", "recurrent", "end"
@@ -62,7 +62,7 @@ def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple
     switched = switches["cell"].to_numpy(), switches["bin"].to_numpy()
     for event in events:
         cells, span = np.array([event.posterior.argmax()]), slice(event.first, event.after)
-        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0]]
+        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0], 0]
         alone = event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1
         explained = alone and (free[event.first] or free[event.after] or too_long)
         if not event.gained and at_a_hotspot(event, coverage, *switched):
@@ -193,7 +193,7 @@ def _rearrangements(switches: pd.DataFrame, coverage: Coverage, cells: int) -> t
     At a rearrangement half of the carriers switch, all at one spot. At a hotspot fewer do, each at a place of its own.
     """
     genome_mb = len(coverage.bins) * coverage.bin_size / 1e6
-    sites, site_of = recurrent_switches(switches, genome_mb)
+    sites, site_of = recurrent_switches(switches, genome_mb, reach_in(coverage.bin_size))
     by_chance = len(switches) / genome_mb * max(0, 2 * REACH - 2 * coverage.bin_size) / 1e6
     bins = switches["bin"].to_numpy()
     kept = np.zeros(len(sites), dtype=bool)
@@ -201,7 +201,7 @@ def _rearrangements(switches: pd.DataFrame, coverage: Coverage, cells: int) -> t
         kept[site] = at_one_spot(bins[site_of == site], by_chance) or count >= MOST_CELLS_AT_A_HOTSPOT * cells
     taken = np.append(kept, False)[site_of]
     # Fewer cells are enough if they switch in the very same bin.
-    exact, site_of = recurrent_switches(switches[~taken], genome_mb, reach=min(REACH, coverage.bin_size // 2))
+    exact, site_of = recurrent_switches(switches[~taken], genome_mb, reach=coverage.bin_size // 2)
     taken[~taken] = site_of >= 0
     sites = pd.concat([sites[kept], exact], ignore_index=True)
     return sites.iloc[np.lexsort((sites["position"], coverage.bins.numbers(sites["chrom"])))], taken

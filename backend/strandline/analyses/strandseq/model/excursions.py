@@ -16,6 +16,9 @@ from strandline.genome.intervals import within
 BRIEF_MB, _PATCHY_P = 2.0, 0.001
 _RECURRENT_P = 0.05
 _GENOME_MB = 3000
+_ABOUT_A_BIN = 2
+_MOST_CROWDED = 0.36
+"""Just under 1 / e, the most that λ exp(-λ) can be."""
 _BY_CHANCE = 0.05
 """The false inversions that are put up with: in each cell alone, and among those that a sample's cells share."""
 
@@ -24,7 +27,7 @@ class Excursions(NamedTuple):
     known: Known
     """The excursions that several cells make alike."""
     longest_mb: FloatArray
-    """Each cell's longest inversion of its own."""
+    """Shape (cells, 2): each cell's longest inversion of its own, of one homologue and of more."""
     patchy: BoolArray
     """The cells with patchy background."""
     exchanged: Runs
@@ -66,20 +69,29 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Ex
 
     if np.median(coverage.copies) == 1:
         # With a single homologue every exchange undoes the one before, and nothing is left to tell an inversion by.
-        return Excursions(known, np.full(len(path), bin_mb / 10), np.zeros(len(path), dtype=bool), exchanged)
+        return Excursions(known, np.full((len(path), 2), bin_mb / 10), np.zeros(len(path), dtype=bool), exchanged)
     # Patches of background make brief excursions by the dozen, so the rate is taken from lasting switches alone.
     lasting, own = (runs.after - runs.first) * bin_mb >= BRIEF_MB, ~shared[runs.first]
     # Nor do those count that many cells make in one place.
     beside = switches_at(runs.first[later]) - 1
     later = later[(beside < 2) | (special.pdtrc(np.maximum(beside - 1, 0), per_bin.sum() * slack) > _RECURRENT_P)]
-    switches = np.bincount(runs.cell[later[own[later] & lasting[later] & lasting[later - 1]]], minlength=len(path))
+    counted = np.bincount(runs.cell[later[own[later] & lasting[later] & lasting[later - 1]]], minlength=len(path))
+    switches = _with_the_brief(counted, bins * bin_mb, BRIEF_MB - min(BRIEF_MB, bin_mb))
     # A cell's own count includes the pair that is being judged.
     switches = np.maximum(np.maximum(switches - 2, switches.mean()), 1e-3)
     pairs_per_mb = switches**2 / (2 * bins * bin_mb)
     brief = np.bincount(runs.cell[short[own[short] & ~lasting[short]]], minlength=len(path))
     patchy = special.pdtrc(np.maximum(brief - 1, 0), 2 * pairs_per_mb * BRIEF_MB + 1) < _PATCHY_P
-    longest = np.minimum(LONGEST_INVERSION_MB, _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB)
-    return Excursions(known, np.maximum(patchy * BRIEF_MB, longest), patchy, exchanged)
+    of_one = _BY_CHANCE / pairs_per_mb * bins * bin_mb / _GENOME_MB
+    # To turn two homologues at once, a further exchange has to fall within about a bin of another.
+    longest = np.minimum(LONGEST_INVERSION_MB, np.column_stack([of_one, of_one * bins / (_ABOUT_A_BIN * switches)]))
+    return Excursions(known, np.maximum(patchy[:, None] * BRIEF_MB, longest), patchy, exchanged)
+
+
+def _with_the_brief(lasting: IntArray, genome_mb: float, brief_mb: float) -> FloatArray:
+    """All of a cell's switches, from those with `brief_mb` free on both sides: a share exp(-2 λ brief) of them."""
+    reach = 2 * brief_mb / genome_mb
+    return np.asarray(lasting * np.exp(-special.lambertw(-np.minimum(lasting * reach, _MOST_CROWDED)).real))
 
 
 def known_inversions(common: Runs, ground: IntArray) -> Known:

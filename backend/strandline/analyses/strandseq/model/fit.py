@@ -55,7 +55,7 @@ class Fit:
     residuals: FloatArray
     """Shape (cells, windows): the log of reads seen over expected in 5 Mb, without the cell's own gains and losses."""
     longest_inversion_mb: FloatArray
-    """Beyond it, an inversion in this cell alone is taken for two exchanges."""
+    """Shape (cells, 2): beyond it, this cell's own inversion of one homologue, or of more, is taken for exchanges."""
     patchy: BoolArray
     """Its background comes in patches: it has far more brief excursions than exchanges explain."""
     exposure: FloatArray
@@ -120,7 +120,7 @@ def fit_cells(coverage: Coverage) -> Fit:
         list(map_chunks(of_some, some_cells(cells)))
 
     bin_mb = coverage.bin_size / 1e6
-    find_grounds(none_known(len(exposure)), np.full(cells, LONGEST_INVERSION_MB))
+    find_grounds(none_known(len(exposure)), np.full((cells, 2), LONGEST_INVERSION_MB))
     known, longest, patchy, exchanged = judge_excursions(coverage, path, ground)
     find_grounds(known, longest)
     for cell, first, after, shown, stretch in zip(*exchanged, strict=True):

@@ -137,10 +137,10 @@ def best_path(seen: IntArray, scores: FloatArray, switch_cost: float, path: IntA
 
 
 @kernel
-def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
+def _misfit(number: int, templates: int, ploidy: int, haste: FloatArray) -> float:
     """The cost per 25 Mb of seeing a class where the cell has this many Watson templates.
 
-    `haste` multiplies it where one exchange would explain the class as well.
+    `haste` multiplies it where exchanges would explain the class as well: the first value for one, the second for more.
     """
     watson, crick = CLASS_WATSON[number], CLASS_CRICK[number]
     distance = abs(watson - templates) + abs(crick - ploidy + templates)
@@ -149,7 +149,7 @@ def _misfit(number: int, templates: int, ploidy: int, haste: float) -> float:
     cost = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
     # A change of copies that also needs a strand turned is two variants in one place.
     cost += 0.5 * (0 < abs(watson + crick - ploidy) < distance)
-    return float(cost * haste if distance == 2 and watson + crick == ploidy else cost)
+    return float(cost * haste[int(distance > 2)] if watson + crick == ploidy else cost)
 
 
 @kernel
@@ -168,14 +168,14 @@ def grounds_of_cells(
 
 @kernel
 def ground_states(
-    path: IntArray, inversions: Known, ploidy: int, bin_mb: float, longest_inversion_mb: float, ground: IntArray
+    path: IntArray, inversions: Known, ploidy: int, bin_mb: float, longest_inversion_mb: FloatArray, ground: IntArray
 ) -> None:
     """Fill `ground` with the cheapest history of a copy path: exchanges cost 1, variants by length and breakpoints.
 
     So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
-    `longest_inversion_mb`, or if it is known: all its bins are `shared`, and it is under `LONGEST_INVERSION_MB`.
-    A known one pays nothing for its length and less for its ends, so an exchange in or beside it keeps its place.
-    Of two histories that cost the same, the one whose inversions are more `usual` is taken.
+    `longest_inversion_mb` (of one homologue, and of more), or if it is known: all its bins are `shared`, and it is
+    under `LONGEST_INVERSION_MB`. A known one pays nothing for its length and less for its ends, so an exchange in or
+    beside it keeps its place. Of two histories that cost the same, the one whose inversions are more `usual` is taken.
     """
     shared, at_an_end, usual = inversions
     starts = np.empty(len(path) + 1, dtype=np.int64)

@@ -21,6 +21,11 @@ RECURRENT_COLUMNS: dict[str, str | tuple[str, str]] = {
 }
 
 
+def reach_in(bin_size: int) -> int:
+    """Switches in larger bins all lie on their edges, so each edge stands for a whole bin."""
+    return max(REACH, bin_size // 2)
+
+
 def recurrent_switches(switches: pd.DataFrame, genome_mb: float, reach: int = REACH) -> tuple[pd.DataFrame, IntArray]:
     """The sites at which too many of `switches` (cell, chrom, position) gather, and each switch's site, or -1."""
     site_of = np.full(len(switches), -1)

@@ -113,6 +113,7 @@ class Study:
                 checked[at], replace(rules, normalised=counts.normalised),
                 sex_chromosomes=self._options.sex_chromosomes, states=given.get(checked[at].name), alleles=seen,
             )  # fmt: skip
+            notices.about_bin_size(sample)
             samples.append(sample)
         if self._options.sex_chromosomes and (others := [one.name for one in samples if one.copy_number.ploidy != 2]):
             message = (

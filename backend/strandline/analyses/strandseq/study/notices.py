@@ -20,6 +20,7 @@ from strandline.contract.notices import notify
 
 _BY_PLOIDY = [UNCLEAR_PLOIDY, TWO_CELLS]
 _NOISY = 0.25
+_FEW_SWITCHES, _MOST_SWITCHES_PER_BIN = 20, 0.2
 _MOST_DISAGREEMENT = 0.2
 _MOST_PHASE_ERROR, _LEAST_CONFIRMED = 0.15, 0.8
 _SHORTEST_DECIDED_MB = 1.0
@@ -144,6 +145,19 @@ def _no_cell_left(checked: list[Checked], thin: int, mixed: int, min_reads: floa
     )
 
 
+def about_bin_size(sample: Sample) -> None:
+    """Two exchanges in one bin are seen as none, or as a variant."""
+    cells, bins = sample.strands.ground.shape
+    if (switches := len(sample.strands.switches) / cells) > max(_FEW_SWITCHES, _MOST_SWITCHES_PER_BIN * bins):
+        raise InputError(
+            f"The cells of {clipped(sample.name)} change strand about {switches:.0f} times in {bins:,} bins, "
+            "so their exchanges cannot be told apart.",
+            code="bins-too-large",
+            field="bin_size",
+            hint="Count the reads in smaller bins.",
+        )
+
+
 def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
     """`named` puts the sample's name first, for a run with several."""
 
@@ -177,7 +191,7 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
     if len(steep := flagged("gc_outlier")):
         message = f"Depth depends on GC far more in {listing(steep)} than in the other cells. That is corrected for."
         say("gc-outliers", message, len(steep))
-    if len(busy := np.flatnonzero(sample.genome.fit.longest_inversion_mb < _SHORTEST_DECIDED_MB)):
+    if len(busy := np.flatnonzero(sample.genome.fit.longest_inversion_mb[:, 0] < _SHORTEST_DECIDED_MB)):
         message = (
             f"In {counted(len(busy), 'cell')}, an inversion in that cell alone cannot be "
             "told from two exchanges, and is counted as those: exchanges are too many, or the cell is "
