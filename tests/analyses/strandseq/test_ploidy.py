@@ -81,6 +81,11 @@ def test_a_ploidy_that_many_cells_contradict_is_refused(ploidy, given):
     assert refusal_of(counts_of(human(12, ploidy=ploidy)), ploidy=given).code == "ploidy-mismatch"
 
 
+def test_three_triploid_cells_are_not_analysed_as_diploid_on_the_users_word():
+    refusal = refusal_of(counts_of(human(3, ploidy=3)), ploidy=2)
+    assert (refusal.code, "look like 3 copies" in refusal.message) == ("ploidy-mismatch", True)
+
+
 @pytest.mark.parametrize("share", [0.24, 0.26, 0.28])
 @pytest.mark.parametrize(("cells", "code"), [(1, "which-ploidy"), (24, "not-strand-specific")])
 def test_two_copies_with_a_quarter_of_background_are_not_taken_for_four(cells, code, share):

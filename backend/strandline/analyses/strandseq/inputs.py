@@ -109,7 +109,7 @@ class CellOptions(Options):
     ploidy: Annotated[
         int | None,
         option(
-            "The copies that most of the genome has, in every sample. By default what the strands show, "
+            "The commonest copy number of the chromosomes analysed, in every sample. By default what the strands show, "
             "but the run asks if they leave that unclear.",
             ge=1,
             le=5,

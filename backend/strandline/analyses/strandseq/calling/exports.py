@@ -9,7 +9,13 @@ import pandas as pd
 from strandline.analyses.strandseq.calling.haplotags import FOLDER
 from strandline.analyses.strandseq.calling.tables.counts import count_lines
 from strandline.analyses.strandseq.display.files import has_folder, vcf_word, zip_folder
-from strandline.analyses.strandseq.model.events import DAMAGED_LIBRARY, DEPTH_ONLY, NO_CARRIER, SINGLE_CELL_INVERSION
+from strandline.analyses.strandseq.model.events import (
+    DAMAGED_LIBRARY,
+    DEPTH_ONLY,
+    NO_CARRIER,
+    ONE_STRAND,
+    SINGLE_CELL_INVERSION,
+)
 from strandline.formats.bed import write_bed
 from strandline.formats.vcf import GT_FORMAT, vcf_header
 from strandline.results.result import Result
@@ -24,6 +30,7 @@ _EVENT_HEADER = [
     '##ALT=<ID=DUP:INV,Description="Inverted duplication">',
     f'##FILTER=<ID={DEPTH_ONLY},Description="Mapping bias would look the same">',
     f'##FILTER=<ID={SINGLE_CELL_INVERSION},Description="Two sister-chromatid exchanges would look the same">',
+    f'##FILTER=<ID={ONE_STRAND},Description="Its carriers have one strand there, as if one homologue had both copies">',
     f'##FILTER=<ID={NO_CARRIER},Description="No single cell is a convincing carrier">',
     f'##FILTER=<ID={DAMAGED_LIBRARY},Description="Its carriers are mostly damaged libraries">',
     '##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the variant">',

@@ -6,6 +6,7 @@ _OTHERS = {"ref": "No variant", "gain": "Extra copy", "amp": "Many copies"}
 DOUBTS = {
     "DepthOnly": "may be mapping bias",
     "SingleCellInv": "may be two exchanges",
+    "OneStrand": "may be a loss on one homologue and a duplication on the other",
     "NoCarrier": "no cell supports it alone",
     "DamagedLibrary": "a damaged library",
 }

@@ -12,7 +12,7 @@ from strandline.analyses.strandseq.model.copied_cells import originals
 from strandline.analyses.strandseq.model.coverage import Coverage, in_bins
 from strandline.analyses.strandseq.model.masks import KnownBins, Mask, mask_bins
 from strandline.analyses.strandseq.model.ploidy import CLEAN, DOUBLED, MOST_COPIES, CopyNumber, copy_number
-from strandline.analyses.strandseq.model.ploidy_doubts import doubt_about
+from strandline.analyses.strandseq.model.ploidy_doubts import highest_ploidy, single_stranded
 from strandline.analyses.strandseq.model.quality import (
     MOST_BACKGROUND,
     NOT_STRAND_SPECIFIC,
@@ -47,8 +47,8 @@ class Checked:
     quality: Quality
     single: SingleCells | None = None
     """None if no cell passed."""
-    apparent_ploidy: int | None = None
-    """What the strands show, even if the cells were dropped for it."""
+    apparent_ploidy: int = 0
+    """What the strands show, even if the cells were dropped for it; 0 if no cell came so far."""
 
     @property
     def name(self) -> str:
@@ -79,11 +79,8 @@ def _single_cells(checked: Checked, given: int | None) -> Checked:
     original = originals(checked.counts, checked.passed, np.flatnonzero(checked.mask == Mask.NONE))
     distinct, row = np.unique(original, return_inverse=True)
     coverage = _coverage(checked, distinct, given)
-    presumed, most = given or 2, MOST_COPIES
-    numbers = copy_number(coverage, presumed=presumed)
-    # Where the run would ask, the user's word stands. Twice as many copies are left to the search for doublets.
-    if given and given < numbers.ploidy != 2 * given and doubt_about(coverage, numbers, None) == UNCLEAR_PLOIDY:
-        numbers = copy_number(coverage, presumed=presumed, most=(most := given))
+    presumed, most = (given, highest_ploidy(coverage, given)) if given else (2, MOST_COPIES)
+    numbers = copy_number(coverage, presumed=presumed, most=most)
     shares, two = _doublets(coverage, numbers, given)
     noisy = ~two & (coverage.background > MOST_BACKGROUND)
     excessive = np.where(noisy, coverage.background, np.nan)
@@ -96,11 +93,20 @@ def _single_cells(checked: Checked, given: int | None) -> Checked:
     if too_fine or (not given and numbers.ploidy > MOST_HOMOLOGUES):
         why[:] = TOO_MANY_COPIES
     elif kept.any():
-        why[kept] = doubt_about(coverage, numbers, given)
+        why[kept] = _fault_of_all(coverage, numbers, given)
     quality, passed, kept = deepcopy(checked.quality), checked.passed, why == ""
     quality.off_grid[passed], quality.background[passed], quality.reason[passed] = shares[row], excessive[row], why[row]
     single = SingleCells(original[kept[row]], coverage, numbers) if kept.any() else None
     return replace(checked, quality=quality, single=single, apparent_ploidy=numbers.ploidy)
+
+
+def _fault_of_all(coverage: Coverage, numbers: CopyNumber, given: int | None) -> str:
+    """Why these cells cannot be analysed with these `numbers`; empty if they can."""
+    strands = single_stranded(coverage, numbers)
+    if strands.shows_background:
+        return NOT_STRAND_SPECIFIC
+    unclear = given != numbers.ploidy if given else strands.leaves_doubt
+    return UNCLEAR_PLOIDY if unclear else ""
 
 
 def _doublets(coverage: Coverage, numbers: CopyNumber, given: int | None) -> tuple[FloatArray, BoolArray]:

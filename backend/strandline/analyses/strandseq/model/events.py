@@ -11,7 +11,7 @@ from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 PASS, DEPTH_ONLY, SINGLE_CELL_INVERSION, NO_CARRIER = "PASS", "DepthOnly", "SingleCellInv", "NoCarrier"
-DAMAGED_LIBRARY = "DamagedLibrary"
+DAMAGED_LIBRARY, ONE_STRAND = "DamagedLibrary", "OneStrand"
 CHROMOSOME, ARM = "chromosome", "arm"
 CLEAR = math.log(100)
 """The log odds at which a haplotype is named, or an event is taken to be in only some of the cells."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.events import (
@@ -12,6 +13,7 @@ from strandline.analyses.strandseq.model.events import (
     CLEAR,
     DEPTH_ONLY,
     NO_CARRIER,
+    ONE_STRAND,
     SINGLE_CELL_INVERSION,
     Event,
     fewest_inverted,
@@ -24,6 +26,7 @@ from strandline.contract.arrays import BoolArray
 _NEAR_CLONAL = 0.7
 _REPEATS = 2_000_000
 """About the length of a large block of repeats."""
+_BOTH_STRANDS, _HARDLY_ANY, _BY_CHANCE = 0.25, 0.15, 0.001
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
 
@@ -40,6 +43,10 @@ def filtered(stretch: Stretch, event: Event, least_llr: float, earlier: Sequence
     rare = status.kind == st.INVERSION and carriers < fewest_inverted(len(event.posterior))
     if rare and _two_exchanges_would_do(stretch, first, after, event, earlier):
         return replace(event, filter=SINGLE_CELL_INVERSION)
+    if (status.kind, status.dose, stretch.ploidy) == (st.INVERSION, 1, 2) and _on_one_strand(
+        stretch, first, after, event
+    ):
+        return replace(event, filter=ONE_STRAND)
     return event if carriers else replace(event, filter=NO_CARRIER)
 
 
@@ -53,6 +60,13 @@ def _two_exchanges_would_do(stretch: Stretch, first: int, after: int, event: Eve
     around = (e for e in earlier if STATUSES[e.status].kind == st.INVERSION)
     inside = any(e.first < event.after and event.first < e.after for e in around)
     return bool(one_apart or inside or not stretch.steady(first, after)[cell])
+
+
+def _on_one_strand(stretch: Stretch, first: int, after: int, event: Event) -> bool:
+    """An inverted homologue gives half of its carriers reads on both strands. Two copies on one homologue never do."""
+    w, c, _ = stretch.totals(first, after)[:, event.carries]
+    both = int((np.minimum(w, c) > _BOTH_STRANDS * (w + c)).sum())
+    return bool(both < _HARDLY_ANY * len(w) and special.bdtr(both, len(w), 0.5) < _BY_CHANCE)
 
 
 def _bias_llr(stretch: Stretch, first: int, after: int, cells: BoolArray, mode: int) -> float:

@@ -52,6 +52,8 @@ class Fit:
     broad_drift: FloatArray
     imbalance: FloatArray
     """How far uneven homologues move the Watson share; see `fit_imbalance`."""
+    allowed_imbalance: FloatArray
+    """The same, with a stand-in where it is NaN."""
     residuals: FloatArray
     """Shape (cells, windows): the log of reads seen over expected in 5 Mb, without the cell's own gains and losses."""
     longest_inversion_mb: FloatArray
@@ -73,13 +75,6 @@ class Fit:
     def drift(self) -> FloatArray:
         """Over 5 Mb."""
         return np.asarray(np.hypot(self.local_drift, self.broad_drift))
-
-    @property
-    def allowed_imbalance(self) -> FloatArray:
-        """The most uneven libraries have too few chromosomes of normal depth to measure it on. All their drift
-        beyond the usual one may then come from their homologues."""
-        unusual = np.sqrt(np.maximum(0, self.broad_drift**2 - np.median(self.broad_drift) ** 2))
-        return np.where(np.isnan(self.imbalance), unusual, self.imbalance)
 
     def expected(self, cell: int, bins: slice = slice(None)) -> FloatArray:
         """The reads of two copies in each bin."""
@@ -126,7 +121,9 @@ def fit_cells(coverage: Coverage) -> Fit:
     for cell, first, after, shown, stretch in zip(*exchanged, strict=True):
         ground[cell, first:after] = st.FIRST_GROUND[coverage.ploidy[stretch]] + st.CLASS_WATSON[shown]
     by_gc = depth[:, None] * by_gc
-    imbalance = fit_imbalance(coverage, path, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin))
+    imbalance, too_uneven = fit_imbalance(
+        coverage, path, ground, background, lambda cell: exposure * by_gc[cell].take(gc.of_bin)
+    )
     strand_noise = np.column_stack([p, background, np.nan_to_num(imbalance)])
     changes = changes_by_strands(coverage, ground, tracer.windows, expected, strand_noise, own_ploidy)
     expected = np.where(changes == 1, expected + stepped, changes * expected)
@@ -135,8 +132,11 @@ def fit_cells(coverage: Coverage) -> Fit:
     finely, first = np.stack(by_fine_window, axis=1), tracer.fine_windows
     fine = fit_fine_drift(finely[0], finely[1], p, local, coverage.stretch[first], np.diff(first, append=len(exposure)))
     residuals = log_ratios(seen, expected)[:, well_filled(filled)]
+    # If a library is too uneven to be measured, all its drift beyond the usual one may come from its homologues.
+    unusual = np.sqrt(np.maximum(0, broad**2 - np.median(broad) ** 2))
+    allowed = np.where(too_uneven, unusual, np.nan_to_num(imbalance))
     # Uneven homologues move the depth as far, and the depth's own fit takes its largest steps for changes of copies.
-    drifts = fine, local, np.fmax(broad, imbalance), imbalance, residuals
+    drifts = fine, local, np.fmax(broad, imbalance), imbalance, allowed, residuals
     return Fit(depth, p, background, gc_slope, *drifts, longest, patchy, exposure, gc.of_bin, by_gc, path, ground)
 
 

@@ -13,23 +13,25 @@ import numpy as np
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage
 from strandline.analyses.strandseq.model.own_changes import short_changes
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 _SHORTEST_MB = 20
-_FEWEST_CHROMOSOMES = 3
+_FEWEST_CHROMOSOMES, _MANY_CHROMOSOMES = 3, 5
 _IN_A_VARIANT = 0.05
 """A bin's weight there. It is not 0, since very uneven homologues can pass for variants all along a third."""
 
 
 def fit_imbalance(
     coverage: Coverage, path: IntArray, ground: IntArray, background: FloatArray, expected: Callable[[int], FloatArray]
-) -> FloatArray:
-    """Each cell's b; NaN if too little of it has both strands. `expected` gives its reads of two copies in each bin.
+) -> tuple[FloatArray, BoolArray]:
+    """Each cell's b, or NaN; and whether it is NaN only because too few chromosomes have a normal depth.
 
-    It is the covariance of the first and the last third of each long run of one strand state. Counting noise drops
+    `expected` gives a cell's reads of two copies in each bin.
+    b² is the covariance of the first and the last third of each long run of one strand state. Counting noise drops
     out. A tumour cell has gains and losses in both thirds, so the short ones of its `path` hardly count.
     """
     runs, imbalance = coverage.runs(ground), np.full(len(ground), np.nan)
+    enough = np.zeros(len(ground), dtype=bool)
     third = (runs.after - runs.first) // 3
     long = np.flatnonzero(st.BOTH_STRANDS[runs.value] & (3 * third * coverage.bin_size >= _SHORTEST_MB * 1e6))
     ends = np.column_stack([runs.first, runs.first + third, runs.after - third, runs.after])
@@ -44,14 +46,15 @@ def fit_imbalance(
         normal = np.abs(2 * seen.sum(axis=1) / of_two.sum(axis=1) - copies) < 0.5
         # An isochromosome has the normal depth on average.
         normal &= np.ptp(2 * seen / of_two, axis=1) < 1
-        chromosome = coverage.bins.chromosome[runs.first[own[normal]]]
+        chromosome = coverage.bins.chromosome[runs.first[own]]
+        enough[cell], chromosome = len(np.unique(chromosome)) >= _MANY_CHROMOSOMES, chromosome[normal]
         if len(np.unique(chromosome)) >= _FEWEST_CHROMOSOMES:
             departures = w / np.maximum(counted, _IN_A_VARIANT) - share[:, None]
             products = (departures.prod(axis=1) / (share * (1 - share)))[normal]
             # A gain or a loss can have a nearly normal depth, so no chromosome counts for more than all others do.
             most = products[chromosome != chromosome[products.argmax()]].max()
             imbalance[cell] = np.sqrt(max(0.0, np.minimum(products, most).mean()))
-    return imbalance
+    return imbalance, enough & np.isnan(imbalance)
 
 
 def _outside_variants(coverage: Coverage, path: IntArray) -> FloatArray:

@@ -62,22 +62,25 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
 def without_echoes(events: list[Event], coverage: Coverage, ground: IntArray) -> list[Event]:
     """Filter the inversions that end where a commoner one does, if the exchanges nearby would explain their carriers.
 
-    A cell switches at that end anyway, so one exchange makes the other end. With an exchange at each end of the
-    commoner inversion, a cell seems to have another dose of it.
+    A cell switches at that end anyway, so one exchange close by makes a brief inversion. With an exchange at each end
+    of the commoner one, a cell seems to have another dose of it.
     """
     states, spans = coverage.runs(ground), spans_of(events)
     cell, bin_ = states.cell[states.continues], states.first[states.continues]
-    inverted = np.array([event.carries.sum() * (not event.gained) for event in events])
+    inverted = np.array([event.carries.sum() * (not event.gained and event.filter == PASS) for event in events])
+    stretch, reach = coverage.stretch[spans[:, 0]], _reach(coverage)
 
     def is_echo(event: Event, carriers: int) -> bool:
-        meets = np.abs(spans[inverted > carriers, :, None] - [event.first, event.after]) <= SAME_END
-        if not (carriers and event.filter == PASS and meets.any()):
+        commoner = (inverted > carriers) & (stretch == coverage.stretch[event.first])
+        meets = np.abs(spans[commoner, :, None] - [event.first, event.after]) <= SAME_END
+        if not (carriers and meets.any()):
             return False
         others = ~event.carries[cell]
-        one, other, _ = _cells_at_the_ends(event.first, event.after, cell[others], bin_[others], _reach(coverage))
+        one, other, _ = _cells_at_the_ends(event.first, event.after, cell[others], bin_[others], reach)
         if (meets[:, 0, 0] & meets[:, 1, 1]).any():
             return _by_chance(one, other, carriers, len(ground))
-        return bool(special.pdtrc(carriers - 1, len(one) + len(other)) > _HOTSPOT_P)
+        brief = event.after - event.first <= reach
+        return bool(brief and special.pdtrc(carriers - 1, len(one) + len(other)) > _HOTSPOT_P)
 
     return [
         replace(event, filter=SINGLE_CELL_INVERSION) if is_echo(event, carriers) else event

@@ -83,28 +83,27 @@ def _refusals(checked: list[Checked], ploidy: int | None) -> list[tuple[InputErr
     unclear = [one for one in checked if not len(one.passed) and np.isin(one.quality.reason, _BY_PLOIDY).any()]
     refusals = [(_too_many_copies(unreadable), len(unreadable))] if unreadable else []
     if unclear:
-        refusals.append((_ploidy_mismatch(unclear, ploidy) if ploidy else _which_ploidy(unclear), len(unclear)))
+        refusals.append((_about_ploidy(unclear, ploidy, among_others=len(checked) > 1), len(unclear)))
     return refusals
 
 
-def _which_ploidy(samples: list[Checked]) -> InputError:
-    looks = listing(f"{sample.apparent_ploidy} copies in {sample.name}" for sample in samples)
+def _about_ploidy(samples: list[Checked], given: int | None, *, among_others: bool) -> InputError:
+    looks = listing(f"{counted(one.apparent_ploidy, 'copy', 'copies')} in {one.name}" for one in samples)
+    apart = " The option holds for every sample, so run those of different ploidy apart." * among_others
+    if given:
+        return InputError(
+            f"The strands are not those of single cells with a ploidy of {given}. They look like {looks}.",
+            code="ploidy-mismatch",
+            field="ploidy",
+            hint=f"Give the copies of the chromosomes that are analysed, or leave ploidy empty.{apart}",
+        )
     return InputError(
-        f"The strands look like {looks}, but cells with fewer copies could look the same, if libraries are uneven, "
-        "have much background, or hold two cells each.",
+        f"The strands look like {looks}, but that is unsure. Uneven libraries, much background, wells with two cells, "
+        "or cells that differ widely in their copies could look the same.",
         code="which-ploidy",
         field="ploidy",
-        hint="Set ploidy to the copies that most of the genome is known to have: 2 for normal body cells.",
-    )
-
-
-def _ploidy_mismatch(samples: list[Checked], ploidy: int) -> InputError:
-    return InputError(
-        f"The strands of {listing(sample.name for sample in samples)} are not those of single cells with "
-        f"{counted(ploidy, 'copy', 'copies')}.",
-        code="ploidy-mismatch",
-        field="ploidy",
-        hint="Leave ploidy empty to see what the strands show. If that is twice as many, the wells may hold two cells.",
+        hint="Set ploidy: 2 for normal body cells, and for a tumour or a cell line what its karyotype shows. "
+        f"Libraries with twice as many copies are then dropped.{apart}",
     )
 
 

@@ -67,7 +67,7 @@ def cell_quality(result: Result) -> go.Figure:
         "damaged": plotting.PURPLE,
         TWO_CELLS: plotting.GREEN,
         TOO_MANY_COPIES: plotting.YELLOW,
-        UNCLEAR_PLOIDY: plotting.SKY,
+        UNCLEAR_PLOIDY: plotting.PALETTE[8],
         "low coverage": plotting.GREY,
         "not strand-specific": plotting.RED,
     }
