@@ -278,7 +278,8 @@ def test_hundreds_of_exchanges_or_large_bins_make_no_inversion_and_no_rearrangem
     result = strandline.strandseq(write_simulated(tmp_path / "cells.tsv", experiment))
     assert not passing(result).status.str.startswith("inv").any()
     assert result.recurrent_switches.empty
-    assert strandline.strandseq_links(result).recurrent_switches.empty
+    for states in (result, result.strand_states):
+        assert strandline.strandseq_links(states).recurrent_switches.empty
     assert len(result.sce) == pytest.approx(sum(len(experiment.exchanges(cell)) for cell in experiment), rel=0.1)
 
 

@@ -60,11 +60,13 @@ def test_the_run_asks_before_it_gives_one_library_more_than_two_copies(ploidy):
     assert refusal.message.count(f"{ploidy} copies in s") == 5
 
 
-@pytest.mark.parametrize(("cells", "two"), [(3, 2), (5, 3), (16, 11)])
-def test_a_sample_that_is_mostly_doublets_is_asked_about_and_the_answer_drops_them(cells, two):
-    counts = counts_of(human(cells, failed=dict.fromkeys(range(two), "doublet"), reads_per_mb=(250, 250)))
+@pytest.mark.parametrize(("ploidy", "cells", "two"), [(2, 3, 2), (2, 5, 3), (2, 16, 11), (1, 16, 13)])
+def test_a_sample_that_is_mostly_doublets_is_asked_about_and_the_answer_drops_them(ploidy, cells, two):
+    counts = counts_of(
+        human(cells, ploidy=ploidy, failed=dict.fromkeys(range(two), "doublet"), reads_per_mb=(250, 250))
+    )
     assert refusal_of(counts).code == "which-ploidy"
-    result = strandline.strandseq(counts, ploidy=2)
+    result = strandline.strandseq(counts, ploidy=ploidy)
     assert result.cells["pass"].tolist() == two * [False] + (cells - two) * [True]
     assert passing(result).empty
 

@@ -10,7 +10,13 @@ import pyarrow as pa
 from strandline.analyses.strandseq.display.columns import LINK_COLUMNS, UNIT_COLUMNS
 from strandline.analyses.strandseq.inputs import ExtraCopies, Intervals, StrandStates
 from strandline.analyses.strandseq.model.cosegregation import FEWEST_CELLS, link_table, linkage_groups
-from strandline.analyses.strandseq.model.switches import RECURRENT_COLUMNS, reach_in, recurrent_switches, switches_of
+from strandline.analyses.strandseq.model.switches import (
+    RECURRENT_COLUMNS,
+    bin_size_of,
+    reach_in,
+    recurrent_switches,
+    switches_of,
+)
 from strandline.analyses.strandseq.model.units import Unit, block_units, copy_units, state_units
 from strandline.analyses.strandseq.reading.states import given_states, read_extra_copies
 from strandline.contract.errors import InputError, clipped, counted, listing
@@ -53,7 +59,7 @@ def run(
     cells = _distinct_cells(table, earlier)
     copies = _extra_copies(extra_copies, earlier, cells)
     pieces = _regions(regions, table) if regions else None
-    reach = reach_in(earlier.details["bin_size"] if earlier else 0)
+    reach = reach_in(earlier.details["bin_size"] if earlier else bin_size_of(table))
     links, units, sites, thresholds = [], [], [], {}
     for sample, names in cells.items():
         own = table[(table["sample"] == sample) & table["cell"].isin(names)]

@@ -12,7 +12,14 @@ from strandline.analyses.strandseq.model.breakpoints import between_bins, strand
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
 from strandline.analyses.strandseq.model.paired_exchanges import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot, at_one_spot
-from strandline.analyses.strandseq.model.paths import SWITCH_COST, copy_path, ground_states, none_known, path_weights
+from strandline.analyses.strandseq.model.paths import (
+    OF_ONE,
+    SWITCH_COST,
+    copy_path,
+    ground_states,
+    none_known,
+    path_weights,
+)
 from strandline.analyses.strandseq.model.stretch import Genome
 from strandline.analyses.strandseq.model.switches import REACH, reach_in, recurrent_switches, switches_of
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray, TextArray
@@ -62,7 +69,7 @@ def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple
     switched = switches["cell"].to_numpy(), switches["bin"].to_numpy()
     for event in events:
         cells, span = np.array([event.posterior.argmax()]), slice(event.first, event.after)
-        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0], 0]
+        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0], OF_ONE]
         alone = event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1
         explained = alone and (free[event.first] or free[event.after] or too_long)
         if not event.gained and at_a_hotspot(event, coverage, *switched):

@@ -19,6 +19,7 @@ from strandline.analyses.strandseq.model.events import (
     fewest_inverted,
 )
 from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, log_likelihoods
+from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
 from strandline.contract.arrays import BoolArray
@@ -26,7 +27,9 @@ from strandline.contract.arrays import BoolArray
 _NEAR_CLONAL = 0.7
 _REPEATS = 2_000_000
 """About the length of a large block of repeats."""
-_BOTH_STRANDS, _HARDLY_ANY, _BY_CHANCE = 0.25, 0.15, 0.001
+_BOTH_STRANDS, _FEWEST_READS = 0.25, 8
+"""A cell shows both strands if each has this share of its reads. With so many reads, most WC cells do."""
+_HARDLY_ANY, _BY_CHANCE = 0.15, 0.001
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
 
@@ -43,9 +46,7 @@ def filtered(stretch: Stretch, event: Event, least_llr: float, earlier: Sequence
     rare = status.kind == st.INVERSION and carriers < fewest_inverted(len(event.posterior))
     if rare and _two_exchanges_would_do(stretch, first, after, event, earlier):
         return replace(event, filter=SINGLE_CELL_INVERSION)
-    if (status.kind, status.dose, stretch.ploidy) == (st.INVERSION, 1, 2) and _on_one_strand(
-        stretch, first, after, event
-    ):
+    if _on_one_strand(stretch, first, after, event):
         return replace(event, filter=ONE_STRAND)
     return event if carriers else replace(event, filter=NO_CARRIER)
 
@@ -64,9 +65,15 @@ def _two_exchanges_would_do(stretch: Stretch, first: int, after: int, event: Eve
 
 def _on_one_strand(stretch: Stretch, first: int, after: int, event: Event) -> bool:
     """An inverted homologue gives half of its carriers reads on both strands. Two copies on one homologue never do."""
-    w, c, _ = stretch.totals(first, after)[:, event.carries]
-    both = int((np.minimum(w, c) > _BOTH_STRANDS * (w + c)).sum())
-    return bool(both < _HARDLY_ANY * len(w) and special.bdtr(both, len(w), 0.5) < _BY_CHANCE)
+    status = STATUSES[event.status]
+    # Beyond this length many carriers are taken to have exchanges, and the others are no fair sample.
+    short = (after - first) * stretch.evidence.bin_mb <= LONGEST_INVERSION_MB
+    if not short or (status.kind, status.dose, stretch.ploidy) != (st.INVERSION, 1, 2):
+        return False
+    w, c, _ = stretch.totals(first, after)
+    telling = event.carries & (w + c >= _FEWEST_READS)
+    cells, both = telling.sum(), (telling & (np.minimum(w, c) > _BOTH_STRANDS * (w + c))).sum()
+    return bool(both < _HARDLY_ANY * cells and special.bdtr(both, cells, 0.5) < _BY_CHANCE)
 
 
 def _bias_llr(stretch: Stretch, first: int, after: int, cells: BoolArray, mode: int) -> float:

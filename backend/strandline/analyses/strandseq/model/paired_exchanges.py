@@ -8,7 +8,7 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
-from strandline.analyses.strandseq.model.events import PASS, SINGLE_CELL_INVERSION, Event, spans_of
+from strandline.analyses.strandseq.model.events import ONE_STRAND, PASS, SINGLE_CELL_INVERSION, Event, spans_of
 from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END
 from strandline.contract.arrays import BoolArray, IntArray
 
@@ -67,20 +67,22 @@ def without_echoes(events: list[Event], coverage: Coverage, ground: IntArray) ->
     """
     states, spans = coverage.runs(ground), spans_of(events)
     cell, bin_ = states.cell[states.continues], states.first[states.continues]
-    inverted = np.array([event.carries.sum() * (not event.gained and event.filter == PASS) for event in events])
+    inverted = np.array([event.carries.sum() * (not event.gained) for event in events])
+    sound = np.isin([event.filter for event in events], (PASS, ONE_STRAND))
     stretch, reach = coverage.stretch[spans[:, 0]], _reach(coverage)
 
     def is_echo(event: Event, carriers: int) -> bool:
-        commoner = (inverted > carriers) & (stretch == coverage.stretch[event.first])
+        commoner = sound & (inverted > carriers) & (stretch == coverage.stretch[event.first])
         meets = np.abs(spans[commoner, :, None] - [event.first, event.after]) <= SAME_END
-        if not (carriers and meets.any()):
+        if not (carriers and event.filter == PASS and meets.any()):
             return False
         others = ~event.carries[cell]
         one, other, _ = _cells_at_the_ends(event.first, event.after, cell[others], bin_[others], reach)
         if (meets[:, 0, 0] & meets[:, 1, 1]).any():
             return _by_chance(one, other, carriers, len(ground))
-        brief = event.after - event.first <= reach
-        return bool(brief and special.pdtrc(carriers - 1, len(one) + len(other)) > _HOTSPOT_P)
+        # Exchanges seldom give several cells the same far end.
+        near = event.after - event.first <= 2 * reach or carriers == 1
+        return bool(near and special.pdtrc(carriers - 1, len(one) + len(other)) > _HOTSPOT_P)
 
     return [
         replace(event, filter=SINGLE_CELL_INVERSION) if is_echo(event, carriers) else event

@@ -23,6 +23,8 @@ _BREAKPOINT_COST = 0.6
 _KNOWN_END_COST = 0.55
 """Not much less, since a translocated piece can pass for a known inversion."""
 _TIE_BREAK = 1e-4
+OF_ONE, OF_MORE = range(2)
+"""The places of an inversion of one homologue, and of more, among a cell's longest inversions."""
 SAME_END = 2
 """In bins."""
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
@@ -140,7 +142,7 @@ def best_path(seen: IntArray, scores: FloatArray, switch_cost: float, path: IntA
 def _misfit(number: int, templates: int, ploidy: int, haste: FloatArray) -> float:
     """The cost per 25 Mb of seeing a class where the cell has this many Watson templates.
 
-    `haste` multiplies it where exchanges would explain the class as well: the first value for one, the second for more.
+    `haste` multiplies it where exchanges would explain the class as well.
     """
     watson, crick = CLASS_WATSON[number], CLASS_CRICK[number]
     distance = abs(watson - templates) + abs(crick - ploidy + templates)
@@ -149,7 +151,7 @@ def _misfit(number: int, templates: int, ploidy: int, haste: FloatArray) -> floa
     cost = 1 + 0.1 * distance + 0.2 * inverted + 1e-6 * (0 < templates < ploidy) if distance else 0.0
     # A change of copies that also needs a strand turned is two variants in one place.
     cost += 0.5 * (0 < abs(watson + crick - ploidy) < distance)
-    return float(cost * haste[int(distance > 2)] if watson + crick == ploidy else cost)
+    return float(cost * haste[OF_MORE if distance > 2 else OF_ONE] if watson + crick == ploidy else cost)
 
 
 @kernel

@@ -18,6 +18,7 @@ _FEWEST_CELLS = 4
 _WINDOW = 5_000_000
 _HARDLY_ANY, _TOO_LITTLE, _TOO_MUCH = 1 / 3, 0.7, 1.4
 """As shares of the expected. One copy more halves it."""
+_THROUGHOUT, _MANY_HAPLOID = 0.97, 0.15
 _SURELY, _PROBABLY = 0.001, 0.05
 """P values."""
 
@@ -30,6 +31,8 @@ class SingleStranded:
     expected: float
     ploidy: int
     cells: int
+    haploid: int
+    """The cells that have a single strand throughout."""
     chromosomes: int
 
     def is_under(self, share: float, p: float = 1.0) -> bool:
@@ -48,6 +51,9 @@ class SingleStranded:
         excess = self.chromosomes >= ENOUGH_CHROMOSOMES and self.seen > _TOO_MUCH * self.expected
         if excess and special.pdtrc(round(self.seen) - 1, self.expected) < (_PROBABLY if many else _SURELY):
             return True
+        # Haploid cells have only twice the single-stranded DNA of their doublets, but each is plain to see.
+        if self.ploidy == 2 and self.chromosomes >= ENOUGH_CHROMOSOMES and self.haploid >= _MANY_HAPLOID * self.cells:
+            return bool(special.pdtrc(self.haploid - 1, self.cells * 0.5**self.chromosomes) < _SURELY)
         return many and (self.cells < _FEWEST_CELLS or self.is_under(_HARDLY_ANY))
 
 
@@ -58,7 +64,8 @@ def single_stranded(coverage: Coverage, numbers: CopyNumber) -> SingleStranded:
     # A chromosome's windows repeat one draw of strands.
     cells, chromosomes = len(watson), min(MOST_DRAWS, independent_chromosomes(watson, crick, windows.chromosome))
     seen, expected = cells * chromosomes * np.array([single.mean(), np.mean(2.0 ** (1 - copies))])
-    return SingleStranded(seen, expected, numbers.ploidy, cells, chromosomes)
+    haploid = int((single.mean(axis=1) > _THROUGHOUT).sum())
+    return SingleStranded(seen, expected, numbers.ploidy, cells, haploid, chromosomes)
 
 
 def highest_ploidy(coverage: Coverage, given: int) -> int:

@@ -8,6 +8,7 @@ from strandline.analyses.strandseq.model.bins import chromosome_order
 from strandline.contract.arrays import IntArray
 
 REACH = 500_000
+_FEWEST_STARTS = 12
 _FALSE_SITES_PER_GENOME = 0.01
 
 RECURRENT_COLUMNS: dict[str, str | tuple[str, str]] = {
@@ -19,6 +20,12 @@ RECURRENT_COLUMNS: dict[str, str | tuple[str, str]] = {
     "cells": "Cells that switch here.",
     "p": ("P", "The chance of so many sister-chromatid exchanges in one given megabase, or in one given bin."),
 }
+
+
+def bin_size_of(states: pd.DataFrame) -> int:
+    """That of the bins in which the states were found; 0 if they begin at too few places to tell."""
+    starts = states["start"].unique().astype(np.int64)
+    return int(np.gcd.reduce(starts - starts.min())) if len(starts) >= _FEWEST_STARTS else 0
 
 
 def reach_in(bin_size: int) -> int:

@@ -6,6 +6,7 @@ import pandas as pd
 from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.exchanges import CENTROMERE, END
 from strandline.analyses.strandseq.model.masks import Mask
+from strandline.analyses.strandseq.model.paths import OF_ONE
 from strandline.analyses.strandseq.model.quality import (
     LOW_COVERAGE,
     MOST_BACKGROUND,
@@ -20,7 +21,7 @@ from strandline.contract.notices import notify
 
 _BY_PLOIDY = [UNCLEAR_PLOIDY, TWO_CELLS]
 _NOISY = 0.25
-_FEW_SWITCHES, _MOST_SWITCHES_PER_BIN = 20, 0.2
+_FEW_SWITCHES, _MOST_SWITCHES_PER_BIN = 10, 0.2
 _MOST_DISAGREEMENT = 0.2
 _MOST_PHASE_ERROR, _LEAST_CONFIRMED = 0.15, 0.8
 _SHORTEST_DECIDED_MB = 1.0
@@ -190,7 +191,7 @@ def about_sample(sample: Sample, cells: pd.DataFrame, *, named: bool) -> None:
     if len(steep := flagged("gc_outlier")):
         message = f"Depth depends on GC far more in {listing(steep)} than in the other cells. That is corrected for."
         say("gc-outliers", message, len(steep))
-    if len(busy := np.flatnonzero(sample.genome.fit.longest_inversion_mb[:, 0] < _SHORTEST_DECIDED_MB)):
+    if len(busy := np.flatnonzero(sample.genome.fit.longest_inversion_mb[:, OF_ONE] < _SHORTEST_DECIDED_MB)):
         message = (
             f"In {counted(len(busy), 'cell')}, an inversion in that cell alone cannot be "
             "told from two exchanges, and is counted as those: exchanges are too many, or the cell is "

@@ -29,7 +29,7 @@ _EVENT: Columns = _WHERE | {
     "if the haplotype is unknown, _het; gain for extra copies with strands of their own; amp for many more copies.",
     "carriers": "Cells that are called as carriers.",
     "filter": "PASS; DepthOnly if mapping bias would look the same; SingleCellInv if two exchanges would; "
-    "OneStrand if an inversion's carriers all have one strand there; "
+    "OneStrand if hardly any of an inversion's carriers has both strands there; "
     "NoCarrier if no single cell is convincing; DamagedLibrary if mostly such libraries carry it.",
     "support": "candidate if the event is in one cell or under a fifth of them, and otherwise shared.",
     "kind": "The status in words.",
