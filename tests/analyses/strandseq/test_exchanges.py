@@ -212,6 +212,15 @@ def test_a_few_cells_may_have_an_inversion_that_ends_where_that_of_the_others_do
     assert sorted((passing(result)[["start", "end"]] // MB).to_numpy().tolist()) == sorted([[20, 26], [start, end]])
 
 
+@pytest.mark.parametrize("megabases", [14, 15, 16, 16.5, 17, 17.5, 18, 22])
+def test_a_long_germline_inversion_is_an_event_or_two_recurrent_switches(megabases):
+    inverted = [Variant(chrom, 20 * MB, int((20 + megabases) * MB), "inv_h1", range(60)) for chrom in genome(4, 80)]
+    result = strandline.strandseq(counts_of(Experiment(genome(10, 80), 60, inverted, bin_size=500_000)))
+    assert result.masked.empty
+    assert 2 * len(passing(result)) + len(result.recurrent_switches) == 8
+    assert (passing(result).carriers >= 55).all()
+
+
 def test_an_inversion_in_all_cells_stays_between_two_hotspots():
     inverted = [Variant(chrom, 20 * MB, 26 * MB, "inv_h1", range(40)) for chrom in genome(4, 60)]
     events = passing(strandline.strandseq(counts_of(WithHotspots(genome(12, 60), 40, inverted, bin_size=200_000))))

@@ -19,7 +19,7 @@ from strandline.analyses.strandseq.model.events import (
     fewest_inverted,
 )
 from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, log_likelihoods
-from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB
+from strandline.analyses.strandseq.model.paths import LONGEST_KNOWN_MB
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
 from strandline.contract.arrays import BoolArray
@@ -67,7 +67,7 @@ def _on_one_strand(stretch: Stretch, first: int, after: int, event: Event) -> bo
     """An inverted homologue gives half of its carriers reads on both strands. Two copies on one homologue never do."""
     status = STATUSES[event.status]
     # Beyond this length many carriers are taken to have exchanges, and the others are no fair sample.
-    short = (after - first) * stretch.evidence.bin_mb <= LONGEST_INVERSION_MB
+    short = (after - first) * stretch.evidence.bin_mb <= LONGEST_KNOWN_MB
     if not short or (status.kind, status.dose, stretch.ploidy) != (st.INVERSION, 1, 2):
         return False
     w, c, _ = stretch.totals(first, after)

@@ -9,7 +9,7 @@ from scipy import special
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import ONE_STRAND, PASS, SINGLE_CELL_INVERSION, Event, spans_of
-from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END
+from strandline.analyses.strandseq.model.paths import LONGEST_KNOWN_MB, SAME_END
 from strandline.contract.arrays import BoolArray, IntArray
 
 MOST_CELLS_AT_A_HOTSPOT = 0.35
@@ -27,7 +27,7 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
     reach, length = _reach(coverage), (runs.after - runs.first) * coverage.bin_size
     switches = switches[np.abs(st.CLASS_WATSON[runs.value[switches]] - st.CLASS_WATSON[runs.value[switches - 1]]) == 1]
     between = np.intersect1d(switches, switches - 1)
-    between = between[(length[between] > _REACH) & (length[between] <= LONGEST_INVERSION_MB * 1e6)]
+    between = between[(length[between] > _REACH) & (length[between] <= LONGEST_KNOWN_MB * 1e6)]
 
     states = coverage.runs(ground)
     sure, ends = np.sort(states.first[states.continues]), np.column_stack([runs.first[between], runs.after[between]])
@@ -59,35 +59,45 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     return bool(crowded) and _by_chance(one, other, carries.sum(), len(carries))
 
 
-def without_echoes(events: list[Event], coverage: Coverage, ground: IntArray) -> list[Event]:
-    """Filter the inversions that end where a commoner one does, if the exchanges nearby would explain their carriers.
+def without_echoes(
+    events: list[Event], coverage: Coverage, path: IntArray, cell: IntArray, bin_: IntArray, recurrent: BoolArray
+) -> list[Event]:
+    """Filter the inversions that end where a commoner one or a rearrangement does, if exchanges would explain them.
 
-    A cell switches at that end anyway, so one exchange close by makes a brief inversion. With an exchange at each end
-    of the commoner one, a cell seems to have another dose of it.
+    A cell switches at that end anyway, so one exchange makes the other. With an exchange at each end of a commoner
+    inversion, a cell seems to have another dose of it. The last three arguments are of all switches.
     """
-    states, spans = coverage.runs(ground), spans_of(events)
-    cell, bin_ = states.cell[states.continues], states.first[states.continues]
+    spans, reach, sites, bins = spans_of(events), _reach(coverage), bin_[recurrent], len(coverage.bins)
     inverted = np.array([event.carries.sum() * (not event.gained) for event in events])
     sound = np.isin([event.filter for event in events], (PASS, ONE_STRAND))
-    stretch, reach = coverage.stretch[spans[:, 0]], _reach(coverage)
+    at_any_place = (~recurrent).sum() * (2 * SAME_END + 1) / bins
 
     def is_echo(event: Event, carriers: int) -> bool:
-        commoner = sound & (inverted > carriers) & (stretch == coverage.stretch[event.first])
-        meets = np.abs(spans[commoner, :, None] - [event.first, event.after]) <= SAME_END
-        if not (carriers and event.filter == PASS and meets.any()):
+        if not carriers or event.filter != PASS:
             return False
-        others = ~event.carries[cell]
+        ends, others = np.array([event.first, event.after]), ~event.carries[cell]
+        commoner = sound & (inverted > carriers) & (coverage.stretch[spans[:, 0]] == coverage.stretch[event.first])
+        meets = np.abs(spans[commoner, :, None] - ends) <= SAME_END
+        at_a_site = (np.abs(sites[:, None] - ends) <= SAME_END).sum(axis=0).max() > carriers
+        if not (meets.any() or at_a_site):
+            return False
         one, other, _ = _cells_at_the_ends(event.first, event.after, cell[others], bin_[others], reach)
         if (meets[:, 0, 0] & meets[:, 1, 1]).any():
-            return _by_chance(one, other, carriers, len(ground))
-        # Exchanges seldom give several cells the same far end.
-        near = event.after - event.first <= 2 * reach or carriers == 1
-        return bool(near and special.pdtrc(carriers - 1, len(one) + len(other)) > _HOTSPOT_P)
+            return _by_chance(one, other, carriers, len(event.posterior))
+        if meets.any() and event.after - event.first <= 2 * reach:
+            return _may_be_chance(carriers, max(at_any_place, len(one) + len(other)))
+        # A long event also gathers cells whose far ends are elsewhere.
+        around = path[event.carries][:, (ends[:, None] + np.arange(-SAME_END - 1, SAME_END + 1)).clip(0, bins - 1)]
+        return _may_be_chance((np.ptp(around, axis=2) > 0).all(axis=1).sum(), at_any_place)
 
     return [
         replace(event, filter=SINGLE_CELL_INVERSION) if is_echo(event, carriers) else event
         for event, carriers in zip(events, inverted, strict=True)
     ]
+
+
+def _may_be_chance(cells: int, expected: float) -> bool:
+    return bool(cells == 0 or special.pdtrc(cells - 1, expected) > _HOTSPOT_P)
 
 
 def _reach(coverage: Coverage) -> int:
@@ -129,4 +139,4 @@ def _by_chance(one: IntArray, other: IntArray, both: int, cells: int) -> bool:
     if both >= many or 2 * len(more) > cells or (len(more) >= many and at_one_spot(more)):
         return False
     neither = max(1, cells - both - len(one) - len(other))
-    return bool(special.pdtrc(max(0, both - 1), len(more) * (len(fewer) + 1) / neither) > _HOTSPOT_P)
+    return _may_be_chance(max(1, both), len(more) * (len(fewer) + 1) / neither)

@@ -29,6 +29,9 @@ SAME_END = 2
 """In bins."""
 LONGEST_INVERSION_MB = (2 - 2 * _BREAKPOINT_COST) * _MB_PER_EXCHANGE / 1.4
 """The length at which `ground_states` charges the same for an inverted homologue as for two exchanges."""
+LONGEST_KNOWN_MB = 18.0
+"""A WC cell is charged less, and keeps an inversion of up to 16.7 Mb. The other cells must then be able to follow,
+or the region would seem to be WC in all."""
 
 
 class Known(NamedTuple):
@@ -176,7 +179,7 @@ def ground_states(
 
     So a change that runs to the stretch's end is an exchange. An inner one is an inversion if it is shorter than
     `longest_inversion_mb` (of one homologue, and of more), or if it is known: all its bins are `shared`, and it is
-    under `LONGEST_INVERSION_MB`. A known one pays nothing for its length and less for its ends, so an exchange in or
+    under `LONGEST_KNOWN_MB`. A known one pays nothing for its length and less for its ends, so an exchange in or
     beside it keeps its place. Of two histories that cost the same, the one whose inversions are more `usual` is taken.
     """
     shared, at_an_end, usual = inversions
@@ -191,7 +194,7 @@ def ground_states(
     for run in range(runs):
         number, length = int(path[starts[run]]), (starts[run + 1] - starts[run]) * bin_mb
         previous = int(path[starts[max(0, run - 1)]])
-        was_known, known = known, CLASS_COPIES[number] == ploidy and length <= LONGEST_INVERSION_MB
+        was_known, known = known, CLASS_COPIES[number] == ploidy and length <= LONGEST_KNOWN_MB
         known = known and bool(shared[starts[run] : starts[run + 1]].all())
         # An exchange on an aneuploid chromosome shows as it is, and needs no further explanation.
         aneuploid = run > 0 and CLASS_COPIES[previous] == CLASS_COPIES[number] != ploidy

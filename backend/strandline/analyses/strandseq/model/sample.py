@@ -12,7 +12,7 @@ from strandline.analyses.strandseq.model.checked import Checked
 from strandline.analyses.strandseq.model.coverage import Coverage
 from strandline.analyses.strandseq.model.damage import without_damage
 from strandline.analyses.strandseq.model.events import PASS, CallRules, Event
-from strandline.analyses.strandseq.model.exchanges import Strands, as_exchanges, find_strands
+from strandline.analyses.strandseq.model.exchanges import RECURRENT, Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
 from strandline.analyses.strandseq.model.masks import Mask, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
@@ -112,12 +112,13 @@ def analyse_sample(
             genome = Genome(coverage, replace(fit, ground=ground), rules)
             events = [named_by_alleles(event, coverage, ground, phase, snvs, seen) for event in find_events(genome)]
     events, damaged = without_damage(events, genome)
-    events = without_echoes(events, coverage, fit.ground)
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
     wavy |= (fit.drift > _WAVY_DRIFT * np.median(fit.drift)) | (fit.imbalance > _WAVY_IMBALANCE)
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
-    ends = find_ends(genome, events, counts.bins.lengths, wavy | damaged)
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
+    cell, bin_, kind = (strands.switches[column].to_numpy() for column in ("cell", "bin", "kind"))
+    events = without_echoes(events, coverage, fit.path, cell, bin_, kind == RECURRENT)
+    ends = find_ends(genome, events, counts.bins.lengths, wavy | damaged)
     return Sample(
         checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, ends, strands, phase,
         disagreement, damaged, waves, wavy,
