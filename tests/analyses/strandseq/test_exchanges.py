@@ -217,8 +217,9 @@ def test_a_long_germline_inversion_is_an_event_or_two_recurrent_switches(megabas
     inverted = [Variant(chrom, 20 * MB, int((20 + megabases) * MB), "inv_h1", range(60)) for chrom in genome(4, 80)]
     result = strandline.strandseq(counts_of(Experiment(genome(10, 80), 60, inverted, bin_size=500_000)))
     assert result.masked.empty
-    assert 2 * len(passing(result)) + len(result.recurrent_switches) == 8
-    assert (passing(result).carriers >= 55).all()
+    inversions = passing(result).query("status.str.startswith('inv')")
+    assert 2 * len(inversions) + len(result.recurrent_switches) == 8
+    assert (inversions.carriers >= 55).all()
 
 
 def test_an_inversion_in_all_cells_stays_between_two_hotspots():

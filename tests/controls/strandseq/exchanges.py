@@ -321,3 +321,28 @@ def hundreds_of_exchanges(folder, seed):
         "cells with a passing inversion": (inverted.cell.nunique(), 16),
         "exchanges found within a megabase": (near(truth, result.sce, MB).sum(), len(truth)),
     }
+
+
+@control(
+    "strandseq",
+    NUISANCE,
+    "60 cells that all switch strand at both ends of an inversion of 17 to 40 Mb",
+    data=DRIFTING,
+    quick=1,
+    full=30,
+    expects={
+        "such chromosomes with a passing event": at_most(0.05),
+        "ends listed as recurrent switches": at_least(0.95),
+    },
+)
+def exchanges_at_rearrangements(folder, seed):
+    end = int(np.random.default_rng(1700 + seed).uniform(37.2, 60) * MB)
+    inverted = [Variant(chrom, 20 * MB, end, "inv_h1", range(60)) for chrom in genome(4, 80)]
+    noise = {"bin_size": (200_000, 500_000)[seed % 2], "drift": REAL_DRIFT, "seed": 1700 + seed}
+    result = strandline.strandseq(counts_of(Experiment(genome(8, 80), 60, inverted, **noise)), threads=1)
+    sites = result.recurrent_switches
+    at_an_end = np.minimum((sites.position - 20 * MB).abs(), (sites.position - end).abs()) < MB
+    return {
+        "such chromosomes with a passing event": (len(set(passing(result).chrom) & set(genome(4, 80))), 4),
+        "ends listed as recurrent switches": (min(8, at_an_end.sum()), 8),
+    }

@@ -8,7 +8,7 @@ from scipy import ndimage, special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
-from strandline.analyses.strandseq.model.paired_exchanges import between_exchanges
+from strandline.analyses.strandseq.model.paired_exchanges import between_exchanges, ends_at_a_rearrangement
 from strandline.analyses.strandseq.model.paths import LONGEST_INVERSION_MB, SAME_END, Known
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.genome.intervals import within
@@ -31,7 +31,7 @@ class Excursions(NamedTuple):
     patchy: BoolArray
     """The cells with patchy background."""
     exchanged: Runs
-    """The runs of the paths that lie between two exchanges, one of them at a hotspot."""
+    """The runs of the paths that lie between an exchange and a hotspot or a rearrangement."""
 
 
 def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Excursions:
@@ -63,6 +63,8 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Ex
     common = short[(others > 0) & (len(short) * special.pdtrc(np.maximum(others - 1, 0), by_chance) < _BY_CHANCE)]
     known = known_inversions(Runs(*(column[common] for column in runs)), ground)
     shared = known.shared
+    alone = short[others == 0]
+    explained[alone] = ends_at_a_rearrangement(coverage, Runs(*(column[alone] for column in runs)), ground)
     # Within an inversion that cells do share, an exchange at a hotspot takes its place as any other does.
     explained &= ~shared[(runs.first + runs.after) // 2]
     exchanged = Runs(*(column[explained] for column in runs))

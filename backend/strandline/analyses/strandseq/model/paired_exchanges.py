@@ -47,6 +47,17 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
     return explained
 
 
+def ends_at_a_rearrangement(coverage: Coverage, runs: Runs, ground: IntArray) -> BoolArray:
+    """Which of these excursions need only one exchange, since many cells switch at one of their ends anyway."""
+    states = coverage.runs(ground)
+    sure, ends = np.sort(states.first[states.continues]), np.column_stack([runs.first, runs.after])
+    crowd = (np.searchsorted(sure, ends + SAME_END, side="right") - np.searchsorted(sure, ends - SAME_END)).max(axis=1)
+    of_one = np.abs(st.CLASS_WATSON[runs.value] - st.WATSON_TEMPLATES[ground[runs.cell, runs.first]]) == 1
+    return np.asarray(
+        of_one & (crowd >= MOST_CELLS_AT_A_HOTSPOT * len(ground)) & _is_crowded(crowd, len(sure), coverage)
+    )
+
+
 def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: IntArray) -> bool:
     """Whether other cells' switches crowd at an end, so that its carriers may just have an exchange at each.
 

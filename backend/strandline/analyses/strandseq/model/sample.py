@@ -22,6 +22,7 @@ from strandline.analyses.strandseq.model.ploidy import CopyNumber, regional_copi
 from strandline.analyses.strandseq.model.quality import waviness
 from strandline.analyses.strandseq.model.search import find_events
 from strandline.analyses.strandseq.model.stretch import Genome
+from strandline.analyses.strandseq.model.switches import is_split_bin
 from strandline.analyses.strandseq.model.waves import is_no_wave, without_waves
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.progress import report_progress
@@ -117,7 +118,9 @@ def analyse_sample(
     events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     cell, bin_, kind = (strands.switches[column].to_numpy() for column in ("cell", "bin", "kind"))
-    events = without_echoes(events, coverage, fit.path, cell, bin_, kind == RECURRENT)
+    recurrent = kind == RECURRENT
+    events = [event for event in events if not is_split_bin(event, cell[recurrent], bin_[recurrent])]
+    events = without_echoes(events, coverage, fit.path, cell, bin_, recurrent)
     ends = find_ends(genome, events, counts.bins.lengths, wavy | damaged)
     return Sample(
         checked, distinct, row, mask, everywhere, numbers, karyotype, genome, events, ends, strands, phase,

@@ -5,10 +5,13 @@ import pandas as pd
 from scipy import special
 
 from strandline.analyses.strandseq.model.bins import chromosome_order
+from strandline.analyses.strandseq.model.events import Event
+from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.contract.arrays import IntArray
 
 REACH = 500_000
 _FEWEST_STARTS = 12
+_MOST, _NEARLY_A_COPY = 0.5, 0.75
 _FALSE_SITES_PER_GENOME = 0.01
 
 RECURRENT_COLUMNS: dict[str, str | tuple[str, str]] = {
@@ -59,6 +62,18 @@ def recurrent_switches(switches: pd.DataFrame, genome_mb: float, reach: int = RE
     order = sorted(range(len(sites)), key=lambda at: (chromosome_order(sites[at][0]), sites[at][1]))
     ordered = pd.DataFrame([sites[at] for at in order], columns=list(kinds)).astype(kinds)
     return ordered, np.append(np.argsort(order), -1)[site_of]
+
+
+def is_split_bin(event: Event, cell: IntArray, bin_: IntArray) -> bool:
+    """Whether an event is just the bin that holds a rearrangement's end, and so has reads of two strand states.
+
+    `cell` and `bin_` are those of the recurrent switches.
+    """
+    if event.after - event.first > 1 or not (carries := event.carries).any():
+        return False
+    switching = np.isin(np.flatnonzero(carries), cell[(bin_ == event.first) | (bin_ == event.after)])
+    change = abs(np.median(event.cell_copies[carries]) - STATUSES[event.status].ploidy)
+    return bool(switching.mean() >= _MOST and (not event.gained or change < _NEARLY_A_COPY))
 
 
 def switches_of(states: pd.DataFrame) -> pd.DataFrame:
