@@ -42,6 +42,9 @@ class Runs(NamedTuple):
     value: IntArray
     stretch: IntArray
 
+    def take(self, kept: IntArray | BoolArray) -> "Runs":
+        return Runs(*(column[kept] for column in self))
+
     @property
     def continues(self) -> IntArray:
         """The runs that follow another of the same cell and stretch."""

@@ -61,13 +61,13 @@ def judge_excursions(coverage: Coverage, path: IntArray, ground: IntArray) -> Ex
     of_one_end = np.where((runs.after - runs.first)[short] > SAME_END, np.maximum(0, at_an_end - others - 1), 0)
     by_chance = np.maximum((per_bin**2).sum() * slack**2, of_one_end * per_bin.mean() * slack) / 2
     common = short[(others > 0) & (len(short) * special.pdtrc(np.maximum(others - 1, 0), by_chance) < _BY_CHANCE)]
-    known = known_inversions(Runs(*(column[common] for column in runs)), ground)
+    known = known_inversions(runs.take(common), ground)
     shared = known.shared
     alone = short[others == 0]
-    explained[alone] = ends_at_a_rearrangement(coverage, Runs(*(column[alone] for column in runs)), ground)
+    explained[alone] = ends_at_a_rearrangement(coverage, runs.take(alone), ground)
     # Within an inversion that cells do share, an exchange at a hotspot takes its place as any other does.
     explained &= ~shared[(runs.first + runs.after) // 2]
-    exchanged = Runs(*(column[explained] for column in runs))
+    exchanged = runs.take(explained)
 
     if np.median(coverage.copies) == 1:
         # With a single homologue every exchange undoes the one before, and nothing is left to tell an inversion by.

@@ -29,10 +29,7 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
     between = np.intersect1d(switches, switches - 1)
     between = between[(length[between] > _REACH) & (length[between] <= LONGEST_KNOWN_MB * 1e6)]
 
-    states = coverage.runs(ground)
-    sure, ends = np.sort(states.first[states.continues]), np.column_stack([runs.first[between], runs.after[between]])
-    crowd = (np.searchsorted(sure, ends + reach, side="right") - np.searchsorted(sure, ends - reach)).max(axis=1)
-    between = between[_is_crowded(crowd, len(sure), coverage)]
+    between = between[_is_crowded(*_crowd_at_an_end(coverage, runs.take(between), ground, reach), coverage)]
 
     in_order = switches[np.argsort(runs.first[switches])]
     cell, bin_ = runs.cell[in_order], runs.first[in_order]
@@ -49,12 +46,10 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
 
 def ends_at_a_rearrangement(coverage: Coverage, runs: Runs, ground: IntArray) -> BoolArray:
     """Which of these excursions need only one exchange, since many cells switch at one of their ends anyway."""
-    states = coverage.runs(ground)
-    sure, ends = np.sort(states.first[states.continues]), np.column_stack([runs.first, runs.after])
-    crowd = (np.searchsorted(sure, ends + SAME_END, side="right") - np.searchsorted(sure, ends - SAME_END)).max(axis=1)
+    crowd, switches = _crowd_at_an_end(coverage, runs, ground, SAME_END)
     of_one = np.abs(st.CLASS_WATSON[runs.value] - st.WATSON_TEMPLATES[ground[runs.cell, runs.first]]) == 1
     return np.asarray(
-        of_one & (crowd >= MOST_CELLS_AT_A_HOTSPOT * len(ground)) & _is_crowded(crowd, len(sure), coverage)
+        of_one & (crowd >= MOST_CELLS_AT_A_HOTSPOT * len(ground)) & _is_crowded(crowd, switches, coverage)
     )
 
 
@@ -113,6 +108,14 @@ def _may_be_chance(cells: int, expected: float) -> bool:
 
 def _reach(coverage: Coverage) -> int:
     return max(1, _REACH // coverage.bin_size)
+
+
+def _crowd_at_an_end(coverage: Coverage, runs: Runs, ground: IntArray, reach: int) -> tuple[IntArray, int]:
+    """For each run, the switches of `ground` within `reach` bins of its busier end; and their number in all."""
+    states = coverage.runs(ground)
+    sure, ends = np.sort(states.first[states.continues]), np.column_stack([runs.first, runs.after])
+    near = np.searchsorted(sure, ends + reach, side="right") - np.searchsorted(sure, ends - reach)
+    return near.max(axis=1), len(sure)
 
 
 def _is_crowded(near: IntArray, switches: int, coverage: Coverage) -> BoolArray:
