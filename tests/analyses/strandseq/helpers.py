@@ -89,3 +89,10 @@ def ends_held(rows):
 
 def carriers(result, event):
     return set(result.sv_calls.cell[result.sv_calls.event == event.event])
+
+
+def copies_at(result, chrom, position, normal=2):
+    """What the calls say of each cell there: the shortest holds, and without one it has the `normal` copies."""
+    calls = result.sv_calls[lambda rows: (rows.chrom == chrom) & (rows.start <= position) & (rows.end > position)]
+    stated = calls.sort_values("num_bins").drop_duplicates("cell").set_index("cell").copies
+    return stated.astype(float).reindex(result.cells.cell, fill_value=normal)

@@ -43,19 +43,6 @@ def test_a_library_that_is_too_uneven_to_be_measured_is_not_taken_for_even(tmp_p
     assert not result.sv_calls.query("filter == 'PASS'").cell.isin(unmeasured).any()
 
 
-@pytest.mark.parametrize("megabases", [1, 5])
-def test_two_copies_on_one_homologue_do_not_pass_for_an_inversion(tmp_path, megabases):
-    changes = (("chr1", "del_h1"), ("chr1", "dup_h2"), ("chr2", "inv_h1"))
-    variants = [Variant(chrom, 20 * MB, (20 + megabases) * MB, status, range(40)) for chrom, status in changes]
-    result = strandline.strandseq(counts_of(Experiment(genome(8, 60), 48, variants, bin_size=200_000)))
-    assert result.events.query("carriers > 1").set_index("chrom")["filter"].to_dict() == {
-        "chr1": "OneStrand",
-        "chr2": "PASS",
-    }
-    with pysam.VariantFile(str(result.export("events.vcf", tmp_path / "events.vcf"))) as vcf:
-        assert "OneStrand" in vcf.header.filters
-
-
 def test_arms_that_uneven_cells_cannot_show_are_undecided_in_the_table_and_the_figure(uneven):
     arms = uneven.arm_copies
     undecided = arms[arms.call == "undecided"]

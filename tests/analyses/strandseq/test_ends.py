@@ -123,7 +123,9 @@ def test_the_posterior_of_an_end_is_the_sum_over_every_start_and_path_of_drift(s
     reads = random.poisson(expected * np.where(np.arange(bins) < length, 1.5, 1))
     sums = np.vstack([np.zeros(3), np.column_stack([reads, 0 * reads, expected]).cumsum(axis=0)])
     cell, ground = np.array([0.9, p, 0.02, 0.13]), np.full(bins, st.WW, dtype=np.int8)
-    found = change_points.end_posterior(sums, ground, hidden, length, st.status_number("dup_het"), 3.0, cell, bin_mb)
+    found = change_points.end_posterior(
+        sums, ground, hidden, length, st.status_number("dup_het"), 3.0, 2.0, cell, bin_mb
+    )
 
     drift = np.log(1.5) / 3 * np.arange(-4, 5)
     prior = stats.norm.pdf(drift, 0, 0.13 * np.sqrt(np.e / 2))

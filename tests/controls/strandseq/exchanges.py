@@ -305,6 +305,24 @@ def rows_of_hotspots(folder, seed):
 @control(
     "strandseq",
     NUISANCE,
+    "Two or three hotspots 2 to 6 Mb apart, each with an exchange in 35% to 55% of 30 to 120 cells",
+    data=DRIFTING,
+    quick=2,
+    full=30,
+    expects={"such rows with a passing event": at_most(0.05)},
+)
+def busy_hotspots(folder, seed):
+    random = np.random.default_rng(1800 + seed)
+    places = 20 + np.cumsum(random.uniform(2, 6, random.integers(2, 4)))
+    hot = {"chance": random.uniform(0.35, 0.55), "places_mb": tuple(places), "seed": 1800 + seed}
+    experiment = WithHotspots(genome(12, 60), random.integers(30, 121), bin_size=200_000, drift=REAL_DRIFT, **hot)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    return {"such rows with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
     "16 cells with 100 to 400 exchanges each, in bins of 200 kb to 1 Mb",
     data=DRIFTING,
     quick=1,

@@ -13,7 +13,6 @@ from strandline.analyses.strandseq.model.events import (
     DAMAGED_LIBRARY,
     DEPTH_ONLY,
     NO_CARRIER,
-    ONE_STRAND,
     SINGLE_CELL_INVERSION,
 )
 from strandline.formats.bed import write_bed
@@ -22,15 +21,15 @@ from strandline.results.result import Result
 from strandline.results.tsv import frame_as_tsv
 from strandline.results.views import export
 
-_ALLELES = {"del": "DEL", "dup": "DUP", "inv": "INV", "idup": "DUP:INV", "gain": "DUP", "amp": "DUP"}
+_ALLELES = {"del": "DEL", "dup": "DUP", "inv": "INV", "idup": "DUP:INV", "gain": "DUP", "amp": "DUP", "deldup": "CNV"}
 _EVENT_HEADER = [
     '##ALT=<ID=DEL,Description="Deletion">',
     '##ALT=<ID=DUP,Description="Duplication, or extra copies elsewhere">',
     '##ALT=<ID=INV,Description="Inversion">',
+    '##ALT=<ID=CNV,Description="A loss and a gain that leave the normal number of copies">',
     '##ALT=<ID=DUP:INV,Description="Inverted duplication">',
     f'##FILTER=<ID={DEPTH_ONLY},Description="Mapping bias would look the same">',
     f'##FILTER=<ID={SINGLE_CELL_INVERSION},Description="Two sister-chromatid exchanges would look the same">',
-    f'##FILTER=<ID={ONE_STRAND},Description="Its carriers have one strand there, as if one homologue had both copies">',
     f'##FILTER=<ID={NO_CARRIER},Description="No single cell is a convincing carrier">',
     f'##FILTER=<ID={DAMAGED_LIBRARY},Description="Its carriers are mostly damaged libraries">',
     '##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the variant">',
@@ -131,6 +130,9 @@ def _event_records(result: Result, cells: pd.DataFrame) -> Iterator[tuple[str, i
 def _genotype(status: str, normal: int, dose: int, copies: int) -> str:
     """A carrier's GT and CN. `dose` and `copies` are negative if they are unclear."""
     stem, _, form = status.partition("_")
+    if stem == "deldup":
+        # Counts do not show which homologues have lost and gained.
+        dose = -1
     by_status = normal if form == "hom" else dose if stem in ("del", "inv") else 1
     changed, other = (by_status, "0") if dose > 0 else (1, ".")
     unphased = "/".join(other * (normal - changed) + "1" * changed)

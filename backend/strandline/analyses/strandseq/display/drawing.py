@@ -24,9 +24,8 @@ CALL_COLUMNS = [
 """What the figures say of a call. Earlier results have no `dose` and no intervals."""
 _UNCLEAR_END = 2_000_000
 
-_KINDS = {status.name: status.kind.capitalize() for status in st.STATUSES} | dict.fromkeys(
-    ["gain", "amp"], "Extra copies"
-)
+_KINDS = {status.name: status.kind.capitalize() if status.copies else "No copy left" for status in st.STATUSES}
+_KINDS |= dict.fromkeys(["gain", "amp"], "Extra copies")
 
 
 def analysed(result: Result) -> bool:

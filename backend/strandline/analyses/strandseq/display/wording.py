@@ -2,11 +2,10 @@
 
 _STEMS = {"del": "deletion", "dup": "duplication", "inv": "inversion", "idup": "inverted duplication"}
 _FORMS = {"het": "Heterozygous", "hom": "Homozygous", "hemi": "Hemizygous", "h1": "Haplotype 1", "h2": "Haplotype 2"}
-_OTHERS = {"ref": "No variant", "gain": "Extra copy", "amp": "Many copies"}
+_OTHERS = {"ref": "No variant", "gain": "Extra copy", "amp": "Many copies", "deldup": "Loss and gain"}
 DOUBTS = {
     "DepthOnly": "may be mapping bias",
     "SingleCellInv": "may be two exchanges",
-    "OneStrand": "may be a loss on one homologue and a duplication on the other",
     "NoCarrier": "no cell supports it alone",
     "DamagedLibrary": "a damaged library",
 }

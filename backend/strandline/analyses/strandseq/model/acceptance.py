@@ -1,6 +1,7 @@
 """From a candidate to an event: what each of its carriers has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,11 +19,16 @@ def accept(
     stretch: Stretch, found: Candidate, *, least_llr: float, earlier: Sequence[Event] = (), aneuploid: bool = False
 ) -> Event:
     """Work out what each carrier has, and the reasons to doubt it."""
+    return filtered(stretch, replace(described(stretch, found), aneuploid=aneuploid), least_llr, earlier)
+
+
+def described(stretch: Stretch, found: Candidate) -> Event:
+    """Before any filter."""
     first, after, status = found.first, found.after, found.status
     ratio = found.ratios[status]
     # An exchange inside an inversion of both homologues looks like one at the end of an inversion of one.
     telling = np.ones(len(ratio), dtype=bool) if STATUSES[status].gained else stretch.steady(first, after)
-    event = Event(
+    return Event(
         first=stretch.offset + first,
         after=stretch.offset + after,
         status=status,
@@ -36,9 +42,7 @@ def accept(
         extra_strand=_extra_strand(stretch, first, after) if STATUSES[status].kind == st.GAIN else np.zeros(0),
         beyond_depth=_beyond_depth(stretch, found),
         has_a_say=~is_taken(ratio) & (telling | (ratio > 0)),
-        aneuploid=aneuploid,
     )
-    return filtered(stretch, event, least_llr, earlier)
 
 
 def _own_calls(stretch: Stretch, found: Candidate, telling: BoolArray) -> OwnCalls:

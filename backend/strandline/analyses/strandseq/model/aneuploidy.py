@@ -11,7 +11,8 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.acceptance import accept
-from strandline.analyses.strandseq.model.events import ARM, CHROMOSOME, Event
+from strandline.analyses.strandseq.model.events import ARM, CHROMOSOME, Candidate, Event
+from strandline.analyses.strandseq.model.inner import add_inner, inner_events
 from strandline.analyses.strandseq.model.likelihood import (
     DRIFT_MB,
     FULL,
@@ -31,27 +32,36 @@ _LEAST_BY_DEPTH = -2.0
 _LOUDEST = 15
 
 
-def aneuploid_arms(stretch: Stretch) -> Iterator[Event]:
-    """The stretch as a whole, then each arm in the cells that are left. Carriers give their bins to the event."""
+def aneuploid_arms(stretch: Stretch) -> list[Event]:
+    """The stretch as a whole, then each arm in the cells that are left. Carriers give their bins to the event,
+    after the variants inside it have taken theirs."""
+    events: list[Event] = []
+    for region in _regions(stretch):
+        changes = list(_changes(stretch, *region))
+        taken = [add_inner(stretch, inner, events) for changed in changes for inner in inner_events(stretch, changed)]
+        for changed in list(_changes(stretch, *region)) if any(taken) else changes:
+            events.append(accept(stretch, changed, least_llr=stretch.rules.min_llr, aneuploid=True))
+            stretch.take(changed.first, changed.after, changed.carries)
+    return events
+
+
+def _changes(stretch: Stretch, first: int, after: int, extent: str) -> Iterator[Candidate]:
     statuses = whole_copies(stretch)
     least = special.logit(stretch.rules.min_posterior) - special.logit(PRIOR)
-    for first, after, extent in _regions(stretch):
-        found = log_likelihoods(stretch.evidence, first, after, statuses, WITH_DIPS, 1.0)
-        ratios = found - found[0]
-        if ratios.max() < least:
-            continue
-        # Strands alone would take an inversion, or exchanges that were missed, for a change of copies.
-        by_depth = found - log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
-        best = (ratios - [[st.prior_cost(number)] for number in statuses])[1:].argmax(axis=0) + 1
-        fits = (best == np.arange(len(statuses))[:, None]) & (by_depth - by_depth[0] > _LEAST_BY_DEPTH)
-        fits &= _throughout(stretch, first, after, statuses, fits & (ratios >= least))
-        for row in np.flatnonzero((fits & (ratios >= least)).any(axis=1)):
-            by_status = dict(zip(statuses.tolist(), ratios, strict=True))
-            # A cell with some other change here is no carrier, and no witness against one either.
-            by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
-            changed = candidate(first, after, int(statuses[row]), by_status, extent, PRIOR)
-            yield accept(stretch, changed, least_llr=stretch.rules.min_llr, aneuploid=True)
-            stretch.take(first, after, changed.carries)
+    found = log_likelihoods(stretch.evidence, first, after, statuses, WITH_DIPS, 1.0)
+    ratios = found - found[0]
+    if ratios.max() < least:
+        return
+    # Strands alone would take an inversion, or exchanges that were missed, for a change of copies.
+    by_depth = found - log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
+    best = (ratios - [[st.prior_cost(number)] for number in statuses])[1:].argmax(axis=0) + 1
+    fits = (best == np.arange(len(statuses))[:, None]) & (by_depth - by_depth[0] > _LEAST_BY_DEPTH)
+    fits &= _throughout(stretch, first, after, statuses, fits & (ratios >= least))
+    for row in np.flatnonzero((fits & (ratios >= least)).any(axis=1)):
+        by_status = dict(zip(statuses.tolist(), ratios, strict=True))
+        # A cell with some other change here is no carrier, and no witness against one either.
+        by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
+        yield candidate(first, after, int(statuses[row]), by_status, extent, PRIOR)
 
 
 def whole_copies(stretch: Stretch) -> IntArray:

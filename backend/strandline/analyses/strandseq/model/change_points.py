@@ -18,12 +18,10 @@ from strandline.analyses.strandseq.model.statuses import (
     FORM_COUNTS,
     FORMS,
     GROUND_CLASS,
-    STATUSES,
 )
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
-_PLOIDY = np.array([status.ploidy for status in STATUSES])
 _WATSON_SHARE = np.where(CLASS_COPIES > 0, CLASS_WATSON / np.maximum(CLASS_COPIES, 1), 0.5)
 _LEVEL_SPREAD = math.sqrt(math.e / 2)
 """Such levels, averaged over 5 Mb, vary by 2 / e of their own variance."""
@@ -45,6 +43,7 @@ def end_posterior(
     length: int,
     status: int,
     copies: float,
+    normal: float,
     noise: FloatArray,
     bin_mb: float,
 ) -> FloatArray:
@@ -58,12 +57,13 @@ def end_posterior(
         Each bin's strand state, and whether its reads say nothing. A hidden bin has the chance of the one before.
     length
         The event's bins. The variant begins in one of them.
-    copies
-        The variant's.
+    copies, normal
+        The variant's, and those beside it.
     noise
         The cell's p for its strands and for its depth, its background, and its drift over 5 Mb.
     """
-    strand_p, depth_p, stray, normal = noise[0], noise[1], max(noise[2], LEAST_BACKGROUND), _PLOIDY[status]
+    strand_p, depth_p, stray = noise[0], noise[1], max(noise[2], LEAST_BACKGROUND)
+    normal = max(normal, 2 * stray)
     step = math.log(max(copies, 2 * stray) / normal)
     drift, prior = _drift_levels(noise[3] * _LEVEL_SPREAD, step)
     levels, redrawn = len(prior), 1 - math.exp(-bin_mb / DRIFT_MB)

@@ -31,6 +31,7 @@ def find_doses(
     """
     own = STATUSES[status]
     rivals = [number for number in ratios if STATUSES[number].dose and not STATUSES[number].haplotype]
+    rivals = [number for number in rivals if own.gained or STATUSES[number].kind == own.kind]
     alike = np.union1d([status], [n for n in rivals if np.sign(STATUSES[n].gained) == np.sign(own.gained)]).astype(int)
     dose = np.array([STATUSES[number].dose for number in alike])
     amplified = np.array([STATUSES[number].kind == AMPLIFICATION for number in alike])

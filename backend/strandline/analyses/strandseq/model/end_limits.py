@@ -9,7 +9,7 @@ from strandline.analyses.strandseq.model.breakpoints import TAILS
 from strandline.analyses.strandseq.model.change_points import end_posterior
 from strandline.analyses.strandseq.model.events import Calls
 from strandline.analyses.strandseq.model.fine_drift import FINE_MB
-from strandline.analyses.strandseq.model.stretch import Stretch
+from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
@@ -26,7 +26,10 @@ class _Cells(NamedTuple):
     """A row for each cell, as `end_posterior` takes it."""
     spans: IntArray
     """Those of all calls, cell by cell."""
+    copies: FloatArray
+    """Likewise."""
     first_span: IntArray
+    ploidy: int
     bin_mb: float
 
 
@@ -46,7 +49,9 @@ def end_limits(
         fit.ground[:, stretch.offset : stretch.offset + stretch.bins].copy(),
         np.column_stack([fit.p, depth_p, fit.background, fit.drift]),
         calls.spans[by_cell],
+        copies[by_cell],
         np.searchsorted(calls.cell[by_cell], np.arange(len(fit.p) + 1)),
+        stretch.ploidy,
         stretch.evidence.bin_mb,
     )
     first_call = np.searchsorted(calls.event, np.arange(len(spans) + 1))
@@ -83,11 +88,18 @@ def _walk_out(
     passed = np.empty((len(carriers), 3), np.int64)
     shared, apart, hiding = np.zeros(reach), np.zeros(reach), np.zeros(reach)
     for row, cell in enumerate(carriers):
-        others = cells.spans[cells.first_span[cell] : cells.first_span[cell + 1]]
-        hidden = _in_other_calls(others, span, bins)[walk].copy()
+        own = slice(cells.first_span[cell], cells.first_span[cell + 1])
+        others, noise, beside = cells.spans[own], cells.noise[cell].copy(), float(cells.ploidy)
+        outer = _runs_on_beyond(others, span, side)
+        if outer >= 0 and cells.copies[own][outer] != copies[row]:
+            # The end is a step to that call's copies, whose strands the ground state does not give.
+            noise[0], beside = 0.0, cells.copies[own][outer]
+        else:
+            outer = -1
+        hidden = _in_other_calls(others, span, bins, outer)[walk].copy()
         posterior = end_posterior(
             cells.sums[cell, origin::outwards], cells.ground[cell][walk], hidden, span[1] - span[0], status[row],
-            copies[row], cells.noise[cell], cells.bin_mb,
+            copies[row], beside, noise, cells.bin_mb,
         )  # fmt: skip
         passed[row, 0], passed[row, 1], passed[row, 2] = _limits(posterior, hidden)
         for at, chance in enumerate(posterior):
@@ -99,12 +111,30 @@ def _walk_out(
 
 
 @kernel
-def _in_other_calls(others: IntArray, span: IntArray, bins: int) -> BoolArray:
-    """Where a cell's `others` hide its call at `span`. Of two calls at one place, the shorter holds."""
+def _runs_on_beyond(others: IntArray, span: IntArray, side: int) -> int:
+    """The shortest of a cell's `others` that holds its call at `span` and runs on beyond this end; or -1."""
+    found = -1
+    for row in range(len(others)):
+        first, after = others[row, 0], others[row, 1]
+        holds = first <= span[0] and after >= span[1] and abs(others[row, side] - span[side]) > SHORT_BINS
+        if holds and (found < 0 or after - first < others[found, 1] - others[found, 0]):
+            found = row
+    return found
+
+
+@kernel
+def _in_other_calls(others: IntArray, span: IntArray, bins: int, outer: int) -> BoolArray:
+    """Where a cell's `others` hide its call at `span`. Of two calls at one place, the shorter holds.
+
+    The bins of the `outer` one, if there is any, are what the call is compared with, and all beyond it are hidden.
+    """
     hidden = np.zeros(bins, dtype=np.bool_)
     for row in range(len(others)):
         first, after = others[row, 0], others[row, 1]
-        if after - first < span[1] - span[0]:
+        if row == outer:
+            hidden[:first] = True
+            hidden[after:] = True
+        elif after - first < span[1] - span[0]:
             hidden[first:after] = True
         elif first > span[0] or after < span[1]:
             hidden[first : min(after, span[0])] = True

@@ -16,7 +16,7 @@ def with_own_ends(stretch: Stretch, found: Candidate, statuses: IntArray) -> Can
         first, after, ratio = found.first, found.after, found.ratios[found.status]
         sums = stretch.evidence.sums[found.carries, first : after + 1].sum(axis=0)
         sums -= sums[0]
-        if (free := _free(sums, first, after)) != (first, after):
+        if (free := _free(stretch, found, sums)) != (first, after):
             found = stretch.assess(*free, statuses)
             continue
         if not (sides := _sides_of_a_step(sums, first, after)):
@@ -32,12 +32,14 @@ def with_own_ends(stretch: Stretch, found: Candidate, statuses: IntArray) -> Can
     return found
 
 
-def _free(sums: FloatArray, first: int, after: int) -> tuple[int, int]:
-    """Bins that were taken neither add to the evidence nor lower it, so an end could come to rest anywhere in them.
+def _free(stretch: Stretch, found: Candidate, sums: FloatArray) -> tuple[int, int]:
+    """Bins that most carriers have given away hardly change the evidence, so an end could rest anywhere in them.
 
     One is kept on each side, since `Stretch.take` takes one more than an event has.
     """
-    free = np.flatnonzero(np.diff(sums[:, 2]) > 1e-6).tolist()
+    first, after = found.first, found.after
+    untouched = stretch.evidence.untouched[found.carries, first : after + 1].sum(axis=0, dtype=float)
+    free = np.flatnonzero(2 * np.diff(sums[:, 2]) > np.diff(untouched)).tolist()
     return (max(first, first + free[0] - 1), min(after, first + free[-1] + 2)) if free else (first, after)
 
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strandline.analyses.strandseq.model.statuses import STATUSES
+from strandline.analyses.strandseq.model.statuses import INVERSION, STATUSES
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 PASS, DEPTH_ONLY, SINGLE_CELL_INVERSION, NO_CARRIER = "PASS", "DepthOnly", "SingleCellInv", "NoCarrier"
-DAMAGED_LIBRARY, ONE_STRAND = "DamagedLibrary", "OneStrand"
+DAMAGED_LIBRARY = "DamagedLibrary"
 CHROMOSOME, ARM = "chromosome", "arm"
 CLEAR = math.log(100)
 """The log odds at which a haplotype is named, or an event is taken to be in only some of the cells."""
+NEAR_CLONAL = 0.7
 
 _LIKELIER = 0.5
 _CELLS_PER_COINCIDENCE = 100
@@ -85,10 +86,21 @@ class Event:
     """It was tested as a whole: a chromosome, an arm, or a region of one with its own normal copies."""
     subclonal: float = 0.0
     """The log-likelihood ratio of `fraction` to the best explanation in which all cells are alike."""
+    around: IntArray | None = None
+    """If it lies in a longer variant, the copies that each cell has around it. Its evidence is against those."""
 
     @property
     def gained(self) -> int:
         return STATUSES[self.status].gained
+
+    @property
+    def by_strands_alone(self) -> bool:
+        """Its carriers have the same copies in it as beside it, so exchanges could look like it."""
+        return not self.gained and self.around is None
+
+    @property
+    def is_inversion(self) -> bool:
+        return STATUSES[self.status].kind == INVERSION
 
     @property
     def carries(self) -> BoolArray:
@@ -118,6 +130,13 @@ def calls_of(events: Sequence[Event], rules: CallRules) -> Calls:
     carriers = [np.flatnonzero(event.called(rules)) for event in events]
     number = np.repeat(np.arange(len(events)), [len(cells) for cells in carriers]).astype(np.int64)
     return Calls(number, np.concatenate([np.zeros(0, dtype=np.int64), *carriers]), spans_of(events)[number])
+
+
+def is_repeat(status: int, first: int, after: int, earlier: Event) -> bool:
+    """Whether this is the earlier event again, as seen in cells that did not give that one their bins."""
+    shared = min(after, earlier.after) - max(first, earlier.first)
+    longer = max(after - first, earlier.after - earlier.first)
+    return status == earlier.status and shared > (0.9 if earlier.extent else 0.5) * longer
 
 
 def fewest_inverted(cells: int) -> int:

@@ -13,6 +13,8 @@ from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import CHROMOSOME, PASS, SINGLE_CELL_INVERSION, Event
 from strandline.analyses.strandseq.model.paired_exchanges import MOST_CELLS_AT_A_HOTSPOT, at_a_hotspot, at_one_spot
 from strandline.analyses.strandseq.model.paths import (
+    LONGEST_INVERSION_MB,
+    LONGEST_KNOWN_MB,
     OF_ONE,
     SWITCH_COST,
     copy_path,
@@ -54,8 +56,8 @@ def carried(events: list[Event], shape: tuple[int, ...]) -> BoolArray:
 
 
 def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple[Genome, list[Event]]:
-    """Move into the ground states the inversions that exchanges explain: those at a hotspot, and those of one
-    cell that take a single exchange or are too long to be an inversion.
+    """Move into the ground states the inversions that exchanges explain: those at a hotspot, those that are too
+    long to be told from exchanges, and those of one cell that take a single exchange.
 
     One is enough if the other end is the stretch's, or a place where switches are not counted. The paths miss the long
     ones where noise in depth hides that the copies stay the same.
@@ -69,10 +71,12 @@ def as_exchanges(genome: Genome, events: list[Event], everything: Bins) -> tuple
     switched = switches["cell"].to_numpy(), switches["bin"].to_numpy()
     for event in events:
         cells, span = np.array([event.posterior.argmax()]), slice(event.first, event.after)
-        too_long = (event.after - event.first) * coverage.bin_size / 1e6 > fit.longest_inversion_mb[cells[0], OF_ONE]
+        length, at_one = (event.after - event.first) * coverage.bin_size / 1e6, free[[event.first, event.after]].any()
         alone = event.filter == SINGLE_CELL_INVERSION and (event.posterior > 0.1).sum() == 1
-        explained = alone and (free[event.first] or free[event.after] or too_long)
-        if not event.gained and at_a_hotspot(event, coverage, *switched):
+        explained = alone and (at_one or length > fit.longest_inversion_mb[cells[0], OF_ONE])
+        # At this length most carriers have been given switches, so the rest would pass for a subclone.
+        too_long = length > (LONGEST_INVERSION_MB if at_one else LONGEST_KNOWN_MB)
+        if event.by_strands_alone and (too_long or at_a_hotspot(event, coverage, *switched)):
             cells, explained = np.flatnonzero(event.carries), True
         if not (explained and sum(_turn_one_template(coverage, ground, cell, span) for cell in cells)):
             kept.append(event)

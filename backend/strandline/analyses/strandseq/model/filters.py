@@ -5,31 +5,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.events import (
     CHROMOSOME,
     CLEAR,
     DEPTH_ONLY,
+    NEAR_CLONAL,
     NO_CARRIER,
-    ONE_STRAND,
     SINGLE_CELL_INVERSION,
     Event,
     fewest_inverted,
 )
 from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, log_likelihoods
-from strandline.analyses.strandseq.model.paths import LONGEST_KNOWN_MB
 from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
 from strandline.contract.arrays import BoolArray
 
-_NEAR_CLONAL = 0.7
 _REPEATS = 2_000_000
 """About the length of a large block of repeats."""
-_BOTH_STRANDS, _FEWEST_READS = 0.25, 8
-"""A cell shows both strands if each has this share of its reads. With so many reads, most WC cells do."""
-_HARDLY_ANY, _BY_CHANCE = 0.15, 0.001
 _FEWEST_KEEPING, _NORMAL_WITHIN = 2, 0.35
 
 
@@ -46,8 +40,6 @@ def filtered(stretch: Stretch, event: Event, least_llr: float, earlier: Sequence
     rare = status.kind == st.INVERSION and carriers < fewest_inverted(len(event.posterior))
     if rare and _two_exchanges_would_do(stretch, first, after, event, earlier):
         return replace(event, filter=SINGLE_CELL_INVERSION)
-    if _on_one_strand(stretch, first, after, event):
-        return replace(event, filter=ONE_STRAND)
     return event if carriers else replace(event, filter=NO_CARRIER)
 
 
@@ -58,22 +50,9 @@ def _two_exchanges_would_do(stretch: Stretch, first: int, after: int, event: Eve
         return True
     # WWC with all three inverted is WCC, as it is with one.
     one_apart = abs(stretch.ploidy - 2 * st.WATSON_TEMPLATES[stretch.ground(first, after)[cell]]) == 1
-    around = (e for e in earlier if STATUSES[e.status].kind == st.INVERSION)
+    around = (e for e in earlier if e.is_inversion)
     inside = any(e.first < event.after and event.first < e.after for e in around)
     return bool(one_apart or inside or not stretch.steady(first, after)[cell])
-
-
-def _on_one_strand(stretch: Stretch, first: int, after: int, event: Event) -> bool:
-    """An inverted homologue gives half of its carriers reads on both strands. Two copies on one homologue never do."""
-    status = STATUSES[event.status]
-    # Beyond this length many carriers are taken to have exchanges, and the others are no fair sample.
-    short = (after - first) * stretch.evidence.bin_mb <= LONGEST_KNOWN_MB
-    if not short or (status.kind, status.dose, stretch.ploidy) != (st.INVERSION, 1, 2):
-        return False
-    w, c, _ = stretch.totals(first, after)
-    telling = event.carries & (w + c >= _FEWEST_READS)
-    cells, both = telling.sum(), (telling & (np.minimum(w, c) > _BOTH_STRANDS * (w + c))).sum()
-    return bool(both < _HARDLY_ANY * cells and special.bdtr(both, cells, 0.5) < _BY_CHANCE)
 
 
 def _bias_llr(stretch: Stretch, first: int, after: int, cells: BoolArray, mode: int) -> float:
@@ -110,10 +89,8 @@ def _rests_on_depth(stretch: Stretch, event: Event, carriers: int, bias: float, 
         return True
     # Bias differs a little between cells, which can beat that decoy. Without a track only strands count.
     others_lean = _others_gain(stretch, event) * np.sign(status.gained) >= _NORMAL_WITHIN
-    in_most_cells = event.fraction >= _NEAR_CLONAL or others_lean
-    # Nor does a track even out the repeats that the whitelist keeps.
-    normalised = stretch.normalised and not stretch.genome.coverage.mostly_whitelisted(event.first, event.after)
-    return not normalised and in_most_cells and _by_strands(stretch, event) + never_wc < least_llr
+    in_most_cells = event.fraction >= NEAR_CLONAL or others_lean
+    return not stretch.is_evened(event) and in_most_cells and _by_strands(stretch, event) + never_wc < least_llr
 
 
 def _by_strands(stretch: Stretch, event: Event) -> float:

@@ -212,6 +212,28 @@ def log_likelihoods(
 
 
 @kernel
+def by_copies(
+    evidence: Evidence, cells: IntArray, first: int, after: int, statuses: IntArray, scale: float
+) -> FloatArray:
+    """Shape (2, statuses, cells): the log likelihoods of the depth, and of the strands if the copies may be on any."""
+    found, mb = np.zeros((2, len(statuses), len(cells))), (after - first) * evidence.bin_mb
+    sums = evidence.sums
+    for at, cell in enumerate(cells):
+        w = max(0.0, sums[cell, after, 0] - sums[cell, first, 0])
+        c = max(0.0, sums[cell, after, 1] - sums[cell, first, 1])
+        expected, about = scale * (sums[cell, after, 2] - sums[cell, first, 2]), evidence.cells[cell]
+        for row in range(len(statuses) if expected > 1e-6 else 0):
+            status = statuses[row]
+            copies, total = STATUS_COPIES[status], -np.inf
+            lowest, ways = (AMPLIFIED, 1) if _IS_AMPLIFIED[status] else (copies * (copies + 1) // 2, copies + 1)
+            for number in range(lowest, lowest + ways):
+                total = _add_logs(total, _strands_of_class(w, c, expected, number, about))
+            found[0, row, at] = _depth_of_status(w + c, expected, mb, status, about, False)
+            found[1, row, at] = total - math.log(ways)
+    return found
+
+
+@kernel
 def partly_inverted(evidence: Evidence, first: int, after: int, on_all: float, on_one: float) -> FloatArray:
     """Shape (2, cells): the log-likelihood ratio to no variant if only part of an interval is inverted.
 

@@ -8,13 +8,15 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
-from strandline.analyses.strandseq.model.events import ONE_STRAND, PASS, SINGLE_CELL_INVERSION, Event, spans_of
+from strandline.analyses.strandseq.model.events import NEAR_CLONAL, PASS, SINGLE_CELL_INVERSION, Event, spans_of
 from strandline.analyses.strandseq.model.paths import LONGEST_KNOWN_MB, SAME_END
 from strandline.contract.arrays import BoolArray, IntArray
 
 MOST_CELLS_AT_A_HOTSPOT = 0.35
 """A place where more switch is listed as a rearrangement."""
-_AT_ONE_SPOT = 0.8
+_AT_ONE_SPOT, _FREELY = 0.8, 0.2
+_FEWEST_GOING_ON = 0.05
+"""A fifth of the share that two exchanges give in diploid cells."""
 _REACH, _HOTSPOT_P = 1_000_000, 0.001
 
 
@@ -29,6 +31,8 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
     between = np.intersect1d(switches, switches - 1)
     between = between[(length[between] > _REACH) & (length[between] <= LONGEST_KNOWN_MB * 1e6)]
 
+    steps = np.diff(st.CLASS_WATSON[runs.value], prepend=0)
+    onward = runs.take(between[steps[between] == steps[between + 1]])
     between = between[_is_crowded(*_crowd_at_an_end(coverage, runs.take(between), ground, reach), coverage)]
 
     in_order = switches[np.argsort(runs.first[switches])]
@@ -37,7 +41,10 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
     @cache
     def is_chance(first: int, after: int) -> bool:
         near = slice(*np.searchsorted(bin_, [first - reach, after + reach + 1]))
-        return _by_chance(*_cells_at_the_ends(first, after, cell[near], bin_[near], reach), len(ground))
+        one, other, both = _cells_at_the_ends(first, after, cell[near], bin_[near], reach)
+        # Of two exchanges the second often goes on, as from WW through WC to CC. An inversion always comes back.
+        going_on = ((np.abs(onward.first - first) <= reach) & (np.abs(onward.after - after) <= reach)).sum()
+        return _by_chance(one, other, both, len(ground), at_any_rate=going_on >= max(2, _FEWEST_GOING_ON * both))
 
     explained = np.zeros(len(length), dtype=bool)
     explained[between] = [is_chance(runs.first[run], runs.after[run]) for run in between]
@@ -60,9 +67,15 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     """
     carries = inversion.carries
     others = ~carries[cell]
-    one, other, _ = _cells_at_the_ends(inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage))
-    crowded = _is_crowded(np.maximum(len(one), len(other)), len(bin_), coverage)
-    return bool(crowded) and _by_chance(one, other, carries.sum(), len(carries))
+    one, other, both = _cells_at_the_ends(
+        inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage)
+    )
+    fewer, more = np.sort([len(one), len(other)])
+    # Where the other cells switch freely at both ends, no count of carriers shows an inversion.
+    freely = carries.mean() < NEAR_CLONAL and fewer + both >= _FREELY * (~carries).sum()
+    if freely and _is_crowded(fewer + both, len(bin_), coverage):
+        return True
+    return bool(_is_crowded(more, len(bin_), coverage)) and _by_chance(one, other, carries.sum(), len(carries))
 
 
 def without_echoes(
@@ -74,8 +87,8 @@ def without_echoes(
     inversion, a cell seems to have another dose of it. The last three arguments are of all switches.
     """
     spans, reach, sites, bins = spans_of(events), _reach(coverage), bin_[recurrent], len(coverage.bins)
-    inverted = np.array([event.carries.sum() * (not event.gained) for event in events])
-    sound = np.isin([event.filter for event in events], (PASS, ONE_STRAND))
+    inverted = np.array([event.carries.sum() * event.by_strands_alone for event in events])
+    sound = np.array([event.filter == PASS for event in events], dtype=bool)
     at_any_place = (~recurrent).sum() * (2 * SAME_END + 1) / bins
 
     def is_echo(event: Event, carriers: int) -> bool:
@@ -143,14 +156,15 @@ def _cells_at_the_ends(
     return one, other, len(both)
 
 
-def _by_chance(one: IntArray, other: IntArray, both: int, cells: int) -> bool:
+def _by_chance(one: IntArray, other: IntArray, both: int, cells: int, *, at_any_rate: bool = False) -> bool:
     """If the two exchanges are independent, both × neither = only the one × only the other.
 
-    The quieter end is given one switch more, since its rate is not known to be 0.
+    The quieter end is given one switch more, since its rate is not known to be 0. Where most cells switch, an
+    inversion with exchanges at its ends fits that too, and is preferred unless exchanges are known `at_any_rate`.
     """
     fewer, more = sorted((one, other), key=len)
     many = MOST_CELLS_AT_A_HOTSPOT * cells
-    if both >= many or 2 * len(more) > cells or (len(more) >= many and at_one_spot(more)):
+    if not at_any_rate and (both >= many or 2 * len(more) > cells or (len(more) >= many and at_one_spot(more))):
         return False
     neither = max(1, cells - both - len(one) - len(other))
     return _may_be_chance(max(1, both), len(more) * (len(fewer) + 1) / neither)

@@ -17,7 +17,7 @@ _AROUND_AN_END = 500_000
 
 
 def _inversions(sample: Sample) -> list[int]:
-    return [at for at, event in enumerate(sample.events) if st.STATUSES[event.status].kind == st.INVERSION]
+    return [at for at, event in enumerate(sample.events) if event.is_inversion]
 
 
 def _around(coverage: Coverage, event: Event) -> tuple[int, int, int, int]:

@@ -14,6 +14,7 @@ from strandline.analyses.strandseq.model.damage import without_damage
 from strandline.analyses.strandseq.model.events import PASS, CallRules, Event
 from strandline.analyses.strandseq.model.exchanges import RECURRENT, Strands, as_exchanges, find_strands
 from strandline.analyses.strandseq.model.fit import Fit, always_wc, fit_cells
+from strandline.analyses.strandseq.model.inner import without_stray_gaps
 from strandline.analyses.strandseq.model.masks import Mask, pseudoautosomal
 from strandline.analyses.strandseq.model.orientation import SnvPhase, given_states, named_by_alleles, orient_by_snvs
 from strandline.analyses.strandseq.model.paired_exchanges import without_echoes
@@ -115,7 +116,7 @@ def analyse_sample(
     events, damaged = without_damage(events, genome)
     waves, wavy = waviness(everywhere, fit.p, _true_steps(events, genome))
     wavy |= (fit.drift > _WAVY_DRIFT * np.median(fit.drift)) | (fit.imbalance > _WAVY_IMBALANCE)
-    events = [without_waves(event, wavy, fit.residuals, rules) for event in events]
+    events = without_stray_gaps([without_waves(event, wavy, fit.residuals, rules) for event in events])
     strands = find_strands(genome, events, counts.bins, as_given=states is not None)
     cell, bin_, kind = (strands.switches[column].to_numpy() for column in ("cell", "bin", "kind"))
     recurrent = kind == RECURRENT
@@ -172,6 +173,9 @@ def _without(coverage: Coverage, dropped: BoolArray, mask: IntArray, reason: Mas
 def _fit_without_repeats(coverage: Coverage, numbers: CopyNumber, mask: IntArray) -> tuple[Coverage, Fit]:
     fit = fit_cells(coverage)
     # Three or four copies show both strands in most cells too, and are a finding.
-    repeats = always_wc(fit.ground) & ~np.isin(numbers.of_bins(coverage.bins), (3, 4))
+    mixed, gained = always_wc(fit.ground), np.isin(numbers.of_bins(coverage.bins), (3, 4))
+    # So is an amplicon among them.
+    run = np.cumsum(np.diff(2 * coverage.stretch + mixed, prepend=-1) != 0) - 1
+    repeats = mixed & ~gained & (2 * np.bincount(run, gained) <= np.bincount(run))[run]
     left = _without(coverage, repeats, mask, Mask.ALWAYS_WC, also=False)
     return left, fit if left is coverage else fit_cells(left)

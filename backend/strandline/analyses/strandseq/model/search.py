@@ -9,11 +9,13 @@ from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
 from strandline.analyses.strandseq.model.coverage import Runs, some_cells
 from strandline.analyses.strandseq.model.ends import with_own_ends
-from strandline.analyses.strandseq.model.events import Candidate, Event
+from strandline.analyses.strandseq.model.events import PASS, Candidate, Event, is_repeat
+from strandline.analyses.strandseq.model.inner import add_inner, inner_events
 from strandline.analyses.strandseq.model.likelihood import quick_best, refine
 from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
 from strandline.analyses.strandseq.model.statuses import statuses_for
 from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Genome, Stretch
+from strandline.contract.arrays import IntArray
 from strandline.contract.parallel import map_chunks
 
 _HOMOZYGOUS = {st.status_number(f"{stem}_het"): st.status_number(f"{stem}_hom") for stem in ("del", "dup", "inv")}
@@ -36,7 +38,7 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
 
     Taking bins only ever lowers other candidates' scores, so each is scored again when its turn comes.
     """
-    events, statuses = list(aneuploid_arms(stretch)), statuses_for(stretch.ploidy, phased=stretch.phased)
+    events, statuses = aneuploid_arms(stretch), statuses_for(stretch.ploidy, phased=stretch.phased)
     heap = [(-score, first, after) for score, first, after in _candidates(stretch, departures)]
     heapq.heapify(heap)
     refused: set[tuple[int, int]] = set()
@@ -51,13 +53,34 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
         if (ends := _polished(stretch, first, after, status)) in refused:
             continue
         found = with_own_ends(stretch, stretch.assess(*ends, statuses), statuses)
-        if found.llr < stretch.rules.min_llr or any(_repeats(found, earlier, stretch.offset) for earlier in events):
+        found = _without_inner_parts(stretch, found, statuses, events)
+        span = stretch.offset + found.first, stretch.offset + found.after
+        if found.llr < stretch.rules.min_llr or any(is_repeat(found.status, *span, earlier) for earlier in events):
             refused.add(ends)
             continue
         events.append(accept(stretch, found, least_llr=stretch.rules.min_llr, earlier=events))
         stretch.take(found.first, found.after, found.carries)
         heapq.heappush(heap, (-score, first, after))
     return events
+
+
+def _without_inner_parts(stretch: Stretch, found: Candidate, statuses: IntArray, events: list[Event]) -> Candidate:
+    """Add the variants inside a candidate to `events`, and end it at a gap that most of its carriers have."""
+    while found.llr >= stretch.rules.min_llr:
+        changed, spans = False, [(found.first, found.after)]
+        for inner in inner_events(stretch, found):
+            if not inner.gained and inner.filter == PASS and 2 * inner.carries.sum() > found.carries.sum():
+                changed, spans = (
+                    True,
+                    [(found.first, inner.first - stretch.offset), (inner.after - stretch.offset, found.after)],
+                )
+                break
+            changed |= add_inner(stretch, inner, events)
+        if not changed:
+            break
+        part = max((stretch.assess(*span, statuses) for span in spans), key=lambda part: part.llr)
+        found = with_own_ends(stretch, part, statuses)
+    return found
 
 
 def _candidates(stretch: Stretch, departures: list[Runs]) -> list[tuple[float, int, int]]:
@@ -90,10 +113,3 @@ def _homozygous_core(stretch: Stretch, first: int, after: int, status: int) -> t
             wider = refine(evidence, *core, as_both)
             return wider if stretch.assess(*wider, stretch.unphased).status == both else core
     return None
-
-
-def _repeats(found: Candidate, earlier: Event, offset: int) -> bool:
-    """Whether it is the earlier event again, as seen in cells that did not give that one their bins."""
-    shared = min(found.after, earlier.after - offset) - max(found.first, earlier.first - offset)
-    longer = max(found.after - found.first, earlier.after - earlier.first)
-    return found.status == earlier.status and shared > (0.9 if earlier.extent else 0.5) * longer

@@ -45,6 +45,7 @@ def most_copies(ploidy: int) -> int:
 
 DELETION, DUPLICATION, INVERSION = "deletion", "duplication", "inversion"
 INVERTED_DUPLICATION, GAIN, AMPLIFICATION = "inverted duplication", "gain", "amplification"
+BALANCED = "loss and gain"
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Status:
     @property
     def dose(self) -> int:
         """The copies that are gained, lost or, in an inversion, inverted."""
-        return abs(self.gained) or self.codes[0][1::2].count("1")
+        return abs(self.gained) or self.codes[0][1::2].count("1") or int(self.kind == BALANCED)
 
     def classes(self, ground: int) -> dict[int, float]:
         """The chance of each class in a cell of this ground state."""
@@ -130,6 +131,20 @@ def _of_many_copies(ploidy: int) -> list[Status]:
     ]
 
 
+def _balanced(ploidy: int, changed: tuple[str, ...]) -> Status:
+    if ploidy == 2:
+        changed += tuple(code[2:] + code[:2] for code in changed)
+    codes = tuple((code + "10" * ploidy)[: 2 * ploidy] for code in changed)
+    return Status("deldup", BALANCED, codes if ploidy > 1 else ("1000", "0100"), ploidy=ploidy)
+
+
+# One homologue has lost the segment and another has it twice. Inside a gain, the extra copy may be on any strand.
+_BALANCED = {
+    (ploidy, inner): _balanced(ploidy, ("1010", "2000", "1100") if inner else ("2000",))
+    for ploidy, inner in product(range(1, MOST_HOMOLOGUES + 1), (False, True))
+    if inner or ploidy > 1
+}
+
 # A gained copy sits on a chromosome of its own or on another one, so its strand is a coin's toss,
 # and counts cannot tell which haplotype it came from.
 STATUSES = (
@@ -146,6 +161,7 @@ STATUSES = (
     Status("amp", AMPLIFICATION, ()),
     *_of_one_copy(),
     *(status for ploidy in _POLYPLOID for status in _of_many_copies(ploidy)),
+    *_BALANCED.values(),
 )
 STATUS_COPIES = np.array([status.copies for status in STATUSES])
 _SECOND_COPY_COST = 3.0
@@ -168,10 +184,26 @@ def statuses_for(ploidy: int, *, phased: bool = False, named_only: bool = False)
             number
             for number, status in enumerate(STATUSES)
             if status.ploidy == ploidy
+            and status.kind != BALANCED
             and (phased or not status.haplotype)
             and not (named_only and (status.kind in (GAIN, AMPLIFICATION) or FORM_COUNTS[number].max() > 2))
         ]
     )
+
+
+def balanced(ploidy: int, *, inner: bool = False) -> int:
+    """The number of the status that has the normal copies by a loss and a gain; if `inner`, within a longer variant.
+
+    Its strands are a deletion's and its depth is normal, so it is offered only where one of those two has failed.
+    """
+    return STATUSES.index(_BALANCED[ploidy, inner])
+
+
+@cache
+def one_for_each_number(ploidy: int) -> IntArray:
+    """A status for each number of copies, from none up to an amplification."""
+    statuses = statuses_for(ploidy)
+    return statuses[np.unique(STATUS_COPIES[statuses], return_index=True)[1]]
 
 
 def status_number(name: str) -> int:

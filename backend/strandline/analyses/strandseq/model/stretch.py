@@ -1,11 +1,13 @@
 """The evidence of all cells for a variant on an interval, and the status that it favours."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
-from strandline.analyses.strandseq.model.events import CHROMOSOME, CLEAR, CallRules, Candidate, fewest_inverted
+from strandline.analyses.strandseq.model.events import CHROMOSOME, CLEAR, CallRules, Candidate, Event, fewest_inverted
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
     DEPTH_ALONE,
@@ -19,7 +21,7 @@ from strandline.analyses.strandseq.model.likelihood import (
     remove_bins,
     running_totals,
 )
-from strandline.analyses.strandseq.model.paths import LONG_RUN_MB
+from strandline.analyses.strandseq.model.paths import LONG_RUN_MB, LONGEST_INVERSION_MB
 from strandline.analyses.strandseq.model.statuses import STATUSES, statuses_for
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
@@ -28,6 +30,8 @@ _BESIDE = 3
 _FREE_SHARE_COST = 2.0
 _OVER_AN_EXCHANGE = 2 * CLEAR
 """A gain is to be clear, even if exchanges are a hundred times as common."""
+_OVER_AN_INVERSION = np.log(1000)
+"""So one true inversion in a thousand is taken for a loss and a gain."""
 
 
 class Genome:
@@ -38,7 +42,8 @@ class Genome:
         drifts = fit.fine_drift.of_cells, fit.local_drift, fit.broad_drift
         self.cells = np.column_stack([fit.p, fit.background, fit.allowed_imbalance, *drifts])
         self.weights = {n: st.quick_weights(fit.p, fit.background, n) for n in set(coverage.ploidy.tolist())}
-        self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(coverage.runs(fit.path)))
+        self.paths = coverage.runs(fit.path)
+        self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(self.paths))
 
     def _aneuploid_switches(self, path: Runs) -> tuple[IntArray, IntArray]:
         """Where an extra or a lone copy changes strand, which the ground state does not show."""
@@ -72,6 +77,21 @@ class Stretch:
         tracked = ~np.isnan(coverage.known.exposure[coverage.index[self.offset : end]])
         self.normalised = self.rules.normalised or bool(tracked.any())
 
+    @cached_property
+    def paths(self) -> Runs:
+        """The runs of the cells' copy paths."""
+        runs = self.genome.paths.take(self.genome.paths.stretch == self.number)
+        return runs._replace(first=runs.first - self.offset, after=runs.after - self.offset)
+
+    def is_evened(self, event: Event) -> bool:
+        """Whether a track has evened out its bins. None does so for the repeats that the whitelist keeps."""
+        return self.normalised and not self.genome.coverage.mostly_whitelisted(event.first, event.after)
+
+    def has_given_away(self, first: int, after: int) -> BoolArray:
+        """Whether each cell has given most of these bins to earlier events."""
+        untouched = self.evidence.untouched
+        return np.asarray(2 * self.totals(first, after)[2] < untouched[:, after] - untouched[:, first])
+
     def take(self, first: int, after: int, carriers: BoolArray) -> None:
         """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
         remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
@@ -104,10 +124,12 @@ class Stretch:
             status = self._unless_an_exchange(candidate(first, after, status, ratios, ""), support)
         if STATUSES[status].kind in (st.INVERSION, st.INVERTED_DUPLICATION) and after - first <= SHORT_BINS:
             status = self._germline_part(first, after, status, support[status], ratios)
+        if (STATUSES[status].kind, STATUSES[status].dose) == (st.INVERSION, 1) and self.ploidy > 1:
+            status = self._unless_balanced(first, after, status, ratios)
         if (forms := st.haplotype_forms(status)) and forms[1] in support:
             status = forms[0] if abs(support[forms[1]] - support[forms[2]]) < CLEAR else status
         # One pile of reads, or a partly covered bin, can move the depth of a few bins by a copy.
-        if after - first > SHORT_BINS and support[status] >= self.rules.min_llr:
+        if after - first > SHORT_BINS and support.get(status, np.inf) >= self.rules.min_llr:
             # Where a cell's strands fit no normal cell, a wrong status also beats none.
             wrong = self.has_other_copies(first, after, status, ratios[status], statuses)
             left = np.where(wrong, IMPOSSIBLE, ratios[status])
@@ -126,6 +148,22 @@ class Stretch:
         least = max(CLEAR, found.llr - _OVER_AN_EXCHANGE)
         rivals = [number for number in support if STATUSES[number].kind == st.INVERSION and support[number] > least]
         return max(rivals, key=support.__getitem__) if rare and rivals else found.status
+
+    def _unless_balanced(self, first: int, after: int, status: int, ratios: dict[int, FloatArray]) -> int:
+        """An inverted homologue shows in every cell, and two copies on one homologue only in those with both strands.
+
+        If the second is the better explanation, its ratios are added and its status is returned.
+        """
+        # Beyond this length many carriers are taken to have exchanges, and the others are no fair sample.
+        if (after - first) * self.evidence.bin_mb > LONGEST_INVERSION_MB:
+            return status
+        other = st.balanced(self.ploidy)
+        normal, balanced = log_likelihoods(self.evidence, first, after, np.array([self.unphased[0], other]), FULL, 1.0)
+        inverted = ratios[status - STATUSES[status].haplotype]
+        if best_fraction(balanced, normal)[1] < best_fraction(inverted, np.zeros(len(normal)))[1] + _OVER_AN_INVERSION:
+            return status
+        ratios[other] = balanced - normal
+        return other
 
     def has_other_copies(self, first: int, after: int, status: int, ratio: FloatArray, offered: IntArray) -> BoolArray:
         """The possible carriers that have an event's evidence for other `offered` copies: alone by depth, or together.

@@ -26,10 +26,10 @@ _WHERE: Columns = {
 _EVENT: Columns = _WHERE | {
     "event": "The event's name in this result.",
     "status": "del, dup, inv or idup (inverted duplication), with _hom, _hemi (a single copy), _h1, _h2 or, "
-    "if the haplotype is unknown, _het; gain for extra copies with strands of their own; amp for many more copies.",
+    "if the haplotype is unknown, _het; gain for extra copies with strands of their own; amp for many more copies; "
+    "deldup for a loss and a gain that leave the normal number.",
     "carriers": "Cells that are called as carriers.",
     "filter": "PASS; DepthOnly if mapping bias would look the same; SingleCellInv if two exchanges would; "
-    "OneStrand if hardly any of an inversion's carriers has both strands there; "
     "NoCarrier if no single cell is convincing; DamagedLibrary if mostly such libraries carry it.",
     "support": "candidate if the event is in one cell or under a fifth of them, and otherwise shared.",
     "kind": "The status in words.",

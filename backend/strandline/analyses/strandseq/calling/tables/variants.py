@@ -203,8 +203,9 @@ def _marks_a_lineage(sample: Sample, event: Event) -> bool:
     """Not if all cells may be alike here, if its carriers are the poor libraries, or if it is a known inversion."""
     carries, status = event.carries, STATUSES[event.status]
     known = sample.genome.coverage.mostly_whitelisted(event.first, event.after)
-    # WC cells cannot show a homozygous inversion, so its carriers are half unknown.
-    if status.name == "inv_hom" or (known and status.kind in (st.INVERSION, st.INVERTED_DUPLICATION)):
+    # WC cells cannot show a homozygous inversion, nor the others two copies on one homologue: half the carriers.
+    hidden = status.name == "inv_hom" or (status.kind == st.BALANCED and event.around is None)
+    if hidden or (known and status.kind in (st.INVERSION, st.INVERTED_DUPLICATION)):
         return False
     return bool(event.filter == PASS and event.subclonal >= CLEAR and 2 * sample.poor[carries].sum() < carries.sum())
 
