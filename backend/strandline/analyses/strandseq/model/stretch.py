@@ -46,13 +46,17 @@ class Genome:
         self.pieces = coverage.runs(fit.ground, self._aneuploid_switches(self.paths))
 
     def _aneuploid_switches(self, path: Runs) -> tuple[IntArray, IntArray]:
-        """Where an extra or a lone copy changes strand, which the ground state does not show."""
-        later = path.continues
-        long = (path.after - path.first) * self.coverage.bin_size >= LONG_RUN_MB * 1e6
+        """Where an extra or a lone copy changes strand, which the ground state does not show.
+
+        A wave or a short variant may lie between the two long runs.
+        """
         copies = st.CLASS_COPIES[path.value]
-        odd = copies != self.coverage.ploidy[path.stretch]
-        later = later[(copies[later] == copies[later - 1]) & odd[later] & long[later] & long[later - 1]]
-        return path.cell[later], path.first[later]
+        long = (path.after - path.first) * self.coverage.bin_size >= LONG_RUN_MB * 1e6
+        kept = long & (copies != self.coverage.ploidy[path.stretch])
+        odd, copies = path.take(kept), copies[kept]
+        later = odd.continues
+        later = later[(copies[later] == copies[later - 1]) & (odd.value[later] != odd.value[later - 1])]
+        return odd.cell[later], odd.first[later]
 
 
 class Stretch:
