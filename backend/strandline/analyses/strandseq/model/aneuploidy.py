@@ -14,6 +14,7 @@ from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.events import ARM, CHROMOSOME, Candidate, Event
 from strandline.analyses.strandseq.model.inner import add_inner, inner_events
 from strandline.analyses.strandseq.model.likelihood import (
+    DEPTH_ALONE,
     DRIFT_MB,
     FULL,
     IMPOSSIBLE,
@@ -91,14 +92,18 @@ def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray, li
     gained = st.STATUS_COPIES[statuses] - stretch.ploidy
     opposed = np.outer(gained, gained) <= 0
     for low, high in pairwise(np.linspace(first, after, tiles + 1).astype(int).tolist()):
-        found = log_likelihoods(stretch.evidence, low, high, statuses, FULL, 1.0)
-        instead = np.where(opposed[:, :, None], found, -np.inf).max(axis=1)
-        own = (instead - found).clip(-_LOUDEST, _LOUDEST) * likely
+        both, by_depth = (
+            np.where(opposed[:, :, None], found, -np.inf).max(axis=1) - found
+            for found in (
+                log_likelihoods(stretch.evidence, low, high, statuses, mode, 1.0) for mode in (FULL, DEPTH_ALONE)
+            )
+        )
+        # The end of an inversion, or an exchange, gives a tile the strands of other copies but not their depth.
+        instead = np.where(by_depth < _LEAST_BY_DEPTH, np.minimum(both, 0), both)
+        own = instead.clip(-_LOUDEST, _LOUDEST) * likely
         others = (~opposed @ own.sum(axis=1))[:, None] - own
         # The best run of tiles that ends here, by Kadane's recursion. No one tile may speak for its neighbours.
-        against = np.maximum(
-            0, against + np.minimum(instead - found + others.clip(0, _UNCHANGED_LLR), _UNCHANGED_LLR + 1)
-        )
-        length = (length + (instead > found)) * (against > 0)
+        against = np.maximum(0, against + np.minimum(instead + others.clip(0, _UNCHANGED_LLR), _UNCHANGED_LLR + 1))
+        length = (length + (instead > 0)) * (against > 0)
         even &= (against < _UNCHANGED_LLR) | (length <= _MOST_UNCHANGED * tiles)
     return even

@@ -72,8 +72,12 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     )
     fewer, more = np.sort([len(one), len(other)])
     # Where the other cells switch freely at both ends, no count of carriers shows an inversion.
-    freely = carries.mean() < NEAR_CLONAL and fewer + both >= _FREELY * (~carries).sum()
-    if freely and _is_crowded(fewer + both, len(bin_), coverage):
+    at_each = fewer + min(fewer, both)
+    if (
+        carries.mean() < NEAR_CLONAL
+        and at_each >= _FREELY * (~carries).sum()
+        and _is_crowded(at_each, len(bin_), coverage)
+    ):
         return True
     return bool(_is_crowded(more, len(bin_), coverage)) and _by_chance(one, other, carries.sum(), len(carries))
 
