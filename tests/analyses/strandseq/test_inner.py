@@ -92,6 +92,43 @@ def test_files_and_figures_take_a_loss_and_gain(tumour, tmp_path):
         assert {"Loss and gain", "No copy left"} <= {trace.name for trace in drawn.data}
 
 
+@pytest.fixture(scope="module")
+def mosaic():
+    """Variants of all cells, under those of a subclone."""
+    everyone, rest = range(40), range(8, 40)
+    variants = [
+        variant("chr1", 0, 80, "del_h1", SUBCLONE), variant("chr1", 20, 23, "del_h1", rest),
+        variant("chr1", 20, 23, "del_h2", everyone),
+        variant("chr2", 0, 80, "del_h1", SUBCLONE), *[variant("chr2", 20, 22, "dup_h2", everyone)] * 6,
+        variant("chr3", 0, 80, "del_h1", CLONE), variant("chr3", 8, 12, "inv_h2", everyone),
+        variant("chr4", 10, 50, "dup_h1", CLONE), variant("chr4", 20, 24, "del_h2", CLONE),
+        variant("chr5", 20, 35, "del_h1", everyone), variant("chr5", 20, 35, "dup_h2", everyone),
+    ]  # fmt: skip
+    return analysed(variants, seed=2)
+
+
+@pytest.mark.parametrize(("chrom", "end", "status"), [("chr1", 23, "del_hom"), ("chr2", 22, "amp")])
+def test_a_subclone_that_loses_a_chromosome_keeps_the_variants_of_all_cells(mosaic, chrom, end, status):
+    event = event_at(mosaic, chrom, 20 * MB, end * MB)
+    assert (event.status, event.carriers) == (status, 40)
+    assert carriers(mosaic, event_at(mosaic, chrom, 0, 80 * MB)) == named(SUBCLONE)
+
+
+def test_an_inversion_and_a_lost_chromosome_leave_each_other_whole(mosaic):
+    events = passing(mosaic).query("chrom == 'chr3'")
+    assert events[["kind", "carriers"]].to_numpy().tolist() == [["chromosome loss", 20], ["inversion", 20]]
+
+
+def test_a_loss_of_the_other_homologue_neither_cuts_a_duplication_nor_passes_for_an_inversion(mosaic):
+    assert passing(mosaic).query("chrom in ('chr4', 'chr5')").status.tolist() == ["dup_het", "deldup", "deldup"]
+
+
+def test_an_exchange_beside_a_homozygous_deletion_does_not_split_a_lost_chromosome():
+    lost = [variant(chrom, 0, 80, "del_h1", range(40)) for chrom in genome(3, 80)]
+    result = analysed([*lost, *(variant(v.chrom, 30, 33, "del_h2", range(40)) for v in lost)], exchanges_per_mb=0.004)
+    assert passing(result).query("chrom in ('chr1', 'chr2', 'chr3')").status.tolist() == ["del_het", "del_hom"] * 3
+
+
 def test_a_bias_inside_a_gain_is_no_variant_and_does_not_cut_it():
     experiment = Experiment(genome(10, 80), 30, [variant("chr1", 10, 50, "dup_h1", range(12))], bin_size=200_000)
     counts = counts_of(experiment)

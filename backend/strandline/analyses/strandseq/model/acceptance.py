@@ -9,9 +9,9 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.doses import find_doses, own_calls
 from strandline.analyses.strandseq.model.events import Candidate, Event, OwnCalls
 from strandline.analyses.strandseq.model.filters import filtered
-from strandline.analyses.strandseq.model.likelihood import FULL, log_likelihoods
+from strandline.analyses.strandseq.model.likelihood import FULL, is_taken, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
+from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.contract.arrays import BoolArray, FloatArray
 
 

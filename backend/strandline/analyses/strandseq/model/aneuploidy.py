@@ -12,7 +12,7 @@ from scipy import special
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.events import ARM, CHROMOSOME, Candidate, Event
-from strandline.analyses.strandseq.model.inner import add_inner, inner_events
+from strandline.analyses.strandseq.model.inner import settle_parts
 from strandline.analyses.strandseq.model.likelihood import (
     DEPTH_ALONE,
     DRIFT_MB,
@@ -39,10 +39,11 @@ def aneuploid_arms(stretch: Stretch) -> list[Event]:
     events: list[Event] = []
     for region in _regions(stretch):
         changes = list(_changes(stretch, *region))
-        taken = [add_inner(stretch, inner, events) for changed in changes for inner in inner_events(stretch, changed)]
-        for changed in list(_changes(stretch, *region)) if any(taken) else changes:
+        anew = [settle_parts(stretch, changed, events, may_cut=False) for changed in changes]
+        for changed in list(_changes(stretch, *region)) if any(anew) else changes:
             events.append(accept(stretch, changed, least_llr=stretch.rules.min_llr, aneuploid=True))
             stretch.take(changed.first, changed.after, changed.carries)
+        stretch.give_back()
     return events
 
 

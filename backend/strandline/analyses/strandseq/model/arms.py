@@ -12,8 +12,8 @@ from scipy import special
 from strandline.analyses.strandseq.model.aneuploidy import whole_copies
 from strandline.analyses.strandseq.model.coverage import ARMS
 from strandline.analyses.strandseq.model.events import PASS, Calls, Event
-from strandline.analyses.strandseq.model.likelihood import DEPTH_ALONE, QUICK, WITH_DIPS, log_likelihoods
-from strandline.analyses.strandseq.model.stretch import Genome, Stretch, is_taken
+from strandline.analyses.strandseq.model.likelihood import DEPTH_ALONE, QUICK, WITH_DIPS, is_taken, log_likelihoods
+from strandline.analyses.strandseq.model.stretch import Genome, Stretch
 from strandline.contract.arrays import FloatArray, IntArray
 from strandline.contract.parallel import map_chunks
 

@@ -17,9 +17,9 @@ from strandline.analyses.strandseq.model.events import (
     Event,
     fewest_inverted,
 )
-from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, log_likelihoods
+from strandline.analyses.strandseq.model.likelihood import FULL, WITH_DIPS, best_fraction, is_taken, log_likelihoods
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, is_taken
+from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch
 from strandline.contract.arrays import BoolArray
 
 _REPEATS = 2_000_000

@@ -14,6 +14,7 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.acceptance import described
 from strandline.analyses.strandseq.model.breakpoints import LEAST_BACKGROUND
 from strandline.analyses.strandseq.model.events import (
+    CLEAR,
     DEPTH_ONLY,
     NEAR_CLONAL,
     NO_CARRIER,
@@ -22,12 +23,19 @@ from strandline.analyses.strandseq.model.events import (
     Event,
     is_repeat,
 )
-from strandline.analyses.strandseq.model.likelihood import FULL, IMPOSSIBLE, best_fraction, by_copies, log_likelihoods
+from strandline.analyses.strandseq.model.likelihood import (
+    FULL,
+    IMPOSSIBLE,
+    best_fraction,
+    by_copies,
+    is_taken,
+    log_likelihoods,
+)
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, candidate, is_taken
+from strandline.analyses.strandseq.model.stretch import SHORT_BINS, Stretch, candidate
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
-_WORTH_A_LOOK = 2.0
+_PROMISING = 2.0
 _MOST_ROUNDS = 4
 
 
@@ -42,8 +50,60 @@ class _Part(NamedTuple):
     by_strands: FloatArray
 
 
-def inner_events(stretch: Stretch, outer: Candidate) -> Iterator[Event]:
-    """The parts of `outer`. One that is mostly in other cells is an ordinary variant, and is left to the search."""
+def settle_parts(stretch: Stretch, outer: Candidate, events: list[Event], *, may_cut: bool) -> list[tuple[int, int]]:
+    """Add the parts of `outer` to `events`, and give them their bins.
+
+    A part that is mostly in other cells is an ordinary variant, so the caller is to `give_back` its bins to the search.
+
+    Returns
+    -------
+    What is to be assessed anew: both sides of a gap, or the whole if it has lost bins.
+    """
+    anew = []
+    for inner in _inner_events(stretch, outer):
+        first, after = inner.first - stretch.offset, inner.after - stretch.offset
+        if may_cut and _is_a_gap(stretch, inner, outer):
+            return [(outer.first, first), (after, outer.after)]
+        ordinary = not _mostly_in(inner.carries, outer.carries)
+        alike = (earlier for earlier in events if is_repeat(inner.status, inner.first, inner.after, earlier))
+        if not ordinary and not any(_mostly_in(inner.carries, earlier.carries) for earlier in alike):
+            events.append(inner)
+        if _needs_its_bins(stretch, inner, outer, ordinary=ordinary):
+            stretch.take(first, after, inner.carries, for_now=ordinary)
+            anew = [(outer.first, outer.after)]
+    return anew
+
+
+def _needs_its_bins(stretch: Stretch, inner: Event, outer: Candidate, *, ordinary: bool) -> bool:
+    """Not if a mild bias would look the same, or if its carriers would lose the outer variant on both sides of it."""
+    status, length = STATUSES[inner.status], inner.after - inner.first
+    if not status.copies or status.kind == st.AMPLIFICATION:
+        return True
+    margins = inner.first - stretch.offset - outer.first, outer.after + stretch.offset - inner.after
+    if min(margins) > SHORT_BINS and sum(margins) <= length + SHORT_BINS:
+        return False
+    # An ordinary variant is in so many cells that it fails the test of bias here.
+    likely = ordinary and stretch.is_evened(inner) and length > SHORT_BINS and STATUSES[outer.status].gained != 0
+    return inner.filter == PASS or likely
+
+
+def _mostly_in(cells: BoolArray, others: BoolArray) -> bool:
+    return bool(2 * (cells & others).sum() > cells.sum())
+
+
+def _is_a_gap(stretch: Stretch, inner: Event, outer: Candidate) -> bool:
+    """Whether most carriers have two variants. Not if they have one, and another homologue's change undoes it here."""
+    if inner.gained or inner.filter != PASS or not _mostly_in(outer.carries, inner.carries):
+        return False
+    if stretch.ploidy == 1:
+        return True
+    span = inner.first - stretch.offset, inner.after - stretch.offset
+    # No cell may outvote the rest with a wrong strand state.
+    votes = stretch.against_inversions(*span, st.balanced(stretch.ploidy))[:, inner.carries].clip(-CLEAR, CLEAR)
+    return bool(votes[-1].sum() <= votes[:-1].sum(axis=1).max() + CLEAR)
+
+
+def _inner_events(stretch: Stretch, outer: Candidate) -> Iterator[Event]:
     if outer.after - outer.first <= 2 * SHORT_BINS or not outer.carries.any():
         return
     search = _Search(stretch, outer)
@@ -56,18 +116,8 @@ def inner_events(stretch: Stretch, outer: Candidate) -> Iterator[Event]:
         part = search.polished(search.part(*seed))
         is_part = part.llr >= stretch.rules.min_llr and is_new(part.first, part.after) and not search.is_an_end(part)
         tried += [seed, part[:2]] if is_part else [seed]
-        if is_part and 2 * ((event := search.event(part)).carries & outer.carries).sum() > event.carries.sum():
+        if is_part and (event := search.event(part)).llr >= stretch.rules.min_llr:
             yield event
-
-
-def add_inner(stretch: Stretch, inner: Event, events: list[Event]) -> bool:
-    """Add it to `events`, and say whether it has taken its bins. What may be a mild bias leaves them to the outer."""
-    first, after, status = inner.first - stretch.offset, inner.after - stretch.offset, STATUSES[inner.status]
-    if not any(is_repeat(inner.status, inner.first, inner.after, earlier) for earlier in events):
-        events.append(inner)
-    if takes := inner.filter == PASS or not status.copies or status.kind == st.AMPLIFICATION:
-        stretch.take(first, after, inner.carries)
-    return takes
 
 
 def without_stray_gaps(events: list[Event]) -> list[Event]:
@@ -76,7 +126,7 @@ def without_stray_gaps(events: list[Event]) -> list[Event]:
 
     def is_inside(gap: Event) -> bool:
         around = (outer.carries for outer in changes if outer.first < gap.first and gap.after < outer.after)
-        return bool(2 * (sum(around, 0) * gap.carries).sum() > gap.carries.sum())
+        return _mostly_in(gap.carries, np.any([np.zeros_like(gap.carries), *around], axis=0))
 
     return [event for event in events if event.around is None or event.gained or is_inside(event)]
 
@@ -100,7 +150,7 @@ class _Search:
         numbers = [number for number in (self.copies - 1, self.copies + 1) if number >= 0]
         *others, own = (self._on_strands(outer.carries, number) for number in (*numbers, self.copies))
         pooled = [self._best_run(outer.carries, other, own, outer.first, outer.after) for other in others]
-        return pooled + [(low, high) for score, low, high in sorted(scored, reverse=True) if score > _WORTH_A_LOOK]
+        return pooled + [(low, high) for score, low, high in sorted(scored, reverse=True) if score > _PROMISING]
 
     def part(self, first: int, after: int) -> _Part:
         """With the number of copies that has the most evidence."""
@@ -110,7 +160,7 @@ class _Search:
         support[self.copies] = -np.inf
         copies = int(support.argmax())
         has_other = ratios.max(axis=0) > np.maximum(ratios[copies], 0) + self.stretch.rules.min_llr
-        ratio = np.where(has_other | (self.around == copies), IMPOSSIBLE, ratios[copies])
+        ratio = np.where(has_other | self._has_beside(first, after, copies), IMPOSSIBLE, ratios[copies])
         llr = best_fraction(ratio[self.outer.carries], np.zeros(inside.shape[1]))[1]
         return _Part(first, after, copies, llr, ratio, by_strands[copies])
 
@@ -122,7 +172,7 @@ class _Search:
             cells, inside = outer.carries & (part.ratio > 0), self.stretch.totals(part.first, part.after)
             beside = self._on_strands(cells, self.copies, self.stretch.totals(low, high) - inside)
             ends = self._best_run(cells, self._on_strands(cells, part.copies, inside), beside, low, high)
-            if ends == part[:2] or part.llr < _WORTH_A_LOOK:
+            if ends == part[:2] or part.llr < _PROMISING:
                 break
             part = self.part(*ends)
         return part
@@ -154,6 +204,15 @@ class _Search:
             subclonal=event.llr - max(bias, part.ratio[free].sum()),
             around=self.around,
         )
+
+    def _has_beside(self, first: int, after: int, copies: int) -> BoolArray:
+        """The other cells that have about these copies beside the part too, and so no variant with its ends."""
+        reach, stretch = max(after - first, 2 * SHORT_BINS), self.stretch
+        wider = stretch.totals(max(0, first - reach), min(stretch.bins, after + reach))
+        w, c, expected = wider - stretch.totals(first, after)
+        beside = 2 * (w + c) / np.maximum(expected, 1e-6)
+        nearer = (expected > 1e-6) & (np.abs(beside - copies) < np.minimum(0.5, np.abs(beside - stretch.ploidy)))
+        return np.asarray(~self.outer.carries & (nearer | (copies == stretch.ploidy)))
 
     def _ratios(self, first: int, after: int, cells: IntArray) -> tuple[FloatArray, FloatArray]:
         """Shape (copies, cells): the log-likelihood ratios to the copies `around`, and the strands' part of them.

@@ -21,7 +21,7 @@ from strandline.analyses.strandseq.model.statuses import (
     STATUS_COPIES,
     WATSON_TEMPLATES,
 )
-from strandline.contract.arrays import FloatArray, IntArray
+from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 from strandline.contract.kernels import kernel
 
 QUICK, FULL, STRANDS_ONLY, WITH_DIPS, DEPTH_ALONE = range(5)
@@ -53,6 +53,11 @@ class Evidence(NamedTuple):
     weights: FloatArray
     """Each cell's `quick_weights`."""
     bin_mb: float
+
+
+def is_taken(ratio: FloatArray) -> BoolArray:
+    """The cells that say nothing about an event, since they have, or may have, another variant in its place."""
+    return ratio < IMPOSSIBLE / 2
 
 
 @kernel

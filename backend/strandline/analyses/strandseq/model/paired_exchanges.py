@@ -9,6 +9,7 @@ from scipy import special
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
 from strandline.analyses.strandseq.model.events import NEAR_CLONAL, PASS, SINGLE_CELL_INVERSION, Event, spans_of
+from strandline.analyses.strandseq.model.likelihood import is_taken
 from strandline.analyses.strandseq.model.paths import LONGEST_KNOWN_MB, SAME_END
 from strandline.contract.arrays import BoolArray, IntArray
 
@@ -65,8 +66,9 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
 
     `cell` and `bin_` are those of all switches.
     """
-    carries = inversion.carries
-    others = ~carries[cell]
+    # A cell that has another variant here may have the inversion too, and then it switches at both ends.
+    carries, free = inversion.carries, ~is_taken(inversion.log_ratio)
+    others = (free & ~carries)[cell]
     one, other, both = _cells_at_the_ends(
         inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage)
     )
@@ -74,8 +76,8 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
     # Where the other cells switch freely at both ends, no count of carriers shows an inversion.
     at_each = fewer + min(fewer, both)
     if (
-        carries.mean() < NEAR_CLONAL
-        and at_each >= _FREELY * (~carries).sum()
+        carries[free].mean() < NEAR_CLONAL
+        and at_each >= _FREELY * (free & ~carries).sum()
         and _is_crowded(at_each, len(bin_), coverage)
     ):
         return True

@@ -9,8 +9,8 @@ from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
 from strandline.analyses.strandseq.model.coverage import Runs, some_cells
 from strandline.analyses.strandseq.model.ends import with_own_ends
-from strandline.analyses.strandseq.model.events import PASS, Candidate, Event, is_repeat
-from strandline.analyses.strandseq.model.inner import add_inner, inner_events
+from strandline.analyses.strandseq.model.events import Candidate, Event, is_repeat
+from strandline.analyses.strandseq.model.inner import settle_parts
 from strandline.analyses.strandseq.model.likelihood import quick_best, refine
 from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
 from strandline.analyses.strandseq.model.statuses import statuses_for
@@ -57,29 +57,19 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
         span = stretch.offset + found.first, stretch.offset + found.after
         if found.llr < stretch.rules.min_llr or any(is_repeat(found.status, *span, earlier) for earlier in events):
             refused.add(ends)
-            continue
-        events.append(accept(stretch, found, least_llr=stretch.rules.min_llr, earlier=events))
-        stretch.take(found.first, found.after, found.carries)
-        heapq.heappush(heap, (-score, first, after))
+        else:
+            events.append(accept(stretch, found, least_llr=stretch.rules.min_llr, earlier=events))
+            stretch.take(found.first, found.after, found.carries)
+            heapq.heappush(heap, (-score, first, after))
+        stretch.give_back()
     return events
 
 
 def _without_inner_parts(stretch: Stretch, found: Candidate, statuses: IntArray, events: list[Event]) -> Candidate:
-    """Add the variants inside a candidate to `events`, and end it at a gap that most of its carriers have."""
-    while found.llr >= stretch.rules.min_llr:
-        changed, spans = False, [(found.first, found.after)]
-        for inner in inner_events(stretch, found):
-            if not inner.gained and inner.filter == PASS and 2 * inner.carries.sum() > found.carries.sum():
-                changed, spans = (
-                    True,
-                    [(found.first, inner.first - stretch.offset), (inner.after - stretch.offset, found.after)],
-                )
-                break
-            changed |= add_inner(stretch, inner, events)
-        if not changed:
-            break
-        part = max((stretch.assess(*span, statuses) for span in spans), key=lambda part: part.llr)
-        found = with_own_ends(stretch, part, statuses)
+    """What is left of a candidate once the variants inside it are in `events`. Of a gap's two sides, the clearer."""
+    while found.llr >= stretch.rules.min_llr and (spans := settle_parts(stretch, found, events, may_cut=True)):
+        clearest = max((stretch.assess(*span, statuses) for span in spans), key=lambda part: part.llr)
+        found = with_own_ends(stretch, clearest, statuses)
     return found
 
 

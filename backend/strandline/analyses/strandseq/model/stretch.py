@@ -7,7 +7,14 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
-from strandline.analyses.strandseq.model.events import CHROMOSOME, CLEAR, CallRules, Candidate, Event, fewest_inverted
+from strandline.analyses.strandseq.model.events import (
+    CHROMOSOME,
+    CLEAR,
+    CallRules,
+    Candidate,
+    Event,
+    fewest_inverted,
+)
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
     DEPTH_ALONE,
@@ -16,12 +23,13 @@ from strandline.analyses.strandseq.model.likelihood import (
     STRANDS_ONLY,
     Evidence,
     best_fraction,
+    is_taken,
     log_likelihoods,
     partly_inverted,
     remove_bins,
     running_totals,
 )
-from strandline.analyses.strandseq.model.paths import LONG_RUN_MB, LONGEST_INVERSION_MB
+from strandline.analyses.strandseq.model.paths import LONG_RUN_MB, LONGEST_KNOWN_MB
 from strandline.analyses.strandseq.model.statuses import STATUSES, statuses_for
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
@@ -80,6 +88,7 @@ class Stretch:
         self.unphased = statuses_for(self.ploidy)
         tracked = ~np.isnan(coverage.known.exposure[coverage.index[self.offset : end]])
         self.normalised = self.rules.normalised or bool(tracked.any())
+        self._borrowed: list[tuple[IntArray, int, FloatArray]] = []
 
     @cached_property
     def paths(self) -> Runs:
@@ -96,9 +105,21 @@ class Stretch:
         untouched = self.evidence.untouched
         return np.asarray(2 * self.totals(first, after)[2] < untouched[:, after] - untouched[:, first])
 
-    def take(self, first: int, after: int, carriers: BoolArray) -> None:
-        """Take a bin more on each side: a partly covered bin would come back as an event of its own."""
-        remove_bins(self.evidence.sums, np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1))
+    def take(self, first: int, after: int, carriers: BoolArray, *, for_now: bool = False) -> None:
+        """Take a bin more on each side: a partly covered bin would come back as an event of its own.
+
+        Bins that are taken `for_now` stay out of any later `take`, until `give_back`.
+        """
+        cells, low, high = np.flatnonzero(carriers), max(0, first - 1), min(self.bins, after + 1)
+        if for_now:
+            self._borrowed.append((cells, low, np.diff(self.evidence.sums[cells, low : high + 1], axis=1)))
+        remove_bins(self.evidence.sums, cells, low, high)
+
+    def give_back(self) -> None:
+        while self._borrowed:
+            cells, first, bins = self._borrowed.pop()
+            self.evidence.sums[cells, first + 1 : first + 1 + bins.shape[1]] += bins.cumsum(axis=1)
+            self.evidence.sums[cells, first + 1 + bins.shape[1] :] += bins.sum(axis=1, keepdims=True)
 
     def totals(self, first: int, after: int) -> FloatArray:
         """Shape (3, cells): Watson reads, Crick reads, and the reads of two copies."""
@@ -159,7 +180,7 @@ class Stretch:
         If the second is the better explanation, its ratios are added and its status is returned.
         """
         # Beyond this length many carriers are taken to have exchanges, and the others are no fair sample.
-        if (after - first) * self.evidence.bin_mb > LONGEST_INVERSION_MB:
+        if (after - first) * self.evidence.bin_mb > LONGEST_KNOWN_MB:
             return status
         other = st.balanced(self.ploidy)
         normal, balanced = log_likelihoods(self.evidence, first, after, np.array([self.unphased[0], other]), FULL, 1.0)
@@ -239,8 +260,3 @@ def candidate(
     fraction, llr = best_fraction(ratios[status], np.zeros(len(ratios[status])))
     posterior = special.expit(ratios[status] + special.logit(max(fraction, least_prior)))
     return Candidate(first, after, status, ratios, extent, fraction, llr, posterior)
-
-
-def is_taken(ratio: FloatArray) -> BoolArray:
-    """The cells that say nothing about an event, since they have, or may have, another variant in its place."""
-    return ratio < IMPOSSIBLE / 2

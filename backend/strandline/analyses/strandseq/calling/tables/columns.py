@@ -34,7 +34,10 @@ _EVENT: Columns = _WHERE | {
     "support": "candidate if the event is in one cell or under a fifth of them, and otherwise shared.",
     "kind": "The status in words.",
     "cell_fraction": "The estimated share of cells that carry it, called or not.",
-    "llr": ("Evidence", "The natural log of the likelihood ratio to no event, over all cells."),
+    "llr": (
+        "Evidence",
+        "The natural log-likelihood ratio of all cells to no event, or to the one around it.",
+    ),
     "copy_number": "The copies of a usual carrier. Each carrier's own are in the table of calls.",
     "normal_copies": "Those of a cell without the event.",
     "start_low": "The lowest start, in a 95% interval for the one that its carriers share.",
@@ -51,7 +54,10 @@ _CALL: Columns = _EVENT | {
     "sv_call_haplotype": ("Code", "Copies on haplotype 1 (plain, inverted) and 2 (likewise); empty if unknown."),
     "sv_call_name_2nd": ("Next status", "The best other status for this cell's reads alone."),
     "sv_call_haplotype_2nd": ("Next code", "That status's code."),
-    "llr_to_ref": ("Evidence", "The natural log of this cell's likelihood ratio to no variant."),
+    "llr_to_ref": (
+        "Evidence",
+        "This cell's natural log-likelihood ratio to no variant, or to the one around it.",
+    ),
     "llr_to_2nd": ("Lead", "The same, to the next status. Zero or less: the other cells decided."),
     "af": ("Cell fraction", "The estimated share of cells that carry the event."),
     "posterior": ("Probability", "That this cell is a carrier."),

@@ -17,9 +17,10 @@ from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.breakpoints import END_INTERVALS
 from strandline.analyses.strandseq.model.events import CLEAR, PASS, Calls, Event, calls_of, interval_p, spans_of
+from strandline.analyses.strandseq.model.likelihood import is_taken
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
-from strandline.analyses.strandseq.model.stretch import Stretch, is_taken
+from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.analyses.strandseq.model.subclones import find_subclones, worth_alone
 from strandline.analyses.strandseq.model.waves import without_waves
 from strandline.contract.arrays import IntArray
