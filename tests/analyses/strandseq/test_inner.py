@@ -89,7 +89,7 @@ def test_files_and_figures_take_a_loss_and_gain(tumour, tmp_path):
         assert record.alts == ("<CNV>",)
         assert {(cell["GT"], cell["CN"]) for cell in record.samples.values()} == {((None, 1), 2)}
     for drawn in (tumour.figure("heat_map"), tumour.figure("karyogram", cell="cell01")):
-        assert {"Loss and gain", "No copy left"} <= {trace.name for trace in drawn.data}
+        assert {"Loss and gain", "No copy left", "Amplification"} <= {trace.name for trace in drawn.data}
 
 
 @pytest.fixture(scope="module")

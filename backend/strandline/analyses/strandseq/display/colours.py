@@ -9,5 +9,6 @@ KIND_COLOURS = {
     "Inversion": "#2FA65A",
     "Inverted duplication": "#D9B310",
     "Extra copies": "#9B59C9",
+    "Amplification": "#F58AD6",
     "Loss and gain": "#8C6D55",
 }

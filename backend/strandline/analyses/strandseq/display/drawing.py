@@ -25,7 +25,7 @@ CALL_COLUMNS = [
 _UNCLEAR_END = 2_000_000
 
 _KINDS = {status.name: status.kind.capitalize() if status.copies else "No copy left" for status in st.STATUSES}
-_KINDS |= dict.fromkeys(["gain", "amp"], "Extra copies")
+_KINDS["gain"] = "Extra copies"
 
 
 def analysed(result: Result) -> bool:

@@ -82,7 +82,9 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
     drawn.add_trace(axis.borders(-0.5, len(cells) - 0.5))
     line = {"color": plotting.GREY, "width": 1.2}
     drawn.add_trace(drawing.segments(0, ends[:-1], axis.edges[-1], ends[:-1], line=line, showlegend=False))
-    plotting.add_key(drawn, KIND_COLOURS).update_layout(legend={"itemclick": False, "itemdoubleclick": False})
+    shown = set(drawing.kinds_of(calls["sv_call_name"]))
+    key = {kind: colour for kind, colour in KIND_COLOURS.items() if kind in shown}
+    plotting.add_key(drawn, key).update_layout(legend={"itemclick": False, "itemdoubleclick": False})
     return plotting.showing(drawn, sample=sample)
 
 
