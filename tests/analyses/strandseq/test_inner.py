@@ -129,6 +129,19 @@ def test_an_exchange_beside_a_homozygous_deletion_does_not_split_a_lost_chromoso
     assert passing(result).query("chrom in ('chr1', 'chr2', 'chr3')").status.tolist() == ["del_het", "del_hom"] * 3
 
 
+def test_no_call_gives_the_normal_copies_to_a_few_cells_duplication():
+    few = range(4)
+    variants = [variant(chrom, 10, 60, "dup_h1", few) for chrom in genome(4, 80)]
+    variants += [variant(chrom, 20, 21.4, "inv_h2", range(40)) for chrom in genome(3, 80)]
+    result = analysed([*variants, variant("chr4", 20, 25, "dup_h2", range(40))])
+    calls = result.sv_calls[result.sv_calls.cell.isin(named(few))]
+    inverted = calls[calls.sv_call_name.str.startswith("inv") & (calls.start < 21 * MB) & (calls.end > 21 * MB)]
+    assert len(inverted)
+    assert inverted.copies.isna().all()
+    assert copies_at(result, "chr4", 22 * MB)[4:].median() == 3
+    assert copies_at(result, "chr4", 22 * MB)[:4].median() == 4
+
+
 def test_a_bias_inside_a_gain_is_no_variant_and_does_not_cut_it():
     experiment = Experiment(genome(10, 80), 30, [variant("chr1", 10, 50, "dup_h1", range(12))], bin_size=200_000)
     counts = counts_of(experiment)

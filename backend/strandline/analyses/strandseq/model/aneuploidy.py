@@ -30,6 +30,7 @@ PRIOR = 0.02
 _SHORTEST_MB = 10
 _UNCHANGED_LLR, _MOST_UNCHANGED = 6.0, 0.1
 _LEAST_BY_DEPTH = -2.0
+"""Below this log-likelihood ratio, depth speaks against a number of copies whatever the strands say."""
 _LOUDEST = 15
 
 

@@ -139,6 +139,10 @@ def is_repeat(status: int, first: int, after: int, earlier: Event) -> bool:
     return status == earlier.status and shared > (0.9 if earlier.extent else 0.5) * longer
 
 
+def mostly_in(cells: BoolArray, others: BoolArray) -> bool:
+    return bool(2 * (cells & others).sum() > cells.sum())
+
+
 def fewest_inverted(cells: int) -> int:
     """The carriers that an inversion needs if two exchanges look the same. Among many cells, such pairs coincide."""
     return max(2, cells // _CELLS_PER_COINCIDENCE)

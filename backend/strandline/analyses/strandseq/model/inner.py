@@ -22,6 +22,7 @@ from strandline.analyses.strandseq.model.events import (
     Candidate,
     Event,
     is_repeat,
+    mostly_in,
 )
 from strandline.analyses.strandseq.model.likelihood import (
     FULL,
@@ -64,36 +65,27 @@ def settle_parts(stretch: Stretch, outer: Candidate, events: list[Event], *, may
         first, after = inner.first - stretch.offset, inner.after - stretch.offset
         if may_cut and _is_a_gap(stretch, inner, outer):
             return [(outer.first, first), (after, outer.after)]
-        ordinary = not _mostly_in(inner.carries, outer.carries)
+        ordinary = not mostly_in(inner.carries, outer.carries)
         alike = (earlier for earlier in events if is_repeat(inner.status, inner.first, inner.after, earlier))
-        if not ordinary and not any(_mostly_in(inner.carries, earlier.carries) for earlier in alike):
+        if not ordinary and not any(mostly_in(inner.carries, earlier.carries) for earlier in alike):
             events.append(inner)
-        if _needs_its_bins(stretch, inner, outer, ordinary=ordinary):
+        # Cells that gave up most of the middle would lose the outer variant on both sides of it.
+        margins = first - outer.first, outer.after - after
+        fills = min(margins) > SHORT_BINS and sum(margins) <= after - first + SHORT_BINS
+        if _is_drastic(inner) or (inner.filter == PASS and not fills):
             stretch.take(first, after, inner.carries, for_now=ordinary)
             anew = [(outer.first, outer.after)]
     return anew
 
 
-def _needs_its_bins(stretch: Stretch, inner: Event, outer: Candidate, *, ordinary: bool) -> bool:
-    """Not if a mild bias would look the same, or if its carriers would lose the outer variant on both sides of it."""
-    status, length = STATUSES[inner.status], inner.after - inner.first
-    if not status.copies or status.kind == st.AMPLIFICATION:
-        return True
-    margins = inner.first - stretch.offset - outer.first, outer.after + stretch.offset - inner.after
-    if min(margins) > SHORT_BINS and sum(margins) <= length + SHORT_BINS:
-        return False
-    # An ordinary variant is in so many cells that it fails the test of bias here.
-    likely = ordinary and stretch.is_evened(inner) and length > SHORT_BINS and STATUSES[outer.status].gained != 0
-    return inner.filter == PASS or likely
-
-
-def _mostly_in(cells: BoolArray, others: BoolArray) -> bool:
-    return bool(2 * (cells & others).sum() > cells.sum())
+def _is_drastic(event: Event) -> bool:
+    """Its depth would spoil the outer variant's evidence, and reads the same whatever the copies around it."""
+    return not STATUSES[event.status].copies or STATUSES[event.status].kind == st.AMPLIFICATION
 
 
 def _is_a_gap(stretch: Stretch, inner: Event, outer: Candidate) -> bool:
     """Whether most carriers have two variants. Not if they have one, and another homologue's change undoes it here."""
-    if inner.gained or inner.filter != PASS or not _mostly_in(outer.carries, inner.carries):
+    if inner.gained or inner.filter != PASS or not mostly_in(outer.carries, inner.carries):
         return False
     if stretch.ploidy == 1:
         return True
@@ -116,7 +108,13 @@ def _inner_events(stretch: Stretch, outer: Candidate) -> Iterator[Event]:
         part = search.polished(search.part(*seed))
         is_part = part.llr >= stretch.rules.min_llr and is_new(part.first, part.after) and not search.is_an_end(part)
         tried += [seed, part[:2]] if is_part else [seed]
-        if is_part and (event := search.event(part)).llr >= stretch.rules.min_llr:
+        if not is_part:
+            continue
+        event = search.event(part)
+        if not (mostly_in(event.carries, outer.carries) or _is_drastic(event)):
+            # The other cells have other copies around it, and get an event of their own from the search.
+            event = search.event(part._replace(ratio=np.where(outer.carries, part.ratio, IMPOSSIBLE)))
+        if event.llr >= stretch.rules.min_llr and event.carries.any():
             yield event
 
 
@@ -126,7 +124,7 @@ def without_stray_gaps(events: list[Event]) -> list[Event]:
 
     def is_inside(gap: Event) -> bool:
         around = (outer.carries for outer in changes if outer.first < gap.first and gap.after < outer.after)
-        return _mostly_in(gap.carries, np.any([np.zeros_like(gap.carries), *around], axis=0))
+        return mostly_in(gap.carries, np.any([np.zeros_like(gap.carries), *around], axis=0))
 
     return [event for event in events if event.around is None or event.gained or is_inside(event)]
 

@@ -9,7 +9,7 @@ from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.aneuploidy import aneuploid_arms
 from strandline.analyses.strandseq.model.coverage import Runs, some_cells
 from strandline.analyses.strandseq.model.ends import with_own_ends
-from strandline.analyses.strandseq.model.events import Candidate, Event, is_repeat
+from strandline.analyses.strandseq.model.events import Candidate, Event, is_repeat, mostly_in
 from strandline.analyses.strandseq.model.inner import settle_parts
 from strandline.analyses.strandseq.model.likelihood import quick_best, refine
 from strandline.analyses.strandseq.model.scan import WORTH_A_LOOK, promising_windows
@@ -55,7 +55,9 @@ def _search(stretch: Stretch, departures: list[Runs]) -> list[Event]:
         found = with_own_ends(stretch, stretch.assess(*ends, statuses), statuses)
         found = _without_inner_parts(stretch, found, statuses, events)
         span = stretch.offset + found.first, stretch.offset + found.after
-        if found.llr < stretch.rules.min_llr or any(is_repeat(found.status, *span, earlier) for earlier in events):
+        # A part of another variant stands only for its own carriers.
+        rivals = (earlier for earlier in events if earlier.around is None or mostly_in(found.carries, earlier.carries))
+        if found.llr < stretch.rules.min_llr or any(is_repeat(found.status, *span, earlier) for earlier in rivals):
             refused.add(ends)
         else:
             events.append(accept(stretch, found, least_llr=stretch.rules.min_llr, earlier=events))

@@ -7,14 +7,7 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import MOST_OF_A_CHROMOSOME, Coverage, Runs
-from strandline.analyses.strandseq.model.events import (
-    CHROMOSOME,
-    CLEAR,
-    CallRules,
-    Candidate,
-    Event,
-    fewest_inverted,
-)
+from strandline.analyses.strandseq.model.events import CHROMOSOME, CLEAR, CallRules, Candidate, Event, fewest_inverted
 from strandline.analyses.strandseq.model.fit import Fit
 from strandline.analyses.strandseq.model.likelihood import (
     DEPTH_ALONE,
@@ -35,6 +28,7 @@ from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
 SHORT_BINS = 4
 _BESIDE = 3
+_LONGEST_PAUSE = 10_000_000
 _FREE_SHARE_COST = 2.0
 _OVER_AN_EXCHANGE = 2 * CLEAR
 """A gain is to be clear, even if exchanges are a hundred times as common."""
@@ -64,6 +58,7 @@ class Genome:
         odd, copies = path.take(kept), copies[kept]
         later = odd.continues
         later = later[(copies[later] == copies[later - 1]) & (odd.value[later] != odd.value[later - 1])]
+        later = later[(odd.first[later] - odd.after[later - 1]) * self.coverage.bin_size <= _LONGEST_PAUSE]
         return odd.cell[later], odd.first[later]
 
 

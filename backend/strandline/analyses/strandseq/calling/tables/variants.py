@@ -23,7 +23,7 @@ from strandline.analyses.strandseq.model.statuses import STATUSES
 from strandline.analyses.strandseq.model.stretch import Stretch
 from strandline.analyses.strandseq.model.subclones import find_subclones, worth_alone
 from strandline.analyses.strandseq.model.waves import without_waves
-from strandline.contract.arrays import IntArray
+from strandline.contract.arrays import BoolArray, IntArray
 from strandline.contract.parallel import map_chunks
 from strandline.genome.positions import pack
 from strandline.stats.adjust import q_values
@@ -109,7 +109,11 @@ def _calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFram
         per_carrier("own.runner_up", int),
         per_carrier("own.log_ratio", float),
     )
-    dose = pd.Series(per_carrier("own.dose", int), dtype="Int64").replace(0, pd.NA)
+    # An inversion that was found before the gain or the loss around it was judged as if the copies were normal.
+    misjudged = (
+        _changed_there(sample, events)[number, cell] & np.array([e.by_strands_alone for e in events], bool)[number]
+    )
+    dose = pd.Series(per_carrier("own.dose", int) * ~misjudged, dtype="Int64").replace(0, pd.NA)
     bins, moved = sample.genome.coverage.bins, made.spans != spans_of(events)[number]
     exposure = np.append(0, np.cumsum(sample.genome.coverage.exposure))
     calls = described.iloc[number].reset_index(drop=True).rename(columns={"cell_fraction": "af"})
@@ -131,7 +135,7 @@ def _calls_table(sample: Sample, events: Sequence[Event], described: pd.DataFram
         posterior=per_carrier("posterior", float),
         imputed=np.abs(ratio) < 1e-9,
         dose=dose,
-        copies=calls["normal_copies"] + (dose * direction).where(direction != 0, 0),
+        copies=calls["normal_copies"] + (dose * direction).where((direction != 0) | misjudged, 0),
     )
     calls["class"] = st.STATE_NAMES[sample.strands.ground[cell, (first + after) // 2]]
     return calls
@@ -149,16 +153,22 @@ _CALL_COLUMNS = [
 """MosaiCatcher's come first."""
 
 
-def posteriors_table(sample: Sample, names: Sequence[str]) -> pa.Table:
-    changes = [event for event in sample.events if event.gained and event.filter == PASS]
-    first, after = spans_of(changes).T
-    rules, values = sample.genome.rules, []
-    carried = np.array([event.called(rules) for event in changes]).reshape(-1, len(sample.distinct))
-    for event in sample.events:
-        # The cells of an event that was found later have not given up their bins.
+def _changed_there(sample: Sample, events: Sequence[Event]) -> BoolArray:
+    """Shape (events, cells): whether passing gains and losses of a cell cover most of each of `events`."""
+    changes, cells = [event for event in sample.events if event.gained and event.filter == PASS], len(sample.distinct)
+    carried = np.array([event.called(sample.genome.rules) for event in changes]).reshape(-1, cells)
+    (first, after), changed = spans_of(changes).T, np.zeros((len(events), cells), dtype=bool)
+    for at, event in enumerate(events):
         shared = np.minimum(after, event.after) - np.maximum(first, event.first)
-        changed = 2 * shared[shared > 0] @ carried[shared > 0] > event.after - event.first
-        hidden = is_taken(event.log_ratio) | (changed & ~event.called(rules))
+        changed[at] = 2 * shared[shared > 0] @ carried[shared > 0] > event.after - event.first
+    return changed
+
+
+def posteriors_table(sample: Sample, names: Sequence[str]) -> pa.Table:
+    values = []
+    for event, changed in zip(sample.events, _changed_there(sample, sample.events), strict=True):
+        # The cells of an event that was found later have not given up their bins.
+        hidden = is_taken(event.log_ratio) | (changed & ~event.called(sample.genome.rules))
         values.append(np.where(hidden, np.nan, event.posterior)[sample.row].astype(np.float32))
     return pa.table({"event": pa.array(names, pa.string()), "posteriors": pa.array(values, pa.list_(pa.float32()))})
 
