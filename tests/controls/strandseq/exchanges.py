@@ -305,6 +305,26 @@ def rows_of_hotspots(folder, seed):
 @control(
     "strandseq",
     NUISANCE,
+    "A germline inversion of 2 to 10 Mb between two hotspots, each with an exchange in 25% to 40% of 30 to 120 cells",
+    data=DRIFTING,
+    quick=1,
+    full=30,
+    expects={"inversions found": at_least(0.95)},
+)
+def inversion_between_busy_hotspots(folder, seed):
+    random = np.random.default_rng(1900 + seed)
+    end, cells = random.uniform(22, 30), random.integers(30, 121)
+    inverted = [Variant(chrom, 20 * MB, int(end * MB), "inv_h1", range(cells)) for chrom in genome(4, 60)]
+    hot = {"chance": random.uniform(0.25, 0.4), "places_mb": (20, end), "seed": 1900 + seed}
+    experiment = WithHotspots(genome(12, 60), cells, inverted, bin_size=200_000, drift=REAL_DRIFT, **hot)
+    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    same_ends = (events[["start", "end"]] / MB - [20, end]).abs().max(axis=1) < 0.5
+    return {"inversions found": (events.chrom[same_ends & (events.status == "inv_het")].nunique(), 4)}
+
+
+@control(
+    "strandseq",
+    NUISANCE,
     "Two or three hotspots 2 to 6 Mb apart, each with an exchange in 35% to 55% of 30 to 120 cells",
     data=DRIFTING,
     quick=2,

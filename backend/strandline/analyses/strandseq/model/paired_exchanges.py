@@ -8,7 +8,7 @@ from scipy import special
 
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.coverage import Coverage, Runs
-from strandline.analyses.strandseq.model.events import NEAR_CLONAL, PASS, SINGLE_CELL_INVERSION, Event, spans_of
+from strandline.analyses.strandseq.model.events import PASS, SINGLE_CELL_INVERSION, Event, spans_of
 from strandline.analyses.strandseq.model.likelihood import is_taken
 from strandline.analyses.strandseq.model.paths import LONGEST_KNOWN_MB, SAME_END
 from strandline.contract.arrays import BoolArray, IntArray
@@ -45,7 +45,8 @@ def between_exchanges(coverage: Coverage, runs: Runs, switches: IntArray, ground
         one, other, both = _cells_at_the_ends(first, after, cell[near], bin_[near], reach)
         # Of two exchanges the second often goes on, as from WW through WC to CC. An inversion always comes back.
         going_on = ((np.abs(onward.first - first) <= reach) & (np.abs(onward.after - after) <= reach)).sum()
-        return _by_chance(one, other, both, len(ground), at_any_rate=going_on >= max(2, _FEWEST_GOING_ON * both))
+        known = going_on >= max(2, _FEWEST_GOING_ON * both) and 2 * both < len(ground)
+        return _by_chance(one, other, both, len(ground), at_any_rate=known)
 
     explained = np.zeros(len(length), dtype=bool)
     explained[between] = [is_chance(runs.first[run], runs.after[run]) for run in between]
@@ -73,10 +74,10 @@ def at_a_hotspot(inversion: Event, coverage: Coverage, cell: IntArray, bin_: Int
         inversion.first, inversion.after, cell[others], bin_[others], _reach(coverage)
     )
     fewer, more = np.sort([len(one), len(other)])
-    # Where the other cells switch freely at both ends, no count of carriers shows an inversion.
+    # Where the other cells switch freely at both ends, only most cells as carriers show an inversion.
     at_each = fewer + min(fewer, both)
     if (
-        carries[free].mean() < NEAR_CLONAL
+        2 * carries.sum() < free.sum()
         and at_each >= _FREELY * (free & ~carries).sum()
         and _is_crowded(at_each, len(bin_), coverage)
     ):
