@@ -123,6 +123,12 @@ def test_a_loss_of_the_other_homologue_neither_cuts_a_duplication_nor_passes_for
     assert passing(mosaic).query("chrom in ('chr4', 'chr5')").status.tolist() == ["dup_het", "deldup", "deldup"]
 
 
+def test_a_subclone_that_duplicates_what_is_left_of_a_deletion_has_no_inversion():
+    changes = [(35, 37.4, "del_h2", range(40)), (34.4, 43, "dup_h1", CLONE)]
+    events = passing(analysed([variant(chrom, *change) for chrom in genome(6, 80) for change in changes]))
+    assert set(events.status[events.chrom.isin(genome(6, 80))]) == {"del_het", "dup_het", "deldup"}
+
+
 def test_an_exchange_beside_a_homozygous_deletion_does_not_split_a_lost_chromosome():
     lost = [variant(chrom, 0, 80, "del_h1", range(40)) for chrom in genome(3, 80)]
     result = analysed([*lost, *(variant(v.chrom, 30, 33, "del_h2", range(40)) for v in lost)], exchanges_per_mb=0.004)

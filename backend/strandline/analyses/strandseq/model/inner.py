@@ -68,7 +68,7 @@ def settle_parts(stretch: Stretch, outer: Candidate, events: list[Event], *, may
         ordinary = not mostly_in(inner.carries, outer.carries)
         alike = (earlier for earlier in events if is_repeat(inner.status, inner.first, inner.after, earlier))
         if not ordinary and not any(mostly_in(inner.carries, earlier.carries) for earlier in alike):
-            events.append(inner)
+            events[:] = [*(earlier for earlier in events if not _is_a_piece(earlier, inner)), inner]
         # Cells that gave up most of the middle would lose the outer variant on both sides of it.
         margins = first - outer.first, outer.after - after
         fills = min(margins) > SHORT_BINS and sum(margins) <= after - first + SHORT_BINS
@@ -76,6 +76,13 @@ def settle_parts(stretch: Stretch, outer: Candidate, events: list[Event], *, may
             stretch.take(first, after, inner.carries, for_now=ordinary)
             anew = [(outer.first, outer.after)]
     return anew
+
+
+def _is_a_piece(earlier: Event, part: Event) -> bool:
+    """Whether an earlier part was only the clearest bins of this one."""
+    within = part.first <= earlier.first and earlier.after <= part.after
+    alike = earlier.around is not None and earlier.status == part.status
+    return within and alike and not (earlier.carries & ~part.carries).any()
 
 
 def _is_drastic(event: Event) -> bool:

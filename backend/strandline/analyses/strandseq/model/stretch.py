@@ -180,7 +180,12 @@ class Stretch:
         other = st.balanced(self.ploidy)
         normal, balanced = log_likelihoods(self.evidence, first, after, np.array([self.unphased[0], other]), FULL, 1.0)
         inverted = ratios[status - STATUSES[status].haplotype]
-        if best_fraction(balanced, normal)[1] < best_fraction(inverted, np.zeros(len(normal)))[1] + _OVER_AN_INVERSION:
+        # Cells with another variant here would pass for the non-carriers that an inversion needs.
+        free = ~is_taken(inverted)
+        if not free.any():
+            return status
+        as_inverted = best_fraction(inverted[free], np.zeros(free.sum()))[1]
+        if best_fraction(balanced[free], normal[free])[1] < as_inverted + _OVER_AN_INVERSION:
             return status
         ratios[other] = balanced - normal
         return other
