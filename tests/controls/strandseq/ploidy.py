@@ -8,7 +8,7 @@ import pandas as pd
 import strandline
 from strandline.analyses.strandseq.model.quality import TWO_CELLS
 from strandline.analyses.strandseq.simulate.cells import GRCH38, REAL_DRIFT, Experiment, Variant
-from tests.analyses.strandseq.helpers import MB, passing
+from tests.analyses.strandseq.helpers import MB, copies_at, genome, passing
 from tests.analyses.strandseq.real_cells import (
     k562,
     k562_result,
@@ -234,3 +234,24 @@ def many_losses(folder, seed):
             reads[strand, cell, on] = random.binomial(reads[strand, cell, on], kept)
     result = strandline.strandseq(write_wide(folder / "cells.tsv", bins, *reads), track(), threads=1)
     return scored(result, lost, "loss")
+
+
+@control(
+    "strandseq",
+    PLANTED,
+    "One or two extra copies of a chromosome in 10 of 40 cells, with an exchange in every 70 Mb",
+    data=DRIFTING,
+    quick=1,
+    full=20,
+    expects={"carriers with the right copies": at_least(0.9), "with a wrong number": at_most(0.02)},
+)
+def extra_copies_among_exchanges(folder, seed):
+    gains = [(chrom, 1 + at % 2, range(5 * at, 5 * at + 10)) for at, chrom in enumerate(genome(6, 70))]
+    variants = [Variant(chrom, 0, 70 * MB, ("gain_h1", "gain_hom")[dose - 1], cells) for chrom, dose, cells in gains]
+    noise = {"drift": REAL_DRIFT, "exchanges_per_mb": 1 / 70, "reads_per_mb": [(20, 60), (120, 400)][seed % 2]}
+    experiment = Experiment(genome(20, 70), 40, variants, bin_size=500_000, seed=2400 + seed, **noise)
+    result = strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1)
+    stated = np.concatenate([copies_at(result, chrom, 35 * MB).iloc[list(cells)] for chrom, _, cells in gains])
+    true = np.repeat([2 + dose for _, dose, _ in gains], 10)
+    wrong = ~np.isnan(stated) & (stated != 2) & (stated != true)
+    return {"carriers with the right copies": ((stated == true).sum(), 60), "with a wrong number": (wrong.sum(), 60)}

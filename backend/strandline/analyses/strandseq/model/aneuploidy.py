@@ -57,7 +57,8 @@ def _changes(stretch: Stretch, first: int, after: int, extent: str) -> Iterator[
         return
     # Strands alone would take an inversion, or exchanges that were missed, for a change of copies.
     by_depth = found - log_likelihoods(stretch.evidence, first, after, statuses, STRANDS_ONLY, 1.0)
-    best = (ratios - [[st.prior_cost(number)] for number in statuses])[1:].argmax(axis=0) + 1
+    scores = ratios - [[st.prior_cost(number)] for number in statuses]
+    best = np.where(_fits_the_depth(stretch, first, after, statuses), scores, -np.inf)[1:].argmax(axis=0) + 1
     fits = (best == np.arange(len(statuses))[:, None]) & (by_depth - by_depth[0] > _LEAST_BY_DEPTH)
     fits &= _throughout(stretch, first, after, statuses, fits & (ratios >= least))
     for row in np.flatnonzero((fits & (ratios >= least)).any(axis=1)):
@@ -65,6 +66,17 @@ def _changes(stretch: Stretch, first: int, after: int, extent: str) -> Iterator[
         # A cell with some other change here is no carrier, and no witness against one either.
         by_status[statuses[row]] = np.where(fits[row] | (ratios.max(axis=0) <= 0), ratios[row], IMPOSSIBLE)
         yield candidate(first, after, int(statuses[row]), by_status, extent, PRIOR)
+
+
+def _fits_the_depth(stretch: Stretch, first: int, after: int, statuses: IntArray) -> BoolArray:
+    """Shape (statuses, cells): whether depth allows this dose, beside the others in its direction.
+
+    One extra copy with an exchange that was missed has the strands of two.
+    """
+    by_depth = log_likelihoods(stretch.evidence, first, after, statuses, DEPTH_ALONE, 1.0)
+    direction = np.sign(st.STATUS_COPIES[statuses] - stretch.ploidy)
+    rivals = np.where((direction[:, None] == direction)[:, :, None], by_depth, -np.inf)
+    return np.asarray(by_depth - rivals.max(axis=1) > _LEAST_BY_DEPTH)
 
 
 def whole_copies(stretch: Stretch) -> IntArray:
