@@ -139,6 +139,9 @@ def _in_other_calls(others: IntArray, span: IntArray, bins: int, outer: int) -> 
         elif first > span[0] or after < span[1]:
             hidden[first : min(after, span[0])] = True
             hidden[max(first, span[1]) : after] = True
+    # A call that shorter ones cover wholly would be left with no bin to end in.
+    if hidden[span[0] : span[1]].all():
+        hidden[span[0] : span[1]] = False
     return hidden
 
 
