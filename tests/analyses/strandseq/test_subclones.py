@@ -122,3 +122,11 @@ def test_cells_whose_exchange_hides_an_inversion_are_not_set_apart_from_its_clon
     result = strandline.strandseq(counts_of(Experiment(genome(8, 60), 40, variants, **noise)))
     assert passing(result).carriers.min() == 34
     assert result.subclones.cells.tolist() == [4, 36]
+
+
+def test_small_groups_that_each_share_one_cell_with_a_clone_do_not_outvote_it():
+    crossing = [[cell, 20 + cell, 30 + cell] for cell in range(3) for _ in range(2)]
+    tree = tree_of([range(8), range(8), *crossing])
+    assert list(np.flatnonzero(tree.of_cell == 1)) == list(range(8))
+    # The chance that a resampling of eight events draws either of two.
+    assert tree.support[1] == pytest.approx(1 - (6 / 8) ** 8, abs=0.03)

@@ -12,7 +12,8 @@ from strandline.analyses.strandseq.model.events import ARM, CLEAR, PASS, Event
 from strandline.analyses.strandseq.model.likelihood import best_fraction
 from strandline.contract.arrays import BoolArray, FloatArray, IntArray
 
-RESAMPLINGS = 200
+RESAMPLINGS = 2000
+"""A support is then known to about 0.01."""
 _FEWEST_CELLS = 3
 _SMALLEST_SHARE = 0.03
 _SAME_CELLS = 0.6
@@ -154,6 +155,8 @@ def _support(
     support = []
     for number, (cells, markers) in enumerate(groups):
         rivals = (nested_share[number] > 1 - _NESTED) & (nested_share[number] < _NESTED)
+        # One cell can have got an event on its own, and the group is about the same without it.
+        rivals &= (shared[number] > 1) | (sizes[number] - 1 < _NESTED * sizes[number])
         again = drawn[:, markers] @ log_ratios[markers] + priors[markers[0]] > 0
         same = (again & cells).sum(axis=1) >= _NESTED * (again | cells).sum(axis=1)
         leads = (votes[:, number] > 0) & (votes[:, number] >= votes[:, rivals].max(axis=1, initial=0))

@@ -149,7 +149,7 @@ TABLES = {
             "cells": "Its cells, without those of its descendants.",
             "share": "Their share of the sample's cells.",
             "support": (
-                "The share of 200 resamplings of the events that give it again. One marker alone gives about 0.63."
+                "The share of 2,000 resamplings of the events that give it again. One marker alone gives about 0.63."
             ),
             "markers": "The events that set it apart from its parent.",
         },
