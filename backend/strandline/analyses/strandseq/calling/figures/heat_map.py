@@ -65,6 +65,8 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
         axis = GenomeAxis([(plotting.chosen(zoom, list(lengths), "zoom"), lengths[zoom])])
     calls = calls.assign(row=pd.Index(cells["cell"]).get_indexer(pd.Index(calls["cell"])))
     calls = calls[(calls["row"] >= 0) & calls["chrom"].isin(axis.names)]
+    shown = set(drawing.kinds_of(calls["sv_call_name"]))
+    key = {kind: colour for kind, colour in KIND_COLOURS.items() if kind in shown}
 
     sizes = cells.groupby("subclone", sort=False).size()
     ends, roomy = sizes.cumsum().to_numpy() - 0.5, sizes.to_numpy() >= len(cells) / 40
@@ -74,7 +76,7 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
     drawn = plotting.canvas(x=axis.settings(), y=rows, height=height, legend=plotting.LEGEND_ABOVE, showlegend=True)
     drawn.add_traces(
         [
-            _colours(calls, axis, len(cells)),
+            _colours(calls, key, axis, len(cells)),
             *_not_analysed(result, sample, axis, len(cells)),
             _targets(result, sample, cells, calls, axis),
         ]
@@ -82,21 +84,19 @@ def heat_map(result: Result, *, sample: SampleControl = None, zoom: Zoom = None,
     drawn.add_trace(axis.borders(-0.5, len(cells) - 0.5))
     line = {"color": plotting.GREY, "width": 1.2}
     drawn.add_trace(drawing.segments(0, ends[:-1], axis.edges[-1], ends[:-1], line=line, showlegend=False))
-    shown = set(drawing.kinds_of(calls["sv_call_name"]))
-    key = {kind: colour for kind, colour in KIND_COLOURS.items() if kind in shown}
     plotting.add_key(drawn, key).update_layout(legend={"itemclick": False, "itemdoubleclick": False})
     return plotting.showing(drawn, sample=sample)
 
 
-def _colours(calls: pd.DataFrame, axis: GenomeAxis, cells: int) -> go.Heatmap:
+def _colours(calls: pd.DataFrame, key: dict[str, str], axis: GenomeAxis, cells: int) -> go.Heatmap:
     width = axis.edges[-1] / _COLUMNS
     first = np.minimum(np.rint(axis.at(calls, "start") / width), _COLUMNS - _NARROWEST).astype(int)
     after = np.maximum(np.rint(axis.at(calls, "end") / width).astype(int), first + _NARROWEST)
-    kind = pd.Index(list(KIND_COLOURS)).get_indexer(pd.Index(drawing.kinds_of(calls["sv_call_name"]))) + 1
+    kind = pd.Index(list(key)).get_indexer(pd.Index(drawing.kinds_of(calls["sv_call_name"]))) + 1
     z, row = np.zeros((cells, _COLUMNS), dtype=np.int8), calls["row"].to_numpy()
     for at in np.argsort(first - after, kind="stable").tolist():
         z[row[at], first[at] : after[at]] = kind[at]
-    colours = plotting.categories([plotting.translucent(plotting.GREY, 0.1), *KIND_COLOURS.values()])
+    colours = plotting.categories([plotting.translucent(plotting.GREY, 0.1), *key.values()])
     return go.Heatmap(z=z, x0=width / 2, dx=width, hoverinfo="skip", **colours)
 
 
