@@ -83,6 +83,15 @@ def test_two_copies_on_one_homologue_are_no_inversion(tumour):
     assert (calls.imputed == (calls["class"] != "WC")).all()
 
 
+@pytest.mark.parametrize("megabases", [1, 5])
+def test_two_copies_on_one_homologue_in_most_cells_are_told_from_an_inversion(megabases):
+    changes = (("chr1", "del_h1"), ("chr1", "dup_h2"), ("chr2", "inv_h1"))
+    variants = [variant(chrom, 20, 20 + megabases, status, range(40)) for chrom, status in changes]
+    result = strandline.strandseq(counts_of(Experiment(genome(8, 60), 48, variants, bin_size=200_000)))
+    shared = result.events.query("carriers > 1")[["chrom", "status", "filter"]]
+    assert shared.to_numpy().tolist() == [["chr1", "deldup", "PASS"], ["chr2", "inv_het", "PASS"]]
+
+
 def test_files_and_figures_take_a_loss_and_gain(tumour, tmp_path):
     with pysam.VariantFile(str(tumour.export("events.vcf", tmp_path / "events.vcf"))) as vcf:
         record = next(record for record in vcf if record.chrom == "chr6" and record.info["STATUS"] == "deldup")

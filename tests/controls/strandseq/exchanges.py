@@ -284,6 +284,16 @@ def hotspots_at_an_inversion(folder, seed):
     }
 
 
+def passing_among_hotspots(folder, cells, hot, variants=()):
+    experiment = WithHotspots(genome(12, 60), cells, variants, bin_size=200_000, drift=REAL_DRIFT, **hot)
+    return passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+
+
+def rows_with_an_event(folder, cells, hot):
+    events = passing_among_hotspots(folder, cells, hot)
+    return {"such rows with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}
+
+
 @control(
     "strandseq",
     NUISANCE,
@@ -297,9 +307,7 @@ def rows_of_hotspots(folder, seed):
     random = np.random.default_rng(1400 + seed)
     places = 20 + np.cumsum(random.uniform(2, 3.3, random.integers(3, 5)))
     hot = {"chance": random.uniform(0.1, 0.3), "places_mb": tuple(places), "seed": 1400 + seed}
-    experiment = WithHotspots(genome(12, 60), random.integers(30, 151), bin_size=200_000, drift=REAL_DRIFT, **hot)
-    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
-    return {"such rows with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}
+    return rows_with_an_event(folder, random.integers(30, 151), hot)
 
 
 @control(
@@ -316,8 +324,7 @@ def inversion_between_busy_hotspots(folder, seed):
     end, cells = random.uniform(22, 30), random.integers(30, 121)
     inverted = [Variant(chrom, 20 * MB, int(end * MB), "inv_h1", range(cells)) for chrom in genome(4, 60)]
     hot = {"chance": random.uniform(0.25, 0.4), "places_mb": (20, end), "seed": 1900 + seed}
-    experiment = WithHotspots(genome(12, 60), cells, inverted, bin_size=200_000, drift=REAL_DRIFT, **hot)
-    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
+    events = passing_among_hotspots(folder, cells, hot, inverted)
     same_ends = (events[["start", "end"]] / MB - [20, end]).abs().max(axis=1) < 0.5
     return {"inversions found": (events.chrom[same_ends & (events.status == "inv_het")].nunique(), 4)}
 
@@ -335,9 +342,7 @@ def busy_hotspots(folder, seed):
     random = np.random.default_rng(1800 + seed)
     places = 20 + np.cumsum(random.uniform(2, 6, random.integers(2, 4)))
     hot = {"chance": random.uniform(0.35, 0.55), "places_mb": tuple(places), "seed": 1800 + seed}
-    experiment = WithHotspots(genome(12, 60), random.integers(30, 121), bin_size=200_000, drift=REAL_DRIFT, **hot)
-    events = passing(strandline.strandseq(write_simulated(folder / "cells.tsv", experiment), threads=1))
-    return {"such rows with a passing event": (len(set(events.chrom) & set(genome(4, 60))), 4)}
+    return rows_with_an_event(folder, random.integers(30, 121), hot)
 
 
 @control(

@@ -106,12 +106,8 @@ def _throughout(stretch: Stretch, first: int, after: int, statuses: IntArray, li
     gained = st.STATUS_COPIES[statuses] - stretch.ploidy
     opposed = np.outer(gained, gained) <= 0
     for low, high in pairwise(np.linspace(first, after, tiles + 1).astype(int).tolist()):
-        both, by_depth = (
-            np.where(opposed[:, :, None], found, -np.inf).max(axis=1) - found
-            for found in (
-                log_likelihoods(stretch.evidence, low, high, statuses, mode, 1.0) for mode in (FULL, DEPTH_ALONE)
-            )
-        )
+        fits = [log_likelihoods(stretch.evidence, low, high, statuses, mode, 1.0) for mode in (FULL, DEPTH_ALONE)]
+        both, by_depth = (np.where(opposed[:, :, None], found, -np.inf).max(axis=1) - found for found in fits)
         # The end of an inversion, or an exchange, gives a tile the strands of other copies but not their depth.
         instead = np.where(by_depth < _LEAST_BY_DEPTH, np.minimum(both, 0), both)
         own = instead.clip(-_LOUDEST, _LOUDEST) * likely

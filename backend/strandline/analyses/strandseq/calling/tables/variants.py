@@ -16,7 +16,16 @@ from strandline.analyses.strandseq.calling.tables.cells import for_every_cell
 from strandline.analyses.strandseq.model import statuses as st
 from strandline.analyses.strandseq.model.acceptance import accept
 from strandline.analyses.strandseq.model.breakpoints import END_INTERVALS
-from strandline.analyses.strandseq.model.events import CLEAR, PASS, Calls, Event, calls_of, interval_p, spans_of
+from strandline.analyses.strandseq.model.events import (
+    CLEAR,
+    PASS,
+    Calls,
+    Event,
+    calls_of,
+    interval_p,
+    mostly_in,
+    spans_of,
+)
 from strandline.analyses.strandseq.model.likelihood import is_taken
 from strandline.analyses.strandseq.model.sample import Sample
 from strandline.analyses.strandseq.model.statuses import STATUSES
@@ -218,7 +227,7 @@ def _marks_a_lineage(sample: Sample, event: Event) -> bool:
     hidden = status.name == "inv_hom" or (status.kind == st.BALANCED and event.around is None)
     if hidden or (known and status.kind in (st.INVERSION, st.INVERTED_DUPLICATION)):
         return False
-    return bool(event.filter == PASS and event.subclonal >= CLEAR and 2 * sample.poor[carries].sum() < carries.sum())
+    return bool(event.filter == PASS and event.subclonal >= CLEAR and mostly_in(carries, ~sample.poor))
 
 
 def ends_table(ends: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
